@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: Apache-2.0
+cmake_minimum_required(VERSION 3.25)
+project(keelson VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A Kubernetes control plane in parts")
+
+option(KEELSON_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KEELSON_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
+option(KEELSON_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
+option(KEELSON_WERROR "Treat warnings in keelson's sources as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+include(GNUInstallDirs)
+include(cmake/Dependencies.cmake)
+include(cmake/AddTypes.cmake)
+include(cmake/Layers.cmake)
+
+keelson_add_layers()
+if(KEELSON_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(KEELSON_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

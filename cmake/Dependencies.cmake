@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: Apache-2.0
+#
+# Finds what the libraries link. Both the build and the installed package include this file.
+find_package(Threads REQUIRED)
+find_package(absl REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(keelson_yaml REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(keelson_re2 REQUIRED IMPORTED_TARGET re2)

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: Apache-2.0
+#
+# A layer is one name in four places: include/keelson/X, lib/X, test/X and the target keelson::X.
+# layers.txt lists them in rows; a layer may use only those in the rows above its own.
+set(KEELSON_GENERATED "${PROJECT_BINARY_DIR}/generated")
+set_property(GLOBAL PROPERTY KEELSON_PROTO_DIRECTORY "${PROJECT_SOURCE_DIR}/include")
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/layers.txt)
+file(READ "${CMAKE_CURRENT_LIST_DIR}/layers.txt" KEELSON_LAYERS)
+string(REGEX MATCHALL "[a-z_]+" KEELSON_LAYERS "${KEELSON_LAYERS}")
+
+# Gives one of the project's own targets its warnings and, with PCH, a shared precompiled header.
+function(keelson_configure target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PCH "")
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                         $<$<BOOL:${KEELSON_WERROR}>:-Werror>)
+  # Lets the compiler start before the libraries that a target links are done.
+  set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
+  if(arg_PCH)
+    target_precompile_headers(${target} REUSE_FROM keelson_pch_${arg_PCH})
+  endif()
+endfunction()
+
+# Precompiles cmake/pch/<name>.h, once the generated headers of the given targets exist.
+function(keelson_add_pch name)
+  add_library(keelson_pch_${name} OBJECT EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/cmake/pch/empty.cc")
+  target_include_directories(keelson_pch_${name} SYSTEM PRIVATE "${KEELSON_GENERATED}")
+  target_link_libraries(keelson_pch_${name} PRIVATE protobuf::libprotobuf Threads::Threads)
+  target_precompile_headers(keelson_pch_${name} PRIVATE "${PROJECT_SOURCE_DIR}/cmake/pch/${name}.h")
+  keelson_configure(keelson_pch_${name})
+  if(ARGN)
+    add_dependencies(keelson_pch_${name} ${ARGN})
+  endif()
+endfunction()
+
+# keelson_layer(<name> [PCH base|meta|api] [PUBLIC <library>...] [PRIVATE <library>...])
+#
+# Makes keelson::<name> of every source under lib/<name> and every .proto under
+# include/keelson/<name>.
+function(keelson_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PCH "PUBLIC;PRIVATE")
+  set(target keelson_${name})
+  set(include "${PROJECT_SOURCE_DIR}/include")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  file(GLOB_RECURSE protos CONFIGURE_DEPENDS "${include}/keelson/${name}/*.proto")
+  _keelson_compile_protos(generated "${include}" "${KEELSON_GENERATED}" ${protos})
+  add_library(${target} STATIC ${sources} ${generated})
+  add_library(keelson::${name} ALIAS ${target})
+  if(protos)
+    add_custom_target(${target}_headers DEPENDS ${generated})
+    add_dependencies(${target} ${target}_headers)
+    set_source_files_properties(${generated} PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+  endif()
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target}
+    PUBLIC "$<BUILD_INTERFACE:${include}>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
+    PRIVATE "${PROJECT_SOURCE_DIR}/lib")
+  target_include_directories(${target} SYSTEM PUBLIC "$<BUILD_INTERFACE:${KEELSON_GENERATED}>")
+  target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  keelson_configure(${target} PCH ${arg_PCH})
+  set_property(GLOBAL APPEND PROPERTY KEELSON_TARGETS ${target})
+endfunction()
+
+macro(keelson_add_layers)
+  file(MAKE_DIRECTORY "${KEELSON_GENERATED}")
+  keelson_add_pch(base)
+  keelson_add_pch(meta keelson_meta_headers)
+  keelson_add_pch(api keelson_meta_headers keelson_api_headers)
+  file(GLOB present CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/lib/*/CMakeLists.txt")
+  foreach(layer IN LISTS KEELSON_LAYERS)
+    if("${PROJECT_SOURCE_DIR}/lib/${layer}/CMakeLists.txt" IN_LIST present)
+      add_subdirectory(lib/${layer})
+    endif()
+  endforeach()
+endmacro()

@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "keelson/base/context.h"
+#include "keelson/meta/identifiers.h"
+#include "keelson/meta/selector.h"
+#include "keelson/meta/user.h"
+#include "keelson/meta/v1/types.pb.h"
+#include "keelson/runtime/object.h"
+#include "keelson/runtime/shared_object.h"
+
+namespace keelson::rest {
+
+// What every verb is told: who asks, about what, and for how long. Valid during the call only.
+struct Call {
+  Context ctx;
+  // Empty for a cluster-scoped resource, and for a list or watch across namespaces.
+  std::string namespace_;
+  // Empty for a collection.
+  std::string name;
+  User user;
+  // The version in the URL, which may be a view of the resource's own. Empty for a direct call.
+  GroupVersion version;
+  // Receives what the caller should be warned of. May be null.
+  std::vector<std::string>* warnings = nullptr;
+
+  // Drops repeats.
+  void Warn(std::string warning) const;
+};
+
+struct GetOptions {
+  // The answer is no older than this.
+  std::string resource_version;
+};
+
+struct ListOptions {
+  enum class Match { kUnset, kNotOlderThan, kExact };
+
+  LabelSelector labels;
+  FieldSelector fields;
+  std::string resource_version;
+  Match match = Match::kUnset;
+  std::int64_t limit = 0;
+  std::string continue_token;
+};
+
+struct WatchOptions {
+  LabelSelector labels;
+  FieldSelector fields;
+  // Events start after it. Empty and "0" start from the current state.
+  std::string resource_version;
+  // Whether to begin with an ADDED event per object. Unset: only from the current state. When
+  // true, `resource_version` is the oldest state accepted, and with `bookmarks` an annotated
+  // bookmark follows the last of those events.
+  std::optional<bool> send_initial_events;
+  bool bookmarks = false;
+};
+
+// The last word on a write, once the resource's own rules have passed. `object` is null for a
+// deletion, and `old` for a creation. It runs again when a write is retried.
+using FinalCheck = std::function<absl::Status(const Object* object, const Object* old)>;
+
+// Makes the new object from the current one, which is null when there is none. It runs again when
+// another writer gets in between.
+using Mutation = std::function<absl::StatusOr<Object>(const Object* current)>;
+
+struct CreateOptions {
+  bool dry_run = false;
+  FinalCheck check;
+};
+
+struct UpdateOptions {
+  bool dry_run = false;
+  // Create a missing object even if the resource does not do so on update, as apply needs.
+  bool force_create = false;
+  FinalCheck check;
+};
+
+struct DeleteOptions {
+  bool dry_run = false;
+  // The grace period, preconditions and propagation policy.
+  meta::v1::DeleteOptions request;
+  FinalCheck check;
+};
+
+struct ListResult {
+  meta::v1::ListMeta metadata;
+  std::vector<SharedObject> items;
+};
+
+struct UpdateResult {
+  SharedObject object;
+  bool created = false;
+};
+
+struct DeleteResult {
+  // What to answer with: the object, or a Status that reports success.
+  SharedObject reply;
+  // False while a grace period or a finalizer keeps the object.
+  bool removed = false;
+};
+
+}  // namespace keelson::rest

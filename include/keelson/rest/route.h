@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "keelson/base/value.h"
+#include "keelson/rest/verbs.h"
+#include "keelson/runtime/kind.h"
+
+namespace keelson::rest {
+
+struct Column {
+  std::string name;
+  std::string type = "string";  // Or "integer", "number", "boolean" or "date".
+  std::string format;
+  std::string description;
+  int priority = 0;  // Above 0, kubectl shows it only with `-o wide`.
+};
+
+// How `kubectl get` shows a resource.
+struct Table {
+  std::vector<Column> columns;
+  // One cell per column, of an object of the service's own kind. Called on many threads at once.
+  std::function<Value::Array(const Object& object, absl::Time now)> cells;
+};
+
+// Puts a service at a URL: one resource or subresource, in one version.
+struct Route {
+  // Gives the group, version, plural and scope of the URL, and the names in discovery. For a
+  // subresource, it is the parent's.
+  Kind resource;
+  std::string subresource;
+  // The kind on the wire, if not `resource`: a Scale for "scale". Where it is not the service's
+  // own kind, the server converts each way with its Scheme, so the route is a view.
+  std::optional<Kind> body;
+  std::shared_ptr<Service> service;
+  // With no columns: the name and the creation time.
+  Table table;
+
+  const Kind& wire_kind() const { return body ? *body : resource; }
+};
+
+}  // namespace keelson::rest

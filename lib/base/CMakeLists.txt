@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: Apache-2.0
+keelson_layer(base PCH base
+  PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::time absl::flat_hash_map
+         absl::flat_hash_set absl::btree Threads::Threads
+  PRIVATE PkgConfig::keelson_yaml)

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/base/context.h"
+
+#include <algorithm>
+
+namespace keelson {
+
+struct Context::Link {
+  struct Forward {
+    std::stop_source target;
+    void operator()() const { target.request_stop(); }
+  };
+
+  Link(const Context& outer, std::stop_token other)
+      : parent(outer.link_),
+        first(outer.stop_, Forward{source}),
+        second(std::move(other), Forward{source}) {}
+
+  std::shared_ptr<const Link> parent;
+  std::stop_source source;
+  std::stop_callback<Forward> first;
+  std::stop_callback<Forward> second;
+};
+
+Context Context::WithTimeout(absl::Duration timeout) const {
+  constexpr absl::Duration kForever = absl::Hours(24 * 365 * 100);
+  Context result = *this;
+  if (timeout < kForever) {
+    const auto wait = absl::ToChronoNanoseconds(std::max(timeout, absl::ZeroDuration()));
+    result.deadline_ = std::min(deadline_, std::chrono::steady_clock::now() + wait);
+  }
+  return result;
+}
+
+Context Context::WithStop(std::stop_token stop) const {
+  Context result = *this;
+  if (!stop_.stop_possible()) {
+    result.stop_ = std::move(stop);
+  } else if (stop.stop_possible()) {
+    result.link_ = std::make_shared<const Link>(*this, std::move(stop));
+    result.stop_ = result.link_->source.get_token();
+  }
+  return result;
+}
+
+bool Context::done() const {
+  return stop_.stop_requested() ||
+         (deadline_ != TimePoint::max() && std::chrono::steady_clock::now() >= deadline_);
+}
+
+absl::Status Context::status() const {
+  if (!done()) return absl::OkStatus();
+  return stop_.stop_requested() ? absl::CancelledError("the call was stopped")
+                                : absl::DeadlineExceededError("the deadline passed");
+}
+
+absl::Status Context::Wait(std::unique_lock<std::mutex>& lock,
+                           std::condition_variable_any& condition,
+                           const std::function<bool()>& ready) const {
+  const bool met = deadline_ == TimePoint::max()
+                       ? condition.wait(lock, stop_, std::cref(ready))
+                       : condition.wait_until(lock, stop_, deadline_, std::cref(ready));
+  return met ? absl::OkStatus() : status();
+}
+
+absl::Status Context::Sleep(absl::Duration duration) const {
+  std::mutex mutex;
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex);
+  WithTimeout(duration).Wait(lock, never, [] { return false; }).IgnoreError();
+  return status();
+}
+
+}  // namespace keelson

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: Apache-2.0
+find_package(Catch2 REQUIRED)
+keelson_add_pch(meta_test keelson_meta_headers)
+keelson_add_pch(api_test keelson_meta_headers keelson_api_headers)
+
+add_library(keelson_test_main OBJECT support/main.cc)
+
+# keelson_test(<layer> [PCH meta|api] [LINK <library>...])
+#
+# Makes the program <layer>_test of every source in the current directory.
+function(keelson_test layer)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PCH LINK)
+  if(NOT arg_PCH)
+    set(arg_PCH meta)
+  endif()
+  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  add_executable(${layer}_test ${sources})
+  target_include_directories(${layer}_test PRIVATE "${PROJECT_SOURCE_DIR}/test")
+  target_link_libraries(${layer}_test PRIVATE keelson_test_main keelson::${layer} keelson::meta
+                        ${arg_LINK})
+  set_target_properties(${layer}_test PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/bin")
+  keelson_configure(${layer}_test PCH ${arg_PCH}_test)
+  add_test(NAME ${layer} COMMAND ${layer}_test)
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  cmake_path(GET suite PARENT_PATH directory)
+  add_subdirectory("${directory}")
+endforeach()
