@@ -14,6 +14,7 @@ function(keelson_configure target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" PCH "")
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
                          $<$<BOOL:${KEELSON_WERROR}>:-Werror>)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/cmake")
   # Lets the compiler start before the libraries that a target links are done.
   set_target_properties(${target} PROPERTIES OPTIMIZE_DEPENDENCIES ON)
   if(arg_PCH)
@@ -26,7 +27,8 @@ function(keelson_add_pch name)
   add_library(keelson_pch_${name} OBJECT EXCLUDE_FROM_ALL "${PROJECT_SOURCE_DIR}/cmake/pch/empty.cc")
   target_include_directories(keelson_pch_${name} SYSTEM PRIVATE "${KEELSON_GENERATED}")
   target_link_libraries(keelson_pch_${name} PRIVATE protobuf::libprotobuf Threads::Threads)
-  target_precompile_headers(keelson_pch_${name} PRIVATE "${PROJECT_SOURCE_DIR}/cmake/pch/${name}.h")
+  # Named without the checkout's path, so that ccache can share it between checkouts.
+  target_precompile_headers(keelson_pch_${name} PRIVATE <pch/${name}.h>)
   keelson_configure(keelson_pch_${name})
   if(ARGN)
     add_dependencies(keelson_pch_${name} ${ARGN})

@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 find_package(Catch2 REQUIRED)
+
+# Assertions take long to optimise and gain nothing by it. The libraries under test keep their flags.
+add_compile_options(-O0)
+
 keelson_add_pch(meta_test keelson_meta_headers)
 keelson_add_pch(api_test keelson_meta_headers keelson_api_headers)
 
