@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: Apache-2.0
+# shellcheck shell=bash
+#
+# What examples/run, test/run and .ci/run share. They source it from the checkout's root.
+
+build_packages=(g++ cmake ninja-build ccache pkg-config protobuf-compiler libprotobuf-dev libabsl-dev
+  rapidjson-dev libyaml-dev libboost-dev libssl-dev libre2-dev catch2)
+clang_packages=(clang-19 lld-19 libclang-rt-19-dev)
+
+# With these, ccache handles precompiled headers, and shares its results between checkouts.
+export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1
+export CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+# Installs those of the given Debian packages that are missing.
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "Not a Debian system; assuming that the equivalents of these are installed: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -Wf '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  echo "Installing with apt-get: ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# build PRESET [TARGET...]: configures and builds, and sets `build_dir`.
+build() {
+  local preset=$1
+  shift
+  build_dir=build
+  install_packages "${build_packages[@]}"
+  if [[ $preset != default ]]; then
+    build_dir=build/$preset
+    install_packages "${clang_packages[@]}"
+  fi
+  [[ -f $build_dir/build.ninja ]] || cmake --preset "$preset" --log-level=WARNING >/dev/null
+  ninja -C "$build_dir" -j "$(nproc)" "$@"
+}
