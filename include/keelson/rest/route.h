@@ -11,6 +11,7 @@
 #include "keelson/base/value.h"
 #include "keelson/rest/verbs.h"
 #include "keelson/runtime/kind.h"
+#include "keelson/runtime/scheme.h"
 
 namespace keelson::rest {
 
@@ -41,6 +42,15 @@ struct Route {
   std::shared_ptr<Service> service;
   // With no columns: the name and the creation time.
   Table table;
+  // False offers JSON and YAML alone, as Kubernetes does for a custom resource. A kind whose
+  // objects are Unstructured has no protobuf form either way.
+  bool protobuf = true;
+  // Sent as a Warning with every answer, unless empty.
+  std::string deprecation_warning;
+  // The wire kind's OpenAPI v3 schema, such as a CRD's. Null derives it from the kind.
+  Value openapi_schema;
+  // Defaults and converts in place of the server's Scheme, for a kind that comes at run time.
+  std::optional<Scheme> scheme;
 
   const Kind& wire_kind() const { return body ? *body : resource; }
 };

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "keelson/apiserver/admission.h"
+#include "keelson/apiserver/auth.h"
+#include "keelson/base/clock.h"
+#include "keelson/base/context.h"
+#include "keelson/base/logger.h"
+#include "keelson/http/message.h"
+#include "keelson/rest/route.h"
+#include "keelson/runtime/scheme.h"
+
+namespace keelson {
+
+// One line of a health endpoint.
+struct HealthCheck {
+  // One path segment: /readyz/NAME runs this check alone.
+  std::string name;
+  // Called on many threads at once. An error's message is logged, and not sent.
+  std::function<absl::Status(const Context&)> check;
+};
+
+// All are positive, and the durations run on real time.
+struct ApiServerLimits {
+  std::size_t max_body_size = 3 << 20;
+  // The deadline of a request's Context. A `timeout` parameter can only shorten it.
+  absl::Duration request_timeout = absl::Minutes(1);
+  // A watch with no `timeoutSeconds` lasts from this long to twice as long.
+  absl::Duration watch_timeout = absl::Minutes(30);
+  // How often a watch that allows bookmarks gets one.
+  absl::Duration bookmark_interval = absl::Minutes(1);
+};
+
+struct ApiServerOptions {
+  // Defaults what comes in, and converts for the routes that are views.
+  Scheme scheme;
+  // Gives the ages in tables.
+  std::shared_ptr<Clock> clock = SystemClock();
+  // One record per request: a success at kDebug, a 4xx at kInfo and a 5xx at kError.
+  Logger logger;
+
+  // Asked in order. A request in which none finds credentials is anonymous.
+  std::vector<std::shared_ptr<Authenticator>> authenticators;
+  // Null means DefaultAuthorizer(). Any other takes its place; ChainAuthorizers keeps both.
+  std::shared_ptr<Authorizer> authorizer;
+  // Each phase runs them in order, up to the first error.
+  std::vector<std::shared_ptr<Admission>> admission;
+
+  // /livez runs the first; /readyz and /healthz run both.
+  std::vector<HealthCheck> liveness_checks;
+  std::vector<HealthCheck> readiness_checks;
+
+  ApiServerLimits limits;
+};
+
+// The Kubernetes API over whichever routes it is given, with discovery, OpenAPI, /version and the
+// health endpoints. It has no thread and no socket: hand it to a transport.
+//
+// Thread-safe. Routes may change while it serves; a request or a watch that has begun keeps the
+// route it found. A hook or a service that throws fails only its own request, with 500.
+class ApiServer final : public http::Handler {
+ public:
+  // InvalidArgument: a null hook, a limit that is not positive, or a health check whose name is
+  // malformed or taken.
+  static absl::StatusOr<std::shared_ptr<ApiServer>> Create(ApiServerOptions options);
+  ~ApiServer() override;
+
+  // Serves the verbs that each route's service has. Adds all of the routes or none. Discovery
+  // lists groups in the order in which they first came, which clients take as their priority.
+  //
+  // InvalidArgument: a route has no service, or names that cannot be in a URL.
+  // AlreadyExists: a route's URL is taken.
+  absl::Status AddRoutes(std::vector<rest::Route> routes);
+
+  // Removes `resource` in every version, with its subresources, and adds `routes`, as one step.
+  // After an error, which is as for AddRoutes, nothing has changed.
+  absl::Status ReplaceRoutes(const GroupResource& resource, std::vector<rest::Route> routes);
+  void RemoveRoutes(const GroupResource& resource);
+
+  // Gives `handler` the requests for `path` or, if that ends in a slash, for all below it. They
+  // are authorized first, and arrive without their Authorization header. The longest match wins,
+  // over the server's own paths too.
+  //
+  // InvalidArgument: `path` is not absolute, is the root, or lies in /api or /apis.
+  // AlreadyExists: it is mounted already.
+  absl::Status Mount(std::string path, std::shared_ptr<http::Handler> handler);
+
+  http::Response Handle(const Context& ctx, http::Request request) override;
+  // Answers with a Status, as for any other failure.
+  http::Response Refuse(const http::Request& request, int status, std::string_view why) override;
+
+ private:
+  class State;
+  explicit ApiServer(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace keelson
