@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Calls into users' handlers and streams, with what they throw turned into errors.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "keelson/http/message.h"
+
+namespace keelson::http {
+
+// Both give a response whose status and headers are fit to send.
+absl::StatusOr<Response> GuardedHandle(Handler& handler, const Context& ctx, Request request);
+Response GuardedRefuse(Handler& handler, const Request& request, int status, std::string_view why);
+
+absl::Status GuardedStart(Stream& stream, std::function<void()> wake);
+// On failure, `out` is as it was.
+absl::StatusOr<Stream::Next> GuardedRead(Stream& stream, const Context& ctx, std::string& out);
+
+}  // namespace keelson::http
