@@ -2,4 +2,4 @@
 keelson_layer(base PCH base
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::time absl::flat_hash_map
          absl::flat_hash_set absl::btree Threads::Threads
-  PRIVATE PkgConfig::keelson_yaml)
+  PRIVATE absl::random_random PkgConfig::keelson_yaml)

@@ -3,8 +3,10 @@
 // Debian's Abseil has a string_view of its own. This is the one place that converts.
 #pragma once
 
+#include <cstddef>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/string_view.h"
@@ -36,5 +38,8 @@ void Append(std::string& out, const Pieces&... pieces) {
 // `text` in double quotes, with quotes, control characters and invalid UTF-8 escaped: the way to
 // put a user's text in a message.
 std::string Quote(std::string_view text);
+
+// `text`, or if it is longer than `max_size` bytes, as many whole characters as fit and "...".
+std::string Abbreviate(std::string_view text, std::size_t max_size = 512);
 
 }  // namespace keelson

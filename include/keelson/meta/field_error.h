@@ -14,7 +14,8 @@ namespace keelson {
 
 // Where a field is: `spec / "containers" / 0 / "name"` is "spec.containers[0].name".
 //
-// A self-contained value; a path of ordinary length is built without allocating.
+// A self-contained value; a path of ordinary length is built without allocating. A name or key of
+// over 512 bytes is shortened.
 class FieldPath {
  public:
   FieldPath() = default;
@@ -69,6 +70,9 @@ struct FieldError {
 // Collects what is wrong with an object. Long values are shortened in messages.
 class FieldErrors {
  public:
+  // Later errors are dropped, so that a small object cannot ask for a huge reply.
+  static constexpr std::size_t kMaxSize = 1000;
+
   void Required(const FieldPath& path, std::string_view detail = {});
   void Invalid(const FieldPath& path, const Value& value, std::string_view detail);
   void TypeInvalid(const FieldPath& path, const Value& value, std::string_view detail);
@@ -87,6 +91,10 @@ class FieldErrors {
   std::vector<FieldError>::const_iterator end() const { return errors_.end(); }
 
  private:
+  // `value` is null for the types whose message shows none.
+  void Report(FieldError::Type type, const FieldPath& path, const Value* value,
+              std::string_view detail);
+
   std::vector<FieldError> errors_;
 };
 

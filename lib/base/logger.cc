@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/base/logger.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <string>
+#include <utility>
+
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "base/strings.h"
+
+namespace keelson {
+namespace {
+
+void AppendLogText(std::string& line, std::string_view text) {
+  const bool bare = !text.empty() && std::ranges::all_of(text, [](unsigned char c) {
+    return c > ' ' && c < 0x7F && c != '"' && c != '=' && c != '\\';
+  });
+  if (bare) {
+    line += text;
+  } else {
+    line += Quote(text);
+  }
+}
+
+void WriteToStderr(const LogRecord& record) {
+  constexpr std::array kLevels = {"debug", "info", "warning", "error"};
+  std::string line =
+      Cat("time=", absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone()),
+          " level=", kLevels[static_cast<std::size_t>(record.level)], " msg=");
+  AppendLogText(line, record.message);
+  for (const LogField& field : record.fields) {
+    line += ' ';
+    AppendLogText(line, field.key);
+    line += '=';
+    AppendLogText(line, field.value);
+  }
+  line += '\n';
+  // One call, so that lines from different threads do not mix.
+  std::fwrite(line.data(), 1, line.size(), stderr);
+}
+
+}  // namespace
+
+Logger::Logger(Sink sink, LogLevel threshold)
+    : sink_(sink ? std::make_shared<const Sink>(std::move(sink)) : nullptr),
+      threshold_(threshold) {}
+
+Logger Logger::ToStderr(LogLevel threshold) { return Logger(WriteToStderr, threshold); }
+
+void Logger::Log(LogLevel level, std::string_view message,
+                 std::initializer_list<LogField> fields) const {
+  if (Enabled(level)) (*sink_)({level, message, {fields.begin(), fields.size()}});
+}
+
+}  // namespace keelson

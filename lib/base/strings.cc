@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "base/strings.h"
+
+#include <cstdint>
+
+#include "base/utf8.h"
+
+namespace keelson {
+
+std::string Quote(std::string_view text) {
+  constexpr std::string_view kEscaped = "\"\\\a\b\f\n\r\t\v";
+  constexpr std::string_view kEscapes = "\"\\abfnrtv";
+  std::string out = "\"";
+  while (!text.empty()) {
+    const Utf8Character next = DecodeUtf8(text);
+    if (const std::size_t escape = kEscaped.find(text[0]); escape != std::string_view::npos) {
+      out += '\\';
+      out += kEscapes[escape];
+    } else if (next.valid() && IsPrintable(next.code)) {
+      out += text.substr(0, next.size);
+    } else if (next.size == 1) {
+      Append(out, "\\x", absl::Hex(static_cast<unsigned char>(text[0]), absl::kZeroPad2));
+    } else {
+      Append(out, "\\u", absl::Hex(static_cast<std::uint32_t>(next.code), absl::kZeroPad4));
+    }
+    text.remove_prefix(next.size);
+  }
+  out += '"';
+  return out;
+}
+
+std::string Abbreviate(std::string_view text, std::size_t max_size) {
+  if (text.size() <= max_size) return std::string(text);
+  while (max_size > 0 && (text[max_size] & 0xC0) == 0x80) --max_size;
+  return Cat(text.substr(0, max_size), "...");
+}
+
+}  // namespace keelson
