@@ -31,7 +31,7 @@ struct Call {
   // Receives what the caller should be warned of. May be null.
   std::vector<std::string>* warnings = nullptr;
 
-  // Drops repeats.
+  // Drops repeats, and all after the first 256.
   void Warn(std::string warning) const;
 };
 
@@ -81,6 +81,9 @@ struct UpdateOptions {
   // Create a missing object even if the resource does not do so on update, as apply needs.
   bool force_create = false;
   FinalCheck check;
+  // The mutation edits the current object. A different uid is then Invalid, where in a whole
+  // replacement it is a failed precondition.
+  bool patch = false;
 };
 
 struct DeleteOptions {

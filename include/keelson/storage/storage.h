@@ -43,7 +43,7 @@ class StorageWatch {
     // A revision is never split, so a batch can be longer than this.
     std::size_t limit = 1024;
     // Also include every change acknowledged before the call by another process that shares the
-    // store. That can take a round trip.
+    // store, so that `through` reaches the current revision. That can take a round trip.
     bool fresh = false;
   };
   struct Batch {

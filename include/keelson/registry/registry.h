@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "keelson/base/clock.h"
+#include "keelson/base/logger.h"
+#include "keelson/registry/store.h"
+#include "keelson/rest/strategy.h"
+#include "keelson/runtime/kind.h"
+#include "keelson/runtime/scheme.h"
+#include "keelson/runtime/versioner.h"
+#include "keelson/storage/memory.h"
+#include "keelson/storage/storage.h"
+
+namespace keelson {
+
+// Makes the stores of one control plane, over one Storage.
+//
+// It runs at most one thread, which brings watchers the changes that were not made through their
+// own store. Destroying it retires its stores and joins that thread. Thread-safe and move-only.
+class Registry {
+ public:
+  struct Options {
+    std::shared_ptr<Storage> storage;
+    // Defaults the objects read from storage, and converts those stored in another version.
+    Scheme scheme;
+    std::shared_ptr<Clock> clock = SystemClock();
+    Logger logger;
+    // Every key starts with this and a slash.
+    std::string key_prefix = "/registry";
+    std::shared_ptr<const Versioner> versioner = std::make_shared<Versioner>();
+    // The recent changes that each store keeps ready for all its watchers. A watcher that is
+    // further behind reads the storage's own history.
+    HistoryLimits watch_history = {.changes = 1024, .bytes = std::size_t{2} << 20};
+  };
+
+  // Does no I/O. InvalidArgument: no storage, clock or versioner.
+  static absl::StatusOr<Registry> Create(Options options);
+
+  Registry(Registry&& other) noexcept;
+  Registry& operator=(Registry&& other) noexcept;
+  ~Registry();
+
+  // Does no I/O: a store reads its objects on first use, and from then on keeps them in memory.
+  // Stores with one storage prefix, such as the versions of a custom resource, see the same
+  // objects.
+  //
+  // InvalidArgument: the kind has no plural or no metadata, or a selectable field has no hook.
+  absl::StatusOr<std::shared_ptr<Store>> MakeStore(Kind kind, rest::Strategy strategy = {});
+
+ private:
+  struct State;
+  explicit Registry(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace keelson

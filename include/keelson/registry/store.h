@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "keelson/rest/strategy.h"
+#include "keelson/rest/verbs.h"
+#include "keelson/runtime/versioner.h"
+
+namespace keelson {
+
+// The stored objects of one kind, with every verb as Kubernetes has it. A Registry makes one.
+//
+// A read sees every write that was acknowledged before it began, by this process or by another on
+// the same storage. A stored value that cannot be decoded fails only the calls that need it, with
+// an InternalError that names its key. Thread-safe.
+class Store : public rest::Getter,
+              public rest::Lister,
+              public rest::Creator,
+              public rest::Updater,
+              public rest::Deleter,
+              public rest::CollectionDeleter,
+              public rest::Watcher {
+ public:
+  // Another way to update a store's objects.
+  class Subresource : public rest::Getter, public rest::Updater {};
+
+  // The same objects under other rules, as `status` needs. It never creates one.
+  virtual std::shared_ptr<Subresource> MakeSubresource(rest::WriteRules rules) const = 0;
+
+  // The same objects with every verb but deletecollection, as namespaces need.
+  virtual std::shared_ptr<rest::Service> WithoutDeleteCollection() const = 0;
+
+  // The modified index, creation index and expiry of the object that `call` names.
+  virtual absl::StatusOr<StorageFacts> Facts(const rest::Call& call) = 0;
+
+  // Ends the watches, present and future, once they have delivered what has happened so far. The
+  // other verbs go on working, for the requests that are under way.
+  virtual void Retire() = 0;
+};
+
+}  // namespace keelson

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// What sets one stored resource apart from the others. Every hook may be left empty. Hooks run on
+// many threads at once, under no lock, and again when a write is retried. One that throws fails
+// its request with an InternalError.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "keelson/meta/field_error.h"
+#include "keelson/meta/validation.h"
+#include "keelson/rest/call.h"
+#include "keelson/runtime/object.h"
+
+namespace keelson::rest {
+
+enum class WriteOutcome {
+  kCommitted,
+  kAborted,  // Nothing was stored: a refusal, a retry, a dry run, or a write that changed nothing.
+  kUnknown,  // The storage cannot tell, so both the old and the new object may be the stored one.
+};
+
+// Ends a reservation. Called exactly once; what it throws is logged and dropped.
+using Settle = std::function<void(WriteOutcome outcome)>;
+
+// The rules of a create or an update, with the hooks in the order in which they run. `old` is null
+// for a creation. Warnings go to Call::Warn.
+struct WriteRules {
+  // An update of a missing object creates it.
+  bool create_on_update = false;
+  // An update may leave out `resourceVersion`, and then replaces whatever is there.
+  bool unconditional_update = true;
+
+  // Takes what the object needs from outside, such as an address, and writes it into the object.
+  // A dry run must take nothing. The Settle may be empty.
+  std::function<absl::StatusOr<Settle>(const Call& call, Object& object, const Object* old,
+                                       bool dry_run)>
+      reserve;
+  // Resets what this write may not set, such as the status, and fills in what is derived.
+  std::function<void(const Call& call, Object& object, const Object* old)> prepare;
+  // With this hook, `generation` starts at 1 and rises with each update for which it returns true.
+  std::function<bool(const Object& object, const Object& old)> raises_generation;
+  // The metadata is validated without it.
+  std::function<void(const Call& call, const Object& object, const Object* old,
+                     FieldErrors& errors)>
+      validate;
+};
+
+struct DeleteRules {
+  // What becomes of an object's dependents when neither the request nor a finalizer says.
+  enum class Dependents {
+    kDelete,
+    kOrphan,
+    kNone,  // It never has any, so a request's propagation policy is ignored.
+  };
+
+  // A removal is answered with the object, and not with a Status.
+  bool return_object = false;
+  Dependents dependents = Dependents::kDelete;
+
+  // Refuses a deletion, or warns of it.
+  std::function<absl::Status(const Call& call, const Object& object,
+                             const meta::v1::DeleteOptions& request)>
+      check;
+  // Makes deletion graceful. Gives the seconds for which the object stays; it goes when it is
+  // deleted with 0. A negative period counts as 1.
+  std::function<std::int64_t(const Object& object, std::optional<std::int64_t> requested)>
+      grace_period;
+  // With this hook, the first deletion removes nothing and has no grace period. It stores
+  // `deletionTimestamp` along with the hook's edits, such as a phase or a finalizer.
+  std::function<void(Object& object)> mark;
+  // Keeps a deleted object for as long as it returns true, as a finalizer does.
+  std::function<bool(const Object& object)> holds;
+  // Runs once the object is gone, except after a dry run or an expiry. What it throws is logged
+  // and dropped.
+  std::function<void(const Call& call, const Object& object)> after;
+};
+
+// A field for field selectors.
+struct SelectableField {
+  std::string path;  // "spec.nodeName".
+  std::function<std::string(const Object& object)> value;
+};
+
+struct StorageRules {
+  // Objects are kept under "/registry/<prefix>/". Unless set, it is the plural for a kind that
+  // Kubernetes itself keeps as protobuf, and "<group>/<plural>" for any other.
+  std::string prefix;
+  // Keep a message as JSON, as Kubernetes keeps custom resources. An Unstructured always is.
+  bool json = false;
+  // The object vanishes this long after its last change.
+  std::optional<absl::Duration> ttl;
+
+  // Adapt an object to and from its stored form, such as another version. `from_storage` sees an
+  // Unstructured with the `apiVersion` that it was stored with, and may run at any later read.
+  std::function<absl::Status(Object& object)> to_storage;
+  std::function<absl::Status(Object& object)> from_storage;
+};
+
+struct Strategy {
+  NameRule name_rule = NameRule::kDnsSubdomain;
+  WriteRules write;
+  DeleteRules deletion;
+  // Beside `metadata.name` and `metadata.namespace`. A watch is indexed by the first of these that
+  // its selector fixes, so put the most telling one first.
+  std::vector<SelectableField> fields;
+  StorageRules storage;
+};
+
+}  // namespace keelson::rest

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "storage/change_log.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+
+namespace keelson {
+
+class ChangeLog::Cursor final : public StorageWatch {
+ public:
+  Cursor(ChangeLog& log, std::string prefix, Revision after, std::function<void()> wake)
+      : log_(log), prefix_(std::move(prefix)), wake_(std::move(wake)), position_(after) {
+    const std::lock_guard lock(log_.mutex_);
+    behind_ = position_ < log_.revision_;
+    log_.cursors_[prefix_].insert(this);
+    ++log_.prefix_lengths_[prefix_.size()];
+  }
+
+  ~Cursor() override {
+    const std::lock_guard lock(log_.mutex_);
+    const auto peers = log_.cursors_.find(prefix_);
+    peers->second.erase(this);
+    if (peers->second.empty()) log_.cursors_.erase(peers);
+    if (--log_.prefix_lengths_[prefix_.size()] == 0) log_.prefix_lengths_.erase(prefix_.size());
+  }
+
+  absl::StatusOr<Batch> Read(const Context& ctx, const ReadOptions& options) override {
+    KEELSON_RETURN_IF_ERROR(ctx.status());
+    const std::lock_guard lock(log_.mutex_);
+    Batch batch{.through = std::max(position_, log_.revision_)};
+    if (behind_) {
+      KEELSON_RETURN_IF_ERROR(log_.CheckKept(position_));
+      Collect(options.limit, batch);
+    }
+    position_ = batch.through;
+    behind_ = batch.more;
+    return batch;
+  }
+
+  // Under the log's lock.
+  void Notify(Revision revision) {
+    if (revision <= position_) return;
+    if (!behind_) position_ = revision - 1;
+    behind_ = true;
+    if (wake_) wake_();
+  }
+
+ private:
+  void Collect(std::size_t limit, Batch& batch) const {
+    for (auto next = log_.FirstAfter(position_); next != log_.changes_.end(); ++next) {
+      if (!KeyOf(*next).starts_with(prefix_)) continue;
+      if (!batch.changes.empty() && batch.changes.size() >= limit &&
+          batch.changes.back().revision != next->revision) {
+        batch.through = next->revision - 1;
+        batch.more = true;
+        return;
+      }
+      batch.changes.push_back(*next);
+    }
+  }
+
+  ChangeLog& log_;
+  const std::string prefix_;
+  const std::function<void()> wake_;
+  Revision position_;
+  bool behind_ = false;  // Otherwise nothing under the prefix has changed since `position_`.
+};
+
+ChangeLog::ChangeLog(Revision revision, HistoryLimits limits)
+    : limits_(limits), compacted_(revision), revision_(revision) {}
+
+void ChangeLog::Append(std::span<const Change> changes) {
+  const std::lock_guard lock(mutex_);
+  for (const Change& change : changes) {
+    changes_.push_back(change);
+    bytes_ += HistorySize(change.before.get());
+    revision_ = change.revision;
+    Notify(change);
+  }
+  // The newest revision stays whatever its size, or its watchers could never read it.
+  while ((changes_.size() > limits_.changes || bytes_ > limits_.bytes) &&
+         changes_.front().revision < revision_) {
+    DropThrough(changes_.front().revision);
+  }
+}
+
+absl::Status ChangeLog::Compact(Revision revision) {
+  const std::lock_guard lock(mutex_);
+  KEELSON_RETURN_IF_ERROR(CheckReached(revision));
+  DropThrough(revision);
+  return absl::OkStatus();
+}
+
+std::unique_ptr<StorageWatch> ChangeLog::Watch(std::string prefix, Revision after,
+                                               std::function<void()> wake) {
+  return std::make_unique<Cursor>(*this, std::move(prefix), after, std::move(wake));
+}
+
+absl::StatusOr<ChangeLog::PastRecords> ChangeLog::Undo(const Storage::RangeOptions& range) const {
+  const std::lock_guard lock(mutex_);
+  KEELSON_RETURN_IF_ERROR(CheckReached(range.revision));
+  KEELSON_RETURN_IF_ERROR(CheckKept(range.revision));
+  PastRecords past;
+  for (auto next = FirstAfter(range.revision); next != changes_.end(); ++next) {
+    const std::string& key = KeyOf(*next);
+    if (key.starts_with(range.prefix) && key >= range.start) past.try_emplace(key, next->before);
+  }
+  return past;
+}
+
+std::deque<Change>::const_iterator ChangeLog::FirstAfter(Revision revision) const {
+  return std::ranges::upper_bound(changes_, revision, {}, &Change::revision);
+}
+
+absl::Status ChangeLog::CheckKept(Revision revision) const {
+  // No change comes before revision 1, so nothing is lost between 0 and 1.
+  if (std::max<Revision>(revision, 1) >= compacted_) return absl::OkStatus();
+  return MakeError(Reason::kExpired,
+                   Cat("too old resource version: ", revision, " (", compacted_, ")"));
+}
+
+absl::Status ChangeLog::CheckReached(Revision revision) const {
+  if (revision <= revision_) return absl::OkStatus();
+  return absl::OutOfRangeError(
+      Cat("revision ", revision, " lies in the future; the store is at ", revision_));
+}
+
+void ChangeLog::Notify(const Change& change) {
+  const std::string_view key = KeyOf(change);
+  for (const auto& [length, count] : prefix_lengths_) {
+    if (length > key.size()) break;
+    const auto found = cursors_.find(ToAbsl(key.substr(0, length)));
+    if (found == cursors_.end()) continue;
+    for (Cursor* cursor : found->second) cursor->Notify(change.revision);
+  }
+}
+
+void ChangeLog::DropThrough(Revision revision) {
+  while (!changes_.empty() && changes_.front().revision <= revision) {
+    bytes_ -= HistorySize(changes_.front().before.get());
+    changes_.pop_front();
+  }
+  compacted_ = std::max(compacted_, revision);
+}
+
+}  // namespace keelson

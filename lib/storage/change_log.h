@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/container/flat_hash_set.h"
+#include "absl/status/statusor.h"
+#include "keelson/storage/memory.h"
+#include "keelson/storage/storage.h"
+
+namespace keelson {
+
+// A store's recent changes, and the watches that are cursors into them.
+//
+// A cursor is told of the first change that it has not read, so one that has read everything can
+// skip any number of changes to other keys, and never expires. Thread-safe; wake functions run
+// under its lock.
+class ChangeLog {
+ public:
+  // What each key held; null where it did not exist.
+  using PastRecords = std::map<std::string, RecordPtr, std::less<>>;
+
+  // The log starts empty, just after `revision`.
+  ChangeLog(Revision revision, HistoryLimits limits);
+
+  // Adds whole revisions, in order and later than any before.
+  void Append(std::span<const Change> changes);
+
+  // As Storage::Compact.
+  absl::Status Compact(Revision revision);
+
+  // As Storage::Watch. The watch must not outlive the log, and takes no notice of `fresh`.
+  std::unique_ptr<StorageWatch> Watch(std::string prefix, Revision after,
+                                      std::function<void()> wake);
+
+  // The keys in `range` that have changed since its revision, as they were then. Errors are as for
+  // Storage::Range.
+  absl::StatusOr<PastRecords> Undo(const Storage::RangeOptions& range) const;
+
+ private:
+  class Cursor;
+
+  std::deque<Change>::const_iterator FirstAfter(Revision revision) const;
+  absl::Status CheckKept(Revision revision) const;
+  absl::Status CheckReached(Revision revision) const;
+  void Notify(const Change& change);
+  void DropThrough(Revision revision);
+
+  const HistoryLimits limits_;
+
+  mutable std::mutex mutex_;
+  std::deque<Change> changes_;  // All those after `compacted_`, up to `revision_`.
+  Revision compacted_;
+  Revision revision_;
+  std::size_t bytes_ = 0;
+  absl::flat_hash_map<std::string, absl::flat_hash_set<Cursor*>> cursors_;  // By prefix.
+  // How many cursors have a prefix of each length: a key is looked up at these lengths only.
+  std::map<std::size_t, std::size_t> prefix_lengths_;
+};
+
+// What a change keeps alive beyond the current records: the measure of HistoryLimits::bytes.
+inline std::size_t HistorySize(const Record* replaced) {
+  return replaced == nullptr ? 0 : replaced->key.size() + replaced->value.size();
+}
+
+inline const std::string& KeyOf(const Change& change) {
+  return (change.after ? change.after : change.before)->key;
+}
+
+}  // namespace keelson
