@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string>
 
@@ -32,6 +33,8 @@ class Registry {
     // Every key starts with this and a slash.
     std::string key_prefix = "/registry";
     std::shared_ptr<const Versioner> versioner = std::make_shared<Versioner>();
+    // A write that would store more is refused with RequestEntityTooLarge.
+    std::size_t max_object_bytes = std::size_t{3} << 20;
     // The recent changes that each store keeps ready for all its watchers. A watcher that is
     // further behind reads the storage's own history.
     HistoryLimits watch_history = {.changes = 1024, .bytes = std::size_t{2} << 20};

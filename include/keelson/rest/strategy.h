@@ -104,7 +104,8 @@ struct StorageRules {
 };
 
 struct Strategy {
-  NameRule name_rule = NameRule::kDnsSubdomain;
+  NameRule name_rule = CheckDnsSubdomain;
+  bool qualified_finalizers = false;  // As in ObjectMetaRules.
   WriteRules write;
   DeleteRules deletion;
   // Beside `metadata.name` and `metadata.namespace`. A watch is indexed by the first of these that
