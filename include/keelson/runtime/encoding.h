@@ -24,14 +24,16 @@ std::string_view MediaType(Format format);
 // Protobuf by its magic number, JSON by its first brace, and otherwise YAML.
 Format DetectFormat(std::string_view bytes);
 
-// What a decoder passed over, as paths such as "spec.containers[0].imagee".
+// What a decoder passed over, as paths such as "spec.containers[0].imagee": the first 100
+// unknown fields, and the keys given twice.
 struct DecodeReport {
   std::vector<std::string> unknown_fields;
   std::vector<std::string> duplicate_fields;
 };
 
 // With `kind` and `apiVersion`; protobuf in its envelope, and with the fields that the type does
-// not know. The same object always gives the same bytes.
+// not know. The same object always gives the same bytes. Embedded bytes that are not JSON appear
+// in JSON and YAML as a base64 string.
 //
 // NotAcceptable: protobuf, of an Unstructured.
 absl::StatusOr<std::string> Encode(const Object& object, Format format);
@@ -46,7 +48,8 @@ absl::StatusOr<GroupVersionKind> PeekKind(std::string_view bytes, Format format)
 absl::StatusOr<Object> Decode(std::string_view bytes, Format format, const Kind& kind,
                               DecodeReport* report = nullptr);
 
-// The JSON form as a tree, and back. For any message, not only a kind. Errors are as for Decode.
+// The JSON form as a tree, and back. For any message, not only a kind. FromValue replaces all that
+// `message` held; its errors are as for Decode.
 Value ToValue(const Object& object);
 Value ToValue(const google::protobuf::Message& message);
 absl::StatusOr<Object> FromValue(const Value& value, const Kind& kind,

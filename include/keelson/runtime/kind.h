@@ -33,8 +33,8 @@ struct Kind {
   Object New() const;
 };
 
-// What a generated message's `(keelson.api.kind)` option declares. Lives as long as the process.
-// Thread-safe.
+// What a generated message's `(keelson.api.kind)` option declares. Without that option, the names
+// are empty. Lives as long as the process. Thread-safe.
 const Kind& KindOf(const google::protobuf::Descriptor& descriptor);
 
 template <MessageType T>

@@ -12,6 +12,10 @@
 
 namespace keelson {
 
+namespace runtime {
+struct MessagePlan;
+}  // namespace runtime
+
 using ObjectMeta = meta::v1::ObjectMeta;
 
 // An object of a kind that has no compiled type, such as a custom resource.
@@ -53,6 +57,8 @@ class Object {
   Object(T message) : Object(std::make_unique<T>(std::move(message))) {}
   Object(Unstructured unstructured);
   explicit Object(std::unique_ptr<google::protobuf::Message> message);
+  // For a type that also serves a kind or version other than the one it declares.
+  Object(std::unique_ptr<google::protobuf::Message> message, const GroupVersionKind& gvk);
 
   Object(const Object& other);
   Object(Object&& other) noexcept;
@@ -102,6 +108,8 @@ class Object {
 
   std::unique_ptr<google::protobuf::Message> message_;
   std::unique_ptr<Unstructured> unstructured_;
+  const runtime::MessagePlan* plan_ = nullptr;
+  std::shared_ptr<const GroupVersionKind> other_gvk_;
 };
 
 }  // namespace keelson

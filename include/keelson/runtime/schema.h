@@ -33,7 +33,8 @@ struct Schema {
   };
 
   Type type = Type::kAny;
-  // OpenAPI's: "int32", "byte", "date-time", "int-or-string", and also "quantity".
+  // OpenAPI's: "int32", "byte", "date-time", "int-or-string", and also "quantity". The last two
+  // take a string or a number, so their type is kAny.
   std::string format;
   // Of a message: its full protobuf name, such as "keelson.core.v1.Pod". Otherwise empty.
   std::string name;

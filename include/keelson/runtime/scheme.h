@@ -32,7 +32,8 @@ class Scheme {
 
   // The object in another version; the object itself if it already is a `to`.
   //
-  // BadRequest: no conversion is registered. Otherwise the hook's own error.
+  // BadRequest: no conversion is registered. InternalError: the hook threw. Otherwise the hook's
+  // own error.
   absl::StatusOr<Object> Convert(Object object, const GroupVersionKind& to) const;
 
  private:
@@ -85,6 +86,8 @@ class Scheme::Builder {
   absl::StatusOr<Scheme> Build() const;
 
  private:
+  State& Edit();
+
   std::shared_ptr<State> state_;
 };
 

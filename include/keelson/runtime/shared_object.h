@@ -43,7 +43,7 @@ class SharedObject {
 
   // This version converted to `gvk`, with encodings that are shared likewise; itself, if it is of
   // that kind. Any object can be viewed as a PartialObjectMetadata. Conversion errors come from
-  // the view's own object() and Encode().
+  // the view's own object() and Encode(). The first `scheme` given for a `gvk` is the one used.
   SharedObject View(const Scheme& scheme, const GroupVersionKind& gvk) const;
 
  private:

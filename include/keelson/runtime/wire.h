@@ -26,6 +26,22 @@ class ListEncoder {
 
   // Appends whole items until `out` has at least `size` bytes, and returns whether more follow.
   absl::StatusOr<bool> Next(std::string& out, std::size_t size);
+
+ private:
+  absl::Status AppendHead(std::string& out) const;
+  absl::Status AppendItem(std::string& out) const;
+  void AppendTail(std::string& out) const;
+
+  Format format_;
+  GroupVersionKind list_gvk_;
+  meta::v1::ListMeta metadata_;
+  std::vector<SharedObject> items_;
+  bool unstructured_;
+  // How an item's JSON starts, when that is to be left out.
+  std::string item_type_;
+  std::size_t next_ = 0;
+  bool started_ = false;
+  bool finished_ = false;
 };
 
 enum class EventType { kAdded, kModified, kDeleted, kBookmark, kError };
@@ -51,8 +67,21 @@ class EventDecoder {
 
   // The next whole event, or nothing until more is fed.
   //
-  // BadRequest: the stream is malformed, or an event is too large.
+  // BadRequest: the stream is malformed, or an event is too large. Later calls fail likewise.
   absl::StatusOr<std::optional<Event>> Next();
+
+ private:
+  // The size of the frame at `start_`, or 0 while that is not known.
+  std::size_t ScanFrame();
+
+  Format format_;
+  std::size_t max_event_size_;
+  std::string buffer_;
+  std::size_t start_ = 0;
+  // How far the frame has been scanned, and the state there, so that no byte is scanned twice.
+  std::size_t scanned_ = 0;
+  int depth_ = 0;
+  bool in_string_ = false;
 };
 
 }  // namespace keelson

@@ -1,0 +1,132 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Converts Kubernetes objects between JSON, YAML and protobuf, with no defaulting.
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <iostream>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/usage.h"
+#include "keelson/api/scheme.h"
+#include "keelson/base/json.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/v1/envelope.pb.h"
+#include "keelson/runtime/codec.h"
+
+ABSL_FLAG(std::string, to, "", "The output format: json, yaml or protobuf.");
+
+namespace {
+
+using keelson::Format;
+using keelson::Object;
+
+constexpr const char* kUsage = "usage: keelson-convert --to json|yaml|protobuf [FILE]";
+constexpr std::size_t kMaxInputMebibytes = 256;
+
+absl::StatusOr<std::string> ReadInput(const std::string& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(
+      path == "-" ? stdin : std::fopen(path.c_str(), "rb"), std::fclose);
+  if (file == nullptr) return absl::NotFoundError(std::strerror(errno));
+  std::string bytes;
+  char block[1 << 16];
+  while (const std::size_t size = std::fread(block, 1, sizeof block, file.get())) {
+    bytes.append(block, size);
+    if (bytes.size() > kMaxInputMebibytes << 20) {
+      return absl::ResourceExhaustedError("over " + std::to_string(kMaxInputMebibytes) + " MiB");
+    }
+  }
+  if (std::ferror(file.get()) != 0) return absl::UnknownError(std::strerror(errno));
+  return bytes;
+}
+
+// A watch event is the one thing on the wire that names no kind.
+absl::StatusOr<Object> DecodeWatchEvent(const std::string& bytes) {
+  using keelson::meta::v1::WatchEvent;
+  keelson::DecodeReport report;
+  const Format format = keelson::DetectFormat(bytes);
+  KEELSON_ASSIGN_OR_RETURN(const auto gvk, keelson::PeekKind(bytes, format));
+  KEELSON_ASSIGN_OR_RETURN(Object event,
+                           keelson::Decode(bytes, format, keelson::KindOf<WatchEvent>(), &report));
+  if (!gvk.kind.empty() || !report.unknown_fields.empty() || !event.As<WatchEvent>().has_object()) {
+    return absl::InvalidArgumentError("no watch event");
+  }
+  return event;
+}
+
+absl::StatusOr<std::vector<Object>> DecodeAll(const keelson::Codec& codec,
+                                              const std::string& bytes) {
+  keelson::DecodeReport report;
+  absl::StatusOr<std::vector<Object>> objects = codec.DecodeDocuments(bytes, &report);
+  if (!objects.ok()) {
+    absl::StatusOr<Object> event = DecodeWatchEvent(bytes);
+    return event.ok() ? std::vector<Object>{*std::move(event)} : objects;
+  }
+  if (objects->empty()) return absl::InvalidArgumentError("there is no object in it");
+  for (const std::string& path : report.unknown_fields) {
+    std::cerr << "Warning: dropped the unknown field " << keelson::Value(path) << "\n";
+  }
+  for (const std::string& path : report.duplicate_fields) {
+    std::cerr << "Warning: kept the last of the duplicate field " << keelson::Value(path) << "\n";
+  }
+  return objects;
+}
+
+absl::StatusOr<std::string> EncodeAll(const keelson::Codec& codec,
+                                      const std::vector<Object>& objects, Format format) {
+  // Protobuf has no way to put documents back to back.
+  if (format == Format::kProtobuf && objects.size() > 1) {
+    keelson::meta::v1::List list;
+    for (const Object& object : objects) {
+      KEELSON_ASSIGN_OR_RETURN(*list.add_items(), codec.Embed(object));
+    }
+    return codec.Encode(std::move(list), format);
+  }
+  std::string out;
+  for (const Object& object : objects) {
+    KEELSON_ASSIGN_OR_RETURN(const std::string bytes, codec.Encode(object, format));
+    if (format == Format::kYaml && !out.empty()) out += "---\n";
+    out += bytes;
+    if (format == Format::kJson) out += '\n';
+  }
+  return out;
+}
+
+absl::StatusOr<std::string> Convert(const std::string& path, Format format) {
+  const keelson::Codec codec(keelson::BuiltinScheme(), {.allow_unknown_kinds = true});
+  KEELSON_ASSIGN_OR_RETURN(const std::string bytes, ReadInput(path));
+  KEELSON_ASSIGN_OR_RETURN(const std::vector<Object> objects, DecodeAll(codec, bytes));
+  return EncodeAll(codec, objects, format);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  absl::SetProgramUsageMessage(kUsage);
+  const std::vector<char*> arguments = absl::ParseCommandLine(argc, argv);
+  const std::map<std::string, Format> formats = {
+      {"json", Format::kJson}, {"yaml", Format::kYaml}, {"protobuf", Format::kProtobuf}};
+  const auto format = formats.find(absl::GetFlag(FLAGS_to));
+  if (format == formats.end() || arguments.size() > 2) {
+    std::cerr << kUsage << "\n";
+    return 2;
+  }
+
+  const std::string path = arguments.size() == 2 ? arguments[1] : "-";
+  const absl::StatusOr<std::string> out = Convert(path, format->second);
+  if (!out.ok()) {
+    std::cerr << "keelson-convert: " << (path == "-" ? "standard input" : path) << ": "
+              << out.status().message() << "\n";
+    return 1;
+  }
+  if (!(std::cout << *out << std::flush)) {
+    std::cerr << "keelson-convert: cannot write: " << std::strerror(errno) << "\n";
+    return 1;
+  }
+  return 0;
+}

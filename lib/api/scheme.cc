@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/api/scheme.h"
+
+#include "api/builtin_kinds.h"
+
+namespace keelson {
+namespace {
+
+Scheme BuildBuiltinScheme() {
+  Scheme::Builder builder;
+  AddBuiltinKinds(builder);
+  return builder.Build().value();
+}
+
+}  // namespace
+
+const Scheme& BuiltinScheme() {
+  static const auto* const kScheme = new Scheme(BuildBuiltinScheme());
+  return *kScheme;
+}
+
+}  // namespace keelson

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// The messages that are strings in JSON, as text and as protobuf fields.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "runtime/plan.h"
+
+namespace keelson::runtime {
+
+// `form` is TIME or MICRO_TIME, and says what precision is kept. Nothing for an unset time.
+std::optional<absl::Time> ReadTime(Forms::Form form, std::string_view fields);
+void AppendTimeFields(std::string& out, Forms::Form form, absl::Time time);
+
+// BadRequest: no quantity.
+absl::StatusOr<std::string> CanonicalQuantity(std::string_view text);
+// The same for writers, which cannot refuse: empty text is "0", and malformed text stays.
+std::string SpellQuantity(std::string_view text);
+// Likewise, but one spelling for each amount.
+std::string QuantityAmount(std::string_view text);
+
+// Appends the fields of a TIME, MICRO_TIME, DURATION or QUANTITY.
+//
+// BadRequest: `text` is not of that form.
+absl::Status AppendFieldsOfText(std::string& out, Forms::Form form, std::string_view text);
+
+}  // namespace keelson::runtime

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "keelson/base/value.h"
+#include "keelson/runtime/encoding.h"
+#include "runtime/plan.h"
+
+namespace keelson::runtime {
+
+// Both replace what `message` held. `report` may be null.
+//
+// BadRequest: malformed or mistyped; the message names the field or the line.
+absl::Status JsonToMessage(std::string_view text, Message& message, DecodeReport* report);
+absl::Status ValueToMessage(const Value& value, Message& message, DecodeReport* report);
+
+}  // namespace keelson::runtime

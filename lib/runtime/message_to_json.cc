@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "runtime/message_to_json.h"
+
+#include <bit>
+#include <charconv>
+#include <cmath>
+#include <type_traits>
+#include <vector>
+
+#include "absl/strings/escaping.h"
+#include "base/strings.h"
+#include "google/protobuf/wire_format_lite.h"
+#include "keelson/meta/time.h"
+#include "runtime/forms.h"
+#include "runtime/json_text.h"
+#include "runtime/protobuf_format.h"
+
+namespace keelson::runtime {
+namespace {
+
+using google::protobuf::internal::WireFormatLite;
+
+void PutKind(JsonHandler& sink, const GroupVersionKind& gvk) {
+  if (gvk.kind.empty()) return;
+  sink.Key("kind");
+  sink.String(gvk.kind);
+  sink.Key("apiVersion");
+  sink.String(gvk.api_version());
+}
+
+// Walks what Serialize wrote. `Sink` is JsonTextWriter or ValueBuilder.
+template <typename Sink>
+class JsonEmitter {
+ public:
+  explicit JsonEmitter(Sink& sink) : sink_(sink) { spans_.reserve(128); }
+
+  void PutRoot(const MessagePlan& plan, std::string_view bytes, const GroupVersionKind& gvk) {
+    if (plan.form != Forms::OBJECT) return PutMessage(plan, bytes);
+    sink_.StartMap();
+    PutKind(sink_, gvk);
+    PutMembers(plan, bytes);
+    sink_.EndMap();
+  }
+
+ private:
+  static constexpr bool kIsText = std::is_same_v<Sink, JsonTextWriter>;
+
+  // Adds a span for each field of the plan, from its first occurrence to the end of its last, and
+  // returns where they start. JSON's order is not the wire's.
+  std::size_t PushSpans(const MessagePlan& plan, std::string_view bytes) {
+    const std::size_t first = spans_.size();
+    spans_.resize(first + plan.fields.size());
+    WireReader reader(bytes);
+    for (WireField written; reader.Next(written);) {
+      const FieldPlan* field = plan.Find(written);
+      if (field == nullptr) continue;
+      std::string_view& span = spans_[first + static_cast<std::size_t>(field - plan.fields.data())];
+      span = {span.empty() ? written.whole.data() : span.data(),
+              written.whole.data() + written.whole.size()};
+    }
+    return first;
+  }
+
+  void PutMembers(const MessagePlan& plan, std::string_view bytes) {
+    const std::size_t first = PushSpans(plan, bytes);
+    std::size_t next = first;
+    for (const FieldPlan& field : plan.fields) {
+      const std::string_view span = spans_[next++];
+      if (span.empty() && field.json == FieldRules::OPTIONAL && &field != plan.items) continue;
+      if (field.shape == FieldPlan::Shape::kSingle) {
+        PutSingleMember(field, span);
+      } else if (!span.empty() || &field == plan.items) {
+        PutKey(field);
+        PutField(field, span);
+      } else if (field.json == FieldRules::ALWAYS || field.json == FieldRules::NULLABLE) {
+        PutKey(field);
+        sink_.Null();
+      }
+    }
+    spans_.resize(first);
+  }
+
+  void PutSingleMember(const FieldPlan& field, std::string_view span) {
+    WireField value;
+    WireReader(span).Next(value);
+    if (field.json == FieldRules::INLINE) return PutMembers(*field.message, value.bytes);
+    const bool empty = value.bits == 0 && value.bytes.empty();
+    if (field.json == FieldRules::OMIT_EMPTY && field.message == nullptr && empty) return;
+    if (field.json == FieldRules::OMIT_ZERO && (empty || IsZeroMessage(field, value.bytes))) return;
+    PutKey(field);
+    if (field.plain ? (field.type == FieldDescriptor::TYPE_BYTES && empty) : span.empty()) {
+      sink_.Null();
+    } else {
+      PutElement(field, value);
+    }
+  }
+
+  static bool IsZeroMessage(const FieldPlan& field, std::string_view bytes) {
+    return field.message != nullptr &&
+           ComparableBytes(*field.message, bytes) == field.message->zero_bytes;
+  }
+
+  void PutKey(const FieldPlan& field) {
+    if constexpr (kIsText) {
+      sink_.Verbatim(field.json_key);
+    } else {
+      sink_.Key(field.name);
+    }
+  }
+
+  // `span` may hold other fields too.
+  void PutField(const FieldPlan& field, std::string_view span) {
+    if (field.shape == FieldPlan::Shape::kSingle) {
+      return PutElement(field, FindWireField(span, field.number));
+    }
+    const bool is_map = field.shape == FieldPlan::Shape::kMap;
+    is_map ? sink_.StartMap() : sink_.StartArray();
+    WireReader reader(span);
+    for (WireField written; reader.Next(written);) {
+      if (written.number != field.number || !field.Accepts(written.type)) continue;
+      if (is_map) {
+        PutEntry(field.map_value(), written.bytes);
+      } else if (written.type == field.wire) {
+        PutElement(field, written);
+      } else {
+        WireReader packed(written.bytes);
+        for (WireField item{.type = field.wire}; packed.ReadValue(item);) PutElement(field, item);
+      }
+    }
+    is_map ? sink_.EndMap() : sink_.EndArray();
+  }
+
+  void PutEntry(const FieldPlan& value_field, std::string_view entry) {
+    WireField key;
+    WireField value;
+    WireReader reader(entry);
+    reader.Next(key);
+    reader.Next(value);
+    sink_.Key(key.bytes);
+    PutElement(value_field, value);
+  }
+
+  void PutElement(const FieldPlan& field, const WireField& value) {
+    if (field.type == FieldDescriptor::TYPE_STRING) {
+      sink_.String(value.bytes);
+    } else if (field.message != nullptr) {
+      PutMessage(*field.message, value.bytes);
+    } else if (field.type == FieldDescriptor::TYPE_BYTES) {
+      sink_.String(absl::Base64Escape(ToAbsl(value.bytes)));
+    } else {
+      PutScalar(field, value.bits);
+    }
+  }
+
+  void PutScalar(const FieldPlan& field, std::uint64_t bits) {
+    const auto low = static_cast<std::uint32_t>(bits);
+    switch (field.type) {
+      case FieldDescriptor::TYPE_BOOL:
+        sink_.Bool(bits != 0);
+        return;
+      case FieldDescriptor::TYPE_ENUM:
+        return PutEnum(*field.descriptor->enum_type(), static_cast<std::int32_t>(low));
+      case FieldDescriptor::TYPE_DOUBLE:
+        ReplayValue(std::bit_cast<double>(bits), sink_);
+        return;
+      case FieldDescriptor::TYPE_FLOAT:
+        if (std::isfinite(std::bit_cast<float>(low))) return PutNumber(std::bit_cast<float>(low));
+        sink_.Null();
+        return;
+      case FieldDescriptor::TYPE_INT32:
+      case FieldDescriptor::TYPE_SFIXED32:
+        return PutNumber(static_cast<std::int32_t>(low));
+      case FieldDescriptor::TYPE_INT64:
+      case FieldDescriptor::TYPE_SFIXED64:
+        return PutNumber(static_cast<std::int64_t>(bits));
+      case FieldDescriptor::TYPE_SINT32:
+      case FieldDescriptor::TYPE_SINT64:
+        return PutNumber(WireFormatLite::ZigZagDecode64(bits));
+      default:
+        return PutNumber(bits);
+    }
+  }
+
+  template <typename Number>
+  void PutNumber(Number number) {
+    char text[32];
+    sink_.Number({text, std::to_chars(text, text + sizeof text, number).ptr});
+  }
+
+  void PutEnum(const google::protobuf::EnumDescriptor& type, std::int32_t number) {
+    const google::protobuf::EnumValueDescriptor* value = type.FindValueByNumber(number);
+    if (value == nullptr) return PutNumber(number);
+    sink_.String(value->name());
+  }
+
+  void PutMessage(const MessagePlan& plan, std::string_view bytes) {
+    switch (plan.form) {
+      case Forms::OBJECT:
+        sink_.StartMap();
+        PutMembers(plan, bytes);
+        sink_.EndMap();
+        return;
+      case Forms::TIME:
+      case Forms::MICRO_TIME:
+        return PutTime(plan.form, bytes);
+      case Forms::DURATION:
+        sink_.String(FormatGoDuration(
+            absl::Nanoseconds(static_cast<std::int64_t>(FindWireField(bytes, 1).bits))));
+        return;
+      case Forms::QUANTITY:
+        sink_.String(SpellQuantity(FindWireField(bytes, 1).bytes));
+        return;
+      case Forms::INT_OR_STRING:
+        return PutField(plan.fields[FindWireField(bytes, 1).bits == 0 ? 1 : 2], bytes);
+      case Forms::RAW_JSON:
+        return PutRaw(FindWireField(bytes, plan.fields[0].number).bytes);
+      case Forms::LIST:
+        return PutField(plan.fields[0], bytes);
+      case Forms::UNION:
+        return PutUnion(plan, bytes);
+    }
+  }
+
+  void PutTime(Forms::Form form, std::string_view bytes) {
+    const std::optional<absl::Time> time = ReadTime(form, bytes);
+    if (!time) {
+      sink_.Null();
+      return;
+    }
+    scratch_.clear();
+    form == Forms::TIME ? AppendRfc3339(scratch_, *time) : AppendRfc3339Micro(scratch_, *time);
+    sink_.String(scratch_);
+  }
+
+  // The bytes may have come in protobuf, unchecked, and must not break the JSON around them.
+  void PutRaw(std::string_view raw) {
+    if (raw.empty()) {
+      sink_.Null();
+      return;
+    }
+    scratch_.clear();
+    if (!IsPlainCompactJson(raw)) {
+      JsonTextWriter compact(scratch_);
+      if (!ReadJson(raw, compact).ok()) scratch_ = Cat("\"", absl::Base64Escape(ToAbsl(raw)), "\"");
+      raw = scratch_;
+    }
+    if constexpr (kIsText) {
+      sink_.Verbatim(raw);
+    } else {
+      ReadJson(raw, sink_).IgnoreError();
+    }
+  }
+
+  void PutUnion(const MessagePlan& plan, std::string_view bytes) {
+    const FieldPlan* chosen = plan.UnionFlag();
+    for (const FieldPlan& field : plan.fields) {
+      const WireField value = FindWireField(bytes, field.number);
+      const bool set = field.plain ? value.bits != 0 || !value.bytes.empty() : value.number != 0;
+      if (set && &field != plan.UnionFlag()) chosen = &field;
+    }
+    if (chosen != nullptr) return PutField(*chosen, bytes);
+    sink_.Null();
+  }
+
+  Sink& sink_;
+  std::vector<std::string_view> spans_;
+  std::string scratch_;
+};
+
+}  // namespace
+
+std::string MessageToJson(const Message& message, const GroupVersionKind& gvk) {
+  const std::string serialized = Serialize(message);
+  std::string out;
+  out.reserve(2 * serialized.size() + 128);
+  JsonTextWriter writer(out);
+  JsonEmitter(writer).PutRoot(PlanOf(*message.GetDescriptor()), serialized, gvk);
+  return out;
+}
+
+Value MessageToValue(const Message& message, const GroupVersionKind& gvk) {
+  ValueBuilder builder;
+  JsonEmitter(builder).PutRoot(PlanOf(*message.GetDescriptor()), Serialize(message), gvk);
+  return builder.Take();
+}
+
+void AppendJsonStart(std::string& out, const GroupVersionKind& gvk) {
+  JsonTextWriter writer(out);
+  writer.StartMap();
+  PutKind(writer, gvk);
+}
+
+}  // namespace keelson::runtime
