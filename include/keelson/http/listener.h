@@ -71,7 +71,7 @@ class Listener {
   // InvalidArgument: the address, the credentials or a limit cannot be used.
   // Unavailable: the address cannot be bound, as when it is in use.
   static absl::StatusOr<Listener> Create(std::shared_ptr<Handler> handler,
-                                         ListenerOptions options = {});
+                                         const ListenerOptions& options = {});
 
   Listener(Listener&&) noexcept;
   Listener& operator=(Listener&&) noexcept;

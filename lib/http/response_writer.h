@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "http/message_parser.h"
+#include "http/websocket.h"
+#include "keelson/http/message.h"
+
+namespace keelson::http {
+
+// Puts one response into bytes, framed as its request allows.
+class ResponseWriter {
+ public:
+  ResponseWriter() = default;
+  ResponseWriter(const MessageHead& head, const Request& request);
+
+  // Whether the request can be answered with a WebSocket.
+  bool can_upgrade() const { return !websocket_accept_.empty(); }
+  bool upgraded() const { return framing_ == Framing::kWebSocket; }
+  // Whether the client would take a clean close for the end of the body.
+  bool ends_at_close() const { return framing_ == Framing::kUntilClose; }
+
+  // Whether another request may follow on the connection.
+  bool keep_alive() const { return keep_alive_; }
+  void DisableKeepAlive() { keep_alive_ = false; }
+
+  // Appends the head and the body. Returns whether the response's stream is to follow.
+  bool Start(const Response& response, std::string& out);
+  void AppendPiece(std::string_view piece, std::string& out) const;
+  void AppendEnd(websocket::CloseCode code, std::string& out) const;
+
+ private:
+  enum class Framing { kNoBody, kLength, kChunks, kUntilClose, kWebSocket };
+
+  Framing ChooseFraming(const Response& response) const;
+  void AppendHead(const Response& response, std::string& out) const;
+
+  bool http_1_1_ = true;
+  bool head_only_ = false;
+  bool keep_alive_ = false;
+  std::string websocket_accept_;
+  Framing framing_ = Framing::kNoBody;
+  websocket::Opcode opcode_ = websocket::Opcode::kText;
+};
+
+}  // namespace keelson::http
