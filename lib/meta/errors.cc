@@ -56,7 +56,9 @@ const ReasonFacts& FindReason(T ReasonFacts::* column, const T& value) {
 }
 
 Reason ReasonOfCode(absl::StatusCode code) {
-  if (code == absl::StatusCode::kFailedPrecondition) return Reason::kBadRequest;
+  if (code == absl::StatusCode::kFailedPrecondition || code == absl::StatusCode::kOutOfRange) {
+    return Reason::kBadRequest;
+  }
   if (code == absl::StatusCode::kCancelled) return Reason::kServiceUnavailable;
   const Reason reason = FindReason(&ReasonFacts::code, code).reason;
   return reason == Reason::kUnknown ? Reason::kInternalError : reason;

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "base/yaml_syntax.h"
+
+#include <yaml.h>
+
+#include <algorithm>
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "base/strings.h"
+#include "keelson/base/json.h"
+#include "keelson/base/status_macros.h"
+
+namespace keelson {
+namespace {
+
+// libyaml compares each %TAG directive with all the others, and copies its text for each use.
+constexpr int kMaxTagDirectives = 100;
+constexpr std::size_t kMaxTagSize = 256;
+
+std::string_view YamlText(const yaml_char_t* text) {
+  return text == nullptr ? "" : reinterpret_cast<const char*>(text);
+}
+
+std::size_t LineAt(std::string_view text, std::size_t offset) {
+  return static_cast<std::size_t>(std::ranges::count(text.substr(0, offset), '\n')) + 1;
+}
+
+absl::Status CheckTagDirectives(std::string_view text) {
+  int count = 0;
+  for (std::size_t at = text.find("%TAG", 1); at != std::string_view::npos;
+       at = text.find("%TAG", at + 1)) {
+    // Some of YAML's line breaks are outside ASCII.
+    const auto before = static_cast<unsigned char>(text[at - 1]);
+    if ((before < ' ' || before >= 0x80) && ++count > kMaxTagDirectives) {
+      return YamlError(LineAt(text, at), Cat("more than ", kMaxTagDirectives, " %TAG directives"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+class YamlSyntaxReader {
+ public:
+  explicit YamlSyntaxReader(std::string_view text) : text_(text) {
+    if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()),
+                                 text.size());
+  }
+  YamlSyntaxReader(const YamlSyntaxReader&) = delete;
+  YamlSyntaxReader& operator=(const YamlSyntaxReader&) = delete;
+  ~YamlSyntaxReader() {
+    yaml_event_delete(&event_);
+    yaml_parser_delete(&parser_);
+  }
+
+  absl::Status Read(const std::function<absl::Status(std::span<const YamlNode>)>& visit) {
+    while (event_.type != YAML_STREAM_END_EVENT) {
+      yaml_event_delete(&event_);
+      if (yaml_parser_parse(&parser_, &event_) == 0) return SyntaxError();
+      if (event_.type == YAML_DOCUMENT_END_EVENT) {
+        KEELSON_RETURN_IF_ERROR(visit(nodes_));
+        nodes_.clear();
+        anchors_.clear();
+      } else {
+        KEELSON_RETURN_IF_ERROR(RecordEvent());
+      }
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::size_t line() const { return event_.start_mark.line + 1; }
+
+  absl::Status RecordEvent() {
+    switch (event_.type) {
+      case YAML_SCALAR_EVENT:
+        return AddScalar();
+      case YAML_ALIAS_EVENT:
+        return AddAlias(YamlText(event_.data.alias.anchor));
+      case YAML_SEQUENCE_START_EVENT:
+        return Open(YamlNode::Type::kSequence, event_.data.sequence_start.anchor,
+                    event_.data.sequence_start.tag);
+      case YAML_MAPPING_START_EVENT:
+        return Open(YamlNode::Type::kMapping, event_.data.mapping_start.anchor,
+                    event_.data.mapping_start.tag);
+      case YAML_SEQUENCE_END_EVENT:
+      case YAML_MAPPING_END_EVENT:
+        Close();
+        return absl::OkStatus();
+      default:
+        return absl::OkStatus();
+    }
+  }
+
+  absl::Status Open(YamlNode::Type type, const yaml_char_t* anchor, const yaml_char_t* tag) {
+    const bool nests = type == YamlNode::Type::kSequence || type == YamlNode::Type::kMapping;
+    if (nests && std::ssize(open_) >= kMaxNestingDepth) return YamlTooDeepError(line());
+    if (YamlText(tag).size() > kMaxTagSize) {
+      return YamlError(line(), Cat("a tag is longer than ", kMaxTagSize, " bytes"));
+    }
+    if (anchor != nullptr) anchors_[std::string(YamlText(anchor))] = nodes_.size();
+    open_.push_back(nodes_.size());
+    nodes_.push_back({.type = type, .line = line(), .tag = std::string(YamlText(tag))});
+    return absl::OkStatus();
+  }
+
+  YamlNode& Close() {
+    YamlNode& node = nodes_[open_.back()];
+    open_.pop_back();
+    node.end = nodes_.size();
+    return node;
+  }
+
+  absl::Status AddScalar() {
+    const auto& scalar = event_.data.scalar;
+    KEELSON_RETURN_IF_ERROR(Open(YamlNode::Type::kScalar, scalar.anchor, scalar.tag));
+    YamlNode& node = Close();
+    node.plain = scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    node.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    return absl::OkStatus();
+  }
+
+  absl::Status AddAlias(std::string_view name) {
+    const auto anchor = anchors_.find(ToAbsl(name));
+    if (anchor == anchors_.end()) {
+      return YamlError(line(), Cat("unknown anchor ", Quote(Abbreviate(name))));
+    }
+    if (nodes_[anchor->second].end == 0) {
+      return YamlError(line(), Cat("anchor ", Quote(Abbreviate(name)), " contains itself"));
+    }
+    KEELSON_RETURN_IF_ERROR(Open(YamlNode::Type::kAlias, nullptr, nullptr));
+    Close().target = anchor->second;
+    return absl::OkStatus();
+  }
+
+  absl::Status SyntaxError() const {
+    std::string why = parser_.problem != nullptr ? parser_.problem : "out of memory";
+    if (parser_.error == YAML_READER_ERROR) {
+      return YamlError(LineAt(text_, parser_.problem_offset), why);
+    }
+    if (parser_.context != nullptr) {
+      Append(why, " ", parser_.context, " from line ", parser_.context_mark.line + 1);
+    }
+    return YamlError(parser_.problem_mark.line + 1, why);
+  }
+
+  std::string_view text_;
+  yaml_parser_t parser_{};
+  yaml_event_t event_{};
+  std::vector<YamlNode> nodes_;
+  std::vector<std::size_t> open_;
+  absl::flat_hash_map<std::string, std::size_t> anchors_;
+};
+
+}  // namespace
+
+absl::Status ReadYamlSyntax(std::string_view text,
+                            const std::function<absl::Status(std::span<const YamlNode>)>& visit) {
+  if (text.empty()) return absl::OkStatus();  // libyaml asserts on a null pointer.
+  KEELSON_RETURN_IF_ERROR(CheckTagDirectives(text));
+  return YamlSyntaxReader(text).Read(visit);
+}
+
+absl::Status YamlError(std::size_t line, std::string_view why) {
+  return absl::InvalidArgumentError(Cat("invalid YAML at line ", line, ": ", why));
+}
+
+absl::Status YamlTooDeepError(std::size_t line) {
+  return YamlError(line, Cat("nested deeper than ", kMaxNestingDepth, " levels"));
+}
+
+}  // namespace keelson
