@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/apiserver/api_server.h"
+
+#include <algorithm>
+#include <chrono>
+#include <mutex>
+#include <utility>
+
+#include "apiserver/exchange.h"
+#include "apiserver/failure.h"
+#include "apiserver/health.h"
+#include "apiserver/identity.h"
+#include "apiserver/options.h"
+#include "apiserver/path_request.h"
+#include "apiserver/reply.h"
+#include "apiserver/request_log.h"
+#include "apiserver/resource_request.h"
+#include "apiserver/route_table.h"
+#include "base/strings.h"
+#include "keelson/base/status_macros.h"
+
+namespace keelson {
+namespace apiserver {
+namespace {
+
+template <typename Hook>
+bool HasNull(const std::vector<std::shared_ptr<Hook>>& hooks) {
+  return std::find(hooks.begin(), hooks.end(), nullptr) != hooks.end();
+}
+
+absl::Status ValidateServerOptions(const ApiServerOptions& options) {
+  if (options.clock == nullptr || HasNull(options.authenticators) || HasNull(options.admission)) {
+    return absl::InvalidArgumentError("the clock, an authenticator or an admission is null");
+  }
+  const ApiServerLimits& limits = options.limits;
+  const absl::Duration shortest =
+      std::min({limits.request_timeout, limits.watch_timeout, limits.bookmark_interval});
+  if (limits.max_body_size == 0 || shortest <= absl::ZeroDuration()) {
+    return absl::InvalidArgumentError("every limit of an API server must be positive");
+  }
+  return ValidateHealthChecks(options);
+}
+
+// A request's way through the server.
+absl::StatusOr<http::Response> RunPipeline(const Context& ctx, const RouteTable& table,
+                                           Exchange& exchange) {
+  const ApiServerLimits& limits = exchange.options.limits;
+  KEELSON_ASSIGN_OR_RETURN(exchange.info, ParseRequest(exchange.request));
+  KEELSON_ASSIGN_OR_RETURN(const absl::Duration timeout,
+                           ReadTimeout(exchange.info.query, limits.request_timeout));
+  exchange.call.ctx = ctx.WithTimeout(timeout);
+  KEELSON_RETURN_IF_ERROR(Identify(exchange));
+  KEELSON_RETURN_IF_ERROR(Authorize(exchange, exchange.info.access));
+  if (exchange.request.body.size() > limits.max_body_size) {
+    return MakeError(Reason::kRequestEntityTooLarge,
+                     Cat("Request entity too large: limit is ", limits.max_body_size));
+  }
+  return exchange.info.access.is_resource() ? ServeResource(exchange, table)
+                                            : ServePath(exchange, table);
+}
+
+Reason ReasonForRefusal(int status) {
+  switch (status) {
+    case 413:
+      return Reason::kRequestEntityTooLarge;
+    case 429:
+      return Reason::kTooManyRequests;
+    case 503:
+      return Reason::kServiceUnavailable;
+    default:
+      return status < 500 ? Reason::kBadRequest : Reason::kInternalError;
+  }
+}
+
+}  // namespace
+}  // namespace apiserver
+
+using apiserver::RouteTable;
+
+class ApiServer::State {
+ public:
+  explicit State(ApiServerOptions options) : options_(std::move(options)) {}
+
+  const ApiServerOptions& options() const { return options_; }
+
+  std::shared_ptr<const RouteTable> table() const {
+    const std::lock_guard lock(table_mutex_);
+    return table_;
+  }
+
+  // Applies `edit` to a copy of the table, which is served from then on unless the edit fails.
+  absl::Status Edit(const std::function<absl::Status(RouteTable&)>& edit) {
+    // Declared first, so that the services of removed routes are destroyed under no lock.
+    std::shared_ptr<const RouteTable> before;
+    std::shared_ptr<RouteTable> after;
+    const std::lock_guard editing(edit_mutex_);
+    before = table();
+    after = std::make_shared<RouteTable>(*before);
+    KEELSON_RETURN_IF_ERROR(edit(*after));
+    const std::lock_guard lock(table_mutex_);
+    table_ = after;
+    return absl::OkStatus();
+  }
+
+  absl::Status ChangeRoutes(const GroupResource* replaced, std::vector<rest::Route> routes) {
+    std::vector<std::shared_ptr<const apiserver::Endpoint>> endpoints;
+    for (rest::Route& route : routes) {
+      KEELSON_ASSIGN_OR_RETURN(endpoints.emplace_back(),
+                               apiserver::MakeEndpoint(std::move(route), options_.scheme));
+    }
+    return Edit([&](RouteTable& draft) { return draft.Change(replaced, endpoints); });
+  }
+
+ private:
+  const ApiServerOptions options_;
+  std::mutex edit_mutex_;  // Taken before `table_mutex_`.
+  mutable std::mutex table_mutex_;
+  std::shared_ptr<const RouteTable> table_ = std::make_shared<RouteTable>();
+};
+
+absl::StatusOr<std::shared_ptr<ApiServer>> ApiServer::Create(ApiServerOptions options) {
+  KEELSON_RETURN_IF_ERROR(apiserver::ValidateServerOptions(options));
+  if (options.authorizer == nullptr) options.authorizer = DefaultAuthorizer();
+  return std::shared_ptr<ApiServer>(new ApiServer(std::make_unique<State>(std::move(options))));
+}
+
+ApiServer::ApiServer(std::unique_ptr<State> state) : state_(std::move(state)) {}
+ApiServer::~ApiServer() = default;
+
+absl::Status ApiServer::AddRoutes(std::vector<rest::Route> routes) {
+  return state_->ChangeRoutes(nullptr, std::move(routes));
+}
+
+absl::Status ApiServer::ReplaceRoutes(const GroupResource& resource,
+                                      std::vector<rest::Route> routes) {
+  return state_->ChangeRoutes(&resource, std::move(routes));
+}
+
+void ApiServer::RemoveRoutes(const GroupResource& resource) {
+  ReplaceRoutes(resource, {}).IgnoreError();  // Only a new route can be refused.
+}
+
+absl::Status ApiServer::Mount(std::string path, std::shared_ptr<http::Handler> handler) {
+  return state_->Edit([&](RouteTable& draft) { return draft.Mount(std::move(path), handler); });
+}
+
+http::Response ApiServer::Handle(const Context& ctx, http::Request request) {
+  const auto start = std::chrono::steady_clock::now();
+  apiserver::Exchange exchange{.options = state_->options(), .request = request};
+  std::string& cause = exchange.withheld_cause;
+  absl::StatusOr<http::Response> response = apiserver::Guarded(
+      cause, [&] { return apiserver::RunPipeline(ctx, *state_->table(), exchange); });
+  if (!response.ok()) {
+    meta::v1::Status status = apiserver::FailureStatus(response.status());
+    if (cause.empty()) cause = apiserver::LoggableCause(status, !request.body.empty());
+    response = apiserver::FailureReply(request, exchange.info.query, std::move(status));
+  }
+  apiserver::AddWarnings(exchange.warnings, response->headers);
+  apiserver::LogRequest(exchange.options.logger, request,
+                        {.status = response->status,
+                         .latency = std::chrono::steady_clock::now() - start,
+                         .user = exchange.call.user.name,
+                         .cause = cause});
+  return *std::move(response);
+}
+
+http::Response ApiServer::Refuse(const http::Request& request, int status, std::string_view why) {
+  meta::v1::Status refusal = ToApiStatus(MakeError(apiserver::ReasonForRefusal(status), why));
+  refusal.set_code(status);
+  if (status == 429 || status == 503) refusal.mutable_details()->set_retry_after_seconds(1);
+  apiserver::LogRequest(state_->options().logger, request, {.status = status, .cause = why});
+  return apiserver::FailureReply(request, {}, std::move(refusal));
+}
+
+}  // namespace keelson

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "apiserver/body.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_join.h"
+#include "base/strings.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+
+namespace keelson::apiserver {
+namespace {
+
+// How many unknown or duplicate fields an answer names.
+constexpr std::size_t kMaxFieldComplaints = 100;
+
+absl::Status UndecodableError(const GroupVersionKind& gvk, std::string_view why) {
+  return BadRequestError(Cat("the body cannot be handled as a ", gvk.kind, ": ", why));
+}
+
+// The parts that a body leaves out are taken from the URL.
+absl::Status CheckClaimedKind(std::string_view body, Format format, const GroupVersionKind& gvk) {
+  const absl::StatusOr<GroupVersionKind> claimed = PeekKind(body, format);
+  if (!claimed.ok()) return UndecodableError(gvk, ToStd(claimed.status().message()));
+  if (!claimed->kind.empty() && claimed->kind != gvk.kind) {
+    return UndecodableError(gvk, Cat("its kind is ", Quote(claimed->kind)));
+  }
+  const bool has_api_version = !claimed->group.empty() || !claimed->version.empty();
+  if (has_api_version && (claimed->group != gvk.group || claimed->version != gvk.version)) {
+    return UndecodableError(gvk, Cat("its apiVersion is ", Quote(claimed->api_version()),
+                                     ", and this URL takes ", gvk.api_version()));
+  }
+  return absl::OkStatus();
+}
+
+std::vector<std::string> FieldComplaints(const DecodeReport& report) {
+  std::vector<std::string> complaints;
+  const auto add = [&](const char* problem, const std::vector<std::string>& paths) {
+    for (const std::string& path : paths) {
+      if (complaints.size() == kMaxFieldComplaints) return;
+      complaints.push_back(Cat(problem, " field ", Quote(path)));
+    }
+  };
+  add("unknown", report.unknown_fields);
+  add("duplicate", report.duplicate_fields);
+  return complaints;
+}
+
+absl::Status MatchUrl(const Exchange& exchange, ObjectMeta& metadata) {
+  const rest::Call& call = exchange.call;
+  if (call.namespace_.empty()) {
+    metadata.clear_namespace_();
+  } else if (metadata.namespace_().empty()) {
+    metadata.set_namespace_(call.namespace_);
+  } else if (metadata.namespace_() != call.namespace_) {
+    return BadRequestError(
+        "the namespace of the provided object does not match the namespace sent on the request");
+  }
+  // What is posted to a subresource need not repeat the name.
+  const bool may_omit_name = exchange.info.verb == Verb::kCreate && metadata.name().empty();
+  if (call.name.empty() || metadata.name() == call.name || may_omit_name) return absl::OkStatus();
+  return BadRequestError(Cat("the name of the object, ", Quote(metadata.name()),
+                             ", does not match the name on the URL, ", Quote(call.name)));
+}
+
+}  // namespace
+
+absl::StatusOr<Object> DecodeBody(const Exchange& exchange, Format format,
+                                  FieldValidation validation) {
+  const Kind& kind = exchange.endpoint->route.wire_kind();
+  const std::string& body = exchange.request.body;
+  KEELSON_RETURN_IF_ERROR(CheckClaimedKind(body, format, kind.gvk));
+  DecodeReport report;
+  absl::StatusOr<Object> object =
+      Decode(body, format, kind, validation == FieldValidation::kIgnore ? nullptr : &report);
+  if (!object.ok()) return UndecodableError(kind.gvk, ToStd(object.status().message()));
+
+  std::vector<std::string> complaints = FieldComplaints(report);
+  if (validation == FieldValidation::kStrict && !complaints.empty()) {
+    return UndecodableError(kind.gvk,
+                            Cat("strict decoding error: ", absl::StrJoin(complaints, ", ")));
+  }
+  for (std::string& complaint : complaints) exchange.call.Warn(std::move(complaint));
+  return object;
+}
+
+absl::StatusOr<Object> FromWire(const Exchange& exchange, Object object) {
+  const Endpoint& endpoint = *exchange.endpoint;
+  endpoint.scheme.Default(object);
+  if (endpoint.is_view) {
+    const GroupVersionKind& own = endpoint.route.service->kind().gvk;
+    KEELSON_ASSIGN_OR_RETURN(object, endpoint.scheme.Convert(std::move(object), own));
+    endpoint.scheme.Default(object);
+  }
+  if (ObjectMeta* metadata = object.mutable_metadata()) {
+    KEELSON_RETURN_IF_ERROR(MatchUrl(exchange, *metadata));
+  }
+  return object;
+}
+
+}  // namespace keelson::apiserver

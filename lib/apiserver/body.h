@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "absl/status/statusor.h"
+#include "apiserver/exchange.h"
+#include "apiserver/options.h"
+#include "keelson/runtime/encoding.h"
+#include "keelson/runtime/object.h"
+
+namespace keelson::apiserver {
+
+// The request's body as the route's wire kind, not yet defaulted.
+//
+// BadRequest: it is malformed, claims another kind, or fails strict validation.
+absl::StatusOr<Object> DecodeBody(const Exchange& exchange, Format format,
+                                  FieldValidation validation);
+
+// Turns an object of the wire kind into what the service takes: defaulted, of the service's kind,
+// and in the URL's namespace.
+//
+// BadRequest: its name or namespace contradicts the URL's.
+absl::StatusOr<Object> FromWire(const Exchange& exchange, Object object);
+
+}  // namespace keelson::apiserver

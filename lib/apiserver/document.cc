@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "apiserver/document.h"
+
+#include <openssl/sha.h>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "keelson/base/json.h"
+
+namespace keelson::apiserver {
+
+const Document& LazyDocument::Get(const std::function<Value()>& make) const {
+  std::call_once(made_, [&] {
+    document_.json = ToJson(make());
+    document_.json.shrink_to_fit();
+    std::string digest(SHA256_DIGEST_LENGTH, '\0');
+    SHA256(reinterpret_cast<const unsigned char*>(document_.json.data()), document_.json.size(),
+           reinterpret_cast<unsigned char*>(digest.data()));
+    document_.hash = absl::AsciiStrToUpper(absl::BytesToHexString(digest));
+  });
+  return document_;
+}
+
+}  // namespace keelson::apiserver

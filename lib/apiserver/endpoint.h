@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "apiserver/request_info.h"
+#include "keelson/rest/route.h"
+#include "keelson/runtime/scheme.h"
+
+namespace keelson::apiserver {
+
+// A route with all that can be worked out ahead of a request. Immutable once shared.
+struct Endpoint {
+  // `source` has a service.
+  Endpoint(rest::Route source, const Scheme& server_scheme);
+
+  bool Serves(Verb verb) const;
+  // The names of the verbs that it serves, in alphabetical order.
+  std::vector<std::string_view> VerbNames() const;
+  // "pods", or "pods/status".
+  std::string Name() const;
+  // What a service answered with, as the route's wire kind. A reply of another kind than the
+  // service's own, such as a Status, stays as it is.
+  SharedObject ToWire(SharedObject object) const;
+
+  rest::Route route;
+  Scheme scheme;
+  GroupResource admission_resource;
+  bool is_view = false;
+  bool has_protobuf = false;
+
+  // Each is the route's service, or null.
+  rest::Getter* getter = nullptr;
+  rest::Lister* lister = nullptr;
+  rest::Watcher* watcher = nullptr;
+  rest::Creator* creator = nullptr;
+  rest::Updater* updater = nullptr;
+  rest::Deleter* deleter = nullptr;
+  rest::CollectionDeleter* collection_deleter = nullptr;
+};
+
+// InvalidArgument: the route cannot be served.
+absl::StatusOr<std::shared_ptr<const Endpoint>> MakeEndpoint(rest::Route route,
+                                                             const Scheme& server_scheme);
+
+}  // namespace keelson::apiserver

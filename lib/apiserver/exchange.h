@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "apiserver/endpoint.h"
+#include "apiserver/negotiation.h"
+#include "apiserver/request_info.h"
+#include "keelson/apiserver/api_server.h"
+
+namespace keelson::apiserver {
+
+// One request on its way through the server. Each step fills in what the later ones need.
+struct Exchange {
+  const ApiServerOptions& options;
+  http::Request& request;
+  RequestInfo info;
+  rest::Call call;
+
+  // Set once a resource request has been routed.
+  std::shared_ptr<const Endpoint> endpoint;
+  Representation representation;
+
+  std::vector<std::string> warnings;
+  // Why the request failed, where the caller is not told.
+  std::string withheld_cause;
+};
+
+}  // namespace keelson::apiserver

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "apiserver/document.h"
+#include "apiserver/route_table.h"
+
+namespace keelson::apiserver {
+
+inline constexpr std::string_view kOpenApiRoot = "/openapi/v3";
+
+// The OpenAPI v3 document of one group version.
+const Document& OpenApiDocument(const VersionRoutes& version);
+
+// Where that document is for as long as it stays the same.
+std::string OpenApiUrl(const VersionRoutes& version);
+
+// The list of those URLs.
+const Document& OpenApiIndex(const RouteTable& table);
+
+}  // namespace keelson::apiserver

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// The options of each verb, read from the request and checked as Kubernetes checks them: a value of
+// the wrong type is BadRequest, and a wrong value or combination is Invalid.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "apiserver/exchange.h"
+#include "keelson/rest/call.h"
+
+namespace keelson::apiserver {
+
+// The `timeout` parameter, or `limit` if that is shorter.
+absl::StatusOr<absl::Duration> ReadTimeout(const Query& query, absl::Duration limit);
+
+absl::StatusOr<rest::ListOptions> ReadListOptions(const RequestInfo& info);
+
+struct WatchRequest {
+  rest::WatchOptions options;
+  std::int64_t timeout_seconds = 0;  // 0 leaves it to the server.
+};
+absl::StatusOr<WatchRequest> ReadWatchRequest(const RequestInfo& info);
+
+enum class FieldValidation { kIgnore, kWarn, kStrict };
+
+struct WriteOptions {
+  bool dry_run = false;
+  FieldValidation field_validation = FieldValidation::kWarn;
+};
+// `kind` is what an error calls them: "CreateOptions" or "UpdateOptions".
+absl::StatusOr<WriteOptions> ReadWriteOptions(const Query& query, std::string_view kind);
+
+// From the body if there is one, and only otherwise from the query.
+absl::StatusOr<rest::DeleteOptions> ReadDeleteOptions(const Exchange& exchange);
+
+}  // namespace keelson::apiserver

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "apiserver/reply.h"
+
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "apiserver/failure.h"
+#include "apiserver/json_indenter.h"
+#include "apiserver/table.h"
+#include "base/strings.h"
+#include "base/utf8.h"
+#include "keelson/base/json.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/base/yaml.h"
+#include "keelson/runtime/wire.h"
+
+namespace keelson::apiserver {
+namespace {
+
+bool IsStatusObject(const SharedObject& object) {
+  return object.gvk() == KindOf<meta::v1::Status>().gvk;
+}
+
+http::Response EmptyReply(Format format) {
+  http::Response response;
+  response.headers.Add("Content-Type", MediaType(format));
+  return response;
+}
+
+http::Response BytesReply(const Representation& representation, std::string_view bytes) {
+  http::Response response = EmptyReply(representation.format);
+  if (representation.pretty) {
+    JsonIndenter().Append(bytes, response.body);
+    return response;
+  }
+  response.body.reserve(bytes.size() + 1);
+  response.body += bytes;
+  if (representation.format == Format::kJson && !bytes.ends_with('\n')) response.body += '\n';
+  return response;
+}
+
+absl::StatusOr<http::Response> EncodedReply(const Exchange& exchange, SharedObject object) {
+  const Representation& representation = exchange.representation;
+  if (representation.shape == Shape::kTable && !IsStatusObject(object)) {
+    KEELSON_ASSIGN_OR_RETURN(TableWriter table, TableWriter::Create(exchange));
+    KEELSON_ASSIGN_OR_RETURN(const std::string json, table.Write(object));
+    return JsonReply(representation, json);
+  }
+  const SharedObject shown = Present(*exchange.endpoint, representation.shape, std::move(object));
+  KEELSON_ASSIGN_OR_RETURN(const std::string_view bytes, shown.Encode(representation.format));
+  return BytesReply(representation, bytes);
+}
+
+class ListStream final : public http::Stream {
+ public:
+  ListStream(const Exchange& exchange, rest::ListResult list)
+      : endpoint_(exchange.endpoint),
+        logger_(exchange.options.logger),
+        encoder_(exchange.representation.shape == Shape::kMetadata
+                     ? KindOf<meta::v1::PartialObjectMetadata>()
+                     : endpoint_->route.wire_kind(),
+                 exchange.representation.format, list.metadata, std::move(list.items)) {
+    if (exchange.representation.pretty) indenter_.emplace();
+  }
+
+  // Returns whether more follows.
+  absl::StatusOr<bool> AppendPiece(std::string& out) {
+    if (!indenter_) return encoder_.Next(out, out.size() + kPieceSize);
+    std::string compact;
+    absl::StatusOr<bool> more = encoder_.Next(compact, kPieceSize);
+    indenter_->Append(compact, out);
+    return more;
+  }
+
+  void Start(std::function<void()> /*wake*/) override {}
+
+  Next Read(const Context& /*ctx*/, std::string& out) override {
+    std::string thrown;
+    const absl::StatusOr<bool> more = Guarded(thrown, [&] { return AppendPiece(out); });
+    if (more.ok()) return {*more ? Next::kMore : Next::kEnd};
+    logger_.Log(LogLevel::kError, "list broken off",
+                {{"resource", endpoint_->Name()},
+                 {"cause", thrown.empty() ? ToStd(more.status().message()) : thrown}});
+    return {Next::kAbort};
+  }
+
+ private:
+  const std::shared_ptr<const Endpoint> endpoint_;
+  const Logger logger_;
+  ListEncoder encoder_;
+  std::optional<JsonIndenter> indenter_;
+};
+
+std::string WarningHeader(std::string_view text) {
+  std::string header = "299 - \"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') header += '\\';
+    header += absl::ascii_iscntrl(c) ? ' ' : c;
+  }
+  return header += '"';
+}
+
+}  // namespace
+
+SharedObject Present(const Endpoint& endpoint, Shape shape, SharedObject object) {
+  SharedObject wire = endpoint.ToWire(std::move(object));
+  if (shape != Shape::kMetadata || IsStatusObject(wire)) return wire;
+  return wire.View(endpoint.scheme, KindOf<meta::v1::PartialObjectMetadata>().gvk);
+}
+
+absl::StatusOr<http::Response> ObjectReply(const Exchange& exchange, int status,
+                                           SharedObject object) {
+  if (!object) return InternalError("the resource answered with no object");
+  absl::StatusOr<http::Response> response = EncodedReply(exchange, std::move(object));
+  if (response.ok()) response->status = status;
+  return response;
+}
+
+absl::StatusOr<http::Response> ListReply(const Exchange& exchange, rest::ListResult list) {
+  const Representation& representation = exchange.representation;
+  if (representation.shape == Shape::kTable) {
+    KEELSON_ASSIGN_OR_RETURN(TableWriter table, TableWriter::Create(exchange));
+    KEELSON_ASSIGN_OR_RETURN(const std::string json, table.Write(list.metadata, list.items));
+    return JsonReply(representation, json);
+  }
+  for (SharedObject& item : list.items) {
+    item = Present(*exchange.endpoint, representation.shape, std::move(item));
+  }
+  http::Response response = EmptyReply(representation.format);
+  auto stream = std::make_unique<ListStream>(exchange, std::move(list));
+  KEELSON_ASSIGN_OR_RETURN(const bool more, stream->AppendPiece(response.body));
+  if (more) response.stream = std::move(stream);
+  return response;
+}
+
+absl::StatusOr<http::Response> JsonReply(const Representation& representation,
+                                         std::string_view json) {
+  if (representation.format == Format::kJson) return BytesReply(representation, json);
+  KEELSON_ASSIGN_OR_RETURN(const Value value, ParseJson(json));
+  return BytesReply(representation, ToYaml(value));
+}
+
+absl::StatusOr<http::Response> CacheableReply(const http::Request& request,
+                                              const Representation& representation,
+                                              const Document& document) {
+  const std::string tag = Cat("\"", document.hash, "\"");
+  http::Response response{.status = 304};
+  if (!request.headers.HasToken("If-None-Match", tag)) {
+    KEELSON_ASSIGN_OR_RETURN(response, JsonReply(representation, document.json));
+  }
+  response.headers.Add("ETag", tag);
+  response.headers.Add("Vary", "Accept");
+  return response;
+}
+
+http::Response FailureReply(const http::Request& request, const Query& query,
+                            meta::v1::Status status) {
+  const int code = status.code();
+  const int retry_after = status.details().retry_after_seconds();
+  const Representation representation =
+      Negotiate(request.headers, query, Offer()).value_or(Representation());
+  const absl::StatusOr<std::string> bytes = Encode(std::move(status), representation.format);
+  if (!bytes.ok()) return TextResponse(code, std::string(bytes.status().message()));
+  http::Response response = BytesReply(representation, *bytes);
+  response.status = code;
+  if (retry_after > 0) response.headers.Add("Retry-After", Cat(retry_after));
+  return response;
+}
+
+void AddWarnings(const std::vector<std::string>& warnings, http::Headers& headers) {
+  constexpr std::size_t kMaxTotalSize = 4096;
+  constexpr std::size_t kShortSize = 256;
+  std::size_t total = 0;
+  for (const std::string& warning : warnings) total += warning.size();
+  const std::size_t each = total > kMaxTotalSize ? kShortSize : kMaxTotalSize;
+  std::size_t sent = 0;
+  for (const std::string& warning : warnings) {
+    if (sent >= kMaxTotalSize) break;
+    const std::string text = RepairUtf8(Abbreviate(warning, each));
+    headers.Add("Warning", WarningHeader(text));
+    sent += text.size();
+  }
+}
+
+}  // namespace keelson::apiserver

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "apiserver/query.h"
+#include "keelson/apiserver/auth.h"
+#include "keelson/http/message.h"
+#include "keelson/meta/selector.h"
+
+namespace keelson::apiserver {
+
+enum class Verb {
+  kOther,
+  kGet,
+  kList,
+  kWatch,
+  kCreate,
+  kUpdate,
+  kPatch,
+  kDelete,
+  kDeleteCollection,
+};
+
+// "get", "deletecollection" and so on; empty for kOther.
+std::string_view VerbName(Verb verb);
+
+// The one reading of a request's method and target. Authorization and routing both go by it, so
+// no spelling of a path can mean one thing to a rule and another to a resource.
+struct RequestInfo {
+  Access access;
+  Query query;
+
+  // The rest is for a resource request.
+  Verb verb = Verb::kOther;
+  // The path has /namespaces/NAME/ in front of the resource.
+  bool in_namespace = false;
+  // The path has a name, as opposed to a field selector giving `access` one.
+  bool named = false;
+  // The path has /watch/ in front of the resource.
+  bool watch_prefix = false;
+  // The path has an empty segment, or goes on after the subresource.
+  bool unroutable = false;
+  // Set for a list, a watch or a deletecollection. An error waits until the caller is authorized.
+  std::optional<absl::StatusOr<FieldSelector>> fields;
+};
+
+// BadRequest: the target is malformed.
+absl::StatusOr<RequestInfo> ParseRequest(const http::Request& request);
+
+// Whether `name` can stand in a URL as it is: not empty, "." or "..", and with no '/' or '%'.
+bool IsPathSegment(std::string_view name);
+
+}  // namespace keelson::apiserver

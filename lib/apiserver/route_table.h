@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/status/status.h"
+#include "apiserver/document.h"
+#include "apiserver/endpoint.h"
+#include "keelson/http/message.h"
+
+namespace keelson::apiserver {
+
+// The routes of one group version. Tables share it, and so its documents, until a route changes.
+struct VersionRoutes {
+  // "/api/v1" or "/apis/apps/v1".
+  std::string Path() const;
+  // Null when there is none.
+  std::shared_ptr<const Endpoint> Find(std::string_view plural, std::string_view subresource) const;
+
+  GroupVersion name;
+  // By plural, then subresource.
+  std::vector<std::shared_ptr<const Endpoint>> endpoints;
+  LazyDocument discovery;
+  LazyDocument openapi;
+};
+
+struct GroupRoutes {
+  std::string name;
+  // The preferred one first. Never empty.
+  std::vector<std::shared_ptr<const VersionRoutes>> versions;
+};
+
+// Everything that is served at one moment. A change is made to a copy, which then takes the
+// original's place; a table that requests can see never changes.
+class RouteTable {
+ public:
+  // What depends on all routes.
+  struct Documents {
+    LazyDocument groups;
+    LazyDocument aggregated_core;
+    LazyDocument aggregated_groups;
+    LazyDocument openapi_index;
+  };
+  using Mounts = std::map<std::string, std::shared_ptr<http::Handler>, std::less<>>;
+
+  RouteTable() = default;
+  // The copy makes its own documents.
+  RouteTable(const RouteTable& other)
+      : groups_(other.groups_), positions_(other.positions_), mounts_(other.mounts_) {}
+  RouteTable& operator=(const RouteTable&) = delete;
+
+  // Removes `replaced`, if given, and adds `added`. AlreadyExists: a URL is taken.
+  absl::Status Change(const GroupResource* replaced,
+                      const std::vector<std::shared_ptr<const Endpoint>>& added);
+  // Errors are those of ApiServer::Mount.
+  absl::Status Mount(std::string path, std::shared_ptr<http::Handler> handler);
+
+  // Each gives null when there is none.
+  const GroupRoutes* FindGroup(std::string_view group) const;
+  const VersionRoutes* FindVersion(std::string_view group, std::string_view version) const;
+  http::Handler* FindMount(std::string_view path) const;
+
+  // In the order in which they came. The core group is one of them.
+  const std::vector<std::shared_ptr<const GroupRoutes>>& groups() const { return groups_; }
+  const Mounts& mounts() const { return mounts_; }
+  const Documents& documents() const { return documents_; }
+
+ private:
+  void Store(const GroupVersion& name, std::vector<std::shared_ptr<const Endpoint>> endpoints);
+  void DropEmptyGroups();
+
+  std::vector<std::shared_ptr<const GroupRoutes>> groups_;
+  absl::flat_hash_map<std::string, std::size_t> positions_;  // In `groups_`.
+  Mounts mounts_;
+  Documents documents_;
+};
+
+}  // namespace keelson::apiserver

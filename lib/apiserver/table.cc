@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "apiserver/table.h"
+
+#include <utility>
+#include <vector>
+
+#include "absl/time/time.h"
+#include "base/strings.h"
+#include "keelson/base/json.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+#include "keelson/runtime/encoding.h"
+
+namespace keelson::apiserver {
+namespace {
+
+Value::Array ColumnDefinitions(const rest::Table& table) {
+  const std::vector<rest::Column> fallback = {
+      {.name = "Name", .format = "name", .description = "The object's name."},
+      {.name = "Created At", .type = "date", .description = "When the object was created."}};
+  Value::Array definitions;
+  for (const rest::Column& column : table.columns.empty() ? fallback : table.columns) {
+    definitions.emplace_back(Value::Map{{"name", column.name},
+                                        {"type", column.type},
+                                        {"format", column.format},
+                                        {"description", column.description},
+                                        {"priority", column.priority}});
+  }
+  return definitions;
+}
+
+Value::Array FallbackCells(const ObjectMeta& metadata) {
+  return {metadata.name(), ToValue(metadata.creation_timestamp())};
+}
+
+}  // namespace
+
+absl::StatusOr<TableWriter> TableWriter::Create(const Exchange& exchange) {
+  const std::string_view asked = exchange.info.query.Text("includeObject");
+  if (asked.empty() || asked == "Metadata") return TableWriter(exchange, Include::kMetadata);
+  if (asked == "Object") return TableWriter(exchange, Include::kObject);
+  if (asked == "None") return TableWriter(exchange, Include::kNone);
+  return BadRequestError(Cat("includeObject must be Metadata, Object or None, not ", Quote(asked)));
+}
+
+TableWriter::TableWriter(const Exchange& exchange, Include include)
+    : endpoint_(exchange.endpoint),
+      clock_(exchange.options.clock),
+      api_version_(Cat("meta.k8s.io/", exchange.representation.table_version)),
+      include_(include) {}
+
+absl::StatusOr<std::string> TableWriter::Write(const SharedObject& item) {
+  KEELSON_ASSIGN_OR_RETURN(const auto object, item.object());
+  meta::v1::ListMeta metadata;
+  metadata.set_resource_version(object->metadata().resource_version());
+  std::string out = Head(metadata);
+  KEELSON_RETURN_IF_ERROR(AppendRow(item, *object, out));
+  out += "]}";
+  return out;
+}
+
+absl::StatusOr<std::string> TableWriter::Write(const meta::v1::ListMeta& metadata,
+                                               std::span<const SharedObject> items) {
+  std::string out = Head(metadata);
+  for (const SharedObject& item : items) {
+    if (&item != items.data()) out += ',';
+    KEELSON_ASSIGN_OR_RETURN(const auto object, item.object());
+    KEELSON_RETURN_IF_ERROR(AppendRow(item, *object, out));
+  }
+  out += "]}";
+  return out;
+}
+
+std::string TableWriter::Head(const meta::v1::ListMeta& metadata) {
+  Value columns;
+  if (!std::exchange(columns_written_, true)) columns = ColumnDefinitions(endpoint_->route.table);
+  return Cat(R"({"kind":"Table","apiVersion":")", api_version_, R"(","metadata":)",
+             ToJson(metadata), R"(,"columnDefinitions":)", ToJson(columns), R"(,"rows":[)");
+}
+
+absl::Status TableWriter::AppendRow(const SharedObject& item, const Object& object,
+                                    std::string& out) const {
+  const rest::Table& table = endpoint_->route.table;
+  const Value cells =
+      table.columns.empty() ? FallbackCells(object.metadata()) : table.cells(object, clock_->Now());
+  Append(out, R"({"cells":)", ToJson(cells), R"(,"object":)");
+  if (include_ == Include::kObject) {
+    const SharedObject whole = endpoint_->ToWire(item);
+    KEELSON_ASSIGN_OR_RETURN(const std::string_view json, whole.Encode(Format::kJson));
+    out += json;
+  } else if (include_ == Include::kMetadata) {
+    Append(out, R"({"kind":"PartialObjectMetadata","apiVersion":")", api_version_,
+           R"(","metadata":)", ToJson(object.metadata()), "}");
+  } else {
+    out += "null";
+  }
+  out += '}';
+  return absl::OkStatus();
+}
+
+}  // namespace keelson::apiserver

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "apiserver/writes.h"
+
+#include <utility>
+
+#include "apiserver/body.h"
+#include "apiserver/identity.h"
+#include "apiserver/options.h"
+#include "apiserver/reply.h"
+#include "keelson/base/status_macros.h"
+
+namespace keelson::apiserver {
+namespace {
+
+AdmissionRequest DescribeWrite(const Exchange& exchange, bool dry_run, const Object* object,
+                               const Object* old) {
+  AdmissionRequest::Operation operation = AdmissionRequest::kUpdate;
+  if (old == nullptr) operation = AdmissionRequest::kCreate;
+  if (object == nullptr) operation = AdmissionRequest::kDelete;
+  return {.operation = operation,
+          .call = exchange.call,
+          .resource = exchange.endpoint->admission_resource,
+          .subresource = exchange.endpoint->route.subresource,
+          .dry_run = dry_run,
+          .old = old};
+}
+
+absl::Status RunMutatingAdmission(const Exchange& exchange, bool dry_run, Object& object,
+                                  const Object* old) {
+  const AdmissionRequest request = DescribeWrite(exchange, dry_run, &object, old);
+  for (const auto& admission : exchange.options.admission) {
+    KEELSON_RETURN_IF_ERROR(admission->Mutate(request, object));
+  }
+  return absl::OkStatus();
+}
+
+rest::FinalCheck ValidatingAdmission(const Exchange& exchange, bool dry_run) {
+  if (exchange.options.admission.empty()) return nullptr;
+  return [&exchange, dry_run](const Object* object, const Object* old) {
+    const AdmissionRequest request = DescribeWrite(exchange, dry_run, object, old);
+    for (const auto& admission : exchange.options.admission) {
+      KEELSON_RETURN_IF_ERROR(admission->Validate(request, object));
+    }
+    return absl::OkStatus();
+  };
+}
+
+absl::StatusOr<Object> ReadObject(const Exchange& exchange, Format format,
+                                  const WriteOptions& options) {
+  KEELSON_ASSIGN_OR_RETURN(Object sent, DecodeBody(exchange, format, options.field_validation));
+  return FromWire(exchange, std::move(sent));
+}
+
+// The right to update is not the right to create.
+absl::Status AuthorizeCreation(const Exchange& exchange) {
+  Access access = exchange.info.access;
+  access.verb = VerbName(Verb::kCreate);
+  return Authorize(exchange, access);
+}
+
+// Replaces the object with what `make` gives, which is of the service's kind.
+absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteOptions& options,
+                                          const rest::Mutation& make) {
+  const auto admitted = [&](const Object* current) -> absl::StatusOr<Object> {
+    if (current == nullptr) KEELSON_RETURN_IF_ERROR(AuthorizeCreation(exchange));
+    KEELSON_ASSIGN_OR_RETURN(Object object, make(current));
+    KEELSON_RETURN_IF_ERROR(RunMutatingAdmission(exchange, options.dry_run, object, current));
+    return object;
+  };
+  KEELSON_ASSIGN_OR_RETURN(
+      rest::UpdateResult result,
+      exchange.endpoint->updater->Update(
+          exchange.call, admitted,
+          {.dry_run = options.dry_run, .check = ValidatingAdmission(exchange, options.dry_run)}));
+  return ObjectReply(exchange, result.created ? 201 : 200, std::move(result.object));
+}
+
+absl::StatusOr<rest::DeleteOptions> AdmittedDeleteOptions(const Exchange& exchange) {
+  KEELSON_ASSIGN_OR_RETURN(rest::DeleteOptions options, ReadDeleteOptions(exchange));
+  options.check = ValidatingAdmission(exchange, options.dry_run);
+  return options;
+}
+
+}  // namespace
+
+absl::StatusOr<http::Response> ServeCreate(const Exchange& exchange) {
+  const Endpoint& endpoint = *exchange.endpoint;
+  KEELSON_ASSIGN_OR_RETURN(const Format format,
+                           BodyFormat(exchange.request.headers, endpoint.has_protobuf));
+  KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
+                           ReadWriteOptions(exchange.info.query, "CreateOptions"));
+  KEELSON_ASSIGN_OR_RETURN(Object object, ReadObject(exchange, format, options));
+  KEELSON_RETURN_IF_ERROR(RunMutatingAdmission(exchange, options.dry_run, object, nullptr));
+  KEELSON_ASSIGN_OR_RETURN(
+      SharedObject created,
+      endpoint.creator->Create(
+          exchange.call, std::move(object),
+          {.dry_run = options.dry_run, .check = ValidatingAdmission(exchange, options.dry_run)}));
+  return ObjectReply(exchange, 201, std::move(created));
+}
+
+absl::StatusOr<http::Response> ServeUpdate(const Exchange& exchange) {
+  KEELSON_ASSIGN_OR_RETURN(const Format format,
+                           BodyFormat(exchange.request.headers, exchange.endpoint->has_protobuf));
+  KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
+                           ReadWriteOptions(exchange.info.query, "UpdateOptions"));
+  KEELSON_ASSIGN_OR_RETURN(Object sent, ReadObject(exchange, format, options));
+  // A retry is rare, so it decodes the body again and the first attempt copies nothing.
+  return UpdateWith(exchange, options, [&](const Object* /*current*/) -> absl::StatusOr<Object> {
+    if (sent.empty()) return ReadObject(exchange, format, options);
+    return std::exchange(sent, Object());
+  });
+}
+
+absl::StatusOr<http::Response> ServeDelete(const Exchange& exchange) {
+  KEELSON_ASSIGN_OR_RETURN(const rest::DeleteOptions options, AdmittedDeleteOptions(exchange));
+  KEELSON_ASSIGN_OR_RETURN(rest::DeleteResult result,
+                           exchange.endpoint->deleter->Delete(exchange.call, options));
+  // Kubernetes says 202 only to a caller that asks for a cascade in this old way.
+  const bool accepted = !result.removed && options.request.has_orphan_dependents() &&
+                        !options.request.orphan_dependents();
+  return ObjectReply(exchange, accepted ? 202 : 200, std::move(result.reply));
+}
+
+absl::StatusOr<http::Response> ServeDeleteCollection(const Exchange& exchange) {
+  KEELSON_ASSIGN_OR_RETURN(const rest::ListOptions which, ReadListOptions(exchange.info));
+  KEELSON_ASSIGN_OR_RETURN(const rest::DeleteOptions options, AdmittedDeleteOptions(exchange));
+  KEELSON_ASSIGN_OR_RETURN(
+      rest::ListResult deleted,
+      exchange.endpoint->collection_deleter->DeleteCollection(exchange.call, which, options));
+  return ListReply(exchange, std::move(deleted));
+}
+
+}  // namespace keelson::apiserver
