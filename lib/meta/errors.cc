@@ -34,8 +34,8 @@ constexpr std::array<ReasonFacts, 19> kReasons = {{
     {Reason::kNotAcceptable, "NotAcceptable", 406, absl::StatusCode::kInvalidArgument},
     {Reason::kConflict, "Conflict", 409, absl::StatusCode::kAborted},
     {Reason::kAlreadyExists, "AlreadyExists", 409, absl::StatusCode::kAlreadyExists},
-    {Reason::kExpired, "Expired", 410, absl::StatusCode::kOutOfRange},
-    {Reason::kGone, "Gone", 410, absl::StatusCode::kOutOfRange},
+    {Reason::kExpired, "Expired", 410, absl::StatusCode::kFailedPrecondition},
+    {Reason::kGone, "Gone", 410, absl::StatusCode::kFailedPrecondition},
     {Reason::kRequestEntityTooLarge, "RequestEntityTooLarge", 413,
      absl::StatusCode::kInvalidArgument},
     {Reason::kUnsupportedMediaType, "UnsupportedMediaType", 415,
@@ -217,7 +217,8 @@ absl::Status InternalError(std::string_view message) {
 absl::Status FromApiStatus(const meta::v1::Status& status) {
   if (status.status() == "Success") return absl::OkStatus();
   absl::Status error(FactsOf(status).code, status.message());
-  error.SetPayload(kStatusPayload, absl::Cord(status.SerializeAsString()));
+  // From a view: clang 19 and g++ give the constructor that takes a string different symbols.
+  error.SetPayload(kStatusPayload, absl::Cord(ToAbsl(status.SerializeAsString())));
   return error;
 }
 
@@ -241,13 +242,8 @@ Reason ReasonOf(const absl::Status& error) {
 bool IsBadRequest(const absl::Status& error) { return ReasonOf(error) == Reason::kBadRequest; }
 bool IsUnauthorized(const absl::Status& error) { return ReasonOf(error) == Reason::kUnauthorized; }
 bool IsForbidden(const absl::Status& error) { return ReasonOf(error) == Reason::kForbidden; }
-bool IsNotFound(const absl::Status& error) { return ReasonOf(error) == Reason::kNotFound; }
 bool IsConflict(const absl::Status& error) { return ReasonOf(error) == Reason::kConflict; }
 bool IsInvalid(const absl::Status& error) { return ReasonOf(error) == Reason::kInvalid; }
-
-bool IsAlreadyExists(const absl::Status& error) {
-  return ReasonOf(error) == Reason::kAlreadyExists;
-}
 
 bool IsExpired(const absl::Status& error) {
   const Reason reason = ReasonOf(error);

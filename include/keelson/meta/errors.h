@@ -70,11 +70,12 @@ Reason ReasonOf(const absl::Status& error);
 bool IsBadRequest(const absl::Status& error);
 bool IsUnauthorized(const absl::Status& error);
 bool IsForbidden(const absl::Status& error);
-bool IsNotFound(const absl::Status& error);
-bool IsAlreadyExists(const absl::Status& error);
 bool IsConflict(const absl::Status& error);
 bool IsExpired(const absl::Status& error);  // Expired or Gone: list again.
 bool IsInvalid(const absl::Status& error);
 bool IsTooManyRequests(const absl::Status& error);
+// These two reasons have status codes of their own, and a second function would be ambiguous.
+using absl::IsAlreadyExists;
+using absl::IsNotFound;
 
 }  // namespace keelson
