@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "registry/filter.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/strings.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+
+namespace keelson::registry {
+namespace {
+
+absl::StatusOr<Facet> FacetNamed(const std::string& path,
+                                 const std::vector<rest::SelectableField>& fields) {
+  if (path == "metadata.name") return Facet{Facet::Source::kName};
+  if (path == "metadata.namespace") return Facet{Facet::Source::kNamespace};
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].path == path) return Facet{Facet::Source::kField, i};
+  }
+  std::string known = "metadata.name, metadata.namespace";
+  for (const rest::SelectableField& field : fields) Append(known, ", ", field.path);
+  return BadRequestError(Cat("field label not supported: ", Quote(path), "; only ", known));
+}
+
+}  // namespace
+
+std::string_view Facet::ValueIn(const StoredKind::Names& names,
+                                const Attributes* attributes) const {
+  if (source == Source::kNamespace) return names.namespace_;
+  if (source == Source::kName) return names.name;
+  return source == Source::kField ? attributes->field(field)
+                                  : attributes->label(label).value_or("");
+}
+
+Filter::Filter(const StoredKind& stored, LabelSelector labels)
+    : stored_(&stored), labels_(std::move(labels)) {}
+
+absl::StatusOr<Filter> Filter::Create(const StoredKind& stored, const rest::Call& call,
+                                      const LabelSelector& labels, const FieldSelector& fields) {
+  Filter filter(stored, labels);
+  KEELSON_ASSIGN_OR_RETURN(filter.prefix_, stored.PrefixFor(call));
+  if (!call.name.empty()) filter.terms_.push_back({{Facet::Source::kName}, call.name});
+  for (const FieldSelector::Requirement& requirement : fields.requirements()) {
+    KEELSON_ASSIGN_OR_RETURN(Facet facet, FacetNamed(requirement.field, stored.strategy().fields));
+    filter.terms_.push_back({std::move(facet), requirement.value, requirement.equal});
+  }
+  std::ranges::sort(filter.terms_, {}, &Term::facet);
+
+  if (stored.kind().namespaced) {
+    const Term* selected = filter.Fixed(Facet::Source::kNamespace);
+    filter.namespace_ = call.namespace_.empty() && selected ? selected->value : call.namespace_;
+    if (filter.namespace_.empty()) return filter;
+    filter.prefix_ = stored.Prefix(filter.namespace_);
+  }
+  if (const Term* name = filter.Fixed(Facet::Source::kName)) filter.prefix_ += name->value;
+  return filter;
+}
+
+std::optional<Filter::Term> Filter::Anchor() const {
+  if (const Term* name = Fixed(Facet::Source::kName)) return *name;
+  if (const Term* field = Fixed(Facet::Source::kField)) return *field;
+  for (const LabelSelector::Requirement& label : labels_.requirements()) {
+    if (label.op == LabelSelector::Operator::kIn && label.values.size() == 1) {
+      return Term{{.source = Facet::Source::kLabel, .label = label.key}, label.values[0]};
+    }
+  }
+  return std::nullopt;
+}
+
+bool Filter::MayMatch(const Entry* entry) const {
+  if (entry == nullptr || !entry->record()->key.starts_with(prefix_)) return false;
+  const Attributes* attributes = entry->attributes();
+  if (!terms_.empty()) {
+    const StoredKind::Names names = stored_->Split(entry->record()->key);
+    for (const Term& term : terms_) {
+      if (attributes == nullptr && !term.facet.in_key()) continue;
+      if ((term.facet.ValueIn(names, attributes) == term.value) != term.equal) return false;
+    }
+  }
+  if (attributes == nullptr || labels_.empty()) return true;
+  return labels_.Matches([attributes](std::string_view key) { return attributes->label(key); });
+}
+
+absl::StatusOr<bool> Filter::Matches(const Entry* entry) const {
+  if (entry != nullptr && entry->attributes() == nullptr) {
+    if (!MayMatch(entry)) return false;
+    KEELSON_RETURN_IF_ERROR(entry->Examine(*stored_));
+  }
+  return MayMatch(entry);
+}
+
+const Filter::Term* Filter::Fixed(Facet::Source source) const {
+  const auto found = std::ranges::find_if(
+      terms_, [source](const Term& term) { return term.equal && term.facet.source == source; });
+  return found == terms_.end() ? nullptr : &*found;
+}
+
+}  // namespace keelson::registry

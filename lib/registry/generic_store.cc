@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Puts the verbs behind the public interfaces, and keeps hooks' exceptions from passing them.
+#include "registry/generic_store.h"
+
+#include <utility>
+
+#include "keelson/base/status_macros.h"
+#include "registry/delete.h"
+#include "registry/failures.h"
+#include "registry/read.h"
+#include "registry/watch.h"
+#include "registry/write.h"
+
+namespace keelson::registry {
+namespace {
+
+class GenericSubresource final : public Store::Subresource {
+ public:
+  GenericSubresource(Backend backend, rest::WriteRules rules)
+      : backend_(std::move(backend)), rules_(std::move(rules)) {
+    rules_.create_on_update = false;
+  }
+
+  const Kind& kind() const override { return backend_.kind(); }
+
+  absl::StatusOr<SharedObject> Get(const rest::Call& call,
+                                   const rest::GetOptions& options) override {
+    return GetObject(*backend_.cache, call, options);
+  }
+
+  absl::StatusOr<rest::UpdateResult> Update(const rest::Call& call, const rest::Mutation& mutate,
+                                            const rest::UpdateOptions& options) override {
+    rest::UpdateOptions existing_only = options;
+    existing_only.force_create = false;
+    return Guarded([&] { return UpdateObject(backend_, rules_, call, mutate, existing_only); });
+  }
+
+ private:
+  const Backend backend_;
+  rest::WriteRules rules_;
+};
+
+class ItemInterfaces : public rest::Getter,
+                       public rest::Lister,
+                       public rest::Creator,
+                       public rest::Updater,
+                       public rest::Deleter,
+                       public rest::Watcher {};
+
+// Every verb but deletecollection, for `Interfaces` that declare them.
+template <typename Interfaces>
+class ItemVerbs : public Interfaces {
+ public:
+  explicit ItemVerbs(Backend backend) : backend_(std::move(backend)) {}
+
+  const Kind& kind() const override { return backend_.kind(); }
+
+  absl::StatusOr<SharedObject> Get(const rest::Call& call,
+                                   const rest::GetOptions& options) override {
+    return GetObject(*backend_.cache, call, options);
+  }
+
+  absl::StatusOr<rest::ListResult> List(const rest::Call& call,
+                                        const rest::ListOptions& options) override {
+    return Guarded([&]() -> absl::StatusOr<rest::ListResult> {
+      KEELSON_ASSIGN_OR_RETURN(const Listing listing, ListEntries(*backend_.cache, call, options));
+      return listing.ToResult();
+    });
+  }
+
+  absl::StatusOr<SharedObject> Create(const rest::Call& call, Object object,
+                                      const rest::CreateOptions& options) override {
+    return Guarded([&] { return CreateObject(backend_, call, std::move(object), options); });
+  }
+
+  absl::StatusOr<rest::UpdateResult> Update(const rest::Call& call, const rest::Mutation& mutate,
+                                            const rest::UpdateOptions& options) override {
+    const rest::WriteRules& rules = backend_.strategy().write;
+    return Guarded([&] { return UpdateObject(backend_, rules, call, mutate, options); });
+  }
+
+  absl::StatusOr<rest::DeleteResult> Delete(const rest::Call& call,
+                                            const rest::DeleteOptions& options) override {
+    return Guarded([&] { return DeleteObject(backend_, call, options); });
+  }
+
+  absl::StatusOr<std::unique_ptr<rest::Watch>> OpenWatch(
+      const rest::Call& call, const rest::WatchOptions& options) override {
+    return OpenCacheWatch(backend_.cache, call, options);
+  }
+
+ protected:
+  const Backend backend_;
+};
+
+class GenericStore final : public ItemVerbs<Store> {
+ public:
+  using ItemVerbs::ItemVerbs;
+
+  absl::StatusOr<rest::ListResult> DeleteCollection(const rest::Call& call,
+                                                    const rest::ListOptions& which,
+                                                    const rest::DeleteOptions& options) override {
+    return Guarded([&] { return DeleteMatching(backend_, call, which, options); });
+  }
+
+  std::shared_ptr<Subresource> MakeSubresource(rest::WriteRules rules) const override {
+    return std::make_shared<GenericSubresource>(backend_, std::move(rules));
+  }
+
+  std::shared_ptr<rest::Service> WithoutDeleteCollection() const override {
+    return std::make_shared<ItemVerbs<ItemInterfaces>>(backend_);
+  }
+
+  absl::StatusOr<StorageFacts> Facts(const rest::Call& call) override {
+    KEELSON_ASSIGN_OR_RETURN(const EntryPtr entry, GetEntry(*backend_.cache, call, {}));
+    return FactsOf(*entry->record());
+  }
+
+  void Retire() override { backend_.cache->Retire(); }
+};
+
+}  // namespace
+
+std::shared_ptr<Store> MakeGenericStore(Backend backend) {
+  return std::make_shared<GenericStore>(std::move(backend));
+}
+
+}  // namespace keelson::registry

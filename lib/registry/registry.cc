@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/registry/registry.h"
+
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "base/strings.h"
+#include "keelson/base/status_macros.h"
+#include "registry/generic_store.h"
+#include "registry/pump.h"
+
+namespace keelson {
+namespace {
+
+absl::Status CheckStorable(const Kind& kind, const rest::Strategy& strategy) {
+  const auto refusal = [&](std::string_view why) {
+    return absl::InvalidArgumentError(Cat("cannot store ", kind.gvk.ToString(), ": ", why));
+  };
+  if (kind.plural.empty()) return refusal("it has no plural");
+  if (kind.New().mutable_metadata() == nullptr) return refusal("it has no ObjectMeta");
+  for (const rest::SelectableField& field : strategy.fields) {
+    if (!field.value) return refusal(Cat("the field ", Quote(field.path), " has no hook"));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+struct Registry::State {
+  ~State() {
+    for (const auto& cache : caches) {
+      if (const auto alive = cache.lock()) alive->Retire();
+    }
+    pump->Stop();
+  }
+
+  Options options;
+  std::shared_ptr<registry::Pump> pump = std::make_shared<registry::Pump>();
+  std::mutex mutex;
+  std::vector<std::weak_ptr<registry::WatchCache>> caches;
+};
+
+absl::StatusOr<Registry> Registry::Create(Options options) {
+  if (!options.storage || !options.clock || !options.versioner) {
+    return absl::InvalidArgumentError("a registry needs a storage, a clock and a versioner");
+  }
+  auto state = std::make_unique<State>();
+  state->options = std::move(options);
+  return Registry(std::move(state));
+}
+
+Registry::Registry(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Registry::Registry(Registry&& other) noexcept = default;
+Registry& Registry::operator=(Registry&& other) noexcept = default;
+Registry::~Registry() = default;
+
+absl::StatusOr<std::shared_ptr<Store>> Registry::MakeStore(Kind kind, rest::Strategy strategy) {
+  KEELSON_RETURN_IF_ERROR(CheckStorable(kind, strategy));
+  const Options& options = state_->options;
+  auto cache = std::make_shared<registry::WatchCache>(
+      std::make_shared<registry::StoredKind>(std::move(kind), std::move(strategy), options),
+      options, state_->pump);
+  const std::lock_guard lock(state_->mutex);
+  std::erase_if(state_->caches, [](const auto& other) { return other.expired(); });
+  state_->caches.push_back(cache);
+  return registry::MakeGenericStore(
+      {std::move(cache), options.clock, options.logger, options.max_object_bytes});
+}
+
+}  // namespace keelson

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "registry/transaction.h"
+
+#include <utility>
+
+#include "base/strings.h"
+#include "keelson/base/status_macros.h"
+#include "registry/failures.h"
+
+namespace keelson::registry {
+namespace {
+
+Revision RevisionOf(const EntryPtr& entry) { return entry ? entry->record()->modified : 0; }
+
+}  // namespace
+
+void Backend::RunLoggingExceptions(absl::FunctionRef<void()> hook) const {
+  const absl::Status status = Guarded([&] {
+    hook();
+    return absl::OkStatus();
+  });
+  if (status.ok()) return;
+  logger.Log(
+      LogLevel::kError, "a hook failed after its write",
+      {{"resource", kind().group_resource().ToString()}, {"error", ToStd(status.message())}});
+}
+
+Transaction::Transaction(const Backend& backend, const rest::Call& call, std::string key,
+                         bool dry_run)
+    : backend_(backend), call_(call), key_(std::move(key)), dry_run_(dry_run) {}
+
+absl::Status Transaction::Run(absl::FunctionRef<absl::Status()> attempt) {
+  WatchCache& cache = *backend_.cache;
+  KEELSON_RETURN_IF_ERROR(cache.Load(call_.ctx));
+  current_ = cache.Find(key_);
+  for (bool refreshed = false;; refreshed = true) {
+    state_ = State::kUnwritten;
+    outcome_ = rest::WriteOutcome::kAborted;
+    absl::Status status = attempt();
+    if (state_ == State::kWritten || (state_ == State::kUnwritten && refreshed)) return status;
+    KEELSON_RETURN_IF_ERROR(call_.ctx.status());
+    KEELSON_RETURN_IF_ERROR(cache.Refresh(call_.ctx).status());
+    const EntryPtr assumed = std::exchange(current_, cache.Find(key_));
+    if (state_ == State::kUnwritten && RevisionOf(assumed) == RevisionOf(current_)) return status;
+  }
+}
+
+absl::StatusOr<SharedObject> Transaction::Put(Object object) {
+  WatchCache& cache = *backend_.cache;
+  KEELSON_RETURN_IF_ERROR(cache.Load(call_.ctx));
+  KEELSON_ASSIGN_OR_RETURN(std::string value, backend_.stored().Pack(object));
+  if (current_ && value == current_->record()->value) return current_->object();
+  // An object at the limit must still be able to take the marks of its deletion.
+  constexpr std::size_t kRoomForDeletion = 1024;
+  const std::size_t room = object.metadata().has_deletion_timestamp() ? kRoomForDeletion : 0;
+  if (value.size() > room && value.size() - room > backend_.max_object_bytes) {
+    return MakeError(Reason::kRequestEntityTooLarge,
+                     Cat("the object takes ", value.size(), " bytes to store; the limit is ",
+                         backend_.max_object_bytes));
+  }
+  if (dry_run_) return Rehearse(std::move(object));
+  Attributes attributes(object, backend_.strategy().fields);
+
+  const WatchCache::Writing writing(cache, call_.ctx);
+  outcome_ = rest::WriteOutcome::kUnknown;
+  absl::StatusOr<RecordPtr> record = cache.storage().Put(
+      call_.ctx, key_, std::move(value), {RevisionOf(current_), backend_.strategy().storage.ttl});
+  NoteWrite(record.status());
+  if (!record.ok()) {
+    if (!absl::IsUnknown(record.status())) outcome_ = rest::WriteOutcome::kAborted;
+    return record.status();
+  }
+  outcome_ = rest::WriteOutcome::kCommitted;
+  current_ = cache.Publish(*std::move(record), std::move(attributes));
+  backend_.stored().versioner().UpdateObject(*object.mutable_metadata(),
+                                             FactsOf(*current_->record()));
+  return current_->object().WithDecoded(std::move(object));
+}
+
+absl::StatusOr<Revision> Transaction::Remove(const Object& object) {
+  if (dry_run_) return RevisionOf(current_);
+  absl::StatusOr<Revision> revision;
+  {
+    const WatchCache::Writing writing(*backend_.cache, call_.ctx);
+    revision = backend_.cache->storage().Delete(call_.ctx, key_, RevisionOf(current_));
+  }
+  NoteWrite(revision.status());
+  const auto& after = backend_.strategy().deletion.after;
+  if (revision.ok() && after) backend_.RunLoggingExceptions([&] { after(call_, object); });
+  return revision;
+}
+
+absl::StatusOr<SharedObject> Transaction::Rehearse(Object object) {
+  if (current_) {
+    backend_.stored().versioner().UpdateObject(*object.mutable_metadata(),
+                                               FactsOf(*current_->record()));
+  } else {
+    KEELSON_RETURN_IF_ERROR(backend_.cache->Refresh(call_.ctx).status());
+    if (backend_.cache->Find(key_)) {
+      state_ = State::kLostRace;
+      return AlreadyExistsError(backend_.kind().group_resource(), object.metadata().name());
+    }
+  }
+  return SharedObject(std::move(object));
+}
+
+void Transaction::NoteWrite(const absl::Status& status) {
+  const bool lost =
+      !status.ok() && (IsConflict(status) || IsAlreadyExists(status) || IsNotFound(status));
+  state_ = lost ? State::kLostRace : State::kWritten;
+}
+
+}  // namespace keelson::registry
