@@ -210,16 +210,17 @@ char FirstVisible(std::string_view text) {
 
 absl::StatusOr<std::vector<Value>> ParseUtf8Documents(std::string_view text,
                                                       const ParseOptions& options) {
-  if (FirstVisible(text) != '{') return ComposeYaml(text, options);
+  const char first = FirstVisible(text);
+  if (first != '{' && first != '[') return ComposeYaml(text, options);
   const std::size_t reported = options.duplicates != nullptr ? options.duplicates->size() : 0;
   ValueBuilder builder(options);
   const absl::Status json = ReadJsonSequence(text, builder);
   if (json.ok()) return builder.TakeAll();
 
-  // YAML in flow style starts with a brace too.
+  // YAML in flow style starts that way too.
   if (options.duplicates != nullptr) options.duplicates->resize(reported);
   absl::StatusOr<std::vector<Value>> yaml = ComposeYaml(text, options);
-  const bool meant_as_json = FirstVisible(text.substr(text.find('{') + 1)) == '"' &&
+  const bool meant_as_json = first == '{' && FirstVisible(text.substr(text.find('{') + 1)) == '"' &&
                              text.find("\n---") == std::string_view::npos;
   if (!yaml.ok() && meant_as_json) return json;
   return yaml;

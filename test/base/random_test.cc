@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "base/random.h"
 
+#include <algorithm>
+#include <cctype>
+#include <set>
+#include <thread>
+#include <vector>
+
 #include "support/check.h"
 
 namespace keelson::test {

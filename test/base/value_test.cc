@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/base/value.h"
 
+#include <algorithm>
+#include <map>
+#include <random>
+
 #include "keelson/base/json.h"
 #include "support/check.h"
 

@@ -83,6 +83,7 @@ TEST_CASE("JSON is read as JSON in any encoding, and YAML in flow style as YAML"
   CHECK(Documents("{\"a\":1}{\"kind\":\"List\"}\n\t{}") == R"([{"a":1},{"kind":"List"},{}])");
   CHECK(Documents("\xEF\xBB\xBF{\"a\":\"\\ud83d\\ude00\"}\r\n") == R"([{"a":"😀"}])");
   CHECK(Documents(Utf16File(u"{\"a\":\"é😀\"}{}", false)) == R"([{"a":"é😀"},{}])");
+  CHECK(Documents(R"(["\ud83d\ude00"])") == R"([["😀"]])");
   CHECK(Documents("{a: 1}") == R"([{"a":1}])");
   CHECK(Documents("{\"a\": yes} # why\n---\n{\"b\": 2}") == R"([{"a":true},{"b":2}])");
 }
@@ -143,7 +144,7 @@ TEST_CASE("bad or costly YAML is refused with its line and the cause") {
 
 TEST_CASE("YAML may nest up to the limit") {
   const std::string deepest = Repeat("[", kMaxNestingDepth) + "1" + Repeat("]", kMaxNestingDepth);
-  CHECK(ToJson(Ok(ParseYaml(deepest))) == deepest);
+  CHECK(ToJson(Ok(ParseYaml(Repeat("- ", kMaxNestingDepth) + "1"))) == deepest);
 }
 
 TEST_CASE("a string that could read as something else is written in quotes") {

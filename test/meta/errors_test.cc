@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/meta/errors.h"
 
+#include "absl/strings/str_cat.h"
 #include "support/check.h"
 
 namespace keelson::test {

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/meta/quantity.h"
 
+#include <map>
+#include <random>
+
 #include "absl/strings/str_split.h"
 #include "keelson/meta/errors.h"
 #include "support/check.h"

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/meta/selector.h"
 
+#include <random>
+#include <tuple>
+
 #include "keelson/meta/errors.h"
 #include "support/check.h"
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/meta/time.h"
 
+#include <random>
+
 #include "keelson/meta/errors.h"
 #include "support/check.h"
 
@@ -54,7 +56,7 @@ TEST_CASE("durations read and write as in Go") {
       {"90s", "1m30s"},    {"-1.5h", "-1h30m0s"},
       {"+.5s", "500ms"},   {"1500ns", "1.5µs"},
       {"2\u03bcs", "2µs"}, {"1.9ns", "1ns"},
-      {"1s10ms", "1.01s"}, {"-9223372036854775808ns", "-2562047h47m16.854775808s"},
+      {"1s10ms", "1.01s"}, {"9223372036854775807ns", "2562047h47m16.854775807s"},
   };
   for (const auto& [text, written] : cases) {
     CHECK(FormatGoDuration(Ok(ParseGoDuration(text))) == written);

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/meta/validation.h"
 
+#include <tuple>
+
+#include "absl/strings/str_join.h"
 #include "google/protobuf/text_format.h"
 #include "support/check.h"
 
