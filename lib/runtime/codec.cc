@@ -26,9 +26,11 @@ class ObjectReader {
   absl::StatusOr<Object> FromBytes(std::string_view bytes) {
     const Format format = DetectFormat(bytes);
     if (format != Format::kYaml) {
+      DecodeReport before = report_ == nullptr ? DecodeReport() : *report_;
       absl::StatusOr<Object> object = FromBytes(bytes, format);
       // YAML's flow style starts with a brace too.
       if (object.ok() || format == Format::kProtobuf || ParseJson(bytes).ok()) return object;
+      if (report_ != nullptr) *report_ = std::move(before);
     }
     const absl::StatusOr<Value> value = ParseYaml(bytes, parse_options());
     if (!value.ok()) return BadRequestError(ToStd(value.status().message()));
@@ -77,7 +79,8 @@ class ObjectReader {
   absl::StatusOr<const Kind*> FindKind(GroupVersionKind gvk, const GroupVersionKind& implied) {
     const GroupVersionKind& fallback = expected_ == nullptr ? implied : expected_->gvk;
     if (gvk.kind.empty()) gvk.kind = fallback.kind;
-    if (gvk.version.empty() && gvk.group.empty()) gvk = {fallback.group, fallback.version, gvk.kind};
+    if (gvk.version.empty() && gvk.group.empty())
+      gvk = {fallback.group, fallback.version, gvk.kind};
     if (gvk.kind.empty()) return BadRequestError("Object 'Kind' is missing");
     if (gvk.version.empty()) return BadRequestError("Object 'apiVersion' is missing");
     if (expected_ != nullptr && gvk == expected_->gvk) return expected_;

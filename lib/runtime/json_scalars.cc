@@ -13,7 +13,6 @@
 #include "absl/strings/escaping.h"
 #include "base/json_stream.h"
 #include "base/strings.h"
-#include "google/protobuf/wire_format_lite.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson::runtime {
@@ -56,8 +55,7 @@ std::optional<std::uint64_t> NumberBits(const FieldPlan& field, std::string_view
   const bool zigzag =
       field.type == FieldDescriptor::TYPE_SINT32 || field.type == FieldDescriptor::TYPE_SINT64;
   if (!bits || !zigzag) return bits;
-  return google::protobuf::internal::WireFormatLite::ZigZagEncode64(
-      static_cast<std::int64_t>(*bits));
+  return ToZigZag(static_cast<std::int64_t>(*bits));
 }
 
 // As Go does it: padding is required, and line breaks are the only noise allowed.

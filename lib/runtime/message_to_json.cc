@@ -9,7 +9,6 @@
 
 #include "absl/strings/escaping.h"
 #include "base/strings.h"
-#include "google/protobuf/wire_format_lite.h"
 #include "keelson/meta/time.h"
 #include "runtime/forms.h"
 #include "runtime/json_text.h"
@@ -17,8 +16,6 @@
 
 namespace keelson::runtime {
 namespace {
-
-using google::protobuf::internal::WireFormatLite;
 
 void PutKind(JsonHandler& sink, const GroupVersionKind& gvk) {
   if (gvk.kind.empty()) return;
@@ -175,7 +172,7 @@ class JsonEmitter {
         return PutNumber(static_cast<std::int64_t>(bits));
       case FieldDescriptor::TYPE_SINT32:
       case FieldDescriptor::TYPE_SINT64:
-        return PutNumber(WireFormatLite::ZigZagDecode64(bits));
+        return PutNumber(FromZigZag(bits));
       default:
         return PutNumber(bits);
     }

@@ -101,6 +101,14 @@ inline void AppendTag(std::string& out, std::uint32_t number, WireType type) {
   AppendVarint(out, number << 3 | static_cast<std::uint32_t>(type));
 }
 
+// How sint32 and sint64 are written.
+inline std::uint64_t ToZigZag(std::int64_t number) {
+  return static_cast<std::uint64_t>(number) << 1 ^ static_cast<std::uint64_t>(number >> 63);
+}
+inline std::int64_t FromZigZag(std::uint64_t bits) {
+  return static_cast<std::int64_t>(bits >> 1 ^ (0 - (bits & 1)));
+}
+
 std::size_t VarintSize(std::uint64_t value);
 
 void AppendNumberField(std::string& out, std::uint32_t number, WireType type, std::uint64_t bits);

@@ -40,6 +40,13 @@ TEST_CASE("defaults and unknown kinds come only on request") {
   CHECK(MessageOf(lenient.DecodeAs<Widget>(kGadget)).starts_with("error: no conversion"));
 }
 
+TEST_CASE("YAML that starts out like JSON is read once, as YAML") {
+  DecodeReport report;
+  REQUIRE_OK(V1Codec().Decode(
+      R"({"kind":"Widget","apiVersion":"example.com/v1","odd":1, spec: {}})", &report));
+  CHECK(report.unknown_fields == std::vector<std::string>{"odd"});
+}
+
 TEST_CASE("a manifest yields the items of its lists, and an error says where it is") {
   const Codec codec = V1Codec();
   const std::string manifest =
@@ -52,7 +59,8 @@ TEST_CASE("a manifest yields the items of its lists, and an error says where it 
 
   const std::string list = ListOf(kOldWidget, kNewWidget);
   CHECK(Ok(codec.DecodeDocuments(list)).size() == 1);
-  CHECK(Ok(codec.DecodeManifest(Ok(Encode(Ok(codec.Decode(list)), Format::kProtobuf)))).size() == 2);
+  CHECK(Ok(codec.DecodeManifest(Ok(Encode(Ok(codec.Decode(list)), Format::kProtobuf)))).size() ==
+        2);
   CHECK(MessageOf(codec.DecodeManifest(list + ListOf("null", kGadget)))
             .starts_with("error: document 2: items[1]: no kind"));
 }

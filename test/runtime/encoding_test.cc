@@ -65,7 +65,8 @@ TEST_CASE("JSON is read as Kubernetes reads it") {
       {R"({"limits":{"a":0.5,"b":"1.5Gi","c":null}})",
        R"({"limits":{"a":"500m","b":"1536Mi","c":"0"}})"},
       {R"({"timeout":"90s"})", R"({"timeout":"1m30s"})"},
-      {R"({"extra":{ "z": [1.50, "<"], "a": null }})", R"({"extra":{"z":[1.50,"\u003c"],"a":null}})"},
+      {R"({"extra":{ "z": [1.50, "<"], "a": null }})",
+       R"({"extra":{"z":[1.50,"\u003c"],"a":null}})"},
       {R"({"main":{"name":""}})", "{}"},
       {R"({"size":1,"size":2})", R"({"size":2})"},
       {R"({"size":1,"size":null})", "{}"},
@@ -167,7 +168,8 @@ TEST_CASE("protobuf input is checked, and its quantities made canonical") {
   CHECK(decoded.As<Widget>().spec().limits().at("cpu").text() == "1");
 
   cpu.set_text("lots");
-  CHECK(MessageOf(DecodeBareWidget(widget.SerializeAsString())).starts_with("error: protobuf: spec.limits: "));
+  CHECK(MessageOf(DecodeBareWidget(widget.SerializeAsString()))
+            .starts_with("error: protobuf: spec.limits: "));
   CHECK(MessageOf(DecodeBareWidget("\x0a\x02\x08\x01")) ==
         "error: protobuf: metadata.name: wrong wire type 0");
   CHECK(MessageOf(DecodeBareWidget("\x0a\x02\x0a\x09")) ==
@@ -177,11 +179,13 @@ TEST_CASE("protobuf input is checked, and its quantities made canonical") {
   example::Part* part = widget.mutable_spec()->mutable_main();
   for (int depth = 0; depth < 1000; ++depth) part = part->mutable_inner();
   widget.mutable_spec()->clear_limits();
-  CHECK(MessageOf(DecodeBareWidget(widget.SerializeAsString())).ends_with("deeper than 768 levels"));
+  CHECK(
+      MessageOf(DecodeBareWidget(widget.SerializeAsString())).ends_with("deeper than 768 levels"));
 }
 
 TEST_CASE("damaged protobuf is refused, or gives an object whose JSON is well-formed") {
   const std::string bytes = Ok(Encode(RandomObject<Widget>(1, {.density = 1}), Format::kProtobuf));
+  const google::protobuf::LogSilencer no_utf8_complaints;
   int refused = 0;
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     std::string damaged = bytes;
