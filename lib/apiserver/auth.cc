@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/apiserver/auth.h"
 
-#include <openssl/crypto.h>
-
 #include <algorithm>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/strings.h"
+#include "keelson/http/tls.h"
 
 namespace keelson {
 namespace {
@@ -28,10 +27,7 @@ class TokenTable final : public Authenticator {
     // Not a lookup, whose comparisons would stop at the first byte that differs.
     const User* found = nullptr;
     for (const auto& [token, user] : users_) {
-      if (token.size() == sent.size() &&
-          CRYPTO_memcmp(token.data(), sent.data(), sent.size()) == 0) {
-        found = &user;
-      }
+      if (http::ConstantTimeEquals(token, ToStd(sent))) found = &user;
     }
     if (found == nullptr) return absl::UnauthenticatedError("unknown bearer token");
     return *found;
