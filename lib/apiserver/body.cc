@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "rest/namespace.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -50,14 +51,7 @@ std::vector<std::string> FieldComplaints(const DecodeReport& report) {
 
 absl::Status MatchUrl(const Exchange& exchange, ObjectMeta& metadata) {
   const rest::Call& call = exchange.call;
-  if (call.namespace_.empty()) {
-    metadata.clear_namespace_();
-  } else if (metadata.namespace_().empty()) {
-    metadata.set_namespace_(call.namespace_);
-  } else if (metadata.namespace_() != call.namespace_) {
-    return BadRequestError(
-        "the namespace of the provided object does not match the namespace sent on the request");
-  }
+  KEELSON_RETURN_IF_ERROR(rest::MatchNamespace(call.namespace_, metadata));
   // What is posted to a subresource need not repeat the name.
   const bool may_omit_name = exchange.info.verb == Verb::kCreate && metadata.name().empty();
   if (call.name.empty() || metadata.name() == call.name || may_omit_name) return absl::OkStatus();

@@ -62,7 +62,7 @@ void Entry::Learn(Attributes attributes) const {
 }
 
 absl::StatusOr<Object> Entry::Unpack(const StoredKind& stored) const {
-  return Guarded([&] {
+  return Guarded(stored.logger(), [&] {
     absl::StatusOr<Object> unpacked = stored.Unpack(*record_, record_->modified);
     if (unpacked.ok() && !known_) Learn(Attributes(*unpacked, stored.strategy().fields));
     return unpacked;

@@ -3,9 +3,15 @@
 
 #include <string>
 
+#include "base/strings.h"
 #include "keelson/runtime/versioner.h"
 
 namespace keelson::registry {
+
+absl::Status ThrownError(const Logger& logger, std::string_view what) {
+  logger.Log(LogLevel::kError, "a hook threw", {{"exception", what}});
+  return InternalError("a hook threw an exception; the log has the details");
+}
 
 absl::Status VersionError(std::string_view message) {
   meta::v1::Status status;

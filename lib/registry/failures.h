@@ -5,21 +5,24 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "base/strings.h"
+#include "keelson/base/logger.h"
 #include "keelson/meta/errors.h"
 #include "keelson/storage/storage.h"
 
 namespace keelson::registry {
 
-// What `body` returns, or an InternalError if a hook in it throws.
+// Logs `what`, which may hold anything and so is not for clients, and returns an InternalError.
+absl::Status ThrownError(const Logger& logger, std::string_view what);
+
+// What `body` returns, or a ThrownError.
 template <typename Body>
-auto Guarded(const Body& body) -> decltype(body()) {
+auto Guarded(const Logger& logger, const Body& body) -> decltype(body()) {
   try {
     return body();
   } catch (const std::exception& error) {
-    return InternalError(Cat("a hook threw an exception: ", error.what()));
+    return ThrownError(logger, error.what());
   } catch (...) {
-    return InternalError("a hook threw an exception");
+    return ThrownError(logger, "of an unknown type");
   }
 }
 

@@ -33,7 +33,8 @@ class GenericSubresource final : public Store::Subresource {
                                             const rest::UpdateOptions& options) override {
     rest::UpdateOptions existing_only = options;
     existing_only.force_create = false;
-    return Guarded([&] { return UpdateObject(backend_, rules_, call, mutate, existing_only); });
+    return Guarded(backend_.logger(),
+                   [&] { return UpdateObject(backend_, rules_, call, mutate, existing_only); });
   }
 
  private:
@@ -63,7 +64,7 @@ class ItemVerbs : public Interfaces {
 
   absl::StatusOr<rest::ListResult> List(const rest::Call& call,
                                         const rest::ListOptions& options) override {
-    return Guarded([&]() -> absl::StatusOr<rest::ListResult> {
+    return Guarded(backend_.logger(), [&]() -> absl::StatusOr<rest::ListResult> {
       KEELSON_ASSIGN_OR_RETURN(const Listing listing, ListEntries(*backend_.cache, call, options));
       return listing.ToResult();
     });
@@ -71,18 +72,20 @@ class ItemVerbs : public Interfaces {
 
   absl::StatusOr<SharedObject> Create(const rest::Call& call, Object object,
                                       const rest::CreateOptions& options) override {
-    return Guarded([&] { return CreateObject(backend_, call, std::move(object), options); });
+    return Guarded(backend_.logger(),
+                   [&] { return CreateObject(backend_, call, std::move(object), options); });
   }
 
   absl::StatusOr<rest::UpdateResult> Update(const rest::Call& call, const rest::Mutation& mutate,
                                             const rest::UpdateOptions& options) override {
     const rest::WriteRules& rules = backend_.strategy().write;
-    return Guarded([&] { return UpdateObject(backend_, rules, call, mutate, options); });
+    return Guarded(backend_.logger(),
+                   [&] { return UpdateObject(backend_, rules, call, mutate, options); });
   }
 
   absl::StatusOr<rest::DeleteResult> Delete(const rest::Call& call,
                                             const rest::DeleteOptions& options) override {
-    return Guarded([&] { return DeleteObject(backend_, call, options); });
+    return Guarded(backend_.logger(), [&] { return DeleteObject(backend_, call, options); });
   }
 
   absl::StatusOr<std::unique_ptr<rest::Watch>> OpenWatch(
@@ -101,7 +104,8 @@ class GenericStore final : public ItemVerbs<Store> {
   absl::StatusOr<rest::ListResult> DeleteCollection(const rest::Call& call,
                                                     const rest::ListOptions& which,
                                                     const rest::DeleteOptions& options) override {
-    return Guarded([&] { return DeleteMatching(backend_, call, which, options); });
+    return Guarded(backend_.logger(),
+                   [&] { return DeleteMatching(backend_, call, which, options); });
   }
 
   std::shared_ptr<Subresource> MakeSubresource(rest::WriteRules rules) const override {

@@ -64,8 +64,7 @@ absl::StatusOr<std::shared_ptr<Store>> Registry::MakeStore(Kind kind, rest::Stra
   const std::lock_guard lock(state_->mutex);
   std::erase_if(state_->caches, [](const auto& other) { return other.expired(); });
   state_->caches.push_back(cache);
-  return registry::MakeGenericStore(
-      {std::move(cache), options.clock, options.logger, options.max_object_bytes});
+  return registry::MakeGenericStore({std::move(cache), options.clock, options.max_object_bytes});
 }
 
 }  // namespace keelson

@@ -33,6 +33,7 @@ StoredKind::StoredKind(Kind kind, rest::Strategy strategy, const Registry::Optio
     : kind_(std::move(kind)),
       strategy_(std::move(strategy)),
       scheme_(options.scheme),
+      logger_(options.logger),
       versioner_(options.versioner),
       format_(kind_.prototype == nullptr || strategy_.storage.json ? Format::kJson
                                                                    : Format::kProtobuf),
@@ -75,7 +76,7 @@ absl::StatusOr<std::string> StoredKind::Pack(Object& object) const {
 }
 
 absl::StatusOr<Object> StoredKind::Unpack(const Record& record, Revision revision) const {
-  absl::StatusOr<Object> unpacked = Guarded([&]() -> absl::StatusOr<Object> {
+  absl::StatusOr<Object> unpacked = Guarded(logger_, [&]() -> absl::StatusOr<Object> {
     KEELSON_ASSIGN_OR_RETURN(Object object, DecodeStored(record.value));
     KEELSON_RETURN_IF_ERROR(Present(object));
     StorageFacts facts = FactsOf(record);

@@ -25,6 +25,7 @@ class StoredKind : public std::enable_shared_from_this<StoredKind> {
 
   const Kind& kind() const { return kind_; }
   const rest::Strategy& strategy() const { return strategy_; }
+  const Logger& logger() const { return logger_; }
   const Versioner& versioner() const { return *versioner_; }
 
   // The start of the keys in a namespace, or of all keys for the empty one. Ends in a slash.
@@ -49,6 +50,7 @@ class StoredKind : public std::enable_shared_from_this<StoredKind> {
   const Kind kind_;
   const rest::Strategy strategy_;
   const Scheme scheme_;
+  const Logger logger_;
   const std::shared_ptr<const Versioner> versioner_;
   const Format format_;
   const std::string prefix_;

@@ -15,14 +15,10 @@ Revision RevisionOf(const EntryPtr& entry) { return entry ? entry->record()->mod
 }  // namespace
 
 void Backend::RunLoggingExceptions(absl::FunctionRef<void()> hook) const {
-  const absl::Status status = Guarded([&] {
+  Guarded(logger(), [&] {
     hook();
     return absl::OkStatus();
-  });
-  if (status.ok()) return;
-  logger.Log(
-      LogLevel::kError, "a hook failed after its write",
-      {{"resource", kind().group_resource().ToString()}, {"error", ToStd(status.message())}});
+  }).IgnoreError();
 }
 
 Transaction::Transaction(const Backend& backend, const rest::Call& call, std::string key,

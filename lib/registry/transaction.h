@@ -18,10 +18,10 @@ namespace keelson::registry {
 struct Backend {
   std::shared_ptr<WatchCache> cache;
   std::shared_ptr<Clock> clock;
-  Logger logger;
   std::size_t max_object_bytes = 0;
 
   const StoredKind& stored() const { return cache->stored(); }
+  const Logger& logger() const { return stored().logger(); }
   const Kind& kind() const { return stored().kind(); }
   const rest::Strategy& strategy() const { return stored().strategy(); }
 

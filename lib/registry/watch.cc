@@ -41,10 +41,11 @@ class CacheWatch final : public rest::Watch {
   absl::StatusOr<Batch> Read(const Context& ctx, std::size_t limit) override {
     KEELSON_RETURN_IF_ERROR(failure_);
     limit = std::max<std::size_t>(limit, 1);
-    absl::StatusOr<Batch> batch = Guarded([&]() -> absl::StatusOr<Batch> {
-      if (beginning()) return ReadInitial(limit);
-      return ReadChanges(ctx, limit);
-    });
+    absl::StatusOr<Batch> batch =
+        Guarded(cache_->stored().logger(), [&]() -> absl::StatusOr<Batch> {
+          if (beginning()) return ReadInitial(limit);
+          return ReadChanges(ctx, limit);
+        });
     failure_ = batch.status();
     return batch;
   }

@@ -39,7 +39,6 @@ WatchCache::WatchCache(std::shared_ptr<const StoredKind> stored, const Registry:
     : stored_(std::move(stored)),
       storage_(options.storage),
       pump_(std::move(pump)),
-      logger_(options.logger),
       limits_(options.watch_history),
       subscribers_(*stored_) {}
 
@@ -167,8 +166,8 @@ void WatchCache::CatchUp(const Context& ctx) {
   const absl::Status status = TakeTurn(ctx, lock, /*fresh=*/false);
   lock.unlock();
   if (status.ok() || ctx.stop_token().stop_requested()) return;
-  logger_.Log(LogLevel::kWarning, "cannot follow the storage",
-              {{"prefix", stored_->Prefix()}, {"error", ToStd(status.message())}});
+  stored_->logger().Log(LogLevel::kWarning, "cannot follow the storage",
+                        {{"prefix", stored_->Prefix()}, {"error", ToStd(status.message())}});
 }
 
 absl::Status WatchCache::TakeTurn(const Context& ctx, std::unique_lock<std::mutex>& lock,
@@ -177,7 +176,7 @@ absl::Status WatchCache::TakeTurn(const Context& ctx, std::unique_lock<std::mute
   if (fresh) ++refreshes_begun_;
   const bool was_unread = unread_.exchange(false);
   lock.unlock();
-  absl::Status status = Guarded([&] { return Follow(ctx, fresh); });
+  absl::Status status = Guarded(stored_->logger(), [&] { return Follow(ctx, fresh); });
   lock.lock();
   turn_taken_ = false;
   if (fresh && status.ok()) last_refresh_done_ = refreshes_begun_;

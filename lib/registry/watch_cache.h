@@ -108,7 +108,6 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
   const std::shared_ptr<const StoredKind> stored_;
   const std::shared_ptr<Storage> storage_;
   const std::shared_ptr<Pump> pump_;
-  const Logger logger_;
   const HistoryLimits limits_;
 
   std::atomic<bool> loaded_ = false;

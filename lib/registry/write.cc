@@ -13,6 +13,7 @@
 #include "keelson/meta/validation.h"
 #include "registry/delete.h"
 #include "registry/failures.h"
+#include "rest/namespace.h"
 
 namespace keelson::registry {
 namespace {
@@ -51,16 +52,7 @@ absl::Status Accept(const Kind& kind, const rest::Call& call, Object& object) {
       (object.message() == nullptr) != (kind.prototype == nullptr)) {
     return BadRequestError(Cat("the object provided is not a ", kind.gvk.ToString()));
   }
-  ObjectMeta& metadata = *object.mutable_metadata();
-  if (!kind.namespaced) {
-    metadata.clear_namespace_();
-  } else if (metadata.namespace_().empty()) {
-    metadata.set_namespace_(call.namespace_);
-  } else if (metadata.namespace_() != call.namespace_) {
-    return BadRequestError(
-        "the namespace of the provided object does not match the namespace sent on the request");
-  }
-  return absl::OkStatus();
+  return rest::MatchNamespace(kind.namespaced ? call.namespace_ : "", *object.mutable_metadata());
 }
 
 void SetSystemFields(absl::Time now, ObjectMeta& metadata) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "registry/fixture.h"
 
+#include <stdexcept>
+
 #include "absl/strings/str_join.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"

@@ -238,8 +238,13 @@ TEST_CASE_METHOD(Crates, "a hook that throws fails its own request and stores no
     if (object.As<Crate>().size() == 13) throw std::runtime_error("unlucky");
     return "";
   };
+  std::string logged;
+  options.logger = Logger([&](const LogRecord& record) { logged = record.fields.back().value; });
   Open();
-  CHECK_THAT(MessageOf(TryCreate(Named("a", Sized(13)))), Contains("unlucky"));
+  const auto refused = TryCreate(Named("a", Sized(13)));
+  CHECK(Verdict(refused) == "500 InternalError");
+  CHECK_THAT(MessageOf(refused), !Contains("unlucky"));
+  CHECK(logged == "unlucky");
   CHECK_OK(TryCreate(Named("a")));
 }
 
