@@ -9,6 +9,11 @@ keelson_add_pch(api_test keelson_meta_headers keelson_api_headers)
 
 add_library(keelson_test_main OBJECT support/main.cc)
 
+add_library(keelson_test_rest_client STATIC support/rest_client.cc)
+target_include_directories(keelson_test_rest_client PRIVATE .)
+target_link_libraries(keelson_test_rest_client PUBLIC keelson::http keelson::meta)
+keelson_configure(keelson_test_rest_client PCH meta_test)
+
 # keelson_test(<layer> [PCH meta|api] [LINK <library>...])
 #
 # Makes the program <layer>_test of every source in the current directory.

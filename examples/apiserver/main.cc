@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// A Kubernetes API server: the library's control plane behind a few flags.
+#include <iostream>
+#include <string>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/usage.h"
+#include "keelson/base/program.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/controlplane/control_plane.h"
+
+ABSL_FLAG(std::string, listen, "127.0.0.1:6443", "HOST:PORT to serve TLS on; port 0 picks one");
+ABSL_FLAG(std::string, storage, "memory", "where objects are kept: memory");
+ABSL_FLAG(std::string, kubeconfig, "", "a file to write an administrator's kubeconfig to");
+ABSL_FLAG(bool, verbose, false, "log every request, not only those that fail");
+
+namespace {
+
+using namespace keelson;
+
+void Announce(const ServerEndpoint& endpoint) {
+  std::cout << "Serving on " << endpoint.url << '\n';
+  if (const std::string file = absl::GetFlag(FLAGS_kubeconfig); !file.empty()) {
+    std::cout << "In another terminal:\n  export KUBECONFIG=" << file << "\n  kubectl get pods\n";
+  } else {
+    std::cout << "Start it with --kubeconfig FILE to get credentials.\n";
+  }
+  std::cout << std::flush;
+}
+
+absl::Status Run(const Context& ctx) {
+  if (absl::GetFlag(FLAGS_storage) != "memory") {
+    return absl::InvalidArgumentError("--storage must be memory");
+  }
+  ControlPlaneOptions options;
+  options.server.api.logger =
+      Logger::ToStderr(absl::GetFlag(FLAGS_verbose) ? LogLevel::kDebug : LogLevel::kInfo);
+  KEELSON_ASSIGN_OR_RETURN(Server server, CreateControlPlane(std::move(options)));
+  return server.Serve(ctx, {.address = absl::GetFlag(FLAGS_listen),
+                            .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
+                            .on_ready = Announce});
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  absl::SetProgramUsageMessage("serves the Kubernetes API");
+  if (const auto rest = absl::ParseCommandLine(argc, argv); rest.size() > 1) {
+    std::cerr << "error: unexpected argument " << rest[1] << "; see --help\n";
+    return 1;
+  }
+  return RunProgram(Run);
+}

@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "keelson/server/server.h"
+#include "keelson/storage/storage.h"
+
+namespace keelson {
+
+struct ControlPlaneOptions {
+  // The built-in kinds are added to its Scheme, and are in place before its own extensions run.
+  ServerOptions server;
+};
+
+// A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create.
+absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options = {});
+
+}  // namespace keelson

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// How a library adds to a Server while that is being made. The built-in resources, CRDs and RBAC
+// all come in this way.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "keelson/apiserver/api_server.h"
+#include "keelson/base/context.h"
+#include "keelson/registry/registry.h"
+#include "keelson/rest/route.h"
+#include "keelson/server/resource.h"
+
+namespace keelson {
+
+// Work that a server does by itself. It must return soon after `ctx` ends. After an error, or an
+// exception, it is logged and run again, with backoff.
+struct ServerTask {
+  std::string name;
+  std::function<absl::Status(const Context& ctx, const std::shared_ptr<ApiServer>& api)> run;
+};
+
+// A server in the making.
+struct Assembly {
+  // Outlives every task.
+  Registry& registry;
+  // Add authenticators, admission and health checks here. Leave the Scheme as it is.
+  ApiServerOptions api;
+  std::vector<rest::Route> routes;
+  // Run one after the other. The server is not ready until all have succeeded.
+  std::vector<ServerTask> startup;
+  // Each runs on a thread of its own, from when the server is ready until it succeeds or the
+  // server stops.
+  std::vector<ServerTask> background;
+};
+
+// Must do no I/O: the storage may not be reachable yet. That is what startup tasks are for.
+using Extension = std::function<absl::Status(Assembly&)>;
+
+// A definition made real.
+struct StoredResource {
+  std::shared_ptr<Store> store;
+  // The resource's own route, then that of `status` if it has one.
+  std::vector<rest::Route> routes;
+};
+
+// InvalidArgument: as for Registry::MakeStore, or `status` is asked of a message that has none.
+absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
+                                                  ResourceDefinition definition);
+
+}  // namespace keelson

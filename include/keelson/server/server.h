@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "keelson/apiserver/api_server.h"
+#include "keelson/base/context.h"
+#include "keelson/http/listener.h"
+#include "keelson/http/transport.h"
+#include "keelson/meta/user.h"
+#include "keelson/server/assembly.h"
+#include "keelson/server/resource.h"
+#include "keelson/storage/storage.h"
+
+namespace keelson {
+
+struct ServerOptions {
+  // Null is a new in-memory store.
+  std::shared_ptr<Storage> storage;
+  // Their kinds and defaults are added to `api.scheme`.
+  std::vector<ResourceDefinition> resources;
+  // Resources that are not stored, and views of those that are.
+  std::vector<rest::Route> routes;
+  // The Scheme, clock, logger, authentication, authorization, admission and limits.
+  ApiServerOptions api;
+  // Run in order, after `resources` and `routes` are in place.
+  std::vector<Extension> extensions;
+  // Every storage key starts with this and a slash.
+  std::string key_prefix = "/registry";
+};
+
+// Where a server listens, and how its administrator gets in.
+struct ServerEndpoint {
+  std::string url;
+  std::string certificate_authority;  // PEM.
+  std::string admin_token;            // A bearer token in system:masters. Keep it out of logs.
+
+  // A kubeconfig file's text.
+  std::string Kubeconfig() const;
+};
+
+struct ServeOptions {
+  // HOST:PORT. Port 0 picks a free one.
+  std::string address = "127.0.0.1:0";
+  // A file to write once the server is ready, atomically and with mode 0600.
+  std::string kubeconfig;
+  // Keeps the certificate authority and the admin token, in files that only this user can read, so
+  // that a kubeconfig stays good across restarts. It is made if need be. Without it, both are new.
+  std::string credentials_directory;
+  // Names and addresses for the server's certificate, beside the one it listens on and loopback.
+  std::vector<std::string> hosts;
+  // PEM certificates of more authorities whose client certificates are accepted. The server's own
+  // always is.
+  std::string client_authorities;
+  http::ListenerLimits limits;
+  // Called on the caller's thread once the server is ready and the kubeconfig is written.
+  std::function<void(const ServerEndpoint&)> on_ready;
+};
+
+// A whole API server of whichever resources it is given: storage, registry and handler. It needs no
+// socket, and has no built-in kind; for those, see keelson/controlplane/control_plane.h.
+//
+// Thread-safe and move-only. Destruction closes its port, ends its watches and joins its threads.
+class Server {
+ public:
+  // Does no I/O, and returns at once: the server becomes ready by itself once its storage answers.
+  //
+  // InvalidArgument, AlreadyExists: the options are malformed, or name a resource twice.
+  static absl::StatusOr<Server> Create(ServerOptions options);
+
+  Server(Server&& other) noexcept;
+  Server& operator=(Server&& other) noexcept;
+  ~Server();
+
+  // Blocks until the startup tasks are done. If `ctx` ends first, the error says what is holding
+  // them up.
+  absl::Status WaitUntilReady(const Context& ctx) const;
+
+  // Calls the server in this process, as an administrator or with the name and groups of `user`.
+  // The transport may outlive the server, whose objects it then keeps in memory.
+  std::shared_ptr<http::Transport> Connect() const;
+  std::shared_ptr<http::Transport> Connect(const User& user) const;
+
+  // For a transport of one's own, and for changing routes.
+  const std::shared_ptr<ApiServer>& api() const;
+
+  // Opens a TLS port, which answers at once, and blocks until the server is ready. The port stays
+  // open as long as the server lives.
+  //
+  // Unavailable: the address cannot be bound.
+  // FailedPrecondition: the server has a port already.
+  // Cancelled, DeadlineExceeded: `ctx` ended first.
+  absl::StatusOr<ServerEndpoint> Listen(const Context& ctx, const ServeOptions& options = {});
+
+  // Listens until `ctx` ends, which is a success, and then closes the port.
+  absl::Status Serve(const Context& ctx, const ServeOptions& options = {});
+
+ private:
+  struct State;
+  explicit Server(std::unique_ptr<State> state);
+
+  std::unique_ptr<State> state_;
+};
+
+// Calls `api` in this process with the name and groups of `user`, as a server's own tasks do.
+// `api` must belong to a Server.
+std::shared_ptr<http::Transport> ConnectAs(std::shared_ptr<ApiServer> api, const User& user);
+
+}  // namespace keelson

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/resources/builtin.h"
+
+#include <utility>
+
+#include "keelson/api/scheme.h"
+#include "keelson/base/status_macros.h"
+#include "resources/catalog.h"
+#include "resources/core/core.h"
+
+namespace keelson::resources {
+namespace {
+
+bool IsStored(const Kind& kind) {
+  const GroupVersionKind& gvk = kind.gvk;
+  return !kind.plural.empty() && gvk.kind != "Binding" && gvk.kind != "ComponentStatus" &&
+         gvk.group != "authentication.k8s.io" && gvk.group != "authorization.k8s.io";
+}
+
+// Serves the kinds that have no rules of their own, with only their metadata validated.
+absl::Status AddGenericResources(Catalog& catalog) {
+  const Scheme scheme = BuiltinScheme();
+  for (const Kind& kind : scheme.kinds()) {
+    if (!IsStored(kind)) continue;
+    const auto added = catalog.Find(kind.gvk.group_kind());
+    if (added != nullptr && added->kind().gvk == kind.gvk) continue;
+    ResourceDefinition definition{.kind = kind};
+    if (added != nullptr || kind.gvk.group == "events.k8s.io") {
+      definition.strategy.storage.prefix = kind.gvk.api_version() + "/" + kind.plural;
+    }
+    if (kind.prototype->GetDescriptor()->FindFieldByName("status") != nullptr) {
+      definition.status.emplace();
+    }
+    KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddAll(Assembly& assembly) {
+  Catalog catalog(assembly);
+  for (const auto add : {AddNamespaces, AddPods, AddGenericResources}) {
+    KEELSON_RETURN_IF_ERROR(add(catalog));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace keelson::resources
+
+namespace keelson {
+
+Extension BuiltinResources() { return resources::AddAll; }
+
+}  // namespace keelson

@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "resources/catalog.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "keelson/base/status_macros.h"
+
+namespace keelson::resources {
+
+absl::Status Catalog::Add(ResourceDefinition definition) {
+  KEELSON_ASSIGN_OR_RETURN(StoredResource stored,
+                           MakeStoredResource(assembly_.registry, std::move(definition)));
+  stores_.emplace(stored.store->kind().gvk.group_kind(), stored.store);
+  std::ranges::move(stored.routes, std::back_inserter(assembly_.routes));
+  return absl::OkStatus();
+}
+
+std::shared_ptr<Store> Catalog::Find(const GroupKind& kind) const {
+  const auto found = stores_.find(kind);
+  return found == stores_.end() ? nullptr : found->second;
+}
+
+rest::Call SystemCall(const Context& ctx, std::string namespace_name, std::string name) {
+  return {.ctx = ctx,
+          .namespace_ = std::move(namespace_name),
+          .name = std::move(name),
+          .user = {.name = "system:apiserver", .groups = {std::string(kMastersGroup)}}};
+}
+
+}  // namespace keelson::resources

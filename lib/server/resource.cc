@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/server/resource.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "base/strings.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/time.h"
+#include "keelson/runtime/encoding.h"
+#include "keelson/server/assembly.h"
+
+namespace keelson {
+namespace {
+
+const google::protobuf::FieldDescriptor* StatusField(const google::protobuf::Message& message) {
+  const auto* field = message.GetDescriptor()->FindFieldByName("status");
+  return field != nullptr && field->message_type() != nullptr && !field->is_repeated() ? field
+                                                                                       : nullptr;
+}
+
+// Gives `to` the status of `from`, or none when that is null.
+void CopyStatus(const Object* from, Object& to) {
+  if (google::protobuf::Message* message = to.mutable_message()) {
+    const auto* field = StatusField(*message);
+    const auto* reflection = message->GetReflection();
+    if (from != nullptr && reflection->HasField(*from->message(), field)) {
+      reflection->MutableMessage(message, field)
+          ->CopyFrom(reflection->GetMessage(*from->message(), field));
+    } else {
+      reflection->ClearField(message, field);
+    }
+    return;
+  }
+  Value::Map& content = to.As<Unstructured>().mutable_content().mutable_map();
+  if (const Value* status = from ? from->As<Unstructured>().content().Find("status") : nullptr) {
+    content["status"] = *status;
+  } else {
+    content.Erase("status");
+  }
+}
+
+// Puts back all that a write to the status may not change.
+void KeepAllButStatus(const Object& old, StatusRules::Metadata rule, Object& object) {
+  Object result = old;
+  CopyStatus(&object, result);
+  ObjectMeta& kept = *result.mutable_metadata();
+  ObjectMeta& sent = *object.mutable_metadata();
+  if (rule == StatusRules::Metadata::kIgnored) {
+    kept.mutable_managed_fields()->Swap(sent.mutable_managed_fields());
+  } else {
+    kept.Swap(&sent);
+    if (rule == StatusRules::Metadata::kLabelsIgnored) {
+      kept.mutable_labels()->swap(*sent.mutable_labels());
+    }
+  }
+  object = std::move(result);
+}
+
+// Makes `first` run before the rules' own `prepare` hook.
+void PrepareFirst(rest::WriteRules& rules, std::function<void(Object&, const Object*)> first) {
+  rules.prepare = [before = std::move(first), then = std::move(rules.prepare)](
+                      const rest::Call& call, Object& object, const Object* old) {
+    before(object, old);
+    if (then) then(call, object, old);
+  };
+}
+
+bool ContentDiffers(const Object& object, const Object& old) {
+  if (const auto* unstructured = object.TryAs<Unstructured>()) {
+    return unstructured->content() != old.As<Unstructured>().content();
+  }
+  Value now = ToValue(object);
+  Value before = ToValue(old);
+  now.mutable_map().Erase("metadata");
+  before.mutable_map().Erase("metadata");
+  return now != before;
+}
+
+}  // namespace
+
+ResourceDefinition ResourceDefinition::Custom(Kind kind, bool status_subresource) {
+  ResourceDefinition result{.kind = std::move(kind), .table = NameAndAgeTable()};
+  result.strategy.storage.json = true;
+  result.strategy.write.unconditional_update = false;
+  // With the subresource, the old status is back in place before this runs.
+  result.strategy.write.raises_generation = ContentDiffers;
+  if (status_subresource) {
+    result.status = StatusRules{.metadata = StatusRules::Metadata::kIgnored,
+                                .write = {.unconditional_update = false}};
+  }
+  return result;
+}
+
+rest::Table NameAndAgeTable(std::vector<rest::Column> columns,
+                            std::function<Value::Array(const Object&)> cells) {
+  columns.insert(columns.begin(), {.name = "Name", .format = "name"});
+  columns.push_back({.name = "Age", .type = "date"});
+  return {std::move(columns), [middle = std::move(cells)](const Object& object, absl::Time now) {
+            Value::Array row{object.metadata().name()};
+            if (middle) std::ranges::move(middle(object), std::back_inserter(row));
+            row.emplace_back(FormatAge(object.metadata().creation_timestamp(), now));
+            return row;
+          }};
+}
+
+absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
+                                                  ResourceDefinition definition) {
+  const Kind& kind = definition.kind;
+  std::optional<StatusRules>& status = definition.status;
+  if (status) {
+    if (kind.prototype != nullptr && StatusField(*kind.prototype) == nullptr) {
+      return absl::InvalidArgumentError(
+          Cat(kind.gvk.kind, " needs a message field named \"status\" for that subresource"));
+    }
+    PrepareFirst(definition.strategy.write,
+                 [on_create = status->set_on_create](Object& object, const Object* old) {
+                   if (old != nullptr || !on_create) CopyStatus(old, object);
+                 });
+    PrepareFirst(status->write, [rule = status->metadata](Object& object, const Object* old) {
+      KeepAllButStatus(*old, rule, object);
+    });
+  }
+
+  rest::Route route{.resource = kind,
+                    .table = std::move(definition.table),
+                    .protobuf = !definition.strategy.storage.json};
+  StoredResource result;
+  KEELSON_ASSIGN_OR_RETURN(result.store, registry.MakeStore(kind, std::move(definition.strategy)));
+  route.service = result.store;
+  result.routes.push_back(route);
+  if (status) {
+    route.subresource = "status";
+    route.service = result.store->MakeSubresource(std::move(status->write));
+    result.routes.push_back(std::move(route));
+  }
+  return result;
+}
+
+}  // namespace keelson

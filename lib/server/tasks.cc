@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "server/tasks.h"
+
+#include <algorithm>
+#include <exception>
+#include <utility>
+
+#include "base/strings.h"
+
+namespace keelson {
+namespace {
+
+// Real time, not the injected clock: these wait for the world outside, such as a storage server.
+constexpr absl::Duration kFirstRetry = absl::Milliseconds(20);
+constexpr absl::Duration kLongestRetry = absl::Seconds(1);
+constexpr absl::Duration kStartupAttempt = absl::Seconds(30);
+
+struct TaskRunner {
+  absl::Status RunOnce(const Context& ctx, const ServerTask& task) const {
+    try {
+      return task.run(ctx, api);
+    } catch (const std::exception& error) {
+      return absl::InternalError(Cat("it threw: ", error.what()));
+    } catch (...) {
+      return absl::InternalError("it threw");
+    }
+  }
+
+  // Returns false if `ctx` ended first.
+  bool RunUntilDone(const Context& ctx, const ServerTask& task, bool at_startup) const {
+    absl::Status reported;
+    for (absl::Duration pause = kFirstRetry;; pause = std::min(pause * 2, kLongestRetry)) {
+      const absl::Status status = RunOnce(at_startup ? ctx.WithTimeout(kStartupAttempt) : ctx, task);
+      if (status.ok() || ctx.done()) return status.ok();
+      if (std::exchange(reported, status) != status) {
+        logger.Log(LogLevel::kWarning, "a task failed and will be retried",
+                   {{"task", task.name}, {"error", ToStd(status.message())}});
+      }
+      if (at_startup) readiness->Set(absl::UnavailableError(Cat(task.name, ": ", status.message())));
+      if (!ctx.Sleep(pause).ok()) return false;
+    }
+  }
+
+  void operator()(const std::stop_token& stop) const {
+    const Context ctx(stop);
+    for (const ServerTask& task : startup) {
+      if (!RunUntilDone(ctx, task, /*at_startup=*/true)) return;
+    }
+    readiness->Set(absl::OkStatus());
+    std::vector<std::jthread> threads;
+    threads.reserve(background.size());
+    for (const ServerTask& task : background) {
+      threads.emplace_back([&, own = &task] { RunUntilDone(ctx, *own, /*at_startup=*/false); });
+    }
+  }
+
+  std::vector<ServerTask> startup;
+  std::vector<ServerTask> background;
+  std::shared_ptr<ApiServer> api;
+  std::shared_ptr<Readiness> readiness;
+  Logger logger;
+};
+
+}  // namespace
+
+absl::Status Readiness::Get() const {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+void Readiness::Set(absl::Status status) {
+  const std::lock_guard lock(mutex_);
+  status_ = std::move(status);
+  changed_.notify_all();
+}
+
+absl::Status Readiness::Wait(const Context& ctx) const {
+  std::unique_lock lock(mutex_);
+  const absl::Status waited = ctx.Wait(lock, changed_, [this] { return status_.ok(); });
+  if (waited.ok()) return absl::OkStatus();
+  return {waited.code(), Cat("the server is not ready: ", status_.message())};
+}
+
+std::jthread StartTasks(std::vector<ServerTask> startup, std::vector<ServerTask> background,
+                        std::shared_ptr<ApiServer> api, std::shared_ptr<Readiness> readiness,
+                        Logger logger) {
+  return std::jthread(TaskRunner{std::move(startup), std::move(background), std::move(api),
+                                 std::move(readiness), std::move(logger)});
+}
+
+}  // namespace keelson

@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: Apache-2.0
+#
+# A user's project. It takes keelson from KEELSON_GIT if that is set, and else from an installation.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+if(KEELSON_GIT)
+  include(FetchContent)
+  FetchContent_Declare(keelson GIT_REPOSITORY "${KEELSON_GIT}" GIT_TAG "${KEELSON_COMMIT}")
+  FetchContent_MakeAvailable(keelson)
+else()
+  find_package(keelson REQUIRED)
+endif()
+
+keelson_add_types(gadget_types gadget.proto)
+add_executable(consumer main.cc)
+target_link_libraries(consumer PRIVATE gadget_types keelson::controlplane)

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+keelson_test(resources LINK keelson::controlplane keelson_test_rest_client)

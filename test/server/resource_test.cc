@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "gizmo.pb.h"
+#include "keelson/server/server.h"
+#include "support/rest_client.h"
+
+namespace keelson::test {
+namespace {
+
+using servertest::Gizmo;
+
+const std::string kGizmos = "/apis/example.com/v1/namespaces/a/gizmos";
+
+Server GizmoServer() {
+  const auto color = [](const Gizmo& gizmo) { return gizmo.spec().color(); };
+  const Resource<Gizmo> gizmos{
+      .status_subresource = true,
+      .defaults =
+          [](Gizmo& gizmo) {
+            if (!gizmo.spec().has_color()) gizmo.mutable_spec()->set_color("grey");
+          },
+      .validate =
+          [](const Gizmo& gizmo, FieldErrors& errors) {
+            if (gizmo.spec().size() < 0) errors.Invalid("spec.size", gizmo.spec().size(), "too small");
+          },
+      .validate_update =
+          [](const Gizmo& gizmo, const Gizmo& old, FieldErrors& errors) {
+            if (gizmo.spec().color() != old.spec().color()) errors.Forbidden("spec.color", "fixed");
+          },
+      .columns = {{{"Color"}, color}},
+      .fields = {{"spec.color", color}},
+  };
+  return Ok(Server::Create({.resources = {gizmos}}));
+}
+
+TEST_CASE("a declared resource is defaulted and validated by its hooks") {
+  const Server server = GizmoServer();
+  const RestClient api(server.Connect());
+
+  CHECK(api.Post(kGizmos, "{metadata: {name: g}, spec: {size: -1}}").Causes() ==
+        std::vector<std::string>{"Invalid spec.size"});
+  Value gizmo = api.Create(kGizmos, "{metadata: {name: g}}");
+  CHECK(gizmo["spec"] == Yaml("{color: grey}"));
+  gizmo.Ensure("spec").Ensure("color") = "red";
+  CHECK(api.Put(kGizmos + "/g", gizmo).Causes() == std::vector<std::string>{"Forbidden spec.color"});
+}
+
+TEST_CASE("a declared resource has its columns and selectable fields") {
+  const Server server = GizmoServer();
+  const RestClient api(server.Connect());
+  api.Create(kGizmos, "{metadata: {name: g}, spec: {color: red}}");
+
+  CHECK(api.TableRow(kGizmos)["Color"] == "red");
+  CHECK(api.Get(kGizmos + "?fieldSelector=spec.color=red")["items"].as_array().size() == 1);
+  CHECK(api.Get(kGizmos + "?fieldSelector=spec.color=blue")["items"].as_array().empty());
+}
+
+TEST_CASE("the object and its status are each written only through their own path") {
+  const Server server = GizmoServer();
+  const RestClient api(server.Connect());
+  Value gizmo = api.Create(kGizmos, "{metadata: {name: g}, spec: {size: 1}, status: {phase: x}}");
+  CHECK(gizmo["status"].is_null());
+
+  gizmo.Ensure("spec").Ensure("size") = 2;
+  gizmo.Ensure("status") = Yaml("{phase: Ready}");
+  gizmo.Ensure("metadata").Ensure("labels") = Yaml("{a: b}");
+  gizmo = api.Put(kGizmos + "/g/status", gizmo).body;
+  CHECK(gizmo["spec"]["size"] == 1);
+  CHECK(gizmo["status"]["phase"] == "Ready");
+  CHECK(gizmo["metadata"]["labels"].is_null());
+  CHECK(gizmo["metadata"]["generation"] == 1);
+
+  gizmo.Ensure("spec").Ensure("size") = 3;
+  gizmo.Ensure("status") = Yaml("{phase: Gone}");
+  gizmo = api.Put(kGizmos + "/g", gizmo).body;
+  CHECK(gizmo["spec"]["size"] == 3);
+  CHECK(gizmo["status"]["phase"] == "Ready");
+  CHECK(gizmo["metadata"]["generation"] == 2);
+}
+
+TEST_CASE("a resource that is declared twice is refused") {
+  CHECK_FALSE(Server::Create({.resources = {Resource<Gizmo>(), Resource<Gizmo>()}}).ok());
+}
+
+}  // namespace
+}  // namespace keelson::test
