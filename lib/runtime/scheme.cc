@@ -141,6 +141,15 @@ Scheme::Builder& Scheme::Builder::Add(Kind kind) {
   return *this;
 }
 
+Scheme::Builder& Scheme::Builder::Add(const Scheme& other) {
+  for (const Kind& kind : other.kinds()) Add(kind);
+  for (const auto& [gvk, hooks] : other.state_->defaulters) Edit().defaulters[gvk] = hooks;
+  for (const auto& [from, targets] : other.state_->conversions) {
+    for (const auto& [to, hook] : targets) AddConversion(from, to, hook);
+  }
+  return *this;
+}
+
 Scheme::Builder& Scheme::Builder::AddFile(const google::protobuf::FileDescriptor& file) {
   for (int i = 0; i < file.message_type_count(); ++i) {
     const google::protobuf::Descriptor& type = *file.message_type(i);

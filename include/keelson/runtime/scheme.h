@@ -59,6 +59,8 @@ class Scheme::Builder {
   Builder& Add() {
     return Add(KindOf<T>());
   }
+  // All that `other` holds. Its hooks replace any here for the same kinds.
+  Builder& Add(const Scheme& other);
   // Every kind that a .proto file declares: `AddFile(*Widget::descriptor()->file())`.
   Builder& AddFile(const google::protobuf::FileDescriptor& file);
 
