@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // Converts Kubernetes objects between JSON, YAML and protobuf, with no defaulting.
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -59,6 +60,14 @@ absl::StatusOr<Object> DecodeWatchEvent(const std::string& bytes) {
   return event;
 }
 
+// Custom resources pass through, but an unknown kind in a built-in group is probably misspelt.
+void WarnOfMisspeltKind(const keelson::Scheme& scheme, const keelson::GroupVersionKind& gvk) {
+  const auto in_group = [&](const keelson::Kind& kind) { return kind.gvk.group == gvk.group; };
+  if (scheme.Find(gvk) != nullptr || std::ranges::none_of(scheme.kinds(), in_group)) return;
+  std::cerr << "Warning: " << keelson::Value(gvk.api_version()) << " has no kind "
+            << keelson::Value(gvk.kind) << ", so its fields were not checked\n";
+}
+
 absl::StatusOr<std::vector<Object>> DecodeAll(const keelson::Codec& codec,
                                               const std::string& bytes) {
   keelson::DecodeReport report;
@@ -68,6 +77,7 @@ absl::StatusOr<std::vector<Object>> DecodeAll(const keelson::Codec& codec,
     return event.ok() ? std::vector<Object>{*std::move(event)} : objects;
   }
   if (objects->empty()) return absl::InvalidArgumentError("there is no object in it");
+  for (const Object& object : *objects) WarnOfMisspeltKind(codec.scheme(), object.gvk());
   for (const std::string& path : report.unknown_fields) {
     std::cerr << "Warning: dropped the unknown field " << keelson::Value(path) << "\n";
   }
