@@ -50,7 +50,8 @@ absl::StatusOr<std::string> ReadInput(const std::string& path) {
 absl::StatusOr<Object> DecodeWatchEvent(const std::string& bytes) {
   using keelson::meta::v1::WatchEvent;
   keelson::DecodeReport report;
-  const Format format = keelson::DetectFormat(bytes);
+  Format format = keelson::DetectFormat(bytes);
+  if (format == Format::kJson) format = Format::kYaml;  // Which takes flow style as well.
   KEELSON_ASSIGN_OR_RETURN(const auto gvk, keelson::PeekKind(bytes, format));
   KEELSON_ASSIGN_OR_RETURN(Object event,
                            keelson::Decode(bytes, format, keelson::KindOf<WatchEvent>(), &report));

@@ -8,11 +8,12 @@ namespace keelson::test {
 namespace {
 
 RestMapper SampleMapper() {
-  return RestMapper({KindOf<Widget>(),
-                     KindOf<OldWidget>(),
-                     {.gvk = {"other.io", "v1", "Widget"}, .plural = "widgets"},
-                     {.gvk = {"other.io", "v1", "Mouse"}, .plural = "mice", .short_names = {"oldwidgets"}},
-                     KindOf<meta::v1::Status>()});
+  return RestMapper(
+      {KindOf<Widget>(),
+       KindOf<OldWidget>(),
+       {.gvk = {"other.io", "v1", "Widget"}, .plural = "widgets"},
+       {.gvk = {"other.io", "v1", "Mouse"}, .plural = "mice", .short_names = {"oldwidgets"}},
+       KindOf<meta::v1::Status>()});
 }
 
 TEST_CASE("the first requested version that has a kind gives its name and scope") {
@@ -22,8 +23,8 @@ TEST_CASE("the first requested version that has a kind gives its name and scope"
   const Kind old = Ok(mapper.ForKind(widget, {"v9", "v1beta1", "v1"}));
   CHECK(old.plural == "oldwidgets");
   CHECK_FALSE(old.namespaced);
-  CHECK(keelson::IsNotFound(mapper.ForKind(widget, {"v9"}).status()));
-  CHECK(keelson::IsNotFound(mapper.ForKind({"", "Status"}).status()));
+  CHECK(IsNotFound(mapper.ForKind(widget, {"v9"}).status()));
+  CHECK(IsNotFound(mapper.ForKind({"", "Status"}).status()));
 }
 
 TEST_CASE("a resource is found by any of its names, and never by a guess") {
@@ -35,15 +36,16 @@ TEST_CASE("a resource is found by any of its names, and never by a guess") {
   CHECK(Ok(mapper.Resolve("oldwidgets")).gvk.version == "v1beta1");
   CHECK(Ok(mapper.ForResource({"example.com", "v1beta1", "widget"})).plural == "oldwidgets");
   for (const char* name : {"mouses", "", "widgets.", "widgets.v1beta1.example.com"}) {
-    CHECK(keelson::IsNotFound(mapper.Resolve(name).status()));
+    CHECK(IsNotFound(mapper.Resolve(name).status()));
   }
   CHECK(mapper.InCategory("all").size() == 1);
 }
 
 TEST_CASE("a name in two groups is reported as ambiguous") {
   CHECK(SampleMapper().Matches("widgets").size() == 2);
-  CHECK(MessageOf(SampleMapper().Resolve("widgets")) ==
-        R"(error: "widgets" is ambiguous: it could mean widgets.v1.example.com or widgets.v1.other.io)");
+  CHECK(
+      MessageOf(SampleMapper().Resolve("widgets")) ==
+      R"(error: "widgets" is ambiguous: it could mean widgets.v1.example.com or widgets.v1.other.io)");
 }
 
 }  // namespace
