@@ -133,7 +133,8 @@ Value OpenApiSchemas::Take() && {
 }
 
 Value OpenApiSchemas::Use(const Schema& schema) {
-  return schema.name.empty() ? Describe(schema) : AddMessage(schema);
+  const bool in_place = schema.name.empty() || schema.type == Schema::Type::kArray;
+  return in_place ? Describe(schema) : AddMessage(schema);
 }
 
 Value OpenApiSchemas::Describe(const Schema& schema) {

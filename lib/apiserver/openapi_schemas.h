@@ -24,7 +24,7 @@ class OpenApiSchemas {
   Value Take() &&;
 
  private:
-  // A reference if the schema has a name, and otherwise the schema itself.
+  // A reference to a named schema. One with no name, or an array, is written in place.
   Value Use(const Schema& schema);
   Value Describe(const Schema& schema);
   Value DescribeObject(const Schema& schema);
