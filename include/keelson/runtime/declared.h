@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// The defaults and checks that a .proto file declares on its fields: see keelson/meta/options.proto.
+// A Scheme applies the defaults and a Server runs the checks; these are for use without either.
+// Both are thread-safe, and do not descend into the values of maps.
+#pragma once
+
+#include "google/protobuf/message.h"
+#include "keelson/meta/field_error.h"
+
+namespace keelson {
+
+// Gives every unset field, at any depth, its declared default.
+void ApplyDeclaredDefaults(google::protobuf::Message& message);
+
+// Which of a message's own fields to check.
+enum class Part { kAll, kAllButStatus, kStatus };
+
+// Runs the declared checks at any depth. `old` is of the same type, or null for a creation.
+void ValidateDeclared(const google::protobuf::Message& message,
+                      const google::protobuf::Message* old, Part part, FieldErrors& errors);
+
+}  // namespace keelson
