@@ -17,6 +17,24 @@ absl::Status Catalog::Add(ResourceDefinition definition) {
   return absl::OkStatus();
 }
 
+void Catalog::AddSubresource(const Kind& parent, std::string name,
+                             std::shared_ptr<rest::Service> service, std::optional<Kind> body) {
+  assembly_.routes.push_back({.resource = parent,
+                              .subresource = std::move(name),
+                              .body = std::move(body),
+                              .service = std::move(service)});
+}
+
+void Catalog::AddView(const Kind& stored, const Kind& view) {
+  std::vector<rest::Route>& routes = assembly_.routes;
+  for (std::size_t i = 0, count = routes.size(); i < count; ++i) {
+    if (routes[i].resource.gvk != stored.gvk || routes[i].body) continue;
+    rest::Route route = routes[i];
+    route.resource = view;
+    routes.push_back(std::move(route));
+  }
+}
+
 std::shared_ptr<Store> Catalog::Find(const GroupKind& kind) const {
   const auto found = stores_.find(kind);
   return found == stores_.end() ? nullptr : found->second;

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "keelson/rest/call.h"
@@ -18,6 +19,14 @@ class Catalog {
 
   // Makes the store and serves it, with `status` if the definition has that.
   absl::Status Add(ResourceDefinition definition);
+
+  // Serves `service` as a subresource of a kind that was added. `body` is the kind on the wire, if
+  // that is not the parent.
+  void AddSubresource(const Kind& parent, std::string name, std::shared_ptr<rest::Service> service,
+                      std::optional<Kind> body = std::nullopt);
+  // Also serves a kind that was added, with its `status`, as `view`: another version, or a kind of
+  // another group, that the Scheme converts to and from it.
+  void AddView(const Kind& stored, const Kind& view);
 
   // The store of a kind that was added, or null.
   std::shared_ptr<Store> Find(const GroupKind& kind) const;

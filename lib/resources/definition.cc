@@ -6,7 +6,9 @@
 
 namespace keelson::resources {
 
-BuiltinBase::BuiltinBase(const Kind& kind) : definition_{.kind = kind} {}
+BuiltinBase::BuiltinBase(const Kind& kind) : definition_{.kind = kind} {
+  definition_.strategy.qualified_finalizers = true;
+}
 
 BuiltinBase::operator ResourceDefinition() const {
   ResourceDefinition result = definition_;

@@ -10,6 +10,7 @@
 #include "keelson/meta/errors.h"
 #include "keelson/meta/v1/discovery.pb.h"
 #include "keelson/meta/v1/requests.pb.h"
+#include "keelson/runtime/declared.h"
 #include "runtime/plan.h"
 
 namespace keelson {
@@ -100,6 +101,7 @@ const Kind* Scheme::Find(const GroupVersionKind& gvk) const { return state_->Fin
 const std::vector<Kind>& Scheme::kinds() const { return state_->kinds; }
 
 void Scheme::Default(Object& object) const {
+  if (object.message() != nullptr) ApplyDeclaredDefaults(*object.mutable_message());
   const auto found = state_->defaulters.find(object.gvk());
   if (found == state_->defaulters.end()) return;
   for (const Builder::Defaulter& defaulter : found->second) defaulter(object);

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
+#include "keelson/runtime/declared.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/server/assembly.h"
 
@@ -67,6 +68,18 @@ void PrepareFirst(rest::WriteRules& rules, std::function<void(Object&, const Obj
   };
 }
 
+// Makes the checks that the message declares run before the rules' own `validate` hook.
+void ValidateDeclaredFirst(rest::WriteRules& rules, Part part) {
+  rules.validate = [part, then = std::move(rules.validate)](const rest::Call& call,
+                                                            const Object& object, const Object* old,
+                                                            FieldErrors& errors) {
+    if (object.message() != nullptr) {
+      ValidateDeclared(*object.message(), old != nullptr ? old->message() : nullptr, part, errors);
+    }
+    if (then) then(call, object, old, errors);
+  };
+}
+
 bool ContentDiffers(const Object& object, const Object& old) {
   if (const auto* unstructured = object.TryAs<Unstructured>()) {
     return unstructured->content() != old.As<Unstructured>().content();
@@ -121,7 +134,9 @@ absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
     PrepareFirst(status->write, [rule = status->metadata](Object& object, const Object* old) {
       KeepAllButStatus(*old, rule, object);
     });
+    ValidateDeclaredFirst(status->write, Part::kStatus);
   }
+  ValidateDeclaredFirst(definition.strategy.write, status ? Part::kAllButStatus : Part::kAll);
 
   rest::Route route{.resource = kind,
                     .table = std::move(definition.table),

@@ -27,7 +27,7 @@ class Scheme {
   // In the order of registration, which is the order of preference.
   const std::vector<Kind>& kinds() const;
 
-  // Runs the kind's defaulting hooks, if it has any.
+  // Applies the defaults that a message's fields declare, and then the kind's hooks.
   void Default(Object& object) const;
 
   // The object in another version; the object itself if it already is a `to`.

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// The rules of a claim's spec, which ephemeral volumes and stateful sets share.
+#pragma once
+
+#include "api/rules/field.h"
+#include "keelson/api/core/v1/claim.pb.h"
+
+namespace keelson::rules {
+
+// The defaults that no field declares.
+void DefaultClaimSpec(core::v1::PersistentVolumeClaimSpec& spec);
+void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const Field& field);
+
+}  // namespace keelson::rules
