@@ -11,5 +11,6 @@ namespace keelson::rules {
 // The defaults that no field declares.
 void DefaultClaimSpec(core::v1::PersistentVolumeClaimSpec& spec);
 void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const Field& field);
+void ValidateAccessModes(const List<std::string>& modes, const Field& field);
 
 }  // namespace keelson::rules

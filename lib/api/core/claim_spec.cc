@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/core/claim_spec.h"
+
+#include "api/core/pod_spec.h"
+
+namespace keelson::rules {
+namespace {
+
+template <typename Reference>
+void ValidateDataSource(const Reference& source, const Field& field) {
+  (field / "name").Present(source.name());
+  (field / "kind").Present(source.kind());
+  if (!source.api_group().empty()) {
+    (field / "apiGroup").Name(source.api_group(), CheckDnsSubdomain);
+  } else if (source.kind() != "PersistentVolumeClaim") {
+    field.Invalid(source.kind(), "with no apiGroup, the kind must be PersistentVolumeClaim");
+  }
+}
+
+void ValidateDataSources(const core::v1::PersistentVolumeClaimSpec& spec, const Field& field) {
+  const auto& source = spec.data_source();
+  const auto& ref = spec.data_source_ref();
+  if (spec.has_data_source()) ValidateDataSource(source, field / "dataSource");
+  if (!spec.has_data_source_ref()) return;
+  ValidateDataSource(ref, field / "dataSourceRef");
+  if (!ref.namespace_().empty()) {
+    (field / "dataSourceRef" / "namespace").Name(ref.namespace_(), CheckDnsLabel);
+  }
+  if (!spec.has_data_source()) return;
+  if (!ref.namespace_().empty()) {
+    field.Invalid(source, "dataSource cannot be set when dataSourceRef names a namespace");
+  } else if (source.has_api_group() != ref.has_api_group() ||
+             source.api_group() != ref.api_group() || source.kind() != ref.kind() ||
+             source.name() != ref.name()) {
+    field.Invalid(source, "dataSource must match dataSourceRef");
+  }
+}
+
+}  // namespace
+
+void DefaultClaimSpec(core::v1::PersistentVolumeClaimSpec& spec) {
+  if (!spec.has_volume_mode()) spec.set_volume_mode("Filesystem");
+  if (!spec.has_resources()) return;
+  DefaultResourceList(*spec.mutable_resources()->mutable_limits());
+  DefaultResourceList(*spec.mutable_resources()->mutable_requests());
+}
+
+void ValidateAccessModes(const List<std::string>& modes, const Field& field) {
+  if (modes.empty()) field.Required("at least one access mode is needed");
+  bool shared = false;
+  for (const std::string& mode : modes) {
+    const bool known =
+        field.OneOf(mode, {"ReadOnlyMany", "ReadWriteMany", "ReadWriteOnce", "ReadWriteOncePod"});
+    if (known && mode != "ReadWriteOncePod") shared = true;
+  }
+  if (shared && Contains(modes, "ReadWriteOncePod")) {
+    field.Forbidden("ReadWriteOncePod cannot be combined with other access modes");
+  }
+}
+
+void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const Field& field) {
+  ValidateAccessModes(spec.access_modes(), field / "accessModes");
+  if (spec.has_selector()) (field / "selector").Selector(spec.selector());
+
+  const Field storage = (field / "resources").Key("storage");
+  const QuantityMap& requests = spec.resources().requests();
+  if (const auto request = requests.find("storage"); request == requests.end()) {
+    storage.Required();
+  } else {
+    storage.Positive(request->second);
+  }
+
+  if (!spec.storage_class_name().empty()) {
+    (field / "storageClassName").Name(spec.storage_class_name(), CheckDnsSubdomain);
+  }
+  if (spec.has_volume_mode()) {
+    (field / "volumeMode").OneOf(spec.volume_mode(), {"Block", "Filesystem"});
+  }
+  ValidateDataSources(spec, field);
+  if (!spec.volume_attributes_class_name().empty()) {
+    (field / "volumeAttributesClassName")
+        .Name(spec.volume_attributes_class_name(), CheckDnsSubdomain);
+  }
+}
+
+}  // namespace keelson::rules
