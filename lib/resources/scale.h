@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "keelson/registry/store.h"
+#include "keelson/rest/route.h"
+
+namespace keelson::resources {
+
+// Where a resource keeps what its Scale shows. Paths are written as in a CRD.
+struct ScalePaths {
+  std::string spec_replicas = ".spec.replicas";
+  std::string status_replicas = ".status.replicas";
+  // The label selector of the parent's pods, as text. May be empty. An error fails the request.
+  std::function<absl::StatusOr<std::string>(const Object& parent)> selector;
+};
+
+// The `scale` subresource of `parent`, which holds messages or Unstructured objects: an
+// autoscaling/v1 Scale that is read from the parent and written through the parent's own rules.
+// To serve it in another version of the parent, change the route's `resource`.
+rest::Route MakeScaleRoute(std::shared_ptr<Store> parent, ScalePaths paths);
+
+}  // namespace keelson::resources
