@@ -62,8 +62,9 @@ bool Endpoint::Serves(Verb verb) const {
     case Verb::kCreate:
       return creator != nullptr;
     case Verb::kUpdate:
-    case Verb::kPatch:
       return updater != nullptr;
+    case Verb::kPatch:
+      return updater != nullptr && route.patch;
     case Verb::kDelete:
       return deleter != nullptr;
     case Verb::kDeleteCollection:

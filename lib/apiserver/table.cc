@@ -83,7 +83,15 @@ absl::Status TableWriter::AppendRow(const SharedObject& item, const Object& obje
   const rest::Table& table = endpoint_->route.table;
   const Value cells =
       table.columns.empty() ? FallbackCells(object.metadata()) : table.cells(object, clock_->Now());
-  Append(out, R"({"cells":)", ToJson(cells), R"(,"object":)");
+  Append(out, R"({"cells":)", ToJson(cells));
+  if (const std::string why = table.completed ? table.completed(object) : ""; !why.empty()) {
+    const Value condition = Value::Map{{"type", "Completed"},
+                                       {"status", "True"},
+                                       {"reason", why},
+                                       {"message", "It has run to its end."}};
+    Append(out, R"(,"conditions":[)", ToJson(condition), "]");
+  }
+  out += R"(,"object":)";
   if (include_ == Include::kObject) {
     const SharedObject whole = endpoint_->ToWire(item);
     KEELSON_ASSIGN_OR_RETURN(const std::string_view json, whole.Encode(Format::kJson));

@@ -11,14 +11,16 @@
 namespace keelson::registry {
 namespace {
 
-absl::StatusOr<Facet> FacetNamed(const std::string& path,
-                                 const std::vector<rest::SelectableField>& fields) {
+absl::StatusOr<Facet> FacetNamed(const std::string& path, const rest::Strategy& strategy) {
+  const std::vector<rest::SelectableField>& fields = strategy.fields;
   if (path == "metadata.name") return Facet{Facet::Source::kName};
-  if (path == "metadata.namespace") return Facet{Facet::Source::kNamespace};
+  if (path == "metadata.namespace" && strategy.selectable_namespace)
+    return Facet{Facet::Source::kNamespace};
   for (std::size_t i = 0; i < fields.size(); ++i) {
     if (fields[i].path == path) return Facet{Facet::Source::kField, i};
   }
-  std::string known = "metadata.name, metadata.namespace";
+  std::string known = "metadata.name";
+  if (strategy.selectable_namespace) known += ", metadata.namespace";
   for (const rest::SelectableField& field : fields) Append(known, ", ", field.path);
   return BadRequestError(Cat("field label not supported: ", Quote(path), "; only ", known));
 }
@@ -42,7 +44,7 @@ absl::StatusOr<Filter> Filter::Create(const StoredKind& stored, const rest::Call
   KEELSON_ASSIGN_OR_RETURN(filter.prefix_, stored.PrefixFor(call));
   if (!call.name.empty()) filter.terms_.push_back({{Facet::Source::kName}, call.name});
   for (const FieldSelector::Requirement& requirement : fields.requirements()) {
-    KEELSON_ASSIGN_OR_RETURN(Facet facet, FacetNamed(requirement.field, stored.strategy().fields));
+    KEELSON_ASSIGN_OR_RETURN(Facet facet, FacetNamed(requirement.field, stored.strategy()));
     filter.terms_.push_back({std::move(facet), requirement.value, requirement.equal});
   }
   std::ranges::sort(filter.terms_, {}, &Term::facet);

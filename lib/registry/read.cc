@@ -55,6 +55,13 @@ absl::StatusOr<Storage::RangeOptions> RangeFor(const rest::ListOptions& options,
   return range;
 }
 
+// Makes the cache as current as a read at `version` needs it.
+absl::Status CatchUpFor(WatchCache& cache, const Context& ctx, std::string_view version,
+                        Revision oldest) {
+  if (version == "0" && oldest == 0) return cache.Drain(ctx);
+  return RefreshTo(cache, ctx, oldest).status();
+}
+
 absl::Status ExpiredTokenError(std::string start) {
   meta::v1::Status status = ToApiStatus(MakeError(
       Reason::kExpired,
@@ -106,7 +113,7 @@ absl::StatusOr<EntryPtr> GetEntry(WatchCache& cache, const rest::Call& call,
                                   const rest::GetOptions& options) {
   KEELSON_ASSIGN_OR_RETURN(const std::string key, cache.stored().KeyFor(call));
   KEELSON_ASSIGN_OR_RETURN(const Revision oldest, ParseVersion(options.resource_version));
-  KEELSON_RETURN_IF_ERROR(RefreshTo(cache, call.ctx, oldest).status());
+  KEELSON_RETURN_IF_ERROR(CatchUpFor(cache, call.ctx, options.resource_version, oldest));
   if (EntryPtr entry = cache.Find(key)) return entry;
   return NotFoundError(cache.stored().kind().group_resource(), call.name);
 }
@@ -128,7 +135,8 @@ absl::StatusOr<Listing> ListEntries(WatchCache& cache, const rest::Call& call,
   const std::string base = stored.Prefix(call.namespace_);
   KEELSON_ASSIGN_OR_RETURN(Storage::RangeOptions range, RangeFor(options, version, base));
   range.prefix = filter.prefix();
-  KEELSON_RETURN_IF_ERROR(RefreshTo(cache, call.ctx, std::max(version, range.revision)).status());
+  KEELSON_RETURN_IF_ERROR(
+      CatchUpFor(cache, call.ctx, options.resource_version, std::max(version, range.revision)));
 
   absl::StatusOr<WatchCache::Slice> page = Select(cache, call.ctx, filter, range);
   if (!page.ok()) {

@@ -58,6 +58,18 @@ absl::StatusOr<Revision> WatchCache::Refresh(const Context& ctx) {
   return revision_;
 }
 
+absl::Status WatchCache::Drain(const Context& ctx) {
+  if (!loaded_) return Load(ctx);
+  std::unique_lock lock(mutex_);
+  // The turn under way may not have applied its changes yet, and the unread ones need another.
+  const std::uint64_t needed = turns_done_ + (turn_taken_ ? 1 : 0) + (unread_ ? 1 : 0);
+  if (turn_taken_) {
+    KEELSON_RETURN_IF_ERROR(
+        ctx.Wait(lock, turn_ended_, [&] { return !turn_taken_ || turns_done_ >= needed; }));
+  }
+  return turns_done_ < needed ? TakeTurn(ctx, lock, /*fresh=*/false) : absl::OkStatus();
+}
+
 EntryPtr WatchCache::Find(std::string_view key) const {
   const std::lock_guard lock(mutex_);
   const auto found = entries_.find(ToAbsl(key));
@@ -179,6 +191,7 @@ absl::Status WatchCache::TakeTurn(const Context& ctx, std::unique_lock<std::mute
   absl::Status status = Guarded(stored_->logger(), [&] { return Follow(ctx, fresh); });
   lock.lock();
   turn_taken_ = false;
+  ++turns_done_;
   if (fresh && status.ok()) last_refresh_done_ = refreshes_begun_;
   turn_ended_.notify_all();
 

@@ -66,6 +66,8 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
   // Brings in every change acknowledged before the call. Concurrent calls share a round trip.
   // Returns the revision reached.
   absl::StatusOr<Revision> Refresh(const Context& ctx);
+  // Brings in the changes that the storage has told of, and asks it for no others.
+  absl::Status Drain(const Context& ctx);
 
   // Null when absent.
   EntryPtr Find(std::string_view key) const;
@@ -119,6 +121,7 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
   mutable std::mutex mutex_;
   std::condition_variable_any turn_ended_;
   bool turn_taken_ = false;
+  std::uint64_t turns_done_ = 0;
   std::uint64_t refreshes_begun_ = 0;
   std::uint64_t last_refresh_done_ = 0;
 

@@ -13,8 +13,9 @@ namespace keelson {
 // The stored objects of one kind, with every verb as Kubernetes has it. A Registry makes one.
 //
 // A read sees every write that was acknowledged before it began, by this process or by another on
-// the same storage. A stored value that cannot be decoded fails only the calls that need it, with
-// an InternalError that names its key. Thread-safe.
+// the same storage. One at resourceVersion "0" spares the round trip to a remote storage, and may
+// then miss the latest writes. A stored value that cannot be decoded fails only the calls that need
+// it, with an InternalError that names its key. Thread-safe.
 class Store : public rest::Getter,
               public rest::Lister,
               public rest::Creator,

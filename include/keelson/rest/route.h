@@ -28,6 +28,8 @@ struct Table {
   std::vector<Column> columns;
   // One cell per column, of an object of the service's own kind. Called on many threads at once.
   std::function<Value::Array(const Object& object, absl::Time now)> cells;
+  // Why the object has run to its end, such as "Succeeded"; empty if it has not. May be left empty.
+  std::function<std::string(const Object& object)> completed;
 };
 
 // Puts a service at a URL: one resource or subresource, in one version.
@@ -45,6 +47,8 @@ struct Route {
   // False offers JSON and YAML alone, as Kubernetes does for a custom resource. A kind whose
   // objects are Unstructured has no protobuf form either way.
   bool protobuf = true;
+  // False keeps PATCH from a service that can update.
+  bool patch = true;
   // Sent as a Warning with every answer, unless empty.
   std::string deprecation_warning;
   // The wire kind's OpenAPI v3 schema, such as a CRD's. Null derives it from the kind.

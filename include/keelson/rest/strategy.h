@@ -111,6 +111,8 @@ struct Strategy {
   // Beside `metadata.name` and `metadata.namespace`. A watch is indexed by the first of these that
   // its selector fixes, so put the most telling one first.
   std::vector<SelectableField> fields;
+  // False refuses a selector on `metadata.namespace`, as some cluster-scoped kinds do.
+  bool selectable_namespace = true;
   StorageRules storage;
 };
 

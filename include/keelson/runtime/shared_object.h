@@ -30,6 +30,8 @@ class SharedObject {
 
   explicit operator bool() const { return state_ != nullptr; }
   const GroupVersionKind& gvk() const;
+  // Whether both are handles to one and the same version. Compares no contents.
+  bool operator==(const SharedObject& other) const { return state_ == other.state_; }
 
   // A handle to the same version and the same encodings that keeps `object`, the decoded form, for
   // as long as it lives itself. Spares a writer's reply from decoding what it just stored.
