@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_layer(apiserver PCH meta PUBLIC keelson::rest keelson::http PRIVATE OpenSSL::Crypto)
+keelson_layer(apiserver PCH meta PUBLIC keelson::rest keelson::http keelson::patch PRIVATE OpenSSL::Crypto)

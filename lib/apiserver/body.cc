@@ -14,9 +14,6 @@
 namespace keelson::apiserver {
 namespace {
 
-// How many unknown or duplicate fields an answer names.
-constexpr std::size_t kMaxFieldComplaints = 100;
-
 absl::Status UndecodableError(const GroupVersionKind& gvk, std::string_view why) {
   return BadRequestError(Cat("the body cannot be handled as a ", gvk.kind, ": ", why));
 }
@@ -61,6 +58,16 @@ absl::Status MatchUrl(const Exchange& exchange, ObjectMeta& metadata) {
 
 }  // namespace
 
+absl::Status ComplainOfFields(const Exchange& exchange, FieldValidation validation,
+                              const DecodeReport& report) {
+  std::vector<std::string> complaints = FieldComplaints(report);
+  if (validation == FieldValidation::kStrict && !complaints.empty()) {
+    return BadRequestError(Cat("strict decoding error: ", absl::StrJoin(complaints, ", ")));
+  }
+  for (std::string& complaint : complaints) exchange.call.Warn(std::move(complaint));
+  return absl::OkStatus();
+}
+
 absl::StatusOr<Object> DecodeBody(const Exchange& exchange, Format format,
                                   FieldValidation validation) {
   const Kind& kind = exchange.endpoint->route.wire_kind();
@@ -71,12 +78,8 @@ absl::StatusOr<Object> DecodeBody(const Exchange& exchange, Format format,
       Decode(body, format, kind, validation == FieldValidation::kIgnore ? nullptr : &report);
   if (!object.ok()) return UndecodableError(kind.gvk, ToStd(object.status().message()));
 
-  std::vector<std::string> complaints = FieldComplaints(report);
-  if (validation == FieldValidation::kStrict && !complaints.empty()) {
-    return UndecodableError(kind.gvk,
-                            Cat("strict decoding error: ", absl::StrJoin(complaints, ", ")));
-  }
-  for (std::string& complaint : complaints) exchange.call.Warn(std::move(complaint));
+  const absl::Status strict = ComplainOfFields(exchange, validation, report);
+  if (!strict.ok()) return UndecodableError(kind.gvk, ToStd(strict.message()));
   return object;
 }
 

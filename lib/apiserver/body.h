@@ -9,6 +9,13 @@
 
 namespace keelson::apiserver {
 
+// How many unknown or duplicate fields an answer names.
+inline constexpr std::size_t kMaxFieldComplaints = 100;
+
+// Warns of each field in `report`. BadRequest: there are some, and validation is strict.
+absl::Status ComplainOfFields(const Exchange& exchange, FieldValidation validation,
+                              const DecodeReport& report);
+
 // The request's body as the route's wire kind, not yet defaulted.
 //
 // BadRequest: it is malformed, claims another kind, or fails strict validation.

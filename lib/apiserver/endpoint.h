@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "apiserver/request_info.h"
+#include "keelson/patch/patch.h"
 #include "keelson/rest/route.h"
 #include "keelson/runtime/scheme.h"
 
@@ -19,6 +20,8 @@ struct Endpoint {
   Endpoint(rest::Route source, const Scheme& server_scheme);
 
   bool Serves(Verb verb) const;
+  // A custom kind, which has no protobuf form, takes no strategic merge patch.
+  bool Takes(PatchType type) const { return type != PatchType::kStrategic || has_protobuf; }
   // The names of the verbs that it serves, in alphabetical order.
   std::vector<std::string_view> VerbNames() const;
   // "pods", or "pods/status".

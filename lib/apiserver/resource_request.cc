@@ -5,6 +5,7 @@
 
 #include "apiserver/failure.h"
 #include "apiserver/options.h"
+#include "apiserver/patch.h"
 #include "apiserver/reply.h"
 #include "apiserver/table.h"
 #include "apiserver/watch.h"
@@ -95,6 +96,7 @@ absl::StatusOr<http::Response> ServeVerb(const Exchange& exchange) {
     case Verb::kDeleteCollection:
       return ServeDeleteCollection(exchange);
     case Verb::kPatch:
+      return ServePatch(exchange);
     case Verb::kOther:
       break;
   }

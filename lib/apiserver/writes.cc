@@ -58,7 +58,14 @@ absl::Status AuthorizeCreation(const Exchange& exchange) {
   return Authorize(exchange, access);
 }
 
-// Replaces the object with what `make` gives, which is of the service's kind.
+absl::StatusOr<rest::DeleteOptions> AdmittedDeleteOptions(const Exchange& exchange) {
+  KEELSON_ASSIGN_OR_RETURN(rest::DeleteOptions options, ReadDeleteOptions(exchange));
+  options.check = ValidatingAdmission(exchange, options.dry_run);
+  return options;
+}
+
+}  // namespace
+
 absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteOptions& options,
                                           const rest::Mutation& make) {
   const auto admitted = [&](const Object* current) -> absl::StatusOr<Object> {
@@ -69,19 +76,12 @@ absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteO
   };
   KEELSON_ASSIGN_OR_RETURN(
       rest::UpdateResult result,
-      exchange.endpoint->updater->Update(
-          exchange.call, admitted,
-          {.dry_run = options.dry_run, .check = ValidatingAdmission(exchange, options.dry_run)}));
+      exchange.endpoint->updater->Update(exchange.call, admitted,
+                                         {.dry_run = options.dry_run,
+                                          .check = ValidatingAdmission(exchange, options.dry_run),
+                                          .patch = exchange.info.verb == Verb::kPatch}));
   return ObjectReply(exchange, result.created ? 201 : 200, std::move(result.object));
 }
-
-absl::StatusOr<rest::DeleteOptions> AdmittedDeleteOptions(const Exchange& exchange) {
-  KEELSON_ASSIGN_OR_RETURN(rest::DeleteOptions options, ReadDeleteOptions(exchange));
-  options.check = ValidatingAdmission(exchange, options.dry_run);
-  return options;
-}
-
-}  // namespace
 
 absl::StatusOr<http::Response> ServeCreate(const Exchange& exchange) {
   const Endpoint& endpoint = *exchange.endpoint;

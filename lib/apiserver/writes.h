@@ -6,9 +6,14 @@
 
 #include "absl/status/statusor.h"
 #include "apiserver/exchange.h"
+#include "apiserver/options.h"
 #include "keelson/http/message.h"
 
 namespace keelson::apiserver {
+
+// Replaces the object with what `make` gives, which is of the service's kind.
+absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteOptions& options,
+                                          const rest::Mutation& make);
 
 absl::StatusOr<http::Response> ServeCreate(const Exchange& exchange);
 absl::StatusOr<http::Response> ServeUpdate(const Exchange& exchange);

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "apiserver/patch.h"
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "apiserver/body.h"
+#include "apiserver/failure.h"
+#include "apiserver/options.h"
+#include "apiserver/writes.h"
+#include "base/strings.h"
+#include "keelson/base/json.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/patch/patch.h"
+#include "patch/patched_value.h"
+
+namespace keelson::apiserver {
+namespace {
+
+absl::StatusOr<PatchType> ReadPatchType(const Exchange& exchange) {
+  const std::string_view header = exchange.request.headers.Get("Content-Type");
+  const std::optional<PatchType> type = PatchTypeOf(header.substr(0, header.find(';')));
+  if (type && exchange.endpoint->Takes(*type)) return *type;
+  std::string accepted;
+  for (const PatchType each : kPatchTypes) {
+    if (!exchange.endpoint->Takes(each)) continue;
+    Append(accepted, accepted.empty() ? "" : ", ", MediaType(each));
+  }
+  const std::string message =
+      Cat("the body of the request was in an unknown format - accepted media types include: ",
+          accepted);
+  // Kubernetes' router refuses for a built-in kind, and its handler for a custom one.
+  return exchange.endpoint->has_protobuf ? RoutingError(Reason::kUnsupportedMediaType, message)
+                                         : MakeError(Reason::kUnsupportedMediaType, message);
+}
+
+absl::Status BadResultError(std::string_view why) {
+  FieldErrors errors;
+  errors.Add({FieldError::Type::kInvalid, "patch", Cat("Invalid value: ", why)});
+  return InvalidError({}, "", errors);
+}
+
+// A result that leaves out its kind or apiVersion takes the URL's.
+absl::Status CheckPatchedKind(const Value& patched, const GroupVersionKind& gvk) {
+  const auto check = [&](const char* key, const std::string& expected) {
+    const Value& claimed = patched[key];
+    if (claimed.is_null() || claimed == "" || claimed.as_string() == expected) {
+      return absl::OkStatus();
+    }
+    return BadResultError(Cat(key, " cannot be changed from ", Quote(expected)));
+  };
+  KEELSON_RETURN_IF_ERROR(check("kind", gvk.kind));
+  return check("apiVersion", gvk.api_version());
+}
+
+void FindUnknownOperationFields(const Value& patch, std::vector<std::string>& paths) {
+  const Value::Array& operations = patch.as_array();
+  for (std::size_t i = 0; i < operations.size(); ++i) {
+    for (const auto& [key, value] : operations[i].as_map()) {
+      if (key == "op" || key == "path" || key == "from" || key == "value") continue;
+      if (paths.size() == kMaxFieldComplaints) return;
+      paths.push_back(Cat("[", i, "].", Abbreviate(key)));
+    }
+  }
+}
+
+// The wire form of `current`, patched. `report` is null, or takes what is amiss in the patch
+// itself.
+absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, PatchType type, const Object& current,
+                                    DecodeReport* report) {
+  const absl::StatusOr<Value> patch = ParseJson(
+      exchange.request.body, {.duplicates = report ? &report->duplicate_fields : nullptr});
+  if (!patch.ok()) return BadRequestError(Cat("error decoding patch: ", patch.status().message()));
+  if (type == PatchType::kMerge && !patch->is_map()) {
+    return BadRequestError("error decoding patch: a merge patch is an object");
+  }
+  if (report != nullptr) FindUnknownOperationFields(*patch, report->unknown_fields);
+
+  const Endpoint& endpoint = *exchange.endpoint;
+  Object view;
+  if (endpoint.is_view) {
+    KEELSON_ASSIGN_OR_RETURN(view,
+                             endpoint.scheme.Convert(current, endpoint.route.wire_kind().gvk));
+  }
+  absl::StatusOr<Value> patched =
+      patch::PatchedValue(endpoint.is_view ? view : current, type, *patch);
+  if (!IsInvalid(patched.status())) return patched;
+  return RoutingError(Reason::kInvalid, ToStd(patched.status().message()));
+}
+
+absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
+                                   FieldValidation validation, const Object& current) {
+  const Kind& kind = exchange.endpoint->route.wire_kind();
+  DecodeReport report;
+  DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
+  KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchWireForm(exchange, type, current, wanted));
+  if (type != PatchType::kStrategic) KEELSON_RETURN_IF_ERROR(CheckPatchedKind(patched, kind.gvk));
+  absl::StatusOr<Object> object = FromValue(patched, kind, wanted);
+  const absl::Status fault =
+      object.ok() ? ComplainOfFields(exchange, validation, report) : object.status();
+  if (!fault.ok()) return BadResultError(ToStd(fault.message()));
+  return FromWire(exchange, *std::move(object));
+}
+
+}  // namespace
+
+absl::StatusOr<http::Response> ServePatch(const Exchange& exchange) {
+  KEELSON_ASSIGN_OR_RETURN(const PatchType type, ReadPatchType(exchange));
+  KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
+                           ReadWriteOptions(exchange.info.query, "PatchOptions"));
+  if (exchange.info.query.Find("force") != nullptr) {
+    FieldErrors errors;
+    errors.Forbidden("force", "may not be specified for non-apply patch");
+    return InvalidError({"meta.k8s.io", "PatchOptions"}, "", errors);
+  }
+  return UpdateWith(exchange, options, [&](const Object* current) -> absl::StatusOr<Object> {
+    if (current == nullptr) {
+      return NotFoundError(exchange.endpoint->route.resource.group_resource(), exchange.call.name);
+    }
+    return PatchObject(exchange, type, options.field_validation, *current);
+  });
+}
+
+}  // namespace keelson::apiserver
