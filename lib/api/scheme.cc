@@ -2,6 +2,7 @@
 #include "keelson/api/scheme.h"
 
 #include "api/builtin_kinds.h"
+#include "api/rbac/rbac.h"
 
 namespace keelson {
 namespace {
@@ -9,6 +10,7 @@ namespace {
 Scheme BuildBuiltinScheme() {
   Scheme::Builder builder;
   AddBuiltinKinds(builder);
+  rules::AddRbacDefaults(builder);
   return builder.Build().value();
 }
 

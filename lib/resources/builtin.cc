@@ -7,6 +7,8 @@
 #include "keelson/base/status_macros.h"
 #include "resources/catalog.h"
 #include "resources/core/core.h"
+#include "resources/generic.h"
+#include "resources/rbac/rbac.h"
 
 namespace keelson::resources {
 namespace {
@@ -18,7 +20,7 @@ bool IsStored(const Kind& kind) {
 }
 
 // Serves the kinds that have no rules of their own, with only their metadata validated.
-absl::Status AddGenericResources(Catalog& catalog) {
+absl::Status AddRemainingResources(Catalog& catalog) {
   const Scheme scheme = BuiltinScheme();
   for (const Kind& kind : scheme.kinds()) {
     if (!IsStored(kind)) continue;
@@ -38,7 +40,13 @@ absl::Status AddGenericResources(Catalog& catalog) {
 
 absl::Status AddAll(Assembly& assembly) {
   Catalog catalog(assembly);
-  for (const auto add : {AddNamespaces, AddPods, AddGenericResources}) {
+  for (const auto add : {
+           AddNamespaces,
+           AddPods,
+           AddRbac,
+           AddGenericResources,
+           AddRemainingResources,
+       }) {
     KEELSON_RETURN_IF_ERROR(add(catalog));
   }
   return absl::OkStatus();

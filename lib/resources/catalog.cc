@@ -47,4 +47,10 @@ rest::Call SystemCall(const Context& ctx, std::string namespace_name, std::strin
           .user = {.name = "system:apiserver", .groups = {std::string(kMastersGroup)}}};
 }
 
+absl::Status CreateIfAbsent(const Context& ctx, Store& store, Object object) {
+  const rest::Call call = SystemCall(ctx, object.metadata().namespace_());
+  const absl::Status status = store.Create(call, std::move(object), {}).status();
+  return IsAlreadyExists(status) ? absl::OkStatus() : status;
+}
+
 }  // namespace keelson::resources

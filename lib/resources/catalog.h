@@ -45,4 +45,7 @@ class Catalog {
 // A call that the server makes on its own behalf.
 rest::Call SystemCall(const Context& ctx, std::string namespace_name = {}, std::string name = {});
 
+// Creates the object on the server's own behalf, unless one of its name is there.
+absl::Status CreateIfAbsent(const Context& ctx, Store& store, Object object);
+
 }  // namespace keelson::resources

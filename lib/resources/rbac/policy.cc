@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "resources/rbac/policy.h"
+
+#include <algorithm>
+
+#include "api/rules/field.h"
+#include "keelson/base/status_macros.h"
+
+namespace keelson::resources {
+namespace {
+
+using rbac::v1::ClusterRole;
+using rbac::v1::ClusterRoleBinding;
+using rbac::v1::Role;
+using rbac::v1::RoleBinding;
+
+bool ListsOrAll(const rules::List<std::string>& list, std::string_view text) {
+  return rules::Contains(list, "*") || rules::Contains(list, text);
+}
+
+bool UrlMatches(std::string_view pattern, std::string_view path) {
+  if (!pattern.ends_with('*')) return pattern == path;
+  return path.starts_with(pattern.substr(0, pattern.find_last_not_of('*') + 1));
+}
+
+// A service account's namespace defaults to the binding's.
+bool IsSubject(const rbac::v1::Subject& subject, const User& user, const std::string& home) {
+  if (subject.kind() == "User") return subject.name() == user.name;
+  if (subject.kind() == "Group") return IsInGroup(user, subject.name());
+  const std::string& place = subject.namespace_().empty() ? home : subject.namespace_();
+  return subject.kind() == "ServiceAccount" && !place.empty() &&
+         user.name.ends_with(subject.name()) &&
+         user.name == Cat("system:serviceaccount:", place, ":", subject.name());
+}
+
+// The role, if the binding applies to `user`.
+template <typename Binding>
+const rbac::v1::RoleRef* RoleFor(const Binding& binding, const User& user) {
+  const bool applies = std::ranges::any_of(binding.subjects(), [&](const auto& subject) {
+    return IsSubject(subject, user, binding.metadata().namespace_());
+  });
+  return applies ? &binding.role_ref() : nullptr;
+}
+
+const PolicyRules& RulesIn(const Object& role) {
+  const auto* local = role.TryAs<Role>();
+  return local != nullptr ? local->rules() : role.As<ClusterRole>().rules();
+}
+
+}  // namespace
+
+bool Allows(const rbac::v1::PolicyRule& rule, const Access& access) {
+  if (!ListsOrAll(rule.verbs(), access.verb)) return false;
+  if (!access.is_resource()) {
+    return std::ranges::any_of(rule.non_resource_urls(),
+                               [&](const std::string& url) { return UrlMatches(url, access.path); });
+  }
+  if (!ListsOrAll(rule.api_groups(), access.resource.group)) return false;
+  const bool resource_listed =
+      access.subresource.empty()
+          ? ListsOrAll(rule.resources(), access.resource.resource)
+          : ListsOrAll(rule.resources(), Cat(access.resource.resource, "/", access.subresource)) ||
+                rules::Contains(rule.resources(), Cat("*/", access.subresource));
+  return resource_listed &&
+         (rule.resource_names().empty() || rules::Contains(rule.resource_names(), access.name));
+}
+
+void RbacPolicy::ReadFrom(const Catalog& catalog) {
+  role_store_ = catalog.Find<Role>();
+  cluster_role_store_ = catalog.Find<ClusterRole>();
+  roles_.emplace(role_store_);
+  cluster_roles_.emplace(cluster_role_store_);
+  bindings_.emplace(catalog.Find<RoleBinding>());
+  cluster_bindings_.emplace(catalog.Find<ClusterRoleBinding>());
+}
+
+Decision RbacPolicy::Authorize(const Context& ctx, const User& user, const Access& access) {
+  Decision decision;
+  const absl::Status status =
+      VisitGrants(ctx, user, access.namespace_, [&](const PolicyRules& held, const Object& binding) {
+        if (std::ranges::none_of(held, [&](const auto& rule) { return Allows(rule, access); })) {
+          return false;
+        }
+        decision = {Decision::kAllow, Cat("RBAC: allowed by ", binding.gvk().kind, " ",
+                                          Quote(binding.metadata().name()))};
+        return true;
+      });
+  if (!status.ok()) decision.reason = Cat("RBAC: the rules cannot be read: ", status.message());
+  return decision;
+}
+
+absl::StatusOr<PolicyRules> RbacPolicy::RulesOf(const Context& ctx, const User& user,
+                                                const std::string& namespace_name) {
+  PolicyRules all;
+  KEELSON_RETURN_IF_ERROR(
+      VisitGrants(ctx, user, namespace_name, [&](const PolicyRules& held, const Object&) {
+        all.MergeFrom(held);
+        return false;
+      }));
+  return all;
+}
+
+absl::StatusOr<PolicyRules> RbacPolicy::RulesOf(const Context& ctx, const rbac::v1::RoleRef& role,
+                                                const std::string& namespace_name) const {
+  const bool local = role.kind() == "Role";
+  KEELSON_ASSIGN_OR_RETURN(const SharedObject stored,
+                           (local ? role_store_ : cluster_role_store_)
+                               ->Get(SystemCall(ctx, local ? namespace_name : "", role.name()), {}));
+  KEELSON_ASSIGN_OR_RETURN(const auto object, stored.object());
+  return RulesIn(*object);
+}
+
+absl::Status RbacPolicy::VisitGrants(const Context& ctx, const User& user,
+                                     const std::string& namespace_name, const Visitor& visit) {
+  KEELSON_ASSIGN_OR_RETURN(auto bindings, cluster_bindings_->List(ctx, ""));
+  if (!namespace_name.empty()) {
+    KEELSON_ASSIGN_OR_RETURN(const auto local, bindings_->List(ctx, namespace_name));
+    bindings.insert(bindings.end(), local.begin(), local.end());
+  }
+  for (const Mirror::ObjectPtr& binding : bindings) {
+    const auto* local = binding->TryAs<RoleBinding>();
+    const rbac::v1::RoleRef* reference =
+        local != nullptr ? RoleFor(*local, user) : RoleFor(binding->As<ClusterRoleBinding>(), user);
+    if (reference == nullptr) continue;
+    KEELSON_ASSIGN_OR_RETURN(
+        const Mirror::ObjectPtr role,
+        reference->kind() == "Role"
+            ? roles_->Find(ctx, {binding->metadata().namespace_(), reference->name()})
+            : cluster_roles_->Find(ctx, {"", reference->name()}));
+    if (role != nullptr && visit(RulesIn(*role), *binding)) break;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace keelson::resources

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "keelson/api/rbac/v1/types.pb.h"
+#include "keelson/apiserver/auth.h"
+#include "resources/catalog.h"
+#include "resources/mirror.h"
+
+namespace keelson::resources {
+
+using PolicyRules = google::protobuf::RepeatedPtrField<rbac::v1::PolicyRule>;
+
+// Whether `rule` lets its holder do that.
+bool Allows(const rbac::v1::PolicyRule& rule, const Access& access);
+
+// What the stored roles and bindings grant. It allows, or has no opinion.
+class RbacPolicy final : public Authorizer {
+ public:
+  // Call it once, when the catalog has the four kinds and before any request.
+  void ReadFrom(const Catalog& catalog);
+
+  Decision Authorize(const Context& ctx, const User& user, const Access& access) override;
+
+  // All that `user` holds in the namespace, or with none at the cluster scope.
+  absl::StatusOr<PolicyRules> RulesOf(const Context& ctx, const User& user,
+                                      const std::string& namespace_name);
+  // The rules of the role that a binding in that namespace names. NotFound: there is no such role.
+  absl::StatusOr<PolicyRules> RulesOf(const Context& ctx, const rbac::v1::RoleRef& role,
+                                      const std::string& namespace_name) const;
+
+ private:
+  // Returns true to end the search.
+  using Visitor = std::function<bool(const PolicyRules& rules, const Object& binding)>;
+
+  // Visits each role that is bound to `user`.
+  absl::Status VisitGrants(const Context& ctx, const User& user, const std::string& namespace_name,
+                           const Visitor& visit);
+
+  std::shared_ptr<Store> role_store_;
+  std::shared_ptr<Store> cluster_role_store_;
+  std::optional<Mirror> roles_;
+  std::optional<Mirror> cluster_roles_;
+  std::optional<Mirror> bindings_;
+  std::optional<Mirror> cluster_bindings_;
+};
+
+}  // namespace keelson::resources

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "resources/rbac/rbac.h"
+
+#include "absl/strings/str_join.h"
+#include "api/rbac/rbac.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+#include "resources/definition.h"
+#include "resources/rbac/escalation.h"
+
+namespace keelson::resources {
+namespace {
+
+std::string ListSubjects(const rules::List<rbac::v1::Subject>& subjects, std::string_view kind) {
+  std::vector<std::string> names;
+  for (const rbac::v1::Subject& subject : subjects) {
+    if (subject.kind() != kind) continue;
+    names.push_back(kind == "ServiceAccount" ? Cat(subject.namespace_(), "/", subject.name())
+                                             : subject.name());
+  }
+  return absl::StrJoin(names, ", ");
+}
+
+template <typename T>
+ResourceDefinition DefineRole(typename Builtin<T>::Validator validate) {
+  return Builtin<T>().Validate(std::move(validate));
+}
+
+template <typename T>
+ResourceDefinition DefineBinding(typename Builtin<T>::Validator validate) {
+  return Builtin<T>()
+      .Validate(std::move(validate))
+      .Name()
+      .Column(Text("Role"),
+              [](const T& b) -> Value { return Cat(b.role_ref().kind(), "/", b.role_ref().name()); })
+      .Age()
+      .Column(Wide("Users"), [](const T& b) -> Value { return ListSubjects(b.subjects(), "User"); })
+      .Column(Wide("Groups"), [](const T& b) -> Value { return ListSubjects(b.subjects(), "Group"); })
+      .Column(Wide("ServiceAccounts"),
+              [](const T& b) -> Value { return ListSubjects(b.subjects(), "ServiceAccount"); });
+}
+
+}  // namespace
+
+absl::Status AddRbac(Catalog& catalog) {
+  ApiServerOptions& api = catalog.assembly().api;
+  const auto policy = std::make_shared<RbacPolicy>();
+  api.authorizer = ChainAuthorizers({api.authorizer ? api.authorizer : DefaultAuthorizer(), policy});
+
+  // Weak, because the policy holds the stores that hold this hook.
+  const auto guard = [weak_chain = std::weak_ptr(api.authorizer), weak_policy = std::weak_ptr(policy)](
+                         const rest::Call& call, Object& object, const Object* old,
+                         bool /*dry_run*/) -> absl::StatusOr<rest::Settle> {
+    const auto chain = weak_chain.lock();
+    const auto rules = weak_policy.lock();
+    if (chain == nullptr) return MakeError(Reason::kServiceUnavailable, "the server has stopped");
+    KEELSON_RETURN_IF_ERROR(CheckNoEscalation(*chain, *rules, call, object, old));
+    return rest::Settle();
+  };
+  for (ResourceDefinition definition :
+       {DefineRole<rbac::v1::Role>(rules::ValidateRole),
+        DefineRole<rbac::v1::ClusterRole>(rules::ValidateClusterRole),
+        DefineBinding<rbac::v1::RoleBinding>(rules::ValidateRoleBinding),
+        DefineBinding<rbac::v1::ClusterRoleBinding>(rules::ValidateClusterRoleBinding)}) {
+    definition.strategy.name_rule = CheckPathSegmentName;
+    definition.strategy.write.create_on_update = true;
+    definition.strategy.write.reserve = guard;
+    KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
+  }
+  policy->ReadFrom(catalog);
+  AddDefaultRoles(catalog);
+  AddReviews(catalog.assembly(), policy);
+  return absl::OkStatus();
+}
+
+}  // namespace keelson::resources

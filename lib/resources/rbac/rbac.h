@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+
+#include "resources/catalog.h"
+#include "resources/rbac/policy.h"
+
+namespace keelson::resources {
+
+// The four RBAC kinds, the authorizer that they drive, the default roles, and the reviews.
+absl::Status AddRbac(Catalog& catalog);
+
+// Adds the startup task that makes the default cluster roles and their bindings, where absent.
+void AddDefaultRoles(Catalog& catalog);
+
+// The access, rules, token and self reviews. They ask the assembly's authorizer and authenticators
+// as those stand.
+void AddReviews(Assembly& assembly, const std::shared_ptr<RbacPolicy>& policy);
+
+}  // namespace keelson::resources

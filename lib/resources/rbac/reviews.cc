@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// The resources that answer a question and store nothing.
+#include <type_traits>
+
+#include "api/rules/field.h"
+#include "keelson/api/authentication/v1/types.pb.h"
+#include "keelson/api/authorization/v1/types.pb.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+#include "keelson/meta/time.h"
+#include "resources/rbac/rbac.h"
+
+namespace keelson::resources {
+namespace {
+
+using authentication::v1::SelfSubjectReview;
+using authentication::v1::TokenReview;
+using authorization::v1::LocalSubjectAccessReview;
+using authorization::v1::SelfSubjectAccessReview;
+using authorization::v1::SelfSubjectRulesReview;
+using authorization::v1::SubjectAccessReview;
+
+// Replies with the object that it was sent, once `answer` has filled in its status.
+class Review final : public rest::Creator {
+ public:
+  using Answer = std::function<absl::Status(const rest::Call&, Object&)>;
+
+  Review(const Kind& kind, Answer answer) : kind_(kind), answer_(std::move(answer)) {}
+
+  const Kind& kind() const override { return kind_; }
+
+  absl::StatusOr<SharedObject> Create(const rest::Call& call, Object object,
+                                      const rest::CreateOptions& options) override {
+    if (options.check) KEELSON_RETURN_IF_ERROR(options.check(&object, nullptr));
+    KEELSON_RETURN_IF_ERROR(answer_(call, object));
+    return SharedObject(std::move(object));
+  }
+
+ private:
+  const Kind& kind_;
+  const Answer answer_;
+};
+
+template <typename T, typename Function>
+void AddReview(Assembly& assembly, Function answer) {
+  auto typed = [answer = std::move(answer)](const rest::Call& call, Object& object) {
+    object.As<T>().clear_status();
+    return answer(call, object.As<T>());
+  };
+  assembly.routes.push_back(
+      {.resource = KindOf<T>(), .service = std::make_shared<Review>(KindOf<T>(), std::move(typed))});
+}
+
+template <typename T>
+absl::Status ValidateAccessReview(const rest::Call& call, const T& review) {
+  FieldErrors errors;
+  const rules::Field root(errors);
+  const auto& spec = review.spec();
+  const rules::Field resource = root / "spec" / "resourceAttributes";
+  const rules::Field url = root / "spec" / "nonResourceAttributes";
+  if (spec.has_resource_attributes() == spec.has_non_resource_attributes()) {
+    (spec.has_resource_attributes() ? url : resource)
+        .Invalid(nullptr, "give exactly one of resourceAttributes and nonResourceAttributes");
+  }
+  if constexpr (!std::is_same_v<T, SelfSubjectAccessReview>) {
+    if (spec.user().empty() && spec.groups().empty()) {
+      (root / "spec" / "user").Invalid("", "give a user or a group");
+    }
+  }
+  ObjectMeta metadata = review.metadata();
+  metadata.clear_managed_fields();
+  if constexpr (std::is_same_v<T, LocalSubjectAccessReview>) {
+    metadata.clear_namespace_();
+    if (spec.has_resource_attributes() && spec.resource_attributes().namespace_() != call.namespace_) {
+      (resource / "namespace")
+          .Invalid(spec.resource_attributes().namespace_(), "must match metadata.namespace");
+    }
+    if (spec.has_non_resource_attributes()) url.Invalid(nullptr, "a local review has no URLs");
+  }
+  if (!Equal(metadata, ObjectMeta())) (root / "metadata").Invalid(metadata, "must be empty");
+  // Kubernetes leaves the kind out of this error.
+  return errors.empty() ? absl::OkStatus() : InvalidError({KindOf<T>().gvk.group, ""}, "", errors);
+}
+
+User SubjectOf(const rest::Call& call, const authorization::v1::SelfSubjectAccessReviewSpec&) {
+  return call.user;
+}
+
+User SubjectOf(const rest::Call&, const authorization::v1::SubjectAccessReviewSpec& spec) {
+  User user{spec.user(), spec.uid(), {spec.groups().begin(), spec.groups().end()}};
+  for (const auto& [key, values] : spec.extra()) {
+    user.extra[key].assign(values.items().begin(), values.items().end());
+  }
+  return user;
+}
+
+Access AccessOf(const authorization::v1::ResourceAttributes& asked) {
+  // An empty resource would read as a URL. Only a wildcard matches it, as only one matches this.
+  return {.verb = asked.verb(),
+          .resource = {asked.group(), asked.version(), asked.resource().empty() ? "*" : asked.resource()},
+          .subresource = asked.subresource(),
+          .namespace_ = asked.namespace_(),
+          .name = asked.name()};
+}
+
+template <typename T>
+void AddAccessReview(Assembly& assembly) {
+  AddReview<T>(assembly, [authorizer = assembly.api.authorizer](const rest::Call& call, T& review) {
+    KEELSON_RETURN_IF_ERROR(ValidateAccessReview(call, review));
+    const auto& spec = review.spec();
+    const Access access = spec.has_resource_attributes()
+                              ? AccessOf(spec.resource_attributes())
+                              : Access{.verb = spec.non_resource_attributes().verb(),
+                                       .path = spec.non_resource_attributes().path()};
+    const Decision decision = authorizer->Authorize(call.ctx, SubjectOf(call, spec), access);
+    review.mutable_status()->set_allowed(decision.verdict == Decision::kAllow);
+    review.mutable_status()->set_denied(decision.verdict == Decision::kDeny);
+    review.mutable_status()->set_reason(decision.reason);
+    return absl::OkStatus();
+  });
+}
+
+absl::Status ReviewRules(RbacPolicy& policy, const rest::Call& call, SelfSubjectRulesReview& review) {
+  const std::string place = review.spec().namespace_();
+  if (place.empty()) return BadRequestError("spec.namespace must name a namespace");
+  KEELSON_ASSIGN_OR_RETURN(const PolicyRules held, policy.RulesOf(call.ctx, call.user, place));
+  review.Clear();
+  for (const rbac::v1::PolicyRule& rule : held) {
+    if (!rule.resources().empty()) {
+      auto& out = *review.mutable_status()->add_resource_rules();
+      *out.mutable_verbs() = rule.verbs();
+      *out.mutable_api_groups() = rule.api_groups();
+      *out.mutable_resources() = rule.resources();
+      *out.mutable_resource_names() = rule.resource_names();
+    } else {
+      auto& out = *review.mutable_status()->add_non_resource_rules();
+      *out.mutable_verbs() = rule.verbs();
+      *out.mutable_non_resource_urls() = rule.non_resource_urls();
+    }
+  }
+  return absl::OkStatus();
+}
+
+void Describe(const User& user, authentication::v1::UserInfo& info) {
+  info.set_username(user.name);
+  info.set_uid(user.uid);
+  info.mutable_groups()->Add(user.groups.begin(), user.groups.end());
+  for (const auto& [key, values] : user.extra) {
+    (*info.mutable_extra())[key].mutable_items()->Add(values.begin(), values.end());
+  }
+}
+
+absl::Status ReviewToken(const std::vector<std::shared_ptr<Authenticator>>& authenticators,
+                         const rest::Call& call, TokenReview& review) {
+  if (review.spec().token().empty()) return BadRequestError("spec.token must hold a token");
+  const http::Request request{.headers = {{"Authorization", "Bearer " + review.spec().token()}}};
+  for (const auto& authenticator : authenticators) {
+    std::optional<User> user = authenticator->Authenticate(call.ctx, request).value_or(std::nullopt);
+    // An authenticator vouches for a token towards this server, and no other audience.
+    if (!user || !review.spec().audiences().empty()) continue;
+    if (!IsInGroup(*user, kAuthenticatedGroup)) user->groups.emplace_back(kAuthenticatedGroup);
+    review.mutable_status()->set_authenticated(true);
+    Describe(*user, *review.mutable_status()->mutable_user());
+    return absl::OkStatus();
+  }
+  review.mutable_status()->set_error("invalid bearer token");
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+void AddReviews(Assembly& assembly, const std::shared_ptr<RbacPolicy>& policy) {
+  AddAccessReview<SubjectAccessReview>(assembly);
+  AddAccessReview<SelfSubjectAccessReview>(assembly);
+  AddAccessReview<LocalSubjectAccessReview>(assembly);
+  AddReview<SelfSubjectRulesReview>(assembly,
+                                    [policy](const rest::Call& call, SelfSubjectRulesReview& review) {
+                                      return ReviewRules(*policy, call, review);
+                                    });
+  AddReview<TokenReview>(assembly, [all = assembly.api.authenticators](const rest::Call& call,
+                                                                       TokenReview& review) {
+    return ReviewToken(all, call, review);
+  });
+  AddReview<SelfSubjectReview>(
+      assembly, [clock = assembly.api.clock](const rest::Call& call, SelfSubjectReview& review) {
+        review.Clear();
+        *review.mutable_metadata()->mutable_creation_timestamp() = MakeTime(clock->Now());
+        Describe(call.user, *review.mutable_status()->mutable_user_info());
+        return absl::OkStatus();
+      });
+}
+
+}  // namespace keelson::resources
