@@ -3,6 +3,7 @@
 
 #include "api/builtin_kinds.h"
 #include "api/rbac/rbac.h"
+#include "api/core/pod_spec.h"
 
 namespace keelson {
 namespace {
@@ -11,6 +12,7 @@ Scheme BuildBuiltinScheme() {
   Scheme::Builder builder;
   AddBuiltinKinds(builder);
   rules::AddRbacDefaults(builder);
+  rules::AddPodDefaults(builder);
   return builder.Build().value();
 }
 

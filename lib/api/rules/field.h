@@ -94,6 +94,9 @@ class Field {
   bool NonNegative(const meta::v1::Quantity& value) const;
   bool Positive(const meta::v1::Quantity& value) const;
   bool Name(std::string_view value, NameRule rule) const;
+  void Names(const List<std::string>& values, NameRule rule) const {
+    for (int i = 0; i < values.size(); ++i) (*this / i).Name(values[i], rule);
+  }
   bool PortNumber(std::int64_t value) const { return Between(value, 1, 65535); }
   // A port's number, or its name as IANA allows it.
   bool Port(const meta::v1::IntOrString& value) const;

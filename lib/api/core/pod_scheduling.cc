@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Where a pod may run: selectors, affinity, tolerations, spread and gates.
+#include <map>
+#include <utility>
+
+#include "api/core/pod_topics.h"
+
+namespace keelson::rules {
+namespace {
+
+constexpr std::string_view kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
+constexpr std::string_view kPreferredTerms = "preferredDuringSchedulingIgnoredDuringExecution";
+
+void ValidateNodeLabelTest(const core::v1::NodeSelectorRequirement& test, const Field& field) {
+  const std::string& op = test.operator_();
+  const Field values = field / "values";
+  if (op == "In" || op == "NotIn") {
+    if (test.values().empty()) values.Required("In and NotIn need at least one value");
+  } else if (op == "Exists" || op == "DoesNotExist") {
+    if (!test.values().empty()) values.Forbidden("Exists and DoesNotExist take no values");
+  } else if (op == "Gt" || op == "Lt") {
+    if (test.values_size() != 1) values.Required("Gt and Lt need exactly one value");
+  } else {
+    (field / "operator").Invalid(op, "must be In, NotIn, Exists, DoesNotExist, Gt or Lt");
+  }
+  (field / "key").Name(test.key(), CheckQualifiedName);
+}
+
+void ValidateNodeFieldTest(const core::v1::NodeSelectorRequirement& test, const Field& field) {
+  if (!IsAnyOf(test.operator_(), {"In", "NotIn"})) {
+    (field / "operator").Invalid(test.operator_(), "must be In or NotIn");
+  } else if (test.values_size() != 1) {
+    (field / "values").Required("a field is compared with exactly one value");
+  }
+  if (test.key() == "metadata.name") {
+    (field / "values").Names(test.values(), CheckDnsSubdomain);
+  } else {
+    (field / "key").Invalid(test.key(), "nodes can be selected only by metadata.name");
+  }
+}
+
+void ValidateNodeTerm(const core::v1::NodeSelectorTerm& term, const Field& field) {
+  (field / "matchExpressions").Each(term.match_expressions(), ValidateNodeLabelTest);
+  (field / "matchFields").Each(term.match_fields(), ValidateNodeFieldTest);
+}
+
+void ValidateNodeAffinity(const core::v1::NodeAffinity& affinity, const Field& field) {
+  if (affinity.has_required_during_scheduling_ignored_during_execution()) {
+    ValidateNodeSelector(affinity.required_during_scheduling_ignored_during_execution(),
+                         field / kRequiredTerms);
+  }
+  (field / kPreferredTerms)
+      .Each(affinity.preferred_during_scheduling_ignored_during_execution(),
+            [](const core::v1::PreferredSchedulingTerm& term, const Field& at) {
+              (at / "weight").Between(term.weight(), 1, 100);
+              ValidateNodeTerm(term.preference(), at / "preference");
+            });
+}
+
+void ValidateLabelKeys(const List<std::string>& keys, bool has_selector, const Field& field) {
+  if (has_selector) {
+    field.Names(keys, CheckQualifiedName);
+  } else if (!keys.empty()) {
+    field.Forbidden("needs a labelSelector to add to");
+  }
+}
+
+// A new Pod has each of its matchLabelKeys added to the selector, so a key may be there once.
+template <typename Term>
+void ValidateTermSelector(const Term& term, const Field& field) {
+  (field / "labelSelector").Selector(term.label_selector());
+  ValidateLabelKeys(term.match_label_keys(), term.has_label_selector(), field / "matchLabelKeys");
+  std::map<std::string_view, int> keys;
+  for (int i = 0; i < term.match_label_keys_size(); ++i) keys[term.match_label_keys(i)] = i;
+  NameSet seen;
+  for (const auto& expression : term.label_selector().match_expressions()) {
+    const std::string& key = expression.key();
+    const auto found = keys.find(key);
+    if (found == keys.end()) continue;
+    if (!seen.Insert(key) || term.label_selector().match_labels().contains(key)) {
+      (field / found->second).Invalid(key, "is in both matchLabelKeys and labelSelector");
+    }
+  }
+}
+
+void ValidatePodAffinityTerm(const core::v1::PodAffinityTerm& term, const Field& field) {
+  ValidateTermSelector(term, field);
+  (field / "namespaceSelector").Selector(term.namespace_selector());
+  for (const std::string& name : term.namespaces()) (field / "namespace").Name(name, CheckDnsLabel);
+  ValidateLabelKeys(term.mismatch_label_keys(), term.has_label_selector(),
+                    field / "mismatchLabelKeys");
+  NameSet mismatched;
+  for (const std::string& key : term.mismatch_label_keys()) mismatched.Insert(key);
+  (field / "matchLabelKeys").Each(term.match_label_keys(), [&](const auto& key, const Field& at) {
+    if (mismatched.Contains(key)) at.Invalid(key, "is in mismatchLabelKeys too");
+  });
+  (field / "topologyKey").Present(term.topology_key());
+  (field / "topologyKey").Name(term.topology_key(), CheckQualifiedName);
+}
+
+// Affinity or anti-affinity.
+template <typename Affinity>
+void ValidatePodAffinity(const Affinity& affinity, const Field& field) {
+  (field / kRequiredTerms)
+      .Each(affinity.required_during_scheduling_ignored_during_execution(), ValidatePodAffinityTerm);
+  (field / kPreferredTerms)
+      .Each(affinity.preferred_during_scheduling_ignored_during_execution(),
+            [](const core::v1::WeightedPodAffinityTerm& term, const Field& at) {
+              (at / "weight").Between(term.weight(), 1, 100);
+              ValidatePodAffinityTerm(term.pod_affinity_term(), at / "podAffinityTerm");
+            });
+}
+
+void ValidateSpread(const core::v1::TopologySpreadConstraint& spread, const Field& field) {
+  (field / "maxSkew").AtLeast(spread.max_skew(), 1);
+  (field / "topologyKey").Present(spread.topology_key());
+  (field / "whenUnsatisfiable")
+      .OneOf(spread.when_unsatisfiable(), {"DoNotSchedule", "ScheduleAnyway"});
+  if (spread.has_min_domains()) {
+    (field / "minDomains").AtLeast(spread.min_domains(), 1);
+    if (spread.when_unsatisfiable() != "DoNotSchedule") {
+      (field / "minDomains").Invalid(spread.min_domains(), "applies only to DoNotSchedule");
+    }
+  }
+  if (spread.has_node_affinity_policy()) {
+    (field / "nodeAffinityPolicy").OneOf(spread.node_affinity_policy(), {"Honor", "Ignore"});
+  }
+  if (spread.has_node_taints_policy()) {
+    (field / "nodeTaintsPolicy").OneOf(spread.node_taints_policy(), {"Honor", "Ignore"});
+  }
+  ValidateTermSelector(spread, field);
+}
+
+void ValidateSpreads(const List<core::v1::TopologySpreadConstraint>& spreads, const Field& field) {
+  field.Each(spreads, ValidateSpread);
+  // Of two that are alike, the earlier is blamed.
+  std::set<std::pair<std::string_view, std::string_view>> later;
+  for (int i = spreads.size() - 1; i >= 0; --i) {
+    const auto& spread = spreads[i];
+    if (later.emplace(spread.topology_key(), spread.when_unsatisfiable()).second) continue;
+    (field / i / "{topologyKey, whenUnsatisfiable}")
+        .Duplicate(Cat("{", spread.topology_key(), ", ", spread.when_unsatisfiable(), "}"));
+  }
+}
+
+void ValidateToleration(const core::v1::Toleration& toleration, const Field& field) {
+  const std::string& op = toleration.operator_();
+  const Field op_field = field / "operator";
+  if (!toleration.key().empty()) {
+    (field / "key").Name(toleration.key(), CheckQualifiedName);
+  } else if (op != "Exists") {
+    op_field.Invalid(op, "must be Exists when there is no key, to tolerate every taint");
+  }
+  if (op.empty() || op == "Equal") {
+    op_field.Name(toleration.value(), CheckLabelValue);
+  } else if (op_field.OneOf(op, {"Equal", "Exists"}) && !toleration.value().empty()) {
+    op_field.Invalid(toleration.value(), "Exists takes no value");
+  }
+  const std::string& effect = toleration.effect();
+  if (toleration.has_toleration_seconds() && effect != "NoExecute") {
+    (field / "effect").Invalid(effect, "must be NoExecute when tolerationSeconds is set");
+  }
+  if (!effect.empty()) {
+    (field / "effect").OneOf(effect, {"NoSchedule", "PreferNoSchedule", "NoExecute"});
+  }
+}
+
+}  // namespace
+
+void ValidateNodeSelector(const core::v1::NodeSelector& selector, const Field& field) {
+  const Field terms = field / "nodeSelectorTerms";
+  if (selector.node_selector_terms().empty()) terms.Required("needs at least one term");
+  terms.Each(selector.node_selector_terms(), [](const auto& term, const Field& at) {
+    ValidateNodeTerm(term, at);
+    // A mere preference may hold values that no label can have.
+    (at / "matchExpressions").Each(term.match_expressions(), [](const auto& test, const Field& in) {
+      (in / "values").Names(test.values(), CheckLabelValue);
+    });
+  });
+}
+
+void ValidateTolerations(const List<core::v1::Toleration>& tolerations, const Field& field) {
+  field.Each(tolerations, ValidateToleration);
+}
+
+void ValidatePodScheduling(const core::v1::PodSpec& spec, const Field& field) {
+  (field / "nodeSelector").Labels(spec.node_selector());
+  if (spec.has_affinity()) {
+    const Field affinity = field / "affinity";
+    ValidateNodeAffinity(spec.affinity().node_affinity(), affinity / "nodeAffinity");
+    ValidatePodAffinity(spec.affinity().pod_affinity(), affinity / "podAffinity");
+    ValidatePodAffinity(spec.affinity().pod_anti_affinity(), affinity / "podAntiAffinity");
+  }
+  ValidateTolerations(spec.tolerations(), field / "tolerations");
+  ValidateSpreads(spec.topology_spread_constraints(), field / "topologySpreadConstraints");
+  NameSet gates;
+  (field / "schedulingGates").Each(spec.scheduling_gates(), [&](const auto& gate, const Field& at) {
+    at.Name(gate.name(), CheckQualifiedName);
+    if (!gates.Insert(gate.name())) at.Duplicate(gate.name());
+  });
+  if (spec.has_preemption_policy() &&
+      (field / "preemptionPolicy").Present(spec.preemption_policy())) {
+    (field / "preemptionPolicy").OneOf(spec.preemption_policy(), {"PreemptLowerPriority", "Never"});
+  }
+}
+
+}  // namespace keelson::rules
