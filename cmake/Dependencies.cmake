@@ -8,3 +8,5 @@ find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(keelson_yaml REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(keelson_re2 REQUIRED IMPORTED_TARGET re2)
+# Its -pthread would keep a layer from using the shared precompiled header.
+set_property(TARGET PkgConfig::keelson_re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
