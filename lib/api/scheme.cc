@@ -2,8 +2,9 @@
 #include "keelson/api/scheme.h"
 
 #include "api/builtin_kinds.h"
-#include "api/rbac/rbac.h"
 #include "api/core/pod_spec.h"
+#include "api/rbac/rbac.h"
+#include "api/workloads.h"
 
 namespace keelson {
 namespace {
@@ -13,6 +14,7 @@ Scheme BuildBuiltinScheme() {
   AddBuiltinKinds(builder);
   rules::AddRbacDefaults(builder);
   rules::AddPodDefaults(builder);
+  rules::AddWorkloadHooks(builder);
   return builder.Build().value();
 }
 

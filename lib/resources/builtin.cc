@@ -5,10 +5,13 @@
 
 #include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
+#include "resources/autoscaling/autoscaling.h"
 #include "resources/catalog.h"
 #include "resources/core/core.h"
 #include "resources/generic.h"
+#include "resources/policy/policy.h"
 #include "resources/rbac/rbac.h"
+#include "resources/workload.h"
 
 namespace keelson::resources {
 namespace {
@@ -25,9 +28,9 @@ absl::Status AddRemainingResources(Catalog& catalog) {
   for (const Kind& kind : scheme.kinds()) {
     if (!IsStored(kind)) continue;
     const auto added = catalog.Find(kind.gvk.group_kind());
-    if (added != nullptr && added->kind().gvk == kind.gvk) continue;
+    if (added != nullptr) continue;
     ResourceDefinition definition{.kind = kind};
-    if (added != nullptr || kind.gvk.group == "events.k8s.io") {
+    if (kind.gvk.group == "events.k8s.io") {
       definition.strategy.storage.prefix = kind.gvk.api_version() + "/" + kind.plural;
     }
     if (kind.prototype->GetDescriptor()->FindFieldByName("status") != nullptr) {
@@ -42,7 +45,17 @@ absl::Status AddAll(Assembly& assembly) {
   Catalog catalog(assembly);
   for (const auto add : {
            AddNamespaces,
+           AddDisruptionBudgets,
            AddPods,
+           AddReplicationControllers,
+           AddDeployments,
+           AddReplicaSets,
+           AddStatefulSets,
+           AddDaemonSets,
+           AddControllerRevisions,
+           AddJobs,
+           AddCronJobs,
+           AddAutoscalers,
            AddRbac,
            AddGenericResources,
            AddRemainingResources,

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/apps/apps.h"
+#include "api/core/pod_spec.h"
+#include "api/core/workload.h"
+#include "keelson/meta/int_or_string.h"
+
+namespace keelson::rules {
+namespace {
+
+// An update either takes a node's pod away first, or starts its successor first.
+void ValidateDaemonRollout(const apps::v1::RollingUpdateDaemonSet& limits, const Field& field) {
+  const Field unavailable = field / "maxUnavailable";
+  const Field surge = field / "maxSurge";
+  unavailable.CountOrPercent(limits.max_unavailable(), /*capped=*/true);
+  surge.CountOrPercent(limits.max_surge(), /*capped=*/true);
+  const bool surges = !IsZeroCount(limits.max_surge());
+  if (IsZeroCount(limits.max_unavailable())) {
+    if (!surges) unavailable.Required("cannot be 0 when `maxSurge` is 0");
+  } else if (surges) {
+    surge.Invalid(limits.max_surge(), "must be 0 unless `maxUnavailable` is");
+  }
+}
+
+}  // namespace
+
+void DefaultDaemonSet(apps::v1::DaemonSet& set) {
+  apps::v1::DaemonSetSpec& spec = *set.mutable_spec();
+  if (spec.update_strategy().type() == "RollingUpdate") {
+    auto& limits = *spec.mutable_update_strategy()->mutable_rolling_update();
+    if (!limits.has_max_unavailable()) *limits.mutable_max_unavailable() = MakeIntOrString(1);
+    if (!limits.has_max_surge()) *limits.mutable_max_surge() = MakeIntOrString(0);
+  }
+  DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
+}
+
+void ValidateDaemonSet(const apps::v1::DaemonSet& set, const apps::v1::DaemonSet* /*old*/,
+                       const Field& root) {
+  const apps::v1::DaemonSetSpec& spec = set.spec();
+  const Field field = root / "spec";
+  ValidateNotEmpty(SelectorOf(spec), field / "selector");
+  ValidateSelected(SelectorOf(spec), spec.template_(), field);
+  ValidatePodTemplate(spec.template_(), field / "template");
+  ValidateLongRunning(spec.template_(), field);
+  const Field strategy = field / "updateStrategy";
+  if (spec.update_strategy().type() == "RollingUpdate") {
+    ValidateDaemonRollout(spec.update_strategy().rolling_update(), strategy / "rollingUpdate");
+  } else {
+    strategy.OneOf(spec.update_strategy().type(), {"OnDelete", "RollingUpdate"});
+  }
+}
+
+void ValidateDaemonSetStatus(const apps::v1::DaemonSet& set, const apps::v1::DaemonSet* old,
+                             const Field& root) {
+  ValidateCollisionCount(set.status(), old->status(), root / "status");
+}
+
+}  // namespace keelson::rules

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/apps/apps.h"
+#include "api/core/claim_spec.h"
+#include "api/core/pod_spec.h"
+#include "api/core/workload.h"
+
+namespace keelson::rules {
+namespace {
+
+void ValidateStatefulStrategy(const apps::v1::StatefulSetUpdateStrategy& strategy,
+                              const Field& field) {
+  if (strategy.type() == "RollingUpdate") {
+    (field / "rollingUpdate" / "partition").NonNegative(strategy.rolling_update().partition());
+  } else if (strategy.type() != "OnDelete") {
+    field.Invalid(strategy, "`type` must be RollingUpdate or OnDelete");
+  } else if (strategy.has_rolling_update()) {
+    (field / "rollingUpdate")
+        .Invalid(strategy.rolling_update(), "may not be set when `type` is OnDelete");
+  }
+}
+
+// The template as the set's pods get it: each claim is a volume, in place of one of that name.
+core::v1::PodTemplateSpec WithClaimVolumes(const apps::v1::StatefulSetSpec& spec) {
+  core::v1::PodTemplateSpec pod = spec.template_();
+  List<core::v1::Volume>& volumes = *pod.mutable_spec()->mutable_volumes();
+  volumes.Clear();
+  absl::flat_hash_set<std::string> claimed;
+  for (const core::v1::PersistentVolumeClaim& claim : spec.volume_claim_templates()) {
+    const std::string& name = claim.metadata().name();
+    if (!claimed.insert(name).second) continue;
+    core::v1::Volume& volume = *volumes.Add();
+    volume.set_name(name);
+    volume.mutable_volume_source()->mutable_persistent_volume_claim()->set_claim_name(name);
+  }
+  for (const core::v1::Volume& volume : spec.template_().spec().volumes()) {
+    if (!claimed.contains(volume.name())) *volumes.Add() = volume;
+  }
+  return pod;
+}
+
+bool KeepsIdentity(const apps::v1::StatefulSetSpec& spec, const apps::v1::StatefulSetSpec& old) {
+  return Same(spec.selector(), old.selector()) && spec.service_name() == old.service_name() &&
+         spec.pod_management_policy() == old.pod_management_policy() &&
+         Same(spec.volume_claim_templates(), old.volume_claim_templates());
+}
+
+}  // namespace
+
+void DefaultStatefulSet(apps::v1::StatefulSet& set) {
+  apps::v1::StatefulSetSpec& spec = *set.mutable_spec();
+  apps::v1::StatefulSetUpdateStrategy& strategy = *spec.mutable_update_strategy();
+  if (strategy.type().empty()) {
+    strategy.set_type("RollingUpdate");
+    strategy.mutable_rolling_update();
+  }
+  if (strategy.type() == "RollingUpdate" && strategy.has_rolling_update() &&
+      !strategy.rolling_update().has_partition()) {
+    strategy.mutable_rolling_update()->set_partition(0);
+  }
+  for (core::v1::PersistentVolumeClaim& claim : *spec.mutable_volume_claim_templates()) {
+    DefaultClaimSpec(*claim.mutable_spec());
+    if (claim.status().phase().empty()) claim.mutable_status()->set_phase("Pending");
+  }
+  DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
+}
+
+void ValidateStatefulSet(const apps::v1::StatefulSet& set, const apps::v1::StatefulSet* old,
+                         const Field& root) {
+  const apps::v1::StatefulSetSpec& spec = set.spec();
+  const Field field = root / "spec";
+  if (!IsAnyOf(spec.pod_management_policy(), {"OrderedReady", "Parallel"})) {
+    (field / "podManagementPolicy")
+        .Invalid(spec.pod_management_policy(), "must be OrderedReady or Parallel");
+  }
+  ValidateStatefulStrategy(spec.update_strategy(), field / "updateStrategy");
+  const auto& retention = spec.persistent_volume_claim_retention_policy();
+  const Field retention_field = field / "persistentVolumeClaimRetentionPolicy";
+  (retention_field / "whenDeleted").OneOf(retention.when_deleted(), {"Retain", "Delete"});
+  (retention_field / "whenScaled").OneOf(retention.when_scaled(), {"Retain", "Delete"});
+  ValidateReplicatedPods(SelectorOf(spec), WithClaimVolumes(spec), field);
+
+  if (old == nullptr) {
+    if (!spec.service_name().empty())
+      (field / "serviceName").Name(spec.service_name(), CheckDnsLabel);
+    (field / "volumeClaimTemplates")
+        .Each(spec.volume_claim_templates(),
+              [](const core::v1::PersistentVolumeClaim& claim, const Field& item) {
+                ValidateClaimSpec(claim.spec(), item / "spec");
+              });
+  } else if (!KeepsIdentity(spec, old->spec())) {
+    field.Forbidden(
+        "`selector`, `serviceName`, `podManagementPolicy` and `volumeClaimTemplates` cannot "
+        "change");
+  }
+}
+
+void ValidateStatefulSetStatus(const apps::v1::StatefulSet& set, const apps::v1::StatefulSet* old,
+                               const Field& root) {
+  const apps::v1::StatefulSetStatus& status = set.status();
+  const Field field = root / "status";
+  const std::int32_t all = status.replicas();
+  ValidateReplicaCounts(status, field);
+  ValidatePartOf(status.current_replicas(), all, "replicas", field / "currentReplicas");
+  ValidatePartOf(status.updated_replicas(), all, "replicas", field / "updatedReplicas");
+  ValidateCollisionCount(status, old->status(), field);
+}
+
+}  // namespace keelson::rules

@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// The rules of batch/v1 that its fields do not declare. `old` is null for a creation.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "api/rules/field.h"
+#include "keelson/api/batch/v1/types.pb.h"
+
+namespace keelson::rules {
+
+void DefaultJob(batch::v1::Job& job);
+// Unless the selector is manual, ties a new job's pods to it by its name and its uid.
+void GenerateJobSelector(batch::v1::Job& job);
+void ValidateJob(const batch::v1::Job& job, const batch::v1::Job* old, const Field& root);
+void ValidateJobStatus(const batch::v1::Job& job, const batch::v1::Job* old, const Field& root);
+// All but the selector, which a CronJob's template lacks.
+void ValidateJobSpec(const batch::v1::JobSpec& spec, const Field& field);
+
+bool IsIndexed(const batch::v1::JobSpec& spec);
+// Whether so many indexes run at once that their list may outgrow the status; and the warning.
+bool HasUnwieldyIndexes(const batch::v1::JobSpec& spec);
+inline constexpr std::string_view kUnwieldyIndexes =
+    "with over 100000 completions and a parallelism over 10000, the completed indexes may outgrow "
+    "the status";
+// Whether the job has a condition of that type which is true.
+bool HasCondition(const batch::v1::JobStatus& status, std::string_view type);
+
+// Completion indexes, from `first` to `last` inclusive.
+struct IndexRange {
+  std::int64_t first;
+  std::int64_t last;
+};
+// Reads "1,3-5". Nothing, and an error at `field`, unless they rise and stay below `completions`.
+std::optional<std::vector<IndexRange>> ParseIndexes(std::string_view text, std::int32_t completions,
+                                                    const Field& field);
+
+void DefaultCronJob(batch::v1::CronJob& cron);
+void ValidateCronJob(const batch::v1::CronJob& cron, const batch::v1::CronJob* old,
+                     const Field& root);
+
+}  // namespace keelson::rules

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "api/rules/field.h"
+#include "keelson/api/core/v1/replication_controller.pb.h"
+
+namespace keelson::rules {
+
+void DefaultReplicationController(core::v1::ReplicationController& controller);
+void ValidateReplicationController(const core::v1::ReplicationController& controller,
+                                   const core::v1::ReplicationController* old, const Field& root);
+
+}  // namespace keelson::rules

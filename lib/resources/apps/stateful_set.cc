@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/apps/apps.h"
+#include "resources/workload.h"
+
+namespace keelson::resources {
+namespace {
+
+using apps::v1::StatefulSet;
+
+// `maxUnavailable` is behind a feature that is off in Kubernetes 1.34.
+void PrepareStatefulSet(StatefulSet& set, const StatefulSet* old) {
+  if (old != nullptr && old->spec().update_strategy().rolling_update().has_max_unavailable())
+    return;
+  if (set.spec().update_strategy().has_rolling_update()) {
+    set.mutable_spec()
+        ->mutable_update_strategy()
+        ->mutable_rolling_update()
+        ->clear_max_unavailable();
+  }
+}
+
+void WarnOfStatefulSet(const StatefulSet& set, const StatefulSet* old, const rest::Call& call) {
+  WarnOfPods(set, old, call);
+  for (int i = 0; old == nullptr && i < set.spec().volume_claim_templates_size(); ++i) {
+    const auto& resources = set.spec().volume_claim_templates(i).spec().resources();
+    for (const rules::QuantityMap* amounts : {&resources.requests(), &resources.limits()}) {
+      const auto size = amounts->find("storage");
+      if (size == amounts->end() || rules::AmountOf(size->second).is_integer()) continue;
+      call.Warn(Cat("spec.volumeClaimTemplates[", i, "]: storage is not a whole number of bytes"));
+    }
+  }
+  if (set.spec().revision_history_limit() < 0) {
+    call.Warn("spec.revisionHistoryLimit: a negative limit keeps every revision");
+  }
+}
+
+}  // namespace
+
+absl::Status AddStatefulSets(Catalog& catalog) {
+  return AddScalable(catalog,
+                     Builtin<StatefulSet>()
+                         .Names(CheckDnsLabel)
+                         .Prepare(PrepareStatefulSet)
+                         .GenerationFollowsSpec()
+                         .Validate(rules::ValidateStatefulSet, WarnOfStatefulSet)
+                         .Status(rules::ValidateStatefulSetStatus)
+                         .Name()
+                         .Column(Text("Ready"), ReadyCell<StatefulSet>)
+                         .Age()
+                         .Column(Wide("Containers"), ContainersCell<StatefulSet>)
+                         .Column(Wide("Images"), ImagesCell<StatefulSet>),
+                     SelectorText<StatefulSet>);
+}
+
+}  // namespace keelson::resources

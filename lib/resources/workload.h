@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// What the resources that run pods from a template have in common.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "api/core/workload.h"
+#include "resources/catalog.h"
+#include "resources/definition.h"
+
+namespace keelson::resources {
+
+absl::Status AddReplicationControllers(Catalog& catalog);
+absl::Status AddDeployments(Catalog& catalog);
+absl::Status AddReplicaSets(Catalog& catalog);
+absl::Status AddStatefulSets(Catalog& catalog);
+absl::Status AddDaemonSets(Catalog& catalog);
+absl::Status AddControllerRevisions(Catalog& catalog);
+absl::Status AddJobs(Catalog& catalog);
+absl::Status AddCronJobs(Catalog& catalog);
+
+// Adds the resource and its `scale`, whose selector is the text that `selector` gives.
+absl::Status AddScalable(Catalog& catalog, ResourceDefinition definition,
+                         absl::StatusOr<std::string> (*selector)(const Object&));
+
+template <typename T>
+absl::StatusOr<std::string> SelectorText(const Object& object) {
+  const auto selector = LabelSelector::From(object.As<T>().spec().selector());
+  if (!selector.ok()) return selector.status();
+  return selector->ToString();
+}
+
+// Of a name that the pods' host names cannot hold.
+void WarnOfWorkloadName(const ObjectMeta& metadata, const rest::Call& call);
+// Of a new object's template, or that of one whose generation rises.
+void WarnOfTemplate(const core::v1::PodTemplateSpec& pod, const FieldPath& path,
+                    const rest::Call& call);
+
+template <typename T>
+void WarnOfPods(const T& object, const T* old, const rest::Call& call) {
+  if (old != nullptr && old->metadata().generation() == object.metadata().generation()) return;
+  WarnOfTemplate(object.spec().template_(), "spec.template", call);
+}
+
+template <typename T>
+void WarnOfNameAndPods(const T& object, const T* old, const rest::Call& call) {
+  if (old == nullptr) WarnOfWorkloadName(object.metadata(), call);
+  WarnOfPods(object, old, call);
+}
+
+std::string JoinContainerNames(const core::v1::PodTemplateSpec& pod);
+std::string JoinImages(const core::v1::PodTemplateSpec& pod);
+
+// Cells.
+template <typename T>
+Value ContainersCell(const T& object) {
+  return JoinContainerNames(object.spec().template_());
+}
+template <typename T>
+Value ImagesCell(const T& object) {
+  return JoinImages(object.spec().template_());
+}
+template <typename T>
+Value SelectorCell(const T& object) {
+  return FormatSelector(object.spec().selector());
+}
+template <typename T>
+Value ReadyCell(const T& object) {
+  return Cat(object.status().ready_replicas(), "/", object.spec().replicas());
+}
+
+// A ReplicaSet or a ReplicationController, up to its last column, the selector.
+template <typename T>
+Builtin<T> ReplicaKeeper(typename Builtin<T>::Validator validate) {
+  Builtin<T> resource;
+  resource.GenerationFollowsSpec()
+      .Validate(std::move(validate), WarnOfNameAndPods<T>)
+      .Name()
+      .Column(Integer("Desired"), [](const T& set) -> Value { return set.spec().replicas(); })
+      .Column(Integer("Current"), [](const T& set) -> Value { return set.status().replicas(); })
+      .Column(Integer("Ready"), [](const T& set) -> Value { return set.status().ready_replicas(); })
+      .Age()
+      .Column(Wide("Containers"), ContainersCell<T>)
+      .Column(Wide("Images"), ImagesCell<T>);
+  return resource;
+}
+
+// Drops a status field whose feature is off in Kubernetes 1.34, unless it is already in use.
+template <typename T>
+void DropTerminatingReplicas(T& object, const T* old) {
+  if (!old->status().has_terminating_replicas()) {
+    object.mutable_status()->clear_terminating_replicas();
+  }
+}
+
+}  // namespace keelson::resources
