@@ -41,8 +41,7 @@ bool CheckDryRun(const std::vector<std::string_view>& stages, FieldErrors& error
 }
 
 void CheckFieldManager(std::string_view manager, FieldErrors& errors) {
-  constexpr std::size_t kMaxSize = 128;
-  if (manager.size() > kMaxSize) errors.TooLong("fieldManager", kMaxSize);
+  if (manager.size() > kMaxFieldManagerSize) errors.TooLong("fieldManager", kMaxFieldManagerSize);
   if (std::any_of(manager.begin(), manager.end(), absl::ascii_iscntrl)) {
     errors.Invalid("fieldManager", manager, "must have only printable characters");
   }
@@ -180,8 +179,8 @@ absl::StatusOr<WatchRequest> ReadWatchRequest(const RequestInfo& info) {
   return request;
 }
 
-absl::StatusOr<WriteOptions> ReadWriteOptions(const Query& query, std::string_view kind) {
-  FieldErrors errors;
+absl::StatusOr<WriteOptions> ReadWriteOptions(const Query& query, std::string_view kind,
+                                              FieldErrors errors) {
   WriteOptions options;
   CheckFieldManager(query.Text("fieldManager"), errors);
   options.dry_run = CheckDryRun(query.All("dryRun"), errors);
@@ -190,6 +189,21 @@ absl::StatusOr<WriteOptions> ReadWriteOptions(const Query& query, std::string_vi
   KEELSON_RETURN_IF_ERROR(OptionsError(kind, errors));
   if (validation == "Ignore") options.field_validation = FieldValidation::kIgnore;
   if (validation == "Strict") options.field_validation = FieldValidation::kStrict;
+  return options;
+}
+
+absl::StatusOr<WriteOptions> ReadPatchOptions(const Query& query, PatchType type) {
+  FieldErrors errors;
+  const std::optional<bool> force = query.Flag("force");
+  if (type != PatchType::kApply) {
+    if (force) errors.Forbidden("force", "may not be specified for non-apply patch");
+  } else if (query.Text("fieldManager").empty()) {
+    errors.Required("fieldManager", "is required for apply patch");
+  }
+  KEELSON_ASSIGN_OR_RETURN(WriteOptions options,
+                           ReadWriteOptions(query, "PatchOptions", std::move(errors)));
+  options.apply = type == PatchType::kApply;
+  options.force = force.value_or(false);
   return options;
 }
 

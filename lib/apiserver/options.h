@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "apiserver/exchange.h"
+#include "keelson/meta/field_error.h"
 #include "keelson/rest/call.h"
 
 namespace keelson::apiserver {
@@ -28,12 +29,19 @@ absl::StatusOr<WatchRequest> ReadWatchRequest(const RequestInfo& info);
 
 enum class FieldValidation { kIgnore, kWarn, kStrict };
 
+inline constexpr std::size_t kMaxFieldManagerSize = 128;
+
 struct WriteOptions {
   bool dry_run = false;
   FieldValidation field_validation = FieldValidation::kWarn;
+  bool apply = false;
+  bool force = false;
 };
-// `kind` is what an error calls them: "CreateOptions" or "UpdateOptions".
-absl::StatusOr<WriteOptions> ReadWriteOptions(const Query& query, std::string_view kind);
+// `kind` is what an error calls them: "CreateOptions" or "UpdateOptions". `errors` are those
+// found in them so far.
+absl::StatusOr<WriteOptions> ReadWriteOptions(const Query& query, std::string_view kind,
+                                              FieldErrors errors = {});
+absl::StatusOr<WriteOptions> ReadPatchOptions(const Query& query, PatchType type);
 
 // From the body if there is one, and only otherwise from the query.
 absl::StatusOr<rest::DeleteOptions> ReadDeleteOptions(const Exchange& exchange);

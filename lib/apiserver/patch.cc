@@ -7,11 +7,13 @@
 
 #include "apiserver/body.h"
 #include "apiserver/failure.h"
+#include "apiserver/managed_fields.h"
 #include "apiserver/options.h"
 #include "apiserver/writes.h"
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/yaml.h"
 #include "keelson/patch/patch.h"
 #include "patch/patched_value.h"
 
@@ -100,20 +102,33 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
   const absl::Status fault =
       object.ok() ? ComplainOfFields(exchange, validation, report) : object.status();
   if (!fault.ok()) return BadResultError(ToStd(fault.message()));
+  NoteClearedOwners(patched, *object);
   return FromWire(exchange, *std::move(object));
+}
+
+absl::StatusOr<http::Response> ServeApply(const Exchange& exchange, const WriteOptions& options) {
+  DecodeReport report;
+  const bool reports = options.field_validation != FieldValidation::kIgnore;
+  const absl::StatusOr<Value> configuration = ParseYaml(
+      exchange.request.body, {.duplicates = reports ? &report.duplicate_fields : nullptr});
+  if (!configuration.ok()) {
+    return BadRequestError(Cat("error decoding YAML: ", configuration.status().message()));
+  }
+  return UpdateWith(exchange, options, [&](const Object* current) -> absl::StatusOr<Object> {
+    KEELSON_ASSIGN_OR_RETURN(Object object,
+                             ServerSideApply(exchange.endpoint->route.wire_kind(), current,
+                                             *configuration, ManagerOf(exchange), options.force));
+    KEELSON_RETURN_IF_ERROR(ComplainOfFields(exchange, options.field_validation, report));
+    return FromWire(exchange, std::move(object));
+  });
 }
 
 }  // namespace
 
 absl::StatusOr<http::Response> ServePatch(const Exchange& exchange) {
   KEELSON_ASSIGN_OR_RETURN(const PatchType type, ReadPatchType(exchange));
-  KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
-                           ReadWriteOptions(exchange.info.query, "PatchOptions"));
-  if (exchange.info.query.Find("force") != nullptr) {
-    FieldErrors errors;
-    errors.Forbidden("force", "may not be specified for non-apply patch");
-    return InvalidError({"meta.k8s.io", "PatchOptions"}, "", errors);
-  }
+  KEELSON_ASSIGN_OR_RETURN(const WriteOptions options, ReadPatchOptions(exchange.info.query, type));
+  if (options.apply) return ServeApply(exchange, options);
   return UpdateWith(exchange, options, [&](const Object* current) -> absl::StatusOr<Object> {
     if (current == nullptr) {
       return NotFoundError(exchange.endpoint->route.resource.group_resource(), exchange.call.name);

@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "apiserver/writes.h"
 
+#include <set>
+#include <string>
 #include <utility>
 
 #include "apiserver/body.h"
 #include "apiserver/identity.h"
+#include "apiserver/managed_fields.h"
 #include "apiserver/options.h"
 #include "apiserver/reply.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/yaml.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -48,7 +53,37 @@ rest::FinalCheck ValidatingAdmission(const Exchange& exchange, bool dry_run) {
 absl::StatusOr<Object> ReadObject(const Exchange& exchange, Format format,
                                   const WriteOptions& options) {
   KEELSON_ASSIGN_OR_RETURN(Object sent, DecodeBody(exchange, format, options.field_validation));
+  const std::string& body = exchange.request.body;
+  if (format != Format::kProtobuf && sent.metadata().managed_fields().empty() &&
+      exchange.info.verb == Verb::kUpdate && body.find("managedFields") != std::string::npos) {
+    NoteClearedOwners(ParseYaml(body).value_or(Value()), sent);
+  }
   return FromWire(exchange, std::move(sent));
+}
+
+void DropRepeatedOwnerReferences(const rest::Call& call, Object& object) {
+  if (object.metadata().owner_references_size() < 2) return;
+  auto& references = *object.mutable_metadata()->mutable_owner_references();
+  std::set<std::string> seen;
+  int kept = 0;
+  for (int i = 0; i < references.size(); ++i) {
+    if (seen.insert(ToJson(references[i])).second) {
+      references.SwapElements(kept++, i);
+    } else {
+      call.Warn(Cat(".metadata.ownerReferences contains duplicate entries; only one was kept of ",
+                    Quote(Abbreviate(references[i].uid()))));
+    }
+  }
+  references.DeleteSubrange(kept, references.size() - kept);
+}
+
+// All that the server does to an object before its resource sees it. What admission adds has no
+// field manager.
+absl::Status PrepareWrite(const Exchange& exchange, const WriteOptions& options, Object& object,
+                          const Object* old) {
+  DropRepeatedOwnerReferences(exchange.call, object);
+  if (!options.apply) RecordWrite(exchange, old, object);
+  return RunMutatingAdmission(exchange, options.dry_run, object, old);
 }
 
 // The right to update is not the right to create.
@@ -71,13 +106,14 @@ absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteO
   const auto admitted = [&](const Object* current) -> absl::StatusOr<Object> {
     if (current == nullptr) KEELSON_RETURN_IF_ERROR(AuthorizeCreation(exchange));
     KEELSON_ASSIGN_OR_RETURN(Object object, make(current));
-    KEELSON_RETURN_IF_ERROR(RunMutatingAdmission(exchange, options.dry_run, object, current));
+    KEELSON_RETURN_IF_ERROR(PrepareWrite(exchange, options, object, current));
     return object;
   };
   KEELSON_ASSIGN_OR_RETURN(
       rest::UpdateResult result,
       exchange.endpoint->updater->Update(exchange.call, admitted,
                                          {.dry_run = options.dry_run,
+                                          .force_create = options.apply,
                                           .check = ValidatingAdmission(exchange, options.dry_run),
                                           .patch = exchange.info.verb == Verb::kPatch}));
   return ObjectReply(exchange, result.created ? 201 : 200, std::move(result.object));
@@ -90,7 +126,7 @@ absl::StatusOr<http::Response> ServeCreate(const Exchange& exchange) {
   KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
                            ReadWriteOptions(exchange.info.query, "CreateOptions"));
   KEELSON_ASSIGN_OR_RETURN(Object object, ReadObject(exchange, format, options));
-  KEELSON_RETURN_IF_ERROR(RunMutatingAdmission(exchange, options.dry_run, object, nullptr));
+  KEELSON_RETURN_IF_ERROR(PrepareWrite(exchange, options, object, nullptr));
   KEELSON_ASSIGN_OR_RETURN(
       SharedObject created,
       endpoint.creator->Create(

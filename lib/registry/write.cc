@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "registry/write.h"
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <utility>
@@ -11,6 +12,7 @@
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
 #include "keelson/meta/validation.h"
+#include "keelson/runtime/diff.h"
 #include "registry/delete.h"
 #include "registry/failures.h"
 #include "rest/namespace.h"
@@ -87,6 +89,26 @@ void SetGeneration(const rest::WriteRules& rules, Object& object, const Object* 
   }
 }
 
+// A field manager cannot know that the resource's rules will undo its change, and the time that it
+// recorded must not be the only thing that a write changes.
+void UndoIdleTimestamps(const Object& old, Object& object) {
+  const auto& before = old.metadata().managed_fields();
+  auto& entries = *object.mutable_metadata()->mutable_managed_fields();
+  const auto same_time = [](const auto& a, const auto& b) {
+    return a.time().seconds() == b.time().seconds();
+  };
+  if (entries.size() != before.size() ||
+      std::equal(entries.begin(), entries.end(), before.begin(), same_time)) {
+    return;
+  }
+  auto recorded = entries;
+  for (int i = 0; i < entries.size(); ++i) {
+    entries[i].clear_time();
+    if (before[i].has_time()) *entries[i].mutable_time() = before[i].time();
+  }
+  if (!Equal(object.metadata(), old.metadata()) || !Equal(object, old)) entries.Swap(&recorded);
+}
+
 // The steps that a create and an update share, for one request.
 class Writer {
  public:
@@ -143,6 +165,7 @@ class Writer {
     KeepSystemFields(old.metadata(), *object.mutable_metadata());
     Reservation reservation(backend_, transaction);
     KEELSON_RETURN_IF_ERROR(Admit(reservation, object, &old));
+    UndoIdleTimestamps(old, object);
     if (!CompletesDeletion(backend_.strategy().deletion, object, old)) {
       return transaction.Put(std::move(object));
     }

@@ -19,10 +19,13 @@ absl::Status Catalog::Add(ResourceDefinition definition) {
 
 void Catalog::AddSubresource(const Kind& parent, std::string name,
                              std::shared_ptr<rest::Service> service, std::optional<Kind> body) {
+  std::vector<std::string> ignored_fields;
+  if (!body) ignored_fields = {"status"};
   assembly_.routes.push_back({.resource = parent,
                               .subresource = std::move(name),
                               .body = std::move(body),
-                              .service = std::move(service)});
+                              .service = std::move(service),
+                              .ignored_fields = std::move(ignored_fields)});
 }
 
 void Catalog::AddView(const Kind& stored, const Kind& view) {

@@ -14,6 +14,7 @@
 #include "keelson/meta/validation.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/server/resource.h"
+#include "patch/ownership/projection.h"
 
 namespace keelson::resources {
 namespace {
@@ -124,7 +125,9 @@ class ScaleService final : public rest::Getter, public rest::Updater {
     }
     if (!errors.empty()) return InvalidError(kind().gvk.group_kind(), sent.name(), errors);
     if (sent.uid().empty() || sent.uid() == parent.uid()) return absl::OkStatus();
-    return ConflictError(parent_->kind().group_resource(), sent.name(),
+    const Kind& owner = parent_->kind();
+    return ConflictError({owner.gvk.group, is_custom() ? owner.plural : owner.plural + "/scale"},
+                         sent.name(),
                          Cat("Precondition failed: UID in precondition: ", sent.uid(),
                              ", UID in object meta: ", parent.uid()));
   }
@@ -143,12 +146,21 @@ class ScaleService final : public rest::Getter, public rest::Updater {
   absl::StatusOr<Object> Rescale(const rest::Call& call, const Object& parent,
                                  const rest::Mutation& mutate) const {
     KEELSON_ASSIGN_OR_RETURN(Object current, ScaleOf(parent));
+    const ownership::VersionedField shown{kind().gvk.api_version(), ".spec.replicas"};
+    const GroupVersionKind& own = parent.gvk();
+    const ownership::VersionedField field{
+        GroupVersionKind{
+            own.group, call.version.version.empty() ? own.version : call.version.version, own.kind}
+            .api_version(),
+        paths_.spec_replicas};
+    ownership::ProjectOwners(parent.metadata(), field, shown, *current.mutable_metadata());
     KEELSON_ASSIGN_OR_RETURN(const Object sent, mutate(&current));
     const Scale* scale = sent.TryAs<Scale>();
     if (scale == nullptr) return BadRequestError(Cat("the body for ", call.name, " is no Scale"));
     KEELSON_RETURN_IF_ERROR(Validate(*scale, parent.metadata()));
     KEELSON_ASSIGN_OR_RETURN(Object result, WithReplicas(parent, scale->spec().replicas()));
     ObjectMeta& metadata = *result.mutable_metadata();
+    ownership::AdoptOwners(scale->metadata(), shown, field, metadata);
     if (!scale->metadata().resource_version().empty()) {
       metadata.set_resource_version(scale->metadata().resource_version());
     }

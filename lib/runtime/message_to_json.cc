@@ -276,8 +276,13 @@ std::string MessageToJson(const Message& message, const GroupVersionKind& gvk) {
 }
 
 Value MessageToValue(const Message& message, const GroupVersionKind& gvk) {
+  return SerializedToValue(PlanOf(*message.GetDescriptor()), Serialize(message), gvk);
+}
+
+Value SerializedToValue(const MessagePlan& plan, std::string_view bytes,
+                        const GroupVersionKind& gvk) {
   ValueBuilder builder;
-  JsonEmitter(builder).PutRoot(PlanOf(*message.GetDescriptor()), Serialize(message), gvk);
+  JsonEmitter(builder).PutRoot(plan, bytes, gvk);
   return builder.Take();
 }
 

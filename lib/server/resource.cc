@@ -59,6 +59,11 @@ void KeepAllButStatus(const Object& old, StatusRules::Metadata rule, Object& obj
   object = std::move(result);
 }
 
+std::vector<std::string> IgnoredByStatus(StatusRules::Metadata rule) {
+  if (rule == StatusRules::Metadata::kWritable) return {"spec"};
+  return {"spec", rule == StatusRules::Metadata::kIgnored ? "metadata" : "metadata.labels"};
+}
+
 // Makes `first` run before the rules' own `prepare` hook.
 void PrepareFirst(rest::WriteRules& rules, std::function<void(Object&, const Object*)> first) {
   rules.prepare = [before = std::move(first), then = std::move(rules.prepare)](
@@ -144,9 +149,11 @@ absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
   StoredResource result;
   KEELSON_ASSIGN_OR_RETURN(result.store, registry.MakeStore(kind, std::move(definition.strategy)));
   route.service = result.store;
+  if (status) route.ignored_fields = {"status"};
   result.routes.push_back(route);
   if (status) {
     route.subresource = "status";
+    route.ignored_fields = IgnoredByStatus(status->metadata);
     route.service = result.store->MakeSubresource(std::move(status->write));
     result.routes.push_back(std::move(route));
   }

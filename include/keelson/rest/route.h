@@ -49,6 +49,9 @@ struct Route {
   bool protobuf = true;
   // False keeps PATCH from a service that can update.
   bool patch = true;
+  // What a write by this route cannot change, such as "status" or "metadata.labels". Its field
+  // manager neither takes these fields nor conflicts over them.
+  std::vector<std::string> ignored_fields;
   // Sent as a Warning with every answer, unless empty.
   std::string deprecation_warning;
   // The wire kind's OpenAPI v3 schema, such as a CRD's. Null derives it from the kind.

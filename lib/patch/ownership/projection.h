@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Ownership through a subresource that shows one field of its parent, as `scale` does.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "keelson/runtime/object.h"
+
+namespace keelson::ownership {
+
+// One field in one version of a kind.
+struct VersionedField {
+  std::string api_version;
+  std::string_view path;  // ".spec.replicas".
+};
+
+// Gives `view` the owners of the parent's field, each as an owner of `shown` alone.
+void ProjectOwners(const ObjectMeta& parent, const VersionedField& field,
+                   const VersionedField& shown, ObjectMeta& view);
+
+// After a write to the view: makes the owners of `shown` the only owners of the parent's field.
+void AdoptOwners(const ObjectMeta& view, const VersionedField& shown, const VersionedField& field,
+                 ObjectMeta& parent);
+
+}  // namespace keelson::ownership
