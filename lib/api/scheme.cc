@@ -2,8 +2,12 @@
 #include "keelson/api/scheme.h"
 
 #include "api/builtin_kinds.h"
+#include "api/core/limit_range.h"
+#include "api/core/namespace.h"
+#include "api/core/node.h"
 #include "api/core/pod_spec.h"
 #include "api/rbac/rbac.h"
+#include "api/scheduling/priority_class.h"
 #include "api/workloads.h"
 
 namespace keelson {
@@ -15,6 +19,10 @@ Scheme BuildBuiltinScheme() {
   rules::AddRbacDefaults(builder);
   rules::AddPodDefaults(builder);
   rules::AddWorkloadHooks(builder);
+  builder.AddDefaults<core::v1::LimitRange>(rules::DefaultLimitRange);
+  builder.AddDefaults<core::v1::Namespace>(rules::DefaultNamespace);
+  builder.AddDefaults<core::v1::Node>(rules::DefaultNode);
+  builder.AddDefaults<scheduling::v1::PriorityClass>(rules::DefaultPriorityClass);
   return builder.Build().value();
 }
 

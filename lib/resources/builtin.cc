@@ -5,12 +5,14 @@
 
 #include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
+#include "resources/admission/plugins.h"
 #include "resources/autoscaling/autoscaling.h"
 #include "resources/catalog.h"
 #include "resources/core/core.h"
 #include "resources/generic.h"
 #include "resources/policy/policy.h"
 #include "resources/rbac/rbac.h"
+#include "resources/scheduling/priority_class.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
@@ -44,6 +46,9 @@ absl::Status AddRemainingResources(Catalog& catalog) {
 absl::Status AddAll(Assembly& assembly) {
   Catalog catalog(assembly);
   for (const auto add : {
+           AddNodes,
+           AddLimitRanges,
+           AddPriorityClasses,
            AddNamespaces,
            AddDisruptionBudgets,
            AddPods,
@@ -59,6 +64,8 @@ absl::Status AddAll(Assembly& assembly) {
            AddRbac,
            AddGenericResources,
            AddRemainingResources,
+           AddEviction,
+           AddDefaultAdmission,
        }) {
     KEELSON_RETURN_IF_ERROR(add(catalog));
   }

@@ -43,6 +43,8 @@ ResourceDefinition DefineGeneric(const Kind& kind, const GenericGroup& group) {
     strategy.write.raises_generation =
         ResourceDefinition::Custom(kind, false).strategy.write.raises_generation;
   }
+  strategy.selectable_namespace =
+      !rules::IsAnyOf(kind.gvk.kind, {"CertificateSigningRequest", "ResourceSlice"});
   if (!group.warning.empty()) {
     strategy.write.validate = [warning = Cat("this ", kind.gvk.kind, " ", group.warning)](
                                   const rest::Call& call, const Object&, const Object*,
@@ -77,7 +79,8 @@ bool IsVerdict(const certificates::v1::CertificateSigningRequestCondition& condi
 // Only `approval` may give a verdict.
 void KeepVerdict(const rest::Call&, Object& object, const Object* old) {
   auto& conditions = *object.As<CertificateSigningRequest>().mutable_status()->mutable_conditions();
-  conditions.erase(std::remove_if(conditions.begin(), conditions.end(), IsVerdict), conditions.end());
+  conditions.erase(std::remove_if(conditions.begin(), conditions.end(), IsVerdict),
+                   conditions.end());
   for (const auto& condition : old->As<CertificateSigningRequest>().status().conditions()) {
     if (IsVerdict(condition)) *conditions.Add() = condition;
   }
@@ -94,9 +97,10 @@ absl::Status AddSigningRequests(Catalog& catalog, ResourceDefinition definition)
   const Kind kind = definition.kind;
   definition.strategy.name_rule = CheckPathSegmentName;
   definition.strategy.write.prepare = PrepareSigningRequest;
-  definition.strategy.fields = {{"spec.signerName", [](const Object& object) {
-                                   return object.As<CertificateSigningRequest>().spec().signer_name();
-                                 }}};
+  definition.strategy.fields = {
+      {"spec.signerName", [](const Object& object) {
+         return object.As<CertificateSigningRequest>().spec().signer_name();
+       }}};
   definition.status->write.prepare = KeepVerdict;
   KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
   catalog.AddSubresource(kind, "approval",

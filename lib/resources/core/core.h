@@ -5,7 +5,11 @@
 
 namespace keelson::resources {
 
+absl::Status AddLimitRanges(Catalog& catalog);
+absl::Status AddNodes(Catalog& catalog);
 absl::Status AddNamespaces(Catalog& catalog);
+// Needs the pods and the disruption budgets.
+absl::Status AddEviction(Catalog& catalog);
 absl::Status AddPods(Catalog& catalog);
 
 }  // namespace keelson::resources

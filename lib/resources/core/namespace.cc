@@ -1,20 +1,80 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "keelson/api/core/v1/namespace.pb.h"
+#include "api/core/namespace.h"
+
 #include "keelson/base/status_macros.h"
-#include "keelson/meta/errors.h"
 #include "resources/core/core.h"
+#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
 
 using core::v1::Namespace;
 
+void PrepareNamespace(Namespace& object, const Namespace* old) {
+  rules::DefaultNamespace(object);  // A generated name is known only now.
+  if (old != nullptr) {
+    *object.mutable_spec() = old->spec();
+  } else if (!rules::Contains(object.spec().finalizers(), "kubernetes")) {
+    object.mutable_spec()->add_finalizers("kubernetes");
+  }
+}
+
+void KeepNamespaceStatus(Namespace& object, const Namespace* old) {
+  *object.mutable_status() = old->status();
+}
+
+ResourceDefinition NamespaceDefinition() {
+  Builtin<Namespace> namespaces;
+  namespaces.Names(CheckDnsLabel)
+      .ReturnDeleted()
+      .Prepare(PrepareNamespace)
+      .Validate(rules::ValidateNamespace)
+      .Status(rules::ValidateNamespaceStatus)
+      .Selectable("status.phase", [](const Namespace& n) { return n.status().phase(); })
+      .Name()
+      .Column(Text("Status"), [](const Namespace& n) -> Value { return n.status().phase(); })
+      .Age();
+  rest::Strategy& strategy = namespaces.definition().strategy;
+  strategy.selectable_namespace = false;
+  strategy.deletion.mark = [](Object& object) {
+    object.As<Namespace>().mutable_status()->set_phase("Terminating");
+  };
+  strategy.deletion.holds = [](const Object& object) {
+    return !object.As<Namespace>().spec().finalizers().empty();
+  };
+  return namespaces;
+}
+
+// Serves PUT, and not GET.
+class UpdateOnly final : public rest::Updater {
+ public:
+  explicit UpdateOnly(std::shared_ptr<rest::Updater> inner) : inner_(std::move(inner)) {}
+
+  const Kind& kind() const override { return inner_->kind(); }
+  absl::StatusOr<rest::UpdateResult> Update(const rest::Call& call, const rest::Mutation& mutate,
+                                            const rest::UpdateOptions& options) override {
+    return inner_->Update(call, mutate, options);
+  }
+
+ private:
+  const std::shared_ptr<rest::Updater> inner_;
+};
+
+rest::Route FinalizeRoute(const Store& store) {
+  const ResourceDefinition finalize =
+      Builtin<Namespace>().Prepare(KeepNamespaceStatus).Validate(rules::ValidateNamespace);
+  return {.resource = store.kind(),
+          .subresource = "finalize",
+          .service = std::make_shared<UpdateOnly>(store.MakeSubresource(finalize.strategy.write)),
+          .patch = false,
+          .ignored_fields = {"status"}};
+}
+
 absl::Status MakeSystemNamespaces(const Context& ctx, Store& namespaces) {
   for (const char* name : {"default", "kube-system", "kube-public", "kube-node-lease"}) {
     Namespace object;
     object.mutable_metadata()->set_name(name);
-    const absl::Status status = namespaces.Create(SystemCall(ctx), object, {}).status();
-    if (!status.ok() && !IsAlreadyExists(status)) return status;
+    KEELSON_RETURN_IF_ERROR(CreateIfAbsent(ctx, namespaces, std::move(object)));
   }
   return absl::OkStatus();
 }
@@ -22,16 +82,15 @@ absl::Status MakeSystemNamespaces(const Context& ctx, Store& namespaces) {
 }  // namespace
 
 absl::Status AddNamespaces(Catalog& catalog) {
-  ResourceDefinition definition{.kind = KindOf<Namespace>(), .status = StatusRules()};
-  definition.strategy.name_rule = CheckDnsLabel;
-  definition.strategy.write.prepare = [](const rest::Call&, Object& object, const Object* old) {
-    if (old == nullptr) object.As<Namespace>().mutable_status()->set_phase("Active");
-  };
-  KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
+  KEELSON_RETURN_IF_ERROR(catalog.Add(NamespaceDefinition()));
+  const std::shared_ptr<Store> store = catalog.Find<Namespace>();
+  for (rest::Route& route : catalog.assembly().routes) {
+    if (route.service == store) route.service = store->WithoutDeleteCollection();
+  }
+  catalog.assembly().routes.push_back(FinalizeRoute(*store));
   catalog.assembly().startup.push_back(
-      {"system namespaces", [store = catalog.Find<Namespace>()](const Context& ctx, const auto&) {
-         return MakeSystemNamespaces(ctx, *store);
-       }});
+      {"system namespaces",
+       [store](const Context& ctx, const auto&) { return MakeSystemNamespaces(ctx, *store); }});
   return absl::OkStatus();
 }
 

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <algorithm>
+#include "resources/core/pod.h"
 
-#include "base/strings.h"
-#include "keelson/api/core/v1/pod.pb.h"
+#include <algorithm>
+#include <map>
+
+#include "api/core/pod.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+#include "keelson/meta/time.h"
+#include "keelson/resources/binding.h"
+#include "keelson/runtime/declared.h"
 #include "resources/core/core.h"
 
 namespace keelson::resources {
@@ -10,28 +17,166 @@ namespace {
 
 using core::v1::Pod;
 
-Value::Array PodCells(const Object& object) {
+std::int64_t PodGracePeriod(const Object& object, std::optional<std::int64_t> requested) {
   const Pod& pod = object.As<Pod>();
-  const auto ready = std::ranges::count_if(pod.status().container_statuses(),
-                                           [](const auto& status) { return status.ready(); });
-  return {Cat(ready, "/", pod.spec().containers_size()), pod.status().phase()};
+  if (pod.spec().node_name().empty() || rules::HasFinished(pod)) return 0;
+  return requested.value_or(pod.spec().termination_grace_period_seconds());
+}
+
+void WarnOfPod(const Pod& pod, const Pod* old, const rest::Call& call) {
+  if (old != nullptr) return;
+  if (!CheckDnsLabel(pod.metadata().name()).empty()) {
+    call.Warn("metadata.name: becomes the pod's hostname, so it had better be a DNS label");
+  }
+}
+
+// Older clients know nothing of these, and must not erase them.
+void KeepObservedGenerations(const core::v1::PodStatus& old, core::v1::PodStatus& status) {
+  if (status.observed_generation() == 0) status.set_observed_generation(old.observed_generation());
+  std::map<std::string_view, std::int64_t> observed;
+  for (const auto& condition : old.conditions()) {
+    observed.emplace(condition.type(), condition.observed_generation());
+  }
+  for (auto& condition : *status.mutable_conditions()) {
+    if (condition.observed_generation() == 0)
+      condition.set_observed_generation(observed[condition.type()]);
+  }
+}
+
+void PreparePodStatus(Pod& pod, const Pod* old) {
+  ObjectMeta& metadata = *pod.mutable_metadata();
+  *metadata.mutable_owner_references() = old->metadata().owner_references();
+  if (!old->metadata().has_deletion_timestamp()) metadata.clear_deletion_timestamp();
+  core::v1::PodStatus& status = *pod.mutable_status();
+  if (status.qos_class().empty()) status.set_qos_class(old->status().qos_class());
+  KeepObservedGenerations(old->status(), status);
+  // These belong to features that Kubernetes has off by default.
+  status.clear_extended_resource_claim_status();
+  for (auto* list : {status.mutable_init_container_statuses(), status.mutable_container_statuses(),
+                     status.mutable_ephemeral_container_statuses()}) {
+    for (auto& container : *list) container.clear_allocated_resources_status();
+  }
+}
+
+// Makes `pod` the old one again, but for its field ownership, and returns the spec that was sent.
+core::v1::PodSpec TakeSentSpec(Pod& pod, const Pod& old) {
+  Pod sent = std::exchange(pod, old);
+  pod.mutable_metadata()->mutable_managed_fields()->Swap(
+      sent.mutable_metadata()->mutable_managed_fields());
+  return std::move(*sent.mutable_spec());
+}
+
+void KeepAllButEphemeralContainers(Pod& pod, const Pod* old) {
+  core::v1::PodSpec sent = TakeSentSpec(pod, *old);
+  pod.mutable_spec()->mutable_ephemeral_containers()->Swap(sent.mutable_ephemeral_containers());
+}
+
+// Containers that do not pair up are taken whole, for validation to refuse.
+void TakeSizes(const rules::List<core::v1::Container>& sent,
+               rules::List<core::v1::Container>& kept) {
+  if (!std::ranges::equal(sent, kept, {}, &core::v1::Container::name, &core::v1::Container::name)) {
+    kept = sent;
+    return;
+  }
+  for (int i = 0; i < sent.size(); ++i) {
+    *kept[i].mutable_resources() = sent[i].resources();
+    *kept[i].mutable_resize_policy() = sent[i].resize_policy();
+  }
+}
+
+void KeepAllButSizes(Pod& pod, const Pod* old) {
+  const core::v1::PodSpec sent = TakeSentSpec(pod, *old);
+  TakeSizes(sent.containers(), *pod.mutable_spec()->mutable_containers());
+  TakeSizes(sent.init_containers(), *pod.mutable_spec()->mutable_init_containers());
+}
+
+// A subresource that changes a part of the spec.
+void AddSpecSubresource(Catalog& catalog, std::string name, void (*prepare)(Pod&, const Pod*),
+                        void (*validate)(const Pod&, const Pod*, const rules::Field&)) {
+  const ResourceDefinition part = Builtin<Pod>().Prepare(prepare).GenerationFollowsSpec().Validate(
+      [validate](const Pod& pod, const Pod* old, const rules::Field& root) {
+        ValidateDeclared(pod, old, Part::kAllButStatus, root.errors());
+        validate(pod, old, root);
+      });
+  catalog.AddSubresource(KindOf<Pod>(), std::move(name),
+                         catalog.Find<Pod>()->MakeSubresource(part.strategy.write));
+}
+
+absl::Status AssignPod(const std::string& node, absl::Time now, Pod& pod) {
+  const std::string& name = pod.metadata().name();
+  const auto refuse = [&name](std::string_view why) {
+    return ConflictError({"", "pods/binding"}, name, Cat("pod ", name, why));
+  };
+  if (pod.metadata().has_deletion_timestamp()) return refuse(" is being deleted");
+  if (!pod.spec().node_name().empty()) {
+    return refuse(Cat(" is already assigned to node ", Quote(pod.spec().node_name())));
+  }
+  if (!pod.spec().scheduling_gates().empty()) return refuse(" still has scheduling gates");
+  pod.mutable_spec()->set_node_name(node);
+  SetPodCondition({"PodScheduled", "True"}, now, pod);
+  return absl::OkStatus();
+}
+
+void AddPodFields(Builtin<Pod>& pods) {
+  const auto node = [](const Pod& p) { return p.spec().node_name(); };
+  pods.Selectable("spec.nodeName", node)
+      .Selectable("spec.host", node)
+      .Selectable("spec.schedulerName", [](const Pod& p) { return p.spec().scheduler_name(); })
+      .Selectable("spec.serviceAccountName",
+                  [](const Pod& p) { return p.spec().service_account_name(); })
+      .Selectable("spec.restartPolicy", [](const Pod& p) { return p.spec().restart_policy(); })
+      .Selectable(
+          "spec.hostNetwork",
+          [](const Pod& p) -> std::string { return p.spec().host_network() ? "true" : "false"; })
+      .Selectable("status.phase", [](const Pod& p) { return p.status().phase(); })
+      .Selectable("status.podIP", [](const Pod& p) { return p.status().pod_ip(); })
+      // Kubernetes accepts this one, and gives it no value.
+      .Selectable("status.podIPs", [](const Pod&) { return std::string(); })
+      .Selectable("status.nominatedNodeName",
+                  [](const Pod& p) { return p.status().nominated_node_name(); });
 }
 
 }  // namespace
 
+void SetPodCondition(const PodConditionChange& change, absl::Time now, Pod& pod) {
+  auto& conditions = *pod.mutable_status()->mutable_conditions();
+  const auto found = std::ranges::find(conditions, change.type, &core::v1::PodCondition::type);
+  core::v1::PodCondition& condition = found != conditions.end() ? *found : *conditions.Add();
+  if (condition.status() != change.status)
+    *condition.mutable_last_transition_time() = MakeTime(now);
+  condition.set_type(change.type);
+  condition.set_status(change.status);
+  condition.set_reason(change.reason);
+  condition.set_message(change.message);
+  condition.clear_last_probe_time();
+  condition.clear_observed_generation();
+}
+
 absl::Status AddPods(Catalog& catalog) {
-  ResourceDefinition definition{.kind = KindOf<Pod>(),
-                                .status = StatusRules(),
-                                .table = NameAndAgeTable({{"Ready"}, {"Status"}}, PodCells)};
-  definition.strategy.deletion.return_object = true;
-  definition.strategy.write.prepare = [](const rest::Call&, Object& object, const Object* old) {
-    if (old == nullptr) object.As<Pod>().mutable_status()->set_phase("Pending");
-  };
-  definition.strategy.fields = {
-      {"spec.nodeName", [](const Object& pod) { return pod.As<Pod>().spec().node_name(); }},
-      {"status.phase", [](const Object& pod) { return pod.As<Pod>().status().phase(); }},
-  };
-  return catalog.Add(std::move(definition));
+  const std::shared_ptr<Clock> clock = catalog.assembly().api.clock;
+  Builtin<Pod> pods;
+  pods.ReturnDeleted()
+      .Prepare([clock](Pod& pod, const Pod* old) {
+        if (old == nullptr) PrepareNewPod(clock->Now(), pod);
+      })
+      .GenerationFollowsSpec()
+      .Validate(rules::ValidatePod, WarnOfPod)
+      .Status(rules::ValidatePodStatus, PreparePodStatus);
+  pods.definition().strategy.deletion.grace_period = PodGracePeriod;
+  AddPodFields(pods);
+  AddPodColumns(pods);
+  KEELSON_RETURN_IF_ERROR(catalog.Add(pods));
+
+  AddSpecSubresource(catalog, "ephemeralcontainers", KeepAllButEphemeralContainers,
+                     rules::ValidatePodDebugging);
+  AddSpecSubresource(catalog, "resize", KeepAllButSizes, rules::ValidatePodResize);
+  const rest::Route binding = MakeBindingRoute(
+      *catalog.Find<Pod>(), {.assign = [clock](Object& pod, const std::string& node) {
+        return AssignPod(node, clock->Now(), pod.As<Pod>());
+      }});
+  catalog.assembly().routes.push_back(binding);
+  catalog.assembly().routes.push_back({.resource = *binding.body, .service = binding.service});
+  return absl::OkStatus();
 }
 
 }  // namespace keelson::resources

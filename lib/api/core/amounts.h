@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// The names and amounts of compute resources, such as `cpu: 250m`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "api/rules/field.h"
+
+namespace keelson::rules {
+
+inline std::optional<Quantity> FindAmount(const QuantityMap& amounts, const std::string& name) {
+  const auto found = amounts.find(name);
+  if (found == amounts.end()) return std::nullopt;
+  return AmountOf(found->second);
+}
+
+bool CanOvercommit(std::string_view name);
+void ValidateResourceName(std::string_view name, const Field& field);
+void ValidateContainerResourceName(std::string_view name, const Field& field);
+void ValidateResourceAmount(std::string_view name, const meta::v1::Quantity& amount,
+                            const Field& field);
+
+}  // namespace keelson::rules

@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "api/rules/field.h"
+#include "keelson/api/core/v1/quota.pb.h"
+
+namespace keelson::rules {
+
+void DefaultLimitRange(core::v1::LimitRange& range);
+void ValidateLimitRange(const core::v1::LimitRange& range, const core::v1::LimitRange* old,
+                        const Field& root);
+
+}  // namespace keelson::rules

@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "api/rules/field.h"
+#include "keelson/api/core/v1/namespace.pb.h"
+
+namespace keelson::rules {
+
+void DefaultNamespace(core::v1::Namespace& object);
+// For a creation, and for `finalize`.
+void ValidateNamespace(const core::v1::Namespace& object, const core::v1::Namespace* old,
+                       const Field& root);
+void ValidateNamespaceStatus(const core::v1::Namespace& object, const core::v1::Namespace* old,
+                             const Field& root);
+
+}  // namespace keelson::rules

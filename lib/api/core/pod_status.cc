@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <optional>
+
+#include "api/core/dual_stack.h"
+#include "api/core/pod.h"
+#include "api/core/pod_topics.h"
+#include "keelson/meta/ip.h"
+
+namespace keelson::rules {
+namespace {
+
+using core::v1::ContainerStatus;
+
+// A container that has ended for good cannot be reported as anything else. `restartable` names
+// those that restart whatever the policy.
+void ValidateStaysTerminated(const List<ContainerStatus>& statuses,
+                             const List<ContainerStatus>& old, std::string_view policy,
+                             const NameSet& restartable, const Field& field) {
+  if (policy == "Always") return;
+  NameSet alive;
+  for (const ContainerStatus& status : statuses) {
+    if (!status.state().has_terminated()) alive.Insert(status.name());
+  }
+  field.Each(old, [&](const ContainerStatus& status, const Field& at) {
+    if (!status.state().has_terminated() || restartable.Contains(status.name())) return;
+    if (policy == "OnFailure" && status.state().terminated().exit_code() != 0) return;
+    if (alive.Contains(status.name())) (at / "state").Forbidden("the container has terminated");
+  });
+}
+
+void ValidateReportedUsers(const List<ContainerStatus>& statuses, std::string_view os,
+                           const Field& field) {
+  field.Each(statuses, [os](const ContainerStatus& status, const Field& item) {
+    if (!status.user().has_linux_user()) return;
+    const core::v1::LinuxContainerUser& user = status.user().linux_user();
+    const Field at = item / "user" / "linux";
+    if (os == "windows") {
+      at.Forbidden("cannot be set for a Windows pod");
+      return;
+    }
+    (at / "uid").Between(user.uid(), 0, INT32_MAX);
+    (at / "gid").Between(user.gid(), 0, INT32_MAX);
+    for (int i = 0; i < user.supplemental_groups_size(); ++i) {
+      (at / "supplementalGroups" / i).Between(user.supplemental_groups(i), 0, INT32_MAX);
+    }
+  });
+}
+
+void ValidateContainerStatuses(const core::v1::Pod& pod, const core::v1::Pod& old,
+                               const Field& field) {
+  NameSet sidecars;
+  for (const auto& container : pod.spec().init_containers()) {
+    if (IsSidecar(container)) sidecars.Insert(container.name());
+  }
+  const auto validate = [&](const auto& now, const auto& was, std::string_view policy,
+                            const Field& at) {
+    ValidateStaysTerminated(now, was, policy, sidecars, at);
+    ValidateReportedUsers(now, pod.spec().os().name(), at);
+  };
+  const core::v1::PodStatus& status = pod.status();
+  validate(status.container_statuses(), old.status().container_statuses(),
+           pod.spec().restart_policy(), field / "containerStatuses");
+  validate(status.init_container_statuses(), old.status().init_container_statuses(),
+           pod.spec().restart_policy(), field / "initContainerStatuses");
+  validate(status.ephemeral_container_statuses(), old.status().ephemeral_container_statuses(),
+           "Never", field / "ephemeralContainerStatuses");
+}
+
+// For PodIP and HostIP.
+template <typename T>
+void ValidateReportedIps(const List<T>& addresses, const Field& field) {
+  int v4 = 0;
+  int v6 = 0;
+  field.Each(addresses, [&](const T& address, const Field& at) {
+    if (const std::optional<IpAddress> ip = IpAddress::Parse(address.ip())) {
+      ++(ip->is_v6() ? v6 : v4);
+    } else {
+      at.Invalid(address.ip(), "must be an IP address");
+    }
+  });
+  ValidateOnePerFamily(addresses.size(), v4, v6, field);
+}
+
+void ValidateClaimStatuses(const core::v1::Pod& pod, const Field& field) {
+  NameSet declared;
+  for (const auto& claim : pod.spec().resource_claims()) declared.Insert(claim.name());
+  NameSet seen;
+  field.Each(pod.status().resource_claim_statuses(), [&](const auto& claim, const Field& item) {
+    const Field at = item / "name";
+    if (!declared.Contains(claim.name())) at.Invalid(claim.name(), "is not in spec.resourceClaims");
+    if (!seen.Insert(claim.name())) at.Duplicate(claim.name());
+    if (claim.has_resource_claim_name()) at.Name(claim.resource_claim_name(), CheckDnsSubdomain);
+  });
+}
+
+}  // namespace
+
+void ValidatePodStatus(const core::v1::Pod& pod, const core::v1::Pod* old, const Field& root) {
+  const core::v1::PodStatus& status = pod.status();
+  const Field field = root / "status";
+  ValidateFixedAnnotations(pod, *old, root);
+  (field / "conditions").Each(status.conditions(), [](const auto& condition, const Field& at) {
+    (at / "Type").Name(condition.type(), CheckQualifiedName);  // Kubernetes spells it so.
+    (at / "observedGeneration").NonNegative(condition.observed_generation());
+  });
+  if (!status.nominated_node_name().empty()) {
+    (field / "nominatedNodeName").Name(status.nominated_node_name(), CheckDnsSubdomain);
+  }
+  (field / "observedGeneration").NonNegative(status.observed_generation());
+  (field / "qosClass").Immutable(status.qos_class(), old->status().qos_class());
+  ValidateContainerStatuses(pod, *old, field);
+  ValidateClaimStatuses(pod, field / "resourceClaimStatuses");
+  ValidateReportedIps(status.pod_ips(), field / "podIPs");
+  ValidateReportedIps(status.host_ips(), field / "hostIPs");
+  if (!status.host_ips().empty() && status.host_ips(0).ip() != status.host_ip()) {
+    (field / "hostIPs" / 0 / "ip").Invalid(status.host_ips(0).ip(), "must equal hostIP");
+  }
+}
+
+}  // namespace keelson::rules

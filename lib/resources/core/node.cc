@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/core/node.h"
+
+#include <set>
+
+#include "absl/strings/str_join.h"
+#include "keelson/meta/ip.h"
+#include "resources/core/core.h"
+#include "resources/definition.h"
+
+namespace keelson::resources {
+namespace {
+
+using core::v1::Node;
+
+// Drops what belonged to dynamic kubelet configuration, which Kubernetes no longer has.
+void PrepareNode(Node& node, const Node* old) {
+  if (old == nullptr || !old->spec().has_config_source())
+    node.mutable_spec()->clear_config_source();
+  if (old == nullptr || !old->status().has_config()) node.mutable_status()->clear_config();
+}
+
+void WarnOfNode(const Node& node, const Node* /*old*/, const rest::Call& call) {
+  if (!node.spec().external_id().empty()) call.Warn("spec.externalID: deprecated, and not used");
+  for (const std::string& cidr : node.spec().pod_cidrs()) {
+    const std::optional<IpNetwork> network = IpNetwork::Parse(cidr);
+    if (network && network->ToString() != cidr) {
+      call.Warn(Cat("spec.podCIDRs: ", Quote(cidr), " is better written ", network->ToString()));
+    }
+  }
+}
+
+Value NodeStatusCell(const Node& node) {
+  std::string status = "Unknown";
+  for (const auto& condition : node.status().conditions()) {
+    if (condition.type() == "Ready") status = condition.status() == "True" ? "Ready" : "NotReady";
+  }
+  return node.spec().unschedulable() ? status + ",SchedulingDisabled" : status;
+}
+
+Value NodeRolesCell(const Node& node) {
+  constexpr std::string_view kPrefix = "node-role.kubernetes.io/";
+  std::set<std::string> roles;
+  for (const auto& [key, value] : node.metadata().labels()) {
+    if (key.starts_with(kPrefix)) roles.insert(key.substr(kPrefix.size()));
+    if (key == "kubernetes.io/role") roles.insert(value);
+  }
+  roles.erase("");
+  return OrNone(absl::StrJoin(roles, ","));
+}
+
+Value NodeAddressCell(const Node& node, std::string_view type) {
+  for (const auto& address : node.status().addresses()) {
+    if (address.type() == type) return address.address();
+  }
+  return "<none>";
+}
+
+Value ReportedCell(const std::string& text) { return text.empty() ? "<unknown>" : text; }
+
+}  // namespace
+
+absl::Status AddNodes(Catalog& catalog) {
+  Builtin<Node> nodes;
+  nodes.StoredUnder("minions")
+      .Prepare(PrepareNode)
+      .Validate(rules::ValidateNode, WarnOfNode)
+      .Status(rules::ValidateNode, PrepareNode)
+      .Selectable(
+          "spec.unschedulable",
+          [](const Node& n) -> std::string { return n.spec().unschedulable() ? "true" : "false"; })
+      .Name()
+      .Column(Text("Status"), NodeStatusCell)
+      .Column(Text("Roles"), NodeRolesCell)
+      .Age()
+      .Column(Text("Version"),
+              [](const Node& n) -> Value { return n.status().node_info().kubelet_version(); })
+      .Column(Wide("Internal-IP"), [](const Node& n) { return NodeAddressCell(n, "InternalIP"); })
+      .Column(Wide("External-IP"), [](const Node& n) { return NodeAddressCell(n, "ExternalIP"); })
+      .Column(Wide("OS-Image"),
+              [](const Node& n) { return ReportedCell(n.status().node_info().os_image()); })
+      .Column(Wide("Kernel-Version"),
+              [](const Node& n) { return ReportedCell(n.status().node_info().kernel_version()); })
+      .Column(Wide("Container-Runtime"), [](const Node& n) {
+        return ReportedCell(n.status().node_info().container_runtime_version());
+      });
+  nodes.definition().status->set_on_create = true;
+  nodes.definition().strategy.selectable_namespace = false;
+  return catalog.Add(nodes);
+}
+
+}  // namespace keelson::resources

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "resources/scheduling/priority_class.h"
+
+#include "api/scheduling/priority_class.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+#include "resources/definition.h"
+
+namespace keelson::resources {
+namespace {
+
+using scheduling::v1::PriorityClass;
+
+absl::Status KeepSystemClasses(const rest::Call& call, const Object& /*object*/,
+                               const meta::v1::DeleteOptions& /*request*/) {
+  if (rules::FindSystemPriority(call.name) == nullptr) return absl::OkStatus();
+  return ForbiddenError(KindOf<PriorityClass>().group_resource(), call.name,
+                        "a system priority class cannot be deleted");
+}
+
+absl::Status MakeSystemClasses(const Context& ctx, Store& classes) {
+  for (const rules::SystemPriority& system : rules::kSystemPriorities) {
+    PriorityClass object;
+    object.mutable_metadata()->set_name(system.name);
+    object.set_value(system.value);
+    object.set_description(system.description);
+    rules::DefaultPriorityClass(object);
+    KEELSON_RETURN_IF_ERROR(CreateIfAbsent(ctx, classes, std::move(object)));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status AddPriorityClasses(Catalog& catalog) {
+  Builtin<PriorityClass> classes;
+  classes.Validate(rules::ValidatePriorityClass)
+      .Generation([](const PriorityClass&, const PriorityClass&) { return false; })
+      .Name()
+      .Column(Integer("Value"), [](const PriorityClass& c) -> Value { return c.value(); })
+      .Column(Boolean("Global-Default"),
+              [](const PriorityClass& c) -> Value { return c.global_default(); })
+      .Age()
+      .Column(Text("PreemptionPolicy"),
+              [](const PriorityClass& c) -> Value { return c.preemption_policy(); });
+  classes.definition().strategy.deletion.check = KeepSystemClasses;
+  KEELSON_RETURN_IF_ERROR(catalog.Add(classes));
+  catalog.assembly().startup.push_back(
+      {"system priority classes",
+       [store = catalog.Find<PriorityClass>()](const Context& ctx, const auto&) {
+         return MakeSystemClasses(ctx, *store);
+       }});
+  return absl::OkStatus();
+}
+
+}  // namespace keelson::resources
