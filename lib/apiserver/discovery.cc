@@ -84,8 +84,8 @@ Value AggregatedVersion(const VersionRoutes& version) {
 }  // namespace
 
 Value RootPaths(const RouteTable& table) {
-  std::set<std::string> paths = {"/api",        "/apis",   "/healthz", "/livez",
-                                 "/openapi/v3", "/readyz", "/version"};
+  std::set<std::string> paths = {"/api",        "/apis",       "/healthz", "/livez",
+                                 "/openapi/v2", "/openapi/v3", "/readyz",  "/version"};
   for (const auto& group : table.groups()) {
     if (!group->name.empty()) paths.insert(Cat("/apis/", group->name));
     for (const auto& version : group->versions) paths.insert(version->Path());

@@ -10,11 +10,15 @@
 namespace keelson::apiserver {
 
 const Document& LazyDocument::Get(const std::function<Value()>& make) const {
+  return GetEncoded([&] { return ToJson(make()); });
+}
+
+const Document& LazyDocument::GetEncoded(const std::function<std::string()>& make) const {
   std::call_once(made_, [&] {
-    document_.json = ToJson(make());
-    document_.json.shrink_to_fit();
+    document_.bytes = make();
+    document_.bytes.shrink_to_fit();
     std::string digest(SHA256_DIGEST_LENGTH, '\0');
-    SHA256(reinterpret_cast<const unsigned char*>(document_.json.data()), document_.json.size(),
+    SHA256(reinterpret_cast<const unsigned char*>(document_.bytes.data()), document_.bytes.size(),
            reinterpret_cast<unsigned char*>(digest.data()));
     document_.hash = absl::AsciiStrToUpper(absl::BytesToHexString(digest));
   });

@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "apiserver/discovery.h"
 #include "apiserver/openapi_schemas.h"
+#include "apiserver/openapi_v2.h"
 #include "base/strings.h"
 #include "keelson/runtime/encoding.h"
 
@@ -167,11 +168,9 @@ class EndpointPaths {
     const Value patch = Value::Map{
         {"schema", schemas_.AddMessage({.type = Schema::Type::kObject, .name = kPatchMessage})}};
     Value& content = operation.Ensure("requestBody").Ensure("content");
-    content = Value::Map{{"application/apply-patch+yaml", patch},
-                         {"application/json-patch+json", patch},
-                         {"application/merge-patch+json", patch}};
-    if (route_.wire_kind().prototype != nullptr) {
-      content.Ensure("application/strategic-merge-patch+json") = patch;
+    content = Value::Map();
+    for (const PatchType type : kPatchTypes) {
+      if (endpoint_.Takes(type)) content.Ensure(MediaType(type)) = patch;
     }
   }
 
@@ -191,11 +190,13 @@ class EndpointPaths {
   const Value object_;
 };
 
-Value DescribeVersion(const VersionRoutes& version) {
+Value DescribeVersions(const std::vector<const VersionRoutes*>& versions) {
   OpenApiSchemas schemas;
   PathItems paths;
-  for (const auto& endpoint : version.endpoints) {
-    EndpointPaths(*endpoint, schemas, paths).AddAll(version.Path());
+  for (const VersionRoutes* version : versions) {
+    for (const auto& endpoint : version->endpoints) {
+      EndpointPaths(*endpoint, schemas, paths).AddAll(version->Path());
+    }
   }
   Value document =
       Value::Map{{"openapi", "3.0.0"},
@@ -206,10 +207,18 @@ Value DescribeVersion(const VersionRoutes& version) {
   return document;
 }
 
+Value DescribeInV2(const RouteTable& table) {
+  std::vector<const VersionRoutes*> versions;
+  for (const auto& group : table.groups()) {
+    for (const auto& version : group->versions) versions.push_back(version.get());
+  }
+  return ToOpenApiV2(DescribeVersions(versions));
+}
+
 }  // namespace
 
 const Document& OpenApiDocument(const VersionRoutes& version) {
-  return version.openapi.Get([&] { return DescribeVersion(version); });
+  return version.openapi.Get([&] { return DescribeVersions({&version}); });
 }
 
 std::string OpenApiUrl(const VersionRoutes& version) {
@@ -227,6 +236,13 @@ const Document& OpenApiIndex(const RouteTable& table) {
     }
     return Value::Map{{"paths", Value::Map(std::move(paths))}};
   });
+}
+
+const Document& OpenApiV2Document(const RouteTable& table, bool protobuf) {
+  const RouteTable::Documents& documents = table.documents();
+  if (!protobuf) return documents.openapi_v2_json.Get([&] { return DescribeInV2(table); });
+  return documents.openapi_v2_protobuf.GetEncoded(
+      [&] { return OpenApiV2Protobuf(DescribeInV2(table)); });
 }
 
 }  // namespace keelson::apiserver

@@ -17,4 +17,7 @@ std::string OpenApiUrl(const VersionRoutes& version);
 // The list of those URLs.
 const Document& OpenApiIndex(const RouteTable& table);
 
+// The OpenAPI v2 document, which covers every group.
+const Document& OpenApiV2Document(const RouteTable& table, bool protobuf);
+
 }  // namespace keelson::apiserver

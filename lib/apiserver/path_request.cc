@@ -9,6 +9,7 @@
 #include "apiserver/failure.h"
 #include "apiserver/health.h"
 #include "apiserver/openapi.h"
+#include "apiserver/openapi_v2.h"
 #include "apiserver/reply.h"
 #include "base/strings.h"
 #include "keelson/base/json.h"
@@ -70,7 +71,7 @@ absl::StatusOr<http::Response> ServeDiscoveryRoot(const Exchange& exchange, cons
                           ToJson(CoreVersions(table, exchange.request.headers.Get("Host"))));
   }
   return DiscoveryReply(representation, KindOf<meta::v1::APIGroupList>(),
-                        table.documents().groups.Get([&] { return GroupList(table); }).json);
+                        table.documents().groups.Get([&] { return GroupList(table); }).bytes);
 }
 
 // Splits "/api/VERSION" or "/apis/GROUP/VERSION". Whatever is missing is empty.
@@ -101,7 +102,7 @@ absl::StatusOr<http::Response> ServeGroupOrVersion(const Exchange& exchange,
                           ToJson(GroupDescription(*group)));
   }
   return DiscoveryReply(representation, KindOf<meta::v1::APIResourceList>(),
-                        version->discovery.Get([&] { return ResourceList(*version); }).json);
+                        version->discovery.Get([&] { return ResourceList(*version); }).bytes);
 }
 
 // `path` is what follows the root.
@@ -120,6 +121,20 @@ absl::StatusOr<http::Response> ServeOpenApi(const Exchange& exchange, const Rout
   }
   KEELSON_ASSIGN_OR_RETURN(http::Response response, CacheableReply(exchange.request, {}, document));
   if (!hash.empty()) response.headers.Add("Cache-Control", "public, immutable, max-age=31536000");
+  return response;
+}
+
+absl::StatusOr<http::Response> ServeOpenApiV2(const Exchange& exchange, const RouteTable& table) {
+  const http::Request& request = exchange.request;
+  const bool protobuf = request.headers.HasToken("Accept", kOpenApiV2Protobuf) ||
+                        request.headers.HasToken("Accept", kOpenApiV2ProtobufAlias);
+  if (request.method != "GET") return NoSuchMethodError();
+  if (!protobuf) KEELSON_RETURN_IF_ERROR(NegotiateRead(exchange, kJsonOnly).status());
+  KEELSON_ASSIGN_OR_RETURN(
+      http::Response response,
+      CacheableReply(request, {.format = protobuf ? Format::kProtobuf : Format::kJson},
+                     OpenApiV2Document(table, protobuf)));
+  if (protobuf) response.headers.Set("Content-Type", kOpenApiV2Protobuf);
   return response;
 }
 
@@ -148,6 +163,7 @@ absl::StatusOr<http::Response> ServePath(Exchange& exchange, const RouteTable& t
   if (const std::optional<GroupVersion> name = ParseVersionPath(path)) {
     return ServeGroupOrVersion(exchange, table, *name);
   }
+  if (path == "/openapi/v2") return ServeOpenApiV2(exchange, table);
   if (path.starts_with(kOpenApiRoot)) {
     return ServeOpenApi(exchange, table, path.substr(kOpenApiRoot.size()));
   }

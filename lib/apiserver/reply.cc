@@ -148,7 +148,9 @@ absl::StatusOr<http::Response> CacheableReply(const http::Request& request,
   const std::string tag = Cat("\"", document.hash, "\"");
   http::Response response{.status = 304};
   if (!request.headers.HasToken("If-None-Match", tag)) {
-    KEELSON_ASSIGN_OR_RETURN(response, JsonReply(representation, document.json));
+    KEELSON_ASSIGN_OR_RETURN(response, representation.format == Format::kProtobuf
+                                           ? BytesReply(representation, document.bytes)
+                                           : JsonReply(representation, document.bytes));
   }
   response.headers.Add("ETag", tag);
   response.headers.Add("Vary", "Accept");

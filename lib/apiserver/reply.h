@@ -30,6 +30,7 @@ absl::StatusOr<http::Response> ListReply(const Exchange& exchange, rest::ListRes
 absl::StatusOr<http::Response> JsonReply(const Representation& representation,
                                          std::string_view json);
 // Likewise, with an ETag; 304 if the caller has this document already.
+// For protobuf, the document must be in that form already.
 absl::StatusOr<http::Response> CacheableReply(const http::Request& request,
                                               const Representation& representation,
                                               const Document& document);

@@ -46,6 +46,8 @@ class RouteTable {
     LazyDocument aggregated_core;
     LazyDocument aggregated_groups;
     LazyDocument openapi_index;
+    LazyDocument openapi_v2_json;
+    LazyDocument openapi_v2_protobuf;
   };
   using Mounts = std::map<std::string, std::shared_ptr<http::Handler>, std::less<>>;
 

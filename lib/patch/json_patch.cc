@@ -60,6 +60,13 @@ Value* ValueAt(const Place& place) {
   return position ? &items[*position] : nullptr;
 }
 
+bool HasOperationForm(const Value& item) {
+  const auto is_text = [&item](const char* key) {
+    return item[key].is_string() || item[key].is_null();
+  };
+  return (item.is_map() || item.is_null()) && is_text("op") && is_text("path") && is_text("from");
+}
+
 class JsonPatcher {
  public:
   explicit JsonPatcher(Value& document) : document_(document) {}
@@ -213,10 +220,9 @@ class JsonPatcher {
 
 absl::StatusOr<Value> JsonPatch(Value document, const Value& patch) {
   const Value::Array& operations = patch.as_array();
-  const auto is_operation = [](const Value& item) { return item.is_map() || item.is_null(); };
   if (!(patch.is_array() || patch.is_null()) ||
-      !std::all_of(operations.begin(), operations.end(), is_operation)) {
-    return BadRequestError("a JSON patch is a list of objects");
+      !std::all_of(operations.begin(), operations.end(), patch::HasOperationForm)) {
+    return BadRequestError("a JSON patch is a list of objects whose op, path and from are strings");
   }
   if (operations.size() > kMaxJsonPatchOperations) {
     return MakeError(Reason::kRequestEntityTooLarge,

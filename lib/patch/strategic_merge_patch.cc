@@ -216,7 +216,7 @@ class StrategicMerger {
     if (order.empty()) return absl::OkStatus();
     auto next = order.begin();
     for (const Value& change : changes) {
-      if (HasDirective(change)) continue;
+      if (change[kDirective] == "delete" || (HasDirective(change) && next != order.end())) continue;
       KEELSON_ASSIGN_OR_RETURN(const std::size_t id, ids.Of(change));
       for (bool found = false; !found; ++next) {
         if (next == order.end()) {

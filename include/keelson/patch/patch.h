@@ -39,7 +39,7 @@ inline constexpr std::size_t kMaxJsonPatchCopyBytes = std::size_t{3} << 20;
 // RFC 6902, with Kubernetes' leniency: a negative index counts from the end, and a missing member
 // of an object reads as null, so that `replace` adds it.
 //
-// BadRequest: `patch` is not a list of objects.
+// BadRequest: `patch` is not a list of objects whose `op`, `path` and `from` are strings.
 // Invalid: an operation is unknown or fails, copies too much, or nests the document deeper than
 // kMaxNestingDepth. The message says which.
 absl::StatusOr<Value> JsonPatch(Value document, const Value& patch);

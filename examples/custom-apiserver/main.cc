@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// An API server of one kind, Backup, with none of Kubernetes' own kinds linked in.
+#include <iostream>
+#include <string>
+
+#include "absl/flags/flag.h"
+#include "absl/flags/parse.h"
+#include "absl/flags/usage.h"
+#include "backup.pb.h"
+#include "keelson/base/program.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/server/server.h"
+
+ABSL_FLAG(std::string, listen, "127.0.0.1:8443", "HOST:PORT to serve TLS on; port 0 picks one");
+ABSL_FLAG(std::string, kubeconfig, "", "a file to write an administrator's kubeconfig to");
+
+namespace {
+
+using namespace keelson;
+using com::example::v1::Backup;
+
+// backup.proto declares the rules about single fields. This one is about two.
+void ValidateBackup(const Backup& backup, FieldErrors& errors) {
+  if (backup.spec().schedule() == "Hourly" && backup.spec().copies() < 24) {
+    errors.Invalid(FieldPath("spec") / "copies", backup.spec().copies(),
+                   "must be at least 24 for an hourly schedule");
+  }
+}
+
+absl::Status Run(const Context& ctx) {
+  const Resource<Backup> backups{
+      .status_subresource = true,
+      .validate = ValidateBackup,
+      .columns = {{{"Database"}, [](const Backup& b) { return b.spec().database(); }},
+                  {{"Schedule"}, [](const Backup& b) { return b.spec().schedule(); }}},
+      .fields = {{"spec.database", [](const Backup& b) { return b.spec().database(); }}}};
+  KEELSON_ASSIGN_OR_RETURN(Server server, Server::Create({.resources = {backups}}));
+  return server.Serve(ctx, {.address = absl::GetFlag(FLAGS_listen),
+                            .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
+                            .on_ready = [](const ServerEndpoint& endpoint) {
+                              std::cout << "Serving on " << endpoint.url << '\n' << std::flush;
+                            }});
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  absl::SetProgramUsageMessage("serves backups.example.com");
+  if (absl::ParseCommandLine(argc, argv).size() > 1) {
+    std::cerr << "error: this program takes only flags; see --help\n";
+    return 1;
+  }
+  return RunProgram(Run);
+}
