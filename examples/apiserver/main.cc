@@ -14,6 +14,10 @@
 ABSL_FLAG(std::string, listen, "127.0.0.1:6443", "HOST:PORT to serve TLS on; port 0 picks one");
 ABSL_FLAG(std::string, storage, "memory", "where objects are kept: memory");
 ABSL_FLAG(std::string, kubeconfig, "", "a file to write an administrator's kubeconfig to");
+ABSL_FLAG(std::string, service_cluster_ip_range, keelson::BuiltinOptions().service_cluster_ip_range,
+          "the IPv4 or IPv6 block that Services get their cluster IPs from");
+ABSL_FLAG(std::string, service_node_port_range, keelson::BuiltinOptions().service_node_port_range,
+          "the ports that Services get their node ports from");
 ABSL_FLAG(bool, verbose, false, "log every request, not only those that fail");
 
 namespace {
@@ -35,6 +39,8 @@ absl::Status Run(const Context& ctx) {
     return absl::InvalidArgumentError("--storage must be memory");
   }
   ControlPlaneOptions options;
+  options.builtin.service_cluster_ip_range = absl::GetFlag(FLAGS_service_cluster_ip_range);
+  options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
   options.server.api.logger =
       Logger::ToStderr(absl::GetFlag(FLAGS_verbose) ? LogLevel::kDebug : LogLevel::kInfo);
   KEELSON_ASSIGN_OR_RETURN(Server server, CreateControlPlane(std::move(options)));

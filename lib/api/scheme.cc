@@ -6,6 +6,8 @@
 #include "api/core/namespace.h"
 #include "api/core/node.h"
 #include "api/core/pod_spec.h"
+#include "api/core/service.h"
+#include "api/networking/networking.h"
 #include "api/rbac/rbac.h"
 #include "api/scheduling/priority_class.h"
 #include "api/workloads.h"
@@ -16,6 +18,8 @@ namespace {
 Scheme BuildBuiltinScheme() {
   Scheme::Builder builder;
   AddBuiltinKinds(builder);
+  builder.AddDefaults<core::v1::Service>(rules::DefaultService);
+  builder.AddDefaults<networking::v1::NetworkPolicy>(rules::DefaultNetworkPolicy);
   rules::AddRbacDefaults(builder);
   rules::AddPodDefaults(builder);
   rules::AddWorkloadHooks(builder);

@@ -17,6 +17,10 @@ absl::BitGen& ThreadGenerator() {
 
 }  // namespace
 
+std::uint64_t RandomBelow(std::uint64_t bound) {
+  return absl::Uniform(ThreadGenerator(), std::uint64_t{0}, bound);
+}
+
 std::string RandomUid() {
   constexpr std::string_view kHex = "0123456789abcdef";
   std::string uid = "xxxxxxxx-xxxx-4xxx-yxxx-xxxxxxxxxxxx";

@@ -4,9 +4,13 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 namespace keelson {
+
+// From 0 up to, and not including, `bound`.
+std::uint64_t RandomBelow(std::uint64_t bound);
 
 // A version 4 UUID in lower case.
 std::string RandomUid();

@@ -13,7 +13,7 @@ absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
   ServerOptions& server = options.server;
   KEELSON_ASSIGN_OR_RETURN(server.api.scheme,
                            Scheme::Builder(BuiltinScheme()).Add(server.api.scheme).Build());
-  server.extensions.insert(server.extensions.begin(), BuiltinResources());
+  server.extensions.insert(server.extensions.begin(), BuiltinResources(std::move(options.builtin)));
   return Server::Create(std::move(server));
 }
 

@@ -55,6 +55,8 @@ Registry::Registry(Registry&& other) noexcept = default;
 Registry& Registry::operator=(Registry&& other) noexcept = default;
 Registry::~Registry() = default;
 
+const Registry::Options& Registry::options() const { return state_->options; }
+
 absl::StatusOr<std::shared_ptr<Store>> Registry::MakeStore(Kind kind, rest::Strategy strategy) {
   KEELSON_RETURN_IF_ERROR(CheckStorable(kind, strategy));
   const Options& options = state_->options;

@@ -11,6 +11,7 @@
 #include "resources/core/core.h"
 #include "resources/generic.h"
 #include "resources/policy/policy.h"
+#include "resources/networking/networking.h"
 #include "resources/rbac/rbac.h"
 #include "resources/scheduling/priority_class.h"
 #include "resources/workload.h"
@@ -43,14 +44,19 @@ absl::Status AddRemainingResources(Catalog& catalog) {
   return absl::OkStatus();
 }
 
-absl::Status AddAll(Assembly& assembly) {
-  Catalog catalog(assembly);
+absl::Status AddAll(Assembly& assembly, const BuiltinOptions& options) {
+  Catalog catalog(assembly, options);
   for (const auto add : {
            AddNodes,
            AddLimitRanges,
            AddPriorityClasses,
            AddNamespaces,
            AddDisruptionBudgets,
+           AddAddressResources,
+           AddServices,
+           AddEndpoints,
+           AddIngresses,
+           AddNetworkPolicies,
            AddPods,
            AddReplicationControllers,
            AddDeployments,
@@ -77,6 +83,9 @@ absl::Status AddAll(Assembly& assembly) {
 
 namespace keelson {
 
-Extension BuiltinResources() { return resources::AddAll; }
+Extension BuiltinResources(BuiltinOptions options) {
+  return
+      [kept = std::move(options)](Assembly& assembly) { return resources::AddAll(assembly, kept); };
+}
 
 }  // namespace keelson

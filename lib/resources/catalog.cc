@@ -43,6 +43,16 @@ std::shared_ptr<Store> Catalog::Find(const GroupKind& kind) const {
   return found == stores_.end() ? nullptr : found->second;
 }
 
+absl::Status ForEachStored(const Context& ctx, Store& store,
+                           absl::FunctionRef<void(const Object&)> visit) {
+  KEELSON_ASSIGN_OR_RETURN(const rest::ListResult list, store.List(SystemCall(ctx), {}));
+  for (const SharedObject& item : list.items) {
+    KEELSON_ASSIGN_OR_RETURN(const auto object, item.object());
+    visit(*object);
+  }
+  return absl::OkStatus();
+}
+
 rest::Call SystemCall(const Context& ctx, std::string namespace_name, std::string name) {
   return {.ctx = ctx,
           .namespace_ = std::move(namespace_name),

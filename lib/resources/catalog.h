@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "absl/functional/function_ref.h"
+#include "keelson/resources/builtin.h"
 #include "keelson/rest/call.h"
 #include "keelson/server/assembly.h"
 
@@ -15,7 +17,8 @@ namespace keelson::resources {
 // that adds its own; those that need another's store come after it.
 class Catalog {
  public:
-  explicit Catalog(Assembly& assembly) : assembly_(assembly) {}
+  Catalog(Assembly& assembly, const BuiltinOptions& options)
+      : assembly_(assembly), options_(options) {}
 
   // Makes the store and serves it, with `status` if the definition has that.
   absl::Status Add(ResourceDefinition definition);
@@ -36,11 +39,17 @@ class Catalog {
   }
 
   Assembly& assembly() const { return assembly_; }
+  const BuiltinOptions& options() const { return options_; }
 
  private:
   Assembly& assembly_;
+  const BuiltinOptions& options_;
   std::map<GroupKind, std::shared_ptr<Store>> stores_;
 };
+
+// Visits the current objects of a store, in every namespace and in the order of their keys.
+absl::Status ForEachStored(const Context& ctx, Store& store,
+                           absl::FunctionRef<void(const Object&)> visit);
 
 // A call that the server makes on its own behalf.
 rest::Call SystemCall(const Context& ctx, std::string namespace_name = {}, std::string name = {});

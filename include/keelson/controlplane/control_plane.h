@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "keelson/resources/builtin.h"
 #include "keelson/server/server.h"
 #include "keelson/storage/storage.h"
 
@@ -13,6 +14,7 @@ namespace keelson {
 struct ControlPlaneOptions {
   // The built-in kinds are added to its Scheme, and are in place before its own extensions run.
   ServerOptions server;
+  BuiltinOptions builtin;
 };
 
 // A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create.

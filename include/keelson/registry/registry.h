@@ -54,6 +54,9 @@ class Registry {
   // InvalidArgument: the kind has no plural or no metadata, or a selectable field has no hook.
   absl::StatusOr<std::shared_ptr<Store>> MakeStore(Kind kind, rest::Strategy strategy = {});
 
+  // As given to Create. For what is stored beside the objects, such as a bitmap of ports.
+  const Options& options() const;
+
  private:
   struct State;
   explicit Registry(std::unique_ptr<State> state);

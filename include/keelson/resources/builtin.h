@@ -1,12 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <string>
+
 #include "keelson/server/assembly.h"
 
 namespace keelson {
 
+struct BuiltinOptions {
+  // Where Services get their cluster IPs and node ports. The block is IPv4 or IPv6, and its first
+  // address goes to `default/kubernetes`. Give the same to all servers that share a storage.
+  std::string service_cluster_ip_range = "10.0.0.0/16";
+  std::string service_node_port_range = "30000-32767";
+};
+
 // Serves Kubernetes' built-in resources, and makes the system namespaces. The server's Scheme must
 // hold all of BuiltinScheme().
-Extension BuiltinResources();
+//
+// The extension fails with InvalidArgument if a range is malformed.
+Extension BuiltinResources(BuiltinOptions options = {});
 
 }  // namespace keelson

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/core/service.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "api/rules/address.h"
+#include "keelson/meta/int_or_string.h"
+
+namespace keelson::rules {
+namespace {
+
+using core::v1::ServiceSpec;
+
+constexpr int kDefaultAffinitySeconds = 3 * 60 * 60;
+constexpr int kMaxAffinitySeconds = 24 * 60 * 60;
+constexpr std::string_view kOnlyForLoadBalancers = "is only for the type LoadBalancer";
+
+void ValidateServicePorts(const ServiceSpec& spec, const Field& ports) {
+  if (spec.ports().empty() && !IsHeadless(spec) && !IsExternalName(spec)) ports.Required();
+  absl::flat_hash_set<std::string> names;
+  absl::flat_hash_set<std::string> numbers;
+  absl::flat_hash_set<std::string> node_ports;
+  ports.Each(spec.ports(), [&](const core::v1::ServicePort& port, const Field& field) {
+    if (!port.name().empty()) {
+      (field / "name").Unique(port.name(), names);
+    } else if (spec.ports_size() > 1) {
+      (field / "name").Required("when there are several ports");
+    }
+    field.Unique(Cat(port.port(), "/", port.protocol()), numbers);
+    (field / "targetPort").Port(port.target_port());
+    if (port.has_app_protocol()) {
+      (field / "appProtocol").Name(port.app_protocol(), CheckQualifiedName);
+    }
+    if (port.node_port() == 0) return;
+    (field / "nodePort").Unique(Cat(port.node_port(), "/", port.protocol()), node_ports);
+    if (spec.type() == "ClusterIP") (field / "nodePort").Forbidden("is not for the type ClusterIP");
+  });
+}
+
+void ValidateExternalName(const ServiceSpec& spec, const Field& field) {
+  constexpr std::string_view kWhy = "is not for the type ExternalName";
+  if (!spec.cluster_ips().empty()) (field / "clusterIPs").Forbidden(kWhy);
+  if (!spec.ip_families().empty()) (field / "ipFamilies").Forbidden(kWhy);
+  if (spec.has_ip_family_policy()) (field / "ipFamilyPolicy").Forbidden(kWhy);
+  std::string_view name = spec.external_name();
+  if (name.ends_with('.')) name.remove_suffix(1);
+  if ((field / "externalName").Present(name))
+    (field / "externalName").Name(name, CheckDnsSubdomain);
+}
+
+void ValidateSourceRanges(const core::v1::Service& service, const Field& root) {
+  const ServiceSpec& spec = service.spec();
+  if (!spec.load_balancer_source_ranges().empty()) {
+    // The capital is Kubernetes' own.
+    const Field field = root / "spec" / "LoadBalancerSourceRanges";
+    if (!IsLoadBalancer(spec)) field.Forbidden(kOnlyForLoadBalancers);
+    field.Each(spec.load_balancer_source_ranges(), [](const std::string& range, const Field& item) {
+      ValidateBlock(ToStd(absl::StripAsciiWhitespace(range)), item);
+    });
+    return;
+  }
+  const StringMap& annotations = service.metadata().annotations();
+  const auto listed = annotations.find("service.beta.kubernetes.io/load-balancer-source-ranges");
+  if (listed == annotations.end()) return;
+  const Field field = (root / "metadata" / "annotations").Key(listed->first);
+  if (!IsLoadBalancer(spec)) field.Forbidden(kOnlyForLoadBalancers);
+  if (absl::StripAsciiWhitespace(listed->second).empty()) return;
+  for (const absl::string_view range : absl::StrSplit(listed->second, ',')) {
+    ValidateBlock(ToStd(absl::StripAsciiWhitespace(range)), field);
+  }
+}
+
+void ValidateLoadBalancerFields(const ServiceSpec& spec, const Field& field) {
+  const Field balancer_class = field / "loadBalancerClass";
+  if (IsLoadBalancer(spec)) {
+    if (spec.has_load_balancer_class()) {
+      balancer_class.Name(spec.load_balancer_class(), CheckQualifiedName);
+    }
+    return;
+  }
+  if (spec.has_load_balancer_class()) balancer_class.Forbidden(kOnlyForLoadBalancers);
+  if (spec.has_allocate_load_balancer_node_ports()) {
+    (field / "allocateLoadBalancerNodePorts").Forbidden(kOnlyForLoadBalancers);
+  }
+}
+
+void ValidateTrafficPolicies(const ServiceSpec& spec, const Field& field) {
+  const Field external = field / "externalTrafficPolicy";
+  if (IsExternallyReachable(spec)) {
+    external.OneOf(spec.external_traffic_policy(), {"Cluster", "Local"});
+  } else if (!spec.external_traffic_policy().empty()) {
+    external.Invalid(spec.external_traffic_policy(),
+                     "is only for a service that can be reached from outside the cluster");
+  }
+  if (!NeedsHealthCheckPort(spec) && spec.health_check_node_port() != 0) {
+    (field / "healthCheckNodePort")
+        .Invalid(spec.health_check_node_port(),
+                 "is only for a LoadBalancer whose externalTrafficPolicy is Local");
+  }
+  if (spec.has_internal_traffic_policy()) {
+    (field / "internalTrafficPolicy").OneOf(spec.internal_traffic_policy(), {"Cluster", "Local"});
+  }
+  if (spec.has_traffic_distribution()) {
+    (field / "trafficDistribution")
+        .OneOf(spec.traffic_distribution(), {"PreferClose", "PreferSameZone", "PreferSameNode"});
+  }
+}
+
+void ValidateTopologyAnnotations(const StringMap& annotations, const Field& field) {
+  const auto mode = annotations.find("service.kubernetes.io/topology-mode");
+  const auto hints = annotations.find("service.kubernetes.io/topology-aware-hints");
+  if (mode != annotations.end() && hints != annotations.end() && mode->second != hints->second) {
+    field.Key(mode->first).Invalid(mode->second, Cat("must agree with ", hints->first));
+  }
+}
+
+// A second address or family may come and go, but none may be replaced.
+void ValidateStackChange(const List<std::string>& now, const List<std::string>& old,
+                         const Field& field) {
+  if (now.empty() && !old.empty()) (field / 0).Invalid(Value(), "may not be unset");
+  for (int i = 0; i < std::min(now.size(), old.size()); ++i) {
+    if (now[i] != old[i]) (field / i).Invalid(now[i], "may not change once set");
+  }
+}
+
+void ValidateServiceChange(const ServiceSpec& spec, const ServiceSpec& old, const Field& field) {
+  if (IsExternalName(spec) || IsExternalName(old)) return;
+  ValidateStackChange(spec.cluster_ips(), old.cluster_ips(), field / "clusterIPs");
+  if (!IsHeadless(spec) && !IsHeadless(old)) {
+    ValidateStackChange(spec.ip_families(), old.ip_families(), field / "ipFamilies");
+  }
+  if (IsLoadBalancer(spec) && IsLoadBalancer(old)) {
+    (field / "loadBalancerClass").Immutable(spec.load_balancer_class(), old.load_balancer_class());
+  }
+  if (NeedsHealthCheckPort(spec) && NeedsHealthCheckPort(old) &&
+      spec.health_check_node_port() != old.health_check_node_port()) {
+    (field / "healthCheckNodePort").Forbidden("field is immutable");
+  }
+}
+
+// That there is at most one address of each family, in the order of `ipFamilies`.
+void ValidateAddressFamilies(const ServiceSpec& spec, const Field& field) {
+  std::vector<IpAddress> addresses;
+  field.Each(spec.cluster_ips(), [&](const std::string& text, const Field& item) {
+    if (&text == &spec.cluster_ips(0) && text == "None") return;
+    if (const auto address = ValidateAddress(text, item)) addresses.push_back(*address);
+  });
+  const int count = spec.cluster_ips_size();
+  if (count > 1 && spec.cluster_ips(0) == "None") field.Invalid("None", "must stand alone");
+  if (count > 2) field.Invalid(Value(), "may hold two addresses at most");
+  if (std::ssize(addresses) != count) return;
+  if (count == 2 && addresses[0].is_v6() == addresses[1].is_v6()) {
+    field.Invalid(spec.cluster_ips(1), "may hold only one address of each family");
+  }
+  for (int i = 0; i < std::min(count, spec.ip_families_size()); ++i) {
+    const std::string& family = spec.ip_families(i);
+    if (IsAnyOf(family, {"IPv4", "IPv6"}) && family != FamilyOf(addresses[i])) {
+      (field / i).Invalid(spec.cluster_ips(i), Cat("must be ", family, ", as ipFamilies says"));
+    }
+  }
+}
+
+}  // namespace
+
+void DefaultService(core::v1::Service& service) {
+  ServiceSpec& spec = *service.mutable_spec();
+  if (spec.session_affinity() == "None") spec.clear_session_affinity_config();
+  if (spec.session_affinity() == "ClientIP" &&
+      !spec.session_affinity_config().client_ip().has_timeout_seconds()) {
+    spec.mutable_session_affinity_config()->mutable_client_ip()->set_timeout_seconds(
+        kDefaultAffinitySeconds);
+  }
+  for (core::v1::ServicePort& port : *spec.mutable_ports()) {
+    const meta::v1::IntOrString& target = port.target_port();
+    if (IsInt(target) ? target.int_val() == 0 : target.str_val().empty()) {
+      *port.mutable_target_port() = MakeIntOrString(port.port());
+    }
+  }
+  if (IsExternallyReachable(spec) && spec.external_traffic_policy().empty()) {
+    spec.set_external_traffic_policy("Cluster");
+  }
+  if (!IsExternalName(spec) && !spec.has_internal_traffic_policy()) {
+    spec.set_internal_traffic_policy("Cluster");
+  }
+  if (!IsLoadBalancer(spec)) return;
+  if (!spec.has_allocate_load_balancer_node_ports())
+    spec.set_allocate_load_balancer_node_ports(true);
+  for (auto& ingress : *service.mutable_status()->mutable_load_balancer()->mutable_ingress()) {
+    if (!ingress.ip().empty() && !ingress.has_ip_mode()) ingress.set_ip_mode("VIP");
+  }
+}
+
+void ValidateClusterIps(const ServiceSpec& spec, const Field& field) {
+  const Field addresses = field / "clusterIPs";
+  if (spec.cluster_ips().empty()) {
+    if (!spec.cluster_ip().empty()) addresses.Required("when clusterIP is set");
+  } else if (spec.cluster_ip().empty() || spec.cluster_ips(0) != spec.cluster_ip()) {
+    addresses.Invalid(spec.cluster_ips(0), "must begin with clusterIP");
+  }
+  absl::flat_hash_set<std::string> seen;
+  (field / "ipFamilies")
+      .Each(spec.ip_families(), [&](const std::string& family, const Field& item) {
+        item.OneOf(family, {"IPv4", "IPv6"});
+        item.Unique(family, seen);
+      });
+  if (spec.has_ip_family_policy()) {
+    (field / "ipFamilyPolicy")
+        .OneOf(spec.ip_family_policy(), {"PreferDualStack", "RequireDualStack", "SingleStack"});
+  }
+  ValidateAddressFamilies(spec, addresses);
+}
+
+void ValidateService(const core::v1::Service& service, const core::v1::Service* old,
+                     const Field& root) {
+  const ServiceSpec& spec = service.spec();
+  const Field field = root / "spec";
+  ValidateTopologyAnnotations(service.metadata().annotations(), root / "metadata" / "annotations");
+  ValidateServicePorts(spec, field / "ports");
+  (field / "selector").Labels(spec.selector());
+  if (IsExternalName(spec)) {
+    ValidateExternalName(spec, field);
+  } else {
+    ValidateClusterIps(spec, field);
+  }
+  if (IsHeadless(spec) && MayHaveNodePorts(spec)) {
+    (field / "clusterIPs" / 0).Invalid("None", Cat("is not for the type ", spec.type()));
+  }
+  if (spec.session_affinity() == "ClientIP") {
+    (field / "sessionAffinityConfig" / "clientIP" / "timeoutSeconds")
+        .Between(spec.session_affinity_config().client_ip().timeout_seconds(), 1,
+                 kMaxAffinitySeconds);
+  }
+  (field / "externalIPs").Each(spec.external_ips(), ValidateReachableAddress);
+  ValidateSourceRanges(service, root);
+  ValidateLoadBalancerFields(spec, field);
+  ValidateTrafficPolicies(spec, field);
+  if (old != nullptr) ValidateServiceChange(spec, old->spec(), field);
+}
+
+void ValidateServiceStatus(const core::v1::Service& service, const core::v1::Service* /*old*/,
+                           const Field& root) {
+  const Field list = root / "status" / "loadBalancer" / "ingress";
+  const auto& all = service.status().load_balancer().ingress();
+  if (!IsLoadBalancer(service.spec()) && !all.empty()) return list.Forbidden(kOnlyForLoadBalancers);
+  list.Each(all, [](const core::v1::LoadBalancerIngress& ingress, const Field& field) {
+    if (!ingress.ip().empty()) {
+      ValidateAddress(ingress.ip(), field / "ip");
+      if (ingress.has_ip_mode()) {
+        (field / "ipMode").OneOf(ingress.ip_mode(), {"Proxy", "VIP"});
+      } else {
+        (field / "ipMode").Required("when ip is set");
+      }
+    } else if (ingress.has_ip_mode()) {
+      (field / "ipMode").Forbidden("is only for an entry with an ip");
+    }
+    if (!ingress.hostname().empty()) ValidateHostName(ingress.hostname(), field / "hostname");
+  });
+}
+
+}  // namespace keelson::rules

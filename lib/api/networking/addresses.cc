@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/networking/networking.h"
+#include "api/rules/address.h"
+
+namespace keelson::rules {
+namespace {
+
+void ValidateParentReference(const networking::v1::ParentReference& parent, const Field& field) {
+  if (!parent.group().empty()) (field / "group").Name(parent.group(), CheckDnsSubdomain);
+  (field / "resource").Present(parent.resource());
+  (field / "resource").Name(parent.resource(), CheckPathSegmentName);
+  (field / "name").Present(parent.name());
+  (field / "name").Name(parent.name(), CheckPathSegmentName);
+  (field / "namespace").Name(parent.namespace_(), CheckPathSegmentName);
+}
+
+void ValidateServiceBlocks(const List<std::string>& cidrs, const Field& field) {
+  if (cidrs.empty()) return field.Required();
+  if (cidrs.size() > 2) return field.Invalid(Value(), "may hold two blocks at most");
+  std::vector<bool> v6;
+  field.Each(cidrs, [&](const std::string& text, const Field& item) {
+    const std::optional<IpNetwork> block = ValidateBlock(text, item);
+    if (!block) return;
+    v6.push_back(block->first().is_v6());
+    if (block->ToString() != text) item.Invalid(text, Cat("must be written ", block->ToString()));
+  });
+  if (cidrs.size() == 2 && (v6.size() != 2 || v6[0] == v6[1])) {
+    field.Invalid(cidrs[1], "may hold only one block of each IP family");
+  }
+}
+
+}  // namespace
+
+NameProblems CheckAddressName(std::string_view name) {
+  NameProblems problems;
+  const std::optional<IpAddress> address = IpAddress::Parse(name);
+  if (!address || address->ToString() != name) {
+    problems.Add("must be an IP address in its canonical form, such as 192.0.2.1 or fd00::1");
+  }
+  return problems;
+}
+
+void ValidateIpAddressObject(const networking::v1::IPAddress& address,
+                             const networking::v1::IPAddress* old, const Field& root) {
+  const Field field = root / "spec" / "parentRef";
+  if (old != nullptr) field.Immutable(address.spec().parent_ref(), old->spec().parent_ref());
+  if (!address.spec().has_parent_ref()) return field.Required();
+  ValidateParentReference(address.spec().parent_ref(), field);
+}
+
+void ValidateServiceCidr(const networking::v1::ServiceCIDR& cidr,
+                         const networking::v1::ServiceCIDR* old, const Field& root) {
+  const Field field = root / "spec" / "cidrs";
+  const List<std::string>& now = cidr.spec().cidrs();
+  if (old == nullptr) return ValidateServiceBlocks(now, field);
+  // The one change allowed is to add a block of the other family.
+  const List<std::string>& before = old->spec().cidrs();
+  if (now.size() == before.size()) {
+    for (int i = 0; i < now.size(); ++i) (field / i).Immutable(now[i], before[i]);
+  } else if (before.size() == 1 && now.size() == 2) {
+    if ((field / 0).Immutable(now[0], before[0])) ValidateServiceBlocks(now, field);
+  } else {
+    field.Immutable(now, before);
+  }
+}
+
+}  // namespace keelson::rules

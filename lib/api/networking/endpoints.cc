@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/networking/endpoints.h"
+
+#include "absl/strings/str_split.h"
+#include "api/rules/address.h"
+
+namespace keelson::rules {
+namespace {
+
+constexpr int kMaxSliceEndpoints = 1000;
+constexpr int kMaxSlicePorts = 20000;
+constexpr int kMaxEndpointAddresses = 100;
+constexpr int kMaxEndpointHints = 8;
+
+void ValidateSubsetAddress(const core::v1::EndpointAddress& address, const Field& field) {
+  ValidateReachableAddress(address.ip(), field / "ip");
+  if (address.has_node_name()) (field / "nodeName").Name(address.node_name(), CheckDnsSubdomain);
+}
+
+void ValidateSubset(const core::v1::EndpointSubset& subset, const Field& field) {
+  if (subset.addresses().empty() && subset.not_ready_addresses().empty()) {
+    field.Required("needs addresses or notReadyAddresses");
+  }
+  (field / "addresses").Each(subset.addresses(), ValidateSubsetAddress);
+  (field / "notReadyAddresses").Each(subset.not_ready_addresses(), ValidateSubsetAddress);
+  (field / "ports")
+      .Each(subset.ports(), [&](const core::v1::EndpointPort& port, const Field& item) {
+        if (subset.ports_size() > 1)
+          (item / "name").Present(port.name(), "when there are several ports");
+        if (port.has_app_protocol())
+          (item / "appProtocol").Name(port.app_protocol(), CheckQualifiedName);
+      });
+}
+
+void ValidateSliceAddress(std::string_view text, std::string_view type, const Field& field) {
+  if (type == "FQDN") {
+    if (!field.Present(text)) return;
+    if (text.ends_with('.')) text.remove_suffix(1);
+    if (!field.Name(text, CheckDnsSubdomain)) return;
+    if (text.find('.') == std::string_view::npos)
+      field.Invalid(text, "must have two labels or more");
+    for (const absl::string_view label : absl::StrSplit(ToAbsl(text), '.')) {
+      field.Name(ToStd(label), CheckDnsLabel);
+    }
+  } else if (IsAnyOf(type, {"IPv4", "IPv6"})) {
+    ValidateReachableAddress(text, field);
+    const std::optional<IpAddress> address = IpAddress::Parse(text);
+    if (address && FamilyOf(*address) != type) field.Invalid(text, Cat("must be ", type));
+  }
+}
+
+template <typename Hint>
+void ValidateEndpointHints(const List<Hint>& hints, NameRule rule, const Field& field) {
+  if (!field.MaxItems(hints.size(), kMaxEndpointHints)) return;
+  absl::flat_hash_set<std::string> seen;
+  field.Each(hints, [&](const Hint& hint, const Field& item) {
+    (item / "name").Unique(hint.name(), seen);
+    (item / "name").Name(hint.name(), rule);
+  });
+}
+
+void ValidateSliceEndpoint(const discovery::v1::Endpoint& endpoint, std::string_view type,
+                           const Field& field) {
+  const Field addresses = field / "addresses";
+  if (endpoint.addresses().empty()) addresses.Required();
+  addresses.MaxItems(endpoint.addresses_size(), kMaxEndpointAddresses);
+  addresses.Each(endpoint.addresses(), [&](const std::string& text, const Field& item) {
+    ValidateSliceAddress(text, type, item);
+  });
+  if (endpoint.has_node_name()) (field / "nodeName").Name(endpoint.node_name(), CheckDnsSubdomain);
+  if (endpoint.has_hostname()) (field / "hostname").Name(endpoint.hostname(), CheckDnsLabel);
+  ValidateEndpointHints(endpoint.hints().for_zones(), CheckLabelValue,
+                        field / "hints" / "forZones");
+  ValidateEndpointHints(endpoint.hints().for_nodes(), CheckDnsSubdomain,
+                        field / "hints" / "forNodes");
+}
+
+}  // namespace
+
+void ValidateEndpoints(const core::v1::Endpoints& endpoints, const core::v1::Endpoints* /*old*/,
+                       const Field& root) {
+  (root / "subsets").Each(endpoints.subsets(), ValidateSubset);
+}
+
+void ValidateEndpointSlice(const discovery::v1::EndpointSlice& slice,
+                           const discovery::v1::EndpointSlice* /*old*/, const Field& root) {
+  if ((root / "endpoints").MaxItems(slice.endpoints_size(), kMaxSliceEndpoints)) {
+    (root / "endpoints").Each(slice.endpoints(), [&](const auto& endpoint, const Field& field) {
+      ValidateSliceEndpoint(endpoint, slice.address_type(), field);
+    });
+  }
+  if (!(root / "ports").MaxItems(slice.ports_size(), kMaxSlicePorts)) return;
+  absl::flat_hash_set<std::string> names;
+  (root / "ports").Each(slice.ports(), [&](const auto& port, const Field& field) {
+    (field / "name").Unique(port.name(), names);
+    (field / "protocol").OneOf(port.protocol(), {"SCTP", "TCP", "UDP"});
+    if (port.has_app_protocol())
+      (field / "appProtocol").Name(port.app_protocol(), CheckQualifiedName);
+  });
+}
+
+}  // namespace keelson::rules

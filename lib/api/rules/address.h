@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Rules for fields that hold IP addresses. The older fields take forms that not every program reads
+// alike, such as leading zeros, and only warn of them.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "api/rules/field.h"
+#include "keelson/meta/ip.h"
+
+namespace keelson::rules {
+
+// "IPv4" or "IPv6".
+inline const char* FamilyOf(const IpAddress& address) { return address.is_v6() ? "IPv6" : "IPv4"; }
+
+// Each gives what it has read, or reports Invalid.
+std::optional<IpAddress> ValidateAddress(std::string_view text, const Field& field);
+std::optional<IpNetwork> ValidateBlock(std::string_view text, const Field& field);
+
+// An address that others can send traffic to: not unspecified, loopback or link-local.
+void ValidateReachableAddress(std::string_view text, const Field& field);
+
+// A DNS subdomain that is not also an address.
+void ValidateHostName(std::string_view text, const Field& field);
+
+}  // namespace keelson::rules

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/networking/endpoints.h"
+
+#include "keelson/base/status_macros.h"
+#include "resources/definition.h"
+#include "resources/networking/networking.h"
+
+namespace keelson::resources {
+namespace {
+
+using core::v1::Endpoints;
+using discovery::v1::EndpointSlice;
+
+bool HasLabel(const ObjectMeta& metadata, const char* key, std::string_view value) {
+  const auto label = metadata.labels().find(key);
+  return label != metadata.labels().end() && label->second == value;
+}
+
+Value EndpointsCell(const Endpoints& endpoints) {
+  if (endpoints.subsets().empty()) return "<none>";
+  ShortList list(3);
+  for (const core::v1::EndpointSubset& subset : endpoints.subsets()) {
+    if (subset.ports().empty()) {
+      for (const auto& address : subset.addresses()) list.Add(address.ip());
+    }
+    for (const auto& port : subset.ports()) {
+      int left = subset.addresses_size();
+      for (; left > 0 && !list.full(); --left) {
+        const std::string& ip = subset.addresses(subset.addresses_size() - left).ip();
+        list.Add(Cat(ip.find(':') == std::string::npos ? ip : Cat("[", ip, "]"), ":", port.port()));
+      }
+      list.Skip(left);
+    }
+  }
+  return list.Or("");
+}
+
+// This version cannot write the deprecated topology. It survives while the endpoints are left
+// alone, and after that only as the node name.
+void PrepareSlice(EndpointSlice& slice, const EndpointSlice* old) {
+  if (old != nullptr && rules::Same(slice.endpoints(), old->endpoints())) return;
+  const auto node_of = [](const discovery::v1::Endpoint& endpoint) {
+    const auto host = endpoint.deprecated_topology().find("kubernetes.io/hostname");
+    return host != endpoint.deprecated_topology().end() ? host->second : std::string();
+  };
+  absl::flat_hash_set<std::string> nodes;
+  for (const auto& endpoint :
+       (old != nullptr ? *old : EndpointSlice::default_instance()).endpoints()) {
+    nodes.insert(node_of(endpoint));
+  }
+  for (discovery::v1::Endpoint& endpoint : *slice.mutable_endpoints()) {
+    const std::string node = node_of(endpoint);
+    if (!endpoint.has_node_name() && nodes.contains(node) && CheckDnsSubdomain(node).empty()) {
+      endpoint.set_node_name(node);
+    }
+    endpoint.clear_deprecated_topology();
+  }
+}
+
+bool SliceChanged(const EndpointSlice& slice, const EndpointSlice& old) {
+  return !rules::Same(slice.endpoints(), old.endpoints()) ||
+         !rules::Same(slice.ports(), old.ports()) ||
+         !rules::Same(slice.metadata().labels(), old.metadata().labels());
+}
+
+void WarnOfSlice(const EndpointSlice& slice, const EndpointSlice* old, const rest::Call& call) {
+  if (slice.address_type() == "FQDN") {
+    if (old == nullptr) call.Warn("addressType: FQDN is deprecated");
+    return;
+  }
+  // Kubernetes' own controllers write only canonical addresses, and write often.
+  constexpr char kManager[] = "endpointslice.kubernetes.io/managed-by";
+  if (HasLabel(slice.metadata(), kManager, "endpointslice-controller.k8s.io") ||
+      HasLabel(slice.metadata(), kManager, "endpointslicemirroring-controller.k8s.io")) {
+    return;
+  }
+  for (int i = 0; i < slice.endpoints_size(); ++i) {
+    const auto& addresses = slice.endpoints(i).addresses();
+    for (int j = 0; j < addresses.size(); ++j) {
+      WarnOfOddAddress(call, FieldPath("endpoints") / i / "addresses" / j, addresses[j]);
+    }
+  }
+}
+
+Value SlicePortsCell(const EndpointSlice& slice) {
+  ShortList list(3);
+  for (const discovery::v1::EndpointPort& port : slice.ports()) {
+    list.Add(port.has_port() ? Cat(port.port()) : port.name());
+  }
+  return list.Or("<unset>");
+}
+
+Value SliceAddressesCell(const EndpointSlice& slice) {
+  ShortList list(3);
+  for (const discovery::v1::Endpoint& endpoint : slice.endpoints()) {
+    for (const std::string& address : endpoint.addresses()) list.Add(address);
+  }
+  return list.Or("<unset>");
+}
+
+}  // namespace
+
+absl::Status AddEndpoints(Catalog& catalog) {
+  KEELSON_RETURN_IF_ERROR(catalog.Add(Builtin<Endpoints>()
+                                          .StoredUnder("services/endpoints")
+                                          .CreateOnUpdate()
+                                          .Validate(rules::ValidateEndpoints)
+                                          .Name()
+                                          .Column(Text("Endpoints"), EndpointsCell)
+                                          .Age()));
+  catalog.assembly().routes.back().deprecation_warning =
+      "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice";
+  return catalog.Add(Builtin<EndpointSlice>()
+                         .Prepare(PrepareSlice)
+                         .Generation(SliceChanged)
+                         .Validate(rules::ValidateEndpointSlice, WarnOfSlice)
+                         .Name()
+                         .Column(Text("AddressType"),
+                                 [](const EndpointSlice& s) -> Value { return s.address_type(); })
+                         .Column(Text("Ports"), SlicePortsCell)
+                         .Column(Text("Endpoints"), SliceAddressesCell)
+                         .Age());
+}
+
+}  // namespace keelson::resources

@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "absl/strings/str_join.h"
+#include "api/networking/networking.h"
+#include "keelson/base/status_macros.h"
+#include "resources/definition.h"
+#include "resources/networking/networking.h"
+
+namespace keelson::resources {
+namespace {
+
+using networking::v1::Ingress;
+using networking::v1::IngressClass;
+
+bool IsDefaultIngressClass(const ObjectMeta& metadata) {
+  const auto mark = metadata.annotations().find("ingressclass.kubernetes.io/is-default-class");
+  return mark != metadata.annotations().end() && mark->second == "true";
+}
+
+// Gives a new Ingress that names no class the default one: the newest, and of those the first by
+// name.
+class DefaultIngressClass final : public Admission {
+ public:
+  explicit DefaultIngressClass(std::shared_ptr<Store> classes) : classes_(std::move(classes)) {}
+
+  absl::Status Mutate(const AdmissionRequest& request, Object& object) override {
+    auto* ingress = object.TryAs<Ingress>();
+    if (ingress == nullptr || request.operation != AdmissionRequest::kCreate ||
+        ingress->spec().has_ingress_class_name() ||
+        ingress->metadata().annotations().contains(rules::kIngressClassAnnotation)) {
+      return absl::OkStatus();
+    }
+    std::int64_t newest = INT64_MIN;
+    return ForEachStored(request.call.ctx, *classes_, [&](const Object& candidate) {
+      const std::int64_t created = candidate.metadata().creation_timestamp().seconds();
+      if (!IsDefaultIngressClass(candidate.metadata()) || created <= newest) return;
+      newest = created;
+      ingress->mutable_spec()->set_ingress_class_name(candidate.metadata().name());
+    });
+  }
+
+ private:
+  const std::shared_ptr<Store> classes_;
+};
+
+void WarnOfIngress(const Ingress& ingress, const Ingress* old, const rest::Call& call) {
+  if (old == nullptr && !ingress.spec().has_ingress_class_name() &&
+      ingress.metadata().annotations().contains(rules::kIngressClassAnnotation)) {
+    call.Warn(
+        "the annotation kubernetes.io/ingress.class is deprecated; use spec.ingressClassName");
+  }
+}
+
+Value IngressClassCell(const Ingress& ingress) {
+  return OrNone(ingress.spec().ingress_class_name());
+}
+
+// Kubernetes counts the rules that it has not shown, with a host or without.
+Value IngressHostsCell(const Ingress& ingress) {
+  ShortList list(3);
+  int hostless = 0;
+  bool cut = false;
+  for (const networking::v1::IngressRule& rule : ingress.spec().rules()) {
+    cut = list.full();
+    if (cut || !rule.host().empty()) {
+      list.Add(rule.host());
+    } else {
+      ++hostless;
+    }
+  }
+  if (cut) list.Skip(hostless);
+  return list.Or("*");
+}
+
+Value IngressAddressCell(const Ingress& ingress) {
+  return absl::StrJoin(BalancerAddresses(ingress.status()), ",");
+}
+
+Value IngressPortsCell(const Ingress& ingress) {
+  return ingress.spec().tls().empty() ? "80" : "80, 443";
+}
+
+Value ClassNameCell(const IngressClass& ingress_class) { return ingress_class.metadata().name(); }
+
+Value ClassControllerCell(const IngressClass& ingress_class) {
+  return ingress_class.spec().controller();
+}
+
+Value ClassParametersCell(const IngressClass& ingress_class) {
+  if (!ingress_class.spec().has_parameters()) return "<none>";
+  const auto& parameters = ingress_class.spec().parameters();
+  return Cat(parameters.kind(), parameters.has_api_group() ? "." : "", parameters.api_group(), "/",
+             parameters.name());
+}
+
+}  // namespace
+
+absl::Status AddIngresses(Catalog& catalog) {
+  KEELSON_RETURN_IF_ERROR(catalog.Add(Builtin<IngressClass>()
+                                          .GenerationFollowsSpec()
+                                          .Validate(rules::ValidateIngressClass)
+                                          .Column({.name = "Name", .format = "name"}, ClassNameCell)
+                                          .Column(Text("Controller"), ClassControllerCell)
+                                          .Column(Text("Parameters"), ClassParametersCell)
+                                          .Age()));
+  catalog.assembly().api.admission.push_back(
+      std::make_shared<DefaultIngressClass>(catalog.Find<IngressClass>()));
+  return catalog.Add(Builtin<Ingress>()
+                         .StoredUnder("ingress")
+                         .GenerationFollowsSpec()
+                         .Validate(rules::ValidateIngress, WarnOfIngress)
+                         .Status(rules::ValidateIngressStatus)
+                         .Name()
+                         .Column(Text("Class"), IngressClassCell)
+                         .Column(Text("Hosts"), IngressHostsCell)
+                         .Column(Text("Address"), IngressAddressCell)
+                         .Column(Text("Ports"), IngressPortsCell)
+                         .Age());
+}
+
+}  // namespace keelson::resources

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/networking/networking.h"
+#include "resources/definition.h"
+#include "resources/networking/networking.h"
+
+namespace keelson::resources {
+namespace {
+
+using networking::v1::NetworkPolicy;
+
+void WarnOfPeers(const rules::List<networking::v1::NetworkPolicyPeer>& peers, const FieldPath& path,
+                 const rest::Call& call) {
+  for (int i = 0; i < peers.size(); ++i) {
+    if (!peers[i].has_ip_block()) continue;
+    const networking::v1::IPBlock& block = peers[i].ip_block();
+    WarnOfOddBlock(call, path / i / "ipBlock" / "cidr", block.cidr());
+    for (int j = 0; j < block.except_size(); ++j) {
+      WarnOfOddBlock(call, path / i / "ipBlock" / "except" / j, block.except(j));
+    }
+  }
+}
+
+void WarnOfPolicy(const NetworkPolicy& policy, const NetworkPolicy* /*old*/,
+                  const rest::Call& call) {
+  const networking::v1::NetworkPolicySpec& spec = policy.spec();
+  for (int i = 0; i < spec.ingress_size(); ++i) {
+    WarnOfPeers(spec.ingress(i).from(), FieldPath("spec.ingress") / i / "from", call);
+  }
+  for (int i = 0; i < spec.egress_size(); ++i) {
+    WarnOfPeers(spec.egress(i).to(), FieldPath("spec.egress") / i / "to", call);
+  }
+}
+
+Value PodSelectorCell(const NetworkPolicy& policy) {
+  return FormatSelector(policy.spec().pod_selector());
+}
+
+}  // namespace
+
+absl::Status AddNetworkPolicies(Catalog& catalog) {
+  return catalog.Add(Builtin<NetworkPolicy>()
+                         .GenerationFollowsSpec()
+                         .Validate(rules::ValidateNetworkPolicy, WarnOfPolicy)
+                         .Name()
+                         .Column(Text("Pod-Selector"), PodSelectorCell)
+                         .Age());
+}
+
+}  // namespace keelson::resources

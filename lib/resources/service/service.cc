@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "absl/strings/str_join.h"
+#include "keelson/api/networking/v1/types.pb.h"
+#include "keelson/base/status_macros.h"
+#include "resources/definition.h"
+#include "resources/networking/networking.h"
+#include "resources/service/allocation.h"
+#include "resources/service/upkeep.h"
+
+namespace keelson::resources {
+namespace {
+
+using core::v1::Service;
+
+void PrepareService(Service& service, const Service* /*old*/) {
+  if (!rules::IsLoadBalancer(service.spec())) service.mutable_status()->clear_load_balancer();
+}
+
+void WarnOfIgnoredFields(const core::v1::ServiceSpec& spec, const rest::Call& call) {
+  if (rules::IsHeadless(spec)) {
+    const auto ignored = [&](const char* name) {
+      call.Warn(Cat("spec.", name, " has no effect on a headless service"));
+    };
+    if (!spec.load_balancer_ip().empty()) ignored("loadBalancerIP");
+    if (!spec.external_ips().empty()) ignored("externalIPs");
+    if (spec.session_affinity() != "None") ignored("sessionAffinity");
+  }
+  if (rules::IsExternalName(spec) && !spec.external_ips().empty()) {
+    call.Warn("spec.externalIPs has no effect on a service of the type ExternalName");
+  }
+  if (!rules::IsExternalName(spec) && !spec.external_name().empty()) {
+    call.Warn("spec.externalName has no effect unless the type is ExternalName");
+  }
+}
+
+void WarnOfService(const Service& service, const Service* /*old*/, const rest::Call& call) {
+  if (service.metadata().annotations().contains("service.kubernetes.io/topology-aware-hints")) {
+    call.Warn(
+        "the annotation service.kubernetes.io/topology-aware-hints is deprecated; use "
+        "service.kubernetes.io/topology-mode");
+  }
+  const core::v1::ServiceSpec& spec = service.spec();
+  for (int i = 0; i < spec.cluster_ips_size() && !rules::IsHeadless(spec); ++i) {
+    WarnOfOddAddress(call, FieldPath("spec.clusterIPs") / i, spec.cluster_ips(i));
+  }
+  for (int i = 0; i < spec.external_ips_size(); ++i) {
+    WarnOfOddAddress(call, FieldPath("spec.externalIPs") / i, spec.external_ips(i));
+  }
+  WarnOfOddAddress(call, "spec.loadBalancerIP", spec.load_balancer_ip());
+  for (int i = 0; i < spec.load_balancer_source_ranges_size(); ++i) {
+    WarnOfOddBlock(call, FieldPath("spec.loadBalancerSourceRanges") / i,
+                   spec.load_balancer_source_ranges(i));
+  }
+  WarnOfIgnoredFields(spec, call);
+}
+
+Value ClusterIpCell(const Service& service) {
+  return service.spec().cluster_ips().empty() ? "<none>" : service.spec().cluster_ips(0);
+}
+
+Value ExternalIpCell(const Service& service) {
+  const core::v1::ServiceSpec& spec = service.spec();
+  if (rules::IsExternalName(spec)) return spec.external_name();
+  std::vector<std::string> all = BalancerAddresses(service.status());
+  all.insert(all.end(), spec.external_ips().begin(), spec.external_ips().end());
+  if (all.empty()) return rules::IsLoadBalancer(spec) ? "<pending>" : "<none>";
+  return absl::StrJoin(all, ",");
+}
+
+Value ServicePortsCell(const Service& service) {
+  std::string text;
+  for (const core::v1::ServicePort& port : service.spec().ports()) {
+    Append(text, text.empty() ? "" : ",", port.port());
+    if (port.node_port() > 0) Append(text, ":", port.node_port());
+    Append(text, "/", port.protocol());
+  }
+  return OrNone(std::move(text));
+}
+
+ResourceDefinition ServiceDefinition() {
+  return Builtin<Service>()
+      .Names(CheckDns1035Label)
+      .StoredUnder("services/specs")
+      .CreateOnUpdate()
+      .ReturnDeleted()
+      .Prepare(PrepareService)
+      .Validate(rules::ValidateService, WarnOfService)
+      .Status(rules::ValidateServiceStatus)
+      .Selectable("spec.clusterIP", [](const Service& s) { return s.spec().cluster_ip(); })
+      .Selectable("spec.type", [](const Service& s) { return s.spec().type(); })
+      .Name()
+      .Column(Text("Type"), [](const Service& s) -> Value { return s.spec().type(); })
+      .Column(Text("Cluster-IP"), ClusterIpCell)
+      .Column(Text("External-IP"), ExternalIpCell)
+      .Column(Text("Port(s)"), ServicePortsCell)
+      .Age()
+      .Column(Wide("Selector"),
+              [](const Service& s) -> Value { return FormatLabels(s.spec().selector()); });
+}
+
+}  // namespace
+
+absl::Status AddServices(Catalog& catalog) {
+  const BuiltinOptions& options = catalog.options();
+  KEELSON_ASSIGN_OR_RETURN(auto addresses,
+                           ClusterIpAllocator::Create(options.service_cluster_ip_range));
+  KEELSON_ASSIGN_OR_RETURN(auto ports, NodePortAllocator::Create(options.service_node_port_range));
+  const auto allocation = std::make_shared<const ServiceAllocation>(ServiceAllocation{
+      .addresses = {std::move(addresses), catalog.Find<networking::v1::IPAddress>(),
+                    catalog.Find<networking::v1::ServiceCIDR>()},
+      .ports = {std::move(ports), catalog.assembly().registry.options()},
+      .logger = catalog.assembly().api.logger});
+
+  ResourceDefinition definition = ServiceDefinition();
+  definition.strategy.write.reserve = [allocation](const rest::Call& call, Object& object,
+                                                   const Object* old, bool dry_run) {
+    return allocation->Reserve(call.ctx, object.As<Service>(),
+                               old != nullptr ? &old->As<Service>() : nullptr, dry_run);
+  };
+  definition.strategy.deletion.after = [allocation](const rest::Call&, const Object& object) {
+    allocation->Release({object.metadata().namespace_(), object.metadata().name()},
+                        Holdings::Of(object.As<Service>().spec()));
+  };
+  KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
+  AddServiceUpkeep(catalog, allocation);
+  return absl::OkStatus();
+}
+
+}  // namespace keelson::resources

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// What a server works out about a Service's spec before it allocates. `old` is null for a creation.
+#pragma once
+
+#include <set>
+#include <string_view>
+
+#include "api/core/service.h"
+#include "keelson/meta/ip.h"
+
+namespace keelson::resources {
+
+// Keeps what was allocated and is left out of an update, drops what a new type has no use for, and
+// settles the IP families for a cluster that has only `family`.
+void CompleteServiceSpec(core::v1::ServiceSpec& spec, const core::v1::ServiceSpec* old,
+                         std::string_view family, const rules::Field& field);
+
+// What a Service holds, or several.
+struct Holdings {
+  static Holdings Of(const core::v1::ServiceSpec& spec);
+  Holdings Without(const Holdings& other) const;
+
+  std::set<IpAddress> addresses;
+  std::set<int> ports;
+};
+
+}  // namespace keelson::resources
