@@ -67,6 +67,7 @@ absl::Status AddAll(Assembly& assembly, const BuiltinOptions& options) {
            AddJobs,
            AddCronJobs,
            AddAutoscalers,
+           AddPodTemplates,
            AddRbac,
            AddGenericResources,
            AddRemainingResources,

@@ -67,6 +67,14 @@ void DropDisabledVolumes(core::v1::PodSpec& spec) {
 void DropDisabledFields(core::v1::PodSpec& spec) {
   spec.clear_hostname_override();
   DropDisabledVolumes(spec);
+  // Only a sidecar has a restart policy of its own.
+  for (auto& container : *spec.mutable_containers()) container.clear_restart_policy();
+  for (auto& container : *spec.mutable_init_containers()) {
+    if (!IsSidecar(container)) container.clear_restart_policy();
+  }
+  for (auto& container : *spec.mutable_ephemeral_containers()) {
+    container.mutable_ephemeral_container_common()->clear_restart_policy();
+  }
   EditContainers(spec, [](auto& container) {
     container.clear_restart_policy_rules();
     for (core::v1::EnvVar& variable : *container.mutable_env()) {

@@ -9,9 +9,6 @@
 namespace keelson::rules {
 namespace {
 
-constexpr std::string_view kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
-constexpr std::string_view kPreferredTerms = "preferredDuringSchedulingIgnoredDuringExecution";
-
 void ValidateNodeLabelTest(const core::v1::NodeSelectorRequirement& test, const Field& field) {
   const std::string& op = test.operator_();
   const Field values = field / "values";
@@ -103,7 +100,8 @@ void ValidatePodAffinityTerm(const core::v1::PodAffinityTerm& term, const Field&
 template <typename Affinity>
 void ValidatePodAffinity(const Affinity& affinity, const Field& field) {
   (field / kRequiredTerms)
-      .Each(affinity.required_during_scheduling_ignored_during_execution(), ValidatePodAffinityTerm);
+      .Each(affinity.required_during_scheduling_ignored_during_execution(),
+            ValidatePodAffinityTerm);
   (field / kPreferredTerms)
       .Each(affinity.preferred_during_scheduling_ignored_during_execution(),
             [](const core::v1::WeightedPodAffinityTerm& term, const Field& at) {

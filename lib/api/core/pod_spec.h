@@ -3,6 +3,9 @@
 // The rules of a pod's spec, which every kind that holds a pod template shares.
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "api/rules/field.h"
 #include "keelson/api/core/v1/pod.pb.h"
 #include "keelson/runtime/scheme.h"
@@ -23,7 +26,16 @@ void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const Field& fiel
 // something on a pod.
 void ValidatePodSpec(const core::v1::PodSpec& spec, const meta::v1::ObjectMeta& metadata,
                      const Field& field);
+// For a new Pod: that its seccomp and AppArmor fields say what the older annotations do.
+void ValidateProfilesAgree(const core::v1::PodSpec& spec, const StringMap& annotations,
+                           const Field& field);
 void ValidateNodeSelector(const core::v1::NodeSelector& selector, const Field& field);
 void ValidateTolerations(const List<core::v1::Toleration>& tolerations, const Field& field);
+
+// What the author of a valid pod or template should be told. `parent` is the path of what holds
+// the spec and the metadata, and is empty for a Pod.
+std::vector<std::string> WarnAboutPodSpec(const core::v1::PodSpec& spec,
+                                          const meta::v1::ObjectMeta& metadata,
+                                          const FieldPath& parent);
 
 }  // namespace keelson::rules

@@ -8,9 +8,19 @@
 #include <string_view>
 
 #include "api/core/pod_spec.h"
+#include "api/rules/choice.h"
 #include "api/rules/name_set.h"
 
 namespace keelson::rules {
+
+inline constexpr std::string_view kPodSeccompKey = "seccomp.security.alpha.kubernetes.io/pod";
+inline constexpr std::string_view kContainerSeccompPrefix =
+    "container.seccomp.security.alpha.kubernetes.io/";
+inline constexpr std::string_view kContainerAppArmorPrefix =
+    "container.apparmor.security.beta.kubernetes.io/";
+inline constexpr std::string_view kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
+inline constexpr std::string_view kPreferredTerms =
+    "preferredDuringSchedulingIgnoredDuringExecution";
 
 // Calls `visit(container, field)` for the init, the regular and the ephemeral containers. The last
 // are of another type with the same fields. `field` is the spec.
@@ -35,7 +45,45 @@ inline bool IsPodLevelResource(std::string_view resource) {
 enum class Bound { kRequests, kLimits };
 std::map<std::string, Quantity> PeakOfContainers(const core::v1::PodSpec& spec, Bound bound);
 
+// The names of the volumes that are valid, and of those among them that stand for a claim.
+struct PodVolumes {
+  NameSet all;
+  NameSet claims;
+};
+// `pod_name` is empty for a template.
+PodVolumes ValidatePodVolumes(const List<core::v1::Volume>& volumes, std::string_view pod_name,
+                              const Field& field);
+
+// How a container is told a fact about its pod.
+enum class Exposure { kVariable, kFile };
+void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, Exposure exposure,
+                      const Field& field);
+void ValidateResourceRef(const core::v1::ResourceFieldSelector& selector, Exposure exposure,
+                         const Field& field);
+
+NameSet ClaimNames(const core::v1::PodSpec& spec);
+void ValidateContainerResources(const core::v1::ResourceRequirements& resources,
+                                const NameSet& pod_claims, const Field& field);
+void ValidateWindowsOptions(const core::v1::WindowsSecurityContextOptions& options,
+                            const Field& field);
+void ValidatePodAnnotations(const StringMap& annotations, const core::v1::PodSpec& spec,
+                            const Field& field);
+void ValidateUnpadded(std::string_view text, const Field& field);
+
+// In these, `field` is the container.
+void ValidateEnvironment(const core::v1::Container& container, const Field& field);
+void ValidateMounts(const core::v1::Container& container, const PodVolumes& volumes,
+                    const Field& field);
+void ValidateProbesAndHooks(const core::v1::Container& container, std::int64_t grace_seconds,
+                            const Field& field);
+
 // In these, `field` is the spec.
+void ValidatePodContainers(const core::v1::PodSpec& spec, const PodVolumes& volumes,
+                           const Field& field);
+void ValidatePodDns(const core::v1::PodSpec& spec, const Field& field);
+void ValidatePodOs(const core::v1::PodSpec& spec, const Field& field);
+void ValidatePodResources(const core::v1::PodSpec& spec, const Field& field);
+void ValidatePodSecurity(const core::v1::PodSpec& spec, const Field& field);
 void ValidatePodScheduling(const core::v1::PodSpec& spec, const Field& field);
 
 }  // namespace keelson::rules

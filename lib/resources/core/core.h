@@ -11,5 +11,6 @@ absl::Status AddNamespaces(Catalog& catalog);
 // Needs the pods and the disruption budgets.
 absl::Status AddEviction(Catalog& catalog);
 absl::Status AddPods(Catalog& catalog);
+absl::Status AddPodTemplates(Catalog& catalog);
 
 }  // namespace keelson::resources

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Where a container puts its pod's volumes.
+#include "api/core/pod_topics.h"
+#include "api/core/volume_sources.h"
+
+namespace keelson::rules {
+namespace {
+
+// The volumes that one kind of use names, and the paths it puts them at.
+struct VolumeUses {
+  NameSet names;
+  NameSet paths;
+};
+
+// Kubernetes names the list in these errors, and not the item.
+void ValidateMountOptions(const core::v1::VolumeMount& mount, bool privileged, const Field& list) {
+  if (!mount.sub_path().empty()) ValidateDescendingPath(mount.sub_path(), list / "subPath");
+  if (!mount.sub_path_expr().empty()) {
+    ValidateDescendingPath(mount.sub_path_expr(), list / "subPathExpr");
+  }
+  if (mount.has_mount_propagation()) {
+    const Field field = list / "mountPropagation";
+    field.OneOf(mount.mount_propagation(), {"Bidirectional", "HostToContainer", "None"});
+    if (mount.mount_propagation() == "Bidirectional" && !privileged) {
+      field.Forbidden("Bidirectional needs a privileged container");
+    }
+  }
+  if (!mount.has_recursive_read_only() || mount.recursive_read_only() == "Disabled") return;
+  const Field field = list / "recursiveReadOnly";
+  if (!field.OneOf(mount.recursive_read_only(), {"Disabled", "Enabled", "IfPossible"})) return;
+  if (!mount.read_only()) field.Forbidden("needs readOnly to be true");
+  if (mount.has_mount_propagation() && mount.mount_propagation() != "None") {
+    field.Forbidden("needs mountPropagation to be None");
+  }
+}
+
+// What mounts and devices have in common. `others` are the uses of the other kind.
+void ValidateVolumeUse(const std::string& name, const std::string& path, const PodVolumes& volumes,
+                       VolumeUses& uses, const VolumeUses& others, const Field& name_field,
+                       const Field& path_field) {
+  name_field.Present(name);
+  if (!volumes.all.Contains(name)) name_field.NotFound(name);
+  if (others.names.Contains(name)) name_field.Invalid(name, "is both a mount and a device");
+  path_field.Present(path);
+  if (!uses.paths.Insert(path)) path_field.Invalid(path, "must be unique");
+  if (others.paths.Contains(path)) path_field.Invalid(path, "is both a mount and a device");
+  uses.names.Insert(name);
+}
+
+}  // namespace
+
+void ValidateMounts(const core::v1::Container& container, const PodVolumes& volumes,
+                    const Field& field) {
+  VolumeUses all_devices;
+  for (const core::v1::VolumeDevice& device : container.volume_devices()) {
+    all_devices.names.Insert(device.name());
+    all_devices.paths.Insert(device.device_path());
+  }
+  VolumeUses mounts;
+  const Field list = field / "volumeMounts";
+  list.Each(container.volume_mounts(), [&](const core::v1::VolumeMount& mount, const Field& at) {
+    ValidateVolumeUse(mount.name(), mount.mount_path(), volumes, mounts, all_devices, at / "name",
+                      at / "mountPath");
+    if (!mount.sub_path().empty() && !mount.sub_path_expr().empty()) {
+      (at / "subPathExpr").Invalid(mount.sub_path_expr(), "cannot be given together with subPath");
+    }
+    ValidateMountOptions(mount, container.security_context().privileged(), list);
+  });
+  VolumeUses devices;
+  (field / "volumeDevices")
+      .Each(container.volume_devices(), [&](const auto& device, const Field& at) {
+        const std::string& name = device.name();
+        if (devices.names.Contains(name)) (at / "name").Invalid(name, "must be unique");
+        if (volumes.all.Contains(name) && !volumes.claims.Contains(name)) {
+          (at / "name").Invalid(name, "only a claim or an ephemeral volume can be a block device");
+        }
+        ValidateNoBacksteps(device.device_path(), at / "devicePath");
+        ValidateVolumeUse(name, device.device_path(), volumes, devices, mounts, at / "name",
+                          at / "devicePath");
+      });
+}
+
+}  // namespace keelson::rules

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// A container's probes and lifecycle hooks.
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "api/core/pod_topics.h"
+
+namespace keelson::rules {
+namespace {
+
+void ValidateExecAction(const core::v1::ExecAction& action, const Field& field) {
+  if (action.command().empty()) (field / "command").Required();
+}
+
+void ValidateHttpAction(const core::v1::HTTPGetAction& action, const Field& field) {
+  (field / "port").Port(action.port());
+  (field / "scheme").OneOf(action.scheme(), {"HTTP", "HTTPS"});
+  for (const core::v1::HTTPHeader& header : action.http_headers()) {
+    const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '-'; };
+    if (header.name().empty() || !std::ranges::all_of(header.name(), allowed)) {
+      (field / "httpHeaders").Invalid(header.name(), "a name is letters, digits and hyphens");
+    }
+  }
+}
+
+// The actions that probes and hooks have in common.
+template <typename Handler>
+Choice ValidateCommonActions(const Handler& handler, const Field& field) {
+  Choice one(field, "handler type");
+  one.Option(handler.has_exec(), "exec", handler.exec(), ValidateExecAction);
+  one.Option(handler.has_http_get(), "httpGet", handler.http_get(), ValidateHttpAction);
+  if (one.Take(handler.has_tcp_socket(), "tcpSocket")) {
+    (field / "tcpSocket" / "port").Port(handler.tcp_socket().port());
+  }
+  return one;
+}
+
+void ValidateHook(const core::v1::LifecycleHandler& hook, std::int64_t grace_seconds,
+                  const Field& field) {
+  Choice one = ValidateCommonActions(hook, field);
+  if (one.Take(hook.has_sleep(), "sleep")) {
+    (field / "sleep").Between(hook.sleep().seconds(), 0, grace_seconds);
+  }
+  one.Require();
+}
+
+void ValidateProbe(const core::v1::Probe& probe, const Field& field) {
+  Choice one = ValidateCommonActions(probe.handler(), field);
+  if (one.Take(probe.handler().has_grpc(), "grpc")) {
+    (field / "grpc" / "port").PortNumber(probe.handler().grpc().port());
+  }
+  one.Require();
+  (field / "initialDelaySeconds").NonNegative(probe.initial_delay_seconds());
+  (field / "timeoutSeconds").NonNegative(probe.timeout_seconds());
+  (field / "periodSeconds").NonNegative(probe.period_seconds());
+  (field / "successThreshold").NonNegative(probe.success_threshold());
+  (field / "failureThreshold").NonNegative(probe.failure_threshold());
+}
+
+// One whose failure ends the container.
+void ValidateFatalProbe(const core::v1::Probe& probe, const Field& field) {
+  ValidateProbe(probe, field);
+  if (probe.success_threshold() != 1) {
+    (field / "successThreshold").Invalid(probe.success_threshold(), "must be 1");
+  }
+  if (probe.has_termination_grace_period_seconds()) {
+    (field / "terminationGracePeriodSeconds").AtLeast(probe.termination_grace_period_seconds(), 1);
+  }
+}
+
+}  // namespace
+
+void ValidateProbesAndHooks(const core::v1::Container& container, std::int64_t grace_seconds,
+                            const Field& field) {
+  const core::v1::Lifecycle& hooks = container.lifecycle();
+  if (hooks.has_post_start()) {
+    ValidateHook(hooks.post_start(), grace_seconds, field / "lifecycle" / "postStart");
+  }
+  if (hooks.has_pre_stop()) {
+    ValidateHook(hooks.pre_stop(), grace_seconds, field / "lifecycle" / "preStop");
+  }
+  if (container.has_liveness_probe()) {
+    ValidateFatalProbe(container.liveness_probe(), field / "livenessProbe");
+  }
+  if (container.has_startup_probe()) {
+    ValidateFatalProbe(container.startup_probe(), field / "startupProbe");
+  }
+  const core::v1::Probe& readiness = container.readiness_probe();
+  if (container.has_readiness_probe()) ValidateProbe(readiness, field / "readinessProbe");
+  if (readiness.has_termination_grace_period_seconds()) {
+    (field / "readinessProbe" / "terminationGracePeriodSeconds")
+        .Invalid(readiness.termination_grace_period_seconds(), "a readiness probe ends nothing");
+  }
+}
+
+}  // namespace keelson::rules

@@ -1,0 +1,161 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Security contexts, and the namespaces that a pod shares with its host.
+#include <limits>
+
+#include "api/core/pod_topics.h"
+#include "api/core/volume_sources.h"
+#include "re2/re2.h"
+
+namespace keelson::rules {
+namespace {
+
+void ValidateUnixId(std::int64_t id, const Field& field) {
+  field.Between(id, 0, std::numeric_limits<std::int32_t>::max());
+}
+
+// For seccomp and AppArmor. Returns whether there is a localhostProfile to look at.
+template <typename Profile>
+bool ValidateProfileType(const Profile& profile, const Field& field) {
+  if ((field / "type").Present(profile.type())) {
+    (field / "type").OneOf(profile.type(), {"Localhost", "RuntimeDefault", "Unconfined"});
+  }
+  const bool local = profile.type() == "Localhost";
+  if (local && !profile.has_localhost_profile()) (field / "localhostProfile").Required();
+  return local && profile.has_localhost_profile();
+}
+
+void ValidateSeccomp(const core::v1::SeccompProfile& profile, const Field& field) {
+  const Field path = field / "localhostProfile";
+  if (ValidateProfileType(profile, field)) {
+    ValidateDescendingPath(profile.localhost_profile(), path);
+  } else if (profile.has_localhost_profile()) {
+    path.Invalid(profile.localhost_profile(), "needs the type to be Localhost");
+  }
+}
+
+void ValidateAppArmor(const core::v1::AppArmorProfile& profile, const Field& field) {
+  const Field at = field / "localhostProfile";
+  const std::string& name = profile.localhost_profile();
+  if (ValidateProfileType(profile, field)) {
+    if (at.Present(name)) ValidateUnpadded(name, at);
+    at.MaxLength(name, 4095);
+  } else if (profile.has_localhost_profile() &&
+             IsAnyOf(profile.type(), {"RuntimeDefault", "Unconfined"})) {
+    at.Invalid(name, "needs the type to be Localhost");
+  }
+}
+
+// What the contexts of a pod and of a container have in common.
+template <typename Context>
+void ValidateCommonSecurity(const Context& context, const Field& field) {
+  if (context.has_run_as_user()) ValidateUnixId(context.run_as_user(), field / "runAsUser");
+  if (context.has_run_as_group()) ValidateUnixId(context.run_as_group(), field / "runAsGroup");
+  if (context.has_seccomp_profile()) {
+    ValidateSeccomp(context.seccomp_profile(), field / "seccompProfile");
+  }
+  if (context.has_app_armor_profile()) {
+    ValidateAppArmor(context.app_armor_profile(), field / "appArmorProfile");
+  }
+  if (context.has_windows_options()) {
+    ValidateWindowsOptions(context.windows_options(), field / "windowsOptions");
+  }
+}
+
+void ValidateContainerSecurity(const core::v1::SecurityContext& context, bool host_users,
+                               const Field& field) {
+  ValidateCommonSecurity(context, field);
+  if (context.has_proc_mount()) {
+    (field / "procMount").OneOf(context.proc_mount(), {"Default", "Unmasked"});
+    if (host_users && context.proc_mount() == "Unmasked") {
+      (field / "procMount").Invalid(context.proc_mount(), "needs hostUsers to be false");
+    }
+  }
+  if (context.has_allow_privilege_escalation() && !context.allow_privilege_escalation() &&
+      (context.privileged() || Contains(context.capabilities().add(), "CAP_SYS_ADMIN"))) {
+    field.Invalid(context, "privileged and CAP_SYS_ADMIN always allow privilege escalation");
+  }
+}
+
+bool IsSysctlName(const std::string& name) {
+  static const auto* const kName =
+      new RE2("(?:[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?");
+  return name.size() <= 253 && RE2::FullMatch(name, *kName);
+}
+
+// Whether it belongs to a kernel namespace that the pod shares with its host.
+bool IsHostSysctl(std::string name, const core::v1::PodSpec& spec) {
+  if (name.find('/') < name.find('.')) {
+    for (char& c : name) c = c == '/' ? '.' : (c == '.' ? '/' : c);
+  }
+  if (name.starts_with("net.")) return spec.host_network();
+  return spec.host_ipc() &&
+         (name.starts_with("fs.mqueue.") ||
+          IsAnyOf(name, {"kernel.sem", "kernel.shm", "kernel.shmall", "kernel.shmmax",
+                         "kernel.shmmni", "kernel.shm_rmid_forced", "kernel.msg", "kernel.msgmax",
+                         "kernel.msgmnb", "kernel.msgmni"}));
+}
+
+void ValidateSysctls(const core::v1::PodSpec& spec, const Field& field) {
+  NameSet names;
+  field.Each(spec.security_context().sysctls(), [&](const auto& sysctl, const Field& item) {
+    const Field at = item / "name";
+    const std::string& name = sysctl.name();
+    if (!at.Present(name)) return;
+    if (!IsSysctlName(name)) {
+      at.Invalid(name, "must be at most 253 bytes of lower-case words, joined by '.' or '/'");
+    } else if (!names.Insert(name)) {
+      at.Duplicate(name);
+    }
+    if (IsHostSysctl(name, spec)) at.Invalid(name, "would change a namespace of the host");
+  });
+}
+
+void ValidatePodContext(const core::v1::PodSpec& spec, const Field& field) {
+  const core::v1::PodSecurityContext& context = spec.security_context();
+  ValidateCommonSecurity(context, field);
+  ValidateUnixId(context.fs_group(), field / "fsGroup");
+  for (int i = 0; i < context.supplemental_groups_size(); ++i) {
+    ValidateUnixId(context.supplemental_groups(i), field / "supplementalGroups" / i);
+  }
+  ValidateSysctls(spec, field / "sysctls");
+  if (context.has_fs_group_change_policy()) {
+    (field / "fsGroupChangePolicy")
+        .OneOf(context.fs_group_change_policy(), {"Always", "OnRootMismatch"});
+  }
+  if (context.has_supplemental_groups_policy()) {
+    (field / "supplementalGroupsPolicy")
+        .OneOf(context.supplemental_groups_policy(), {"Merge", "Strict"});
+  }
+  if (context.has_se_linux_change_policy()) {
+    (field / "seLinuxChangePolicy").OneOf(context.se_linux_change_policy(), {"Recursive"});
+  }
+}
+
+}  // namespace
+
+void ValidatePodSecurity(const core::v1::PodSpec& spec, const Field& field) {
+  ValidatePodContext(spec, field / "securityContext");
+  if (spec.share_process_namespace() && spec.host_pid()) {
+    (field / "securityContext" / "shareProcessNamespace")
+        .Invalid(true, "cannot be true together with hostPID");
+  }
+  constexpr std::string_view kNeedsHostUsers = "cannot be used when hostUsers is false";
+  const bool host_users = !spec.has_host_users() || spec.host_users();
+  if (!host_users) {
+    ForbidSet(field, kNeedsHostUsers,
+              {{"hostNetwork", spec.host_network()},
+               {"HostPID", spec.host_pid()},
+               {"HostIPC", spec.host_ipc()}});
+  }
+  EachContainer(spec, field, [&](const auto& container, const Field& at) {
+    if (container.has_security_context()) {
+      ValidateContainerSecurity(container.security_context(), host_users, at / "securityContext");
+    }
+    if (!host_users && !container.volume_devices().empty()) {
+      (at / "volumeDevices").Forbidden(kNeedsHostUsers);
+    }
+  });
+}
+
+}  // namespace keelson::rules
