@@ -2,6 +2,7 @@
 #include "resources/workload.h"
 
 #include "absl/strings/str_join.h"
+#include "api/core/pod_spec.h"
 #include "keelson/base/status_macros.h"
 #include "resources/scale.h"
 
@@ -21,7 +22,11 @@ void WarnOfWorkloadName(const ObjectMeta& metadata, const rest::Call& call) {
       "metadata.name: becomes part of pods' names and host names, so it should be a DNS label");
 }
 
-void WarnOfTemplate(const core::v1::PodTemplateSpec&, const FieldPath&, const rest::Call&) {}
+void WarnOfTemplate(const core::v1::PodTemplateSpec& pod, const FieldPath& path,
+                    const rest::Call& call) {
+  for (std::string& warning : rules::WarnAboutPodSpec(pod.spec(), pod.metadata(), path))
+    call.Warn(std::move(warning));
+}
 
 std::string JoinContainerNames(const core::v1::PodTemplateSpec& pod) {
   return absl::StrJoin(pod.spec().containers(), ",",

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "absl/strings/str_join.h"
 #include "api/core/pod_spec.h"
 #include "resources/core/core.h"
-#include "resources/definition.h"
+#include "resources/workload.h"
 
 namespace keelson::resources {
 namespace {
@@ -17,38 +16,29 @@ void ValidateStoredTemplate(const PodTemplate& object, const PodTemplate* /*old*
 void WarnOfStoredTemplate(const PodTemplate& object, const PodTemplate* old,
                           const rest::Call& call) {
   if (old != nullptr && old->metadata().generation() == object.metadata().generation()) return;
-  for (auto& w : rules::WarnAboutPodSpec(object.template_().spec(), object.template_().metadata(),
-                                         "template"))
-    call.Warn(w);
+  WarnOfTemplate(object.template_(), "template", call);
 }
 
 }  // namespace
 
 absl::Status AddPodTemplates(Catalog& catalog) {
-  return catalog.Add(Builtin<PodTemplate>()
-                         .ReturnDeleted()
-                         .Generation([](const PodTemplate& now, const PodTemplate& old) {
-                           return !Equal(now.template_(), old.template_());
-                         })
-                         .Validate(ValidateStoredTemplate, WarnOfStoredTemplate)
-                         .Name()
-                         .Column(Text("Containers"),
-                                 [](const PodTemplate& object) -> Value {
-                                   return absl::StrJoin(object.template_().spec().containers(), ",",
-                                                        [](std::string* out, const auto& one) {
-                                                          out->append(one.name());
-                                                        });
-                                 })
-                         .Column(Text("Images"),
-                                 [](const PodTemplate& object) -> Value {
-                                   return absl::StrJoin(object.template_().spec().containers(), ",",
-                                                        [](std::string* out, const auto& one) {
-                                                          out->append(one.image());
-                                                        });
-                                 })
-                         .Column(Text("Pod Labels"), [](const PodTemplate& object) -> Value {
-                           return FormatLabels(object.template_().metadata().labels());
-                         }));
+  return catalog.Add(
+      Builtin<PodTemplate>()
+          .ReturnDeleted()
+          .Generation([](const PodTemplate& now, const PodTemplate& old) {
+            return !Equal(now.template_(), old.template_());
+          })
+          .Validate(ValidateStoredTemplate, WarnOfStoredTemplate)
+          .Name()
+          .Column(Text("Containers"),
+                  [](const PodTemplate& object) -> Value {
+                    return JoinContainerNames(object.template_());
+                  })
+          .Column(Text("Images"),
+                  [](const PodTemplate& object) -> Value { return JoinImages(object.template_()); })
+          .Column(Text("Pod Labels"), [](const PodTemplate& object) -> Value {
+            return FormatLabels(object.template_().metadata().labels());
+          }));
 }
 
 }  // namespace keelson::resources
