@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/api/scheme.h"
 
+#include "api/apiextensions/definition.h"
 #include "api/builtin_kinds.h"
 #include "api/core/limit_range.h"
 #include "api/core/namespace.h"
@@ -20,6 +21,7 @@ Scheme BuildBuiltinScheme() {
   AddBuiltinKinds(builder);
   builder.AddDefaults<core::v1::Service>(rules::DefaultService);
   builder.AddDefaults<networking::v1::NetworkPolicy>(rules::DefaultNetworkPolicy);
+  builder.AddDefaults<rules::Crd>(rules::DefaultCrd);
   rules::AddRbacDefaults(builder);
   rules::AddPodDefaults(builder);
   rules::AddWorkloadHooks(builder);

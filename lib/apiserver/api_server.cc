@@ -140,6 +140,14 @@ void ApiServer::RemoveRoutes(const GroupResource& resource) {
   ReplaceRoutes(resource, {}).IgnoreError();  // Only a new route can be refused.
 }
 
+bool ApiServer::HasRoutes(const GroupResource& resource) const {
+  const std::shared_ptr<const RouteTable> table = state_->table();
+  const apiserver::GroupRoutes* group = table->FindGroup(resource.group);
+  return group != nullptr && std::ranges::any_of(group->versions, [&](const auto& version) {
+           return version->Find(resource.resource, "") != nullptr;
+         });
+}
+
 absl::Status ApiServer::Mount(std::string path, std::shared_ptr<http::Handler> handler) {
   return state_->Edit([&](RouteTable& draft) { return draft.Mount(std::move(path), handler); });
 }

@@ -33,6 +33,21 @@ absl::Status CheckClaimedKind(std::string_view body, Format format, const GroupV
   return absl::OkStatus();
 }
 
+// A custom resource's body leaves out nothing, and another kind in it is a matter of validation.
+absl::Status CheckCustomKind(std::string_view body, Format format, const Kind& kind) {
+  const absl::StatusOr<GroupVersionKind> claimed = PeekKind(body, format);
+  if (!claimed.ok()) return UndecodableError(kind.gvk, ToStd(claimed.status().message()));
+  if (*claimed == kind.gvk) return absl::OkStatus();
+  if (claimed->kind.empty() || claimed->group_version() != kind.gvk.group_version()) {
+    return UndecodableError(kind.gvk,
+                            Cat("it needs a kind, and the apiVersion ", kind.gvk.api_version()));
+  }
+  FieldErrors errors;
+  errors.Invalid("kind", claimed->kind, Cat("must be ", kind.gvk.kind));
+  const absl::StatusOr<Object> object = Decode(body, format, kind);
+  return InvalidError(claimed->group_kind(), object.ok() ? object->metadata().name() : "", errors);
+}
+
 std::vector<std::string> FieldComplaints(const DecodeReport& report) {
   std::vector<std::string> complaints;
   const auto add = [&](const char* problem, const std::vector<std::string>& paths) {
@@ -68,14 +83,22 @@ absl::Status ComplainOfFields(const Exchange& exchange, FieldValidation validati
   return absl::OkStatus();
 }
 
+absl::StatusOr<Object> Pruned(const rest::Route& route, absl::StatusOr<Object> decoded,
+                              DecodeReport* report) {
+  if (decoded.ok() && route.prune) KEELSON_RETURN_IF_ERROR(route.prune(*decoded, report));
+  return decoded;
+}
+
 absl::StatusOr<Object> DecodeBody(const Exchange& exchange, Format format,
                                   FieldValidation validation) {
-  const Kind& kind = exchange.endpoint->route.wire_kind();
+  const rest::Route& route = exchange.endpoint->route;
+  const Kind& kind = route.wire_kind();
   const std::string& body = exchange.request.body;
-  KEELSON_RETURN_IF_ERROR(CheckClaimedKind(body, format, kind.gvk));
+  KEELSON_RETURN_IF_ERROR(route.custom && !route.body ? CheckCustomKind(body, format, kind)
+                                                      : CheckClaimedKind(body, format, kind.gvk));
   DecodeReport report;
-  absl::StatusOr<Object> object =
-      Decode(body, format, kind, validation == FieldValidation::kIgnore ? nullptr : &report);
+  DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
+  absl::StatusOr<Object> object = Pruned(route, Decode(body, format, kind, wanted), wanted);
   if (!object.ok()) return UndecodableError(kind.gvk, ToStd(object.status().message()));
 
   const absl::Status strict = ComplainOfFields(exchange, validation, report);

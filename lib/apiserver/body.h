@@ -16,6 +16,10 @@ inline constexpr std::size_t kMaxFieldComplaints = 100;
 absl::Status ComplainOfFields(const Exchange& exchange, FieldValidation validation,
                               const DecodeReport& report);
 
+// `decoded` after the route's `prune` hook, if it has one.
+absl::StatusOr<Object> Pruned(const rest::Route& route, absl::StatusOr<Object> decoded,
+                              DecodeReport* report);
+
 // The request's body as the route's wire kind, not yet defaulted.
 //
 // BadRequest: it is malformed, claims another kind, or fails strict validation.

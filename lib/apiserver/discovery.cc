@@ -152,7 +152,12 @@ Value ResourceList(const VersionRoutes& version) {
   Value list = Value::Map{{"kind", "APIResourceList"}, {"groupVersion", version.name.ToString()}};
   if (!version.name.group.empty()) list.Ensure("apiVersion") = "v1";
   Value::Array& resources = list.Ensure("resources").mutable_array();
-  for (const auto& endpoint : version.endpoints) resources.push_back(ResourceEntry(*endpoint));
+  for (const auto& endpoint : version.endpoints) {
+    const rest::Route& route = endpoint->route;
+    const bool before_scale = route.custom && route.subresource == "status" &&
+                              version.Find(route.resource.plural, "scale") != nullptr;
+    resources.insert(resources.end() - (before_scale ? 1 : 0), ResourceEntry(*endpoint));
+  }
   return list;
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "apiserver/endpoint.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/strings.h"
@@ -80,6 +81,9 @@ std::vector<std::string_view> Endpoint::VerbNames() const {
   for (const Verb verb : {Verb::kCreate, Verb::kDelete, Verb::kDeleteCollection, Verb::kGet,
                           Verb::kList, Verb::kPatch, Verb::kUpdate, Verb::kWatch}) {
     if (Serves(verb)) names.push_back(VerbName(verb));
+  }
+  if (route.custom && creator != nullptr) {
+    std::rotate(names.begin(), names.begin() + 1, std::ranges::find(names, "update"));
   }
   return names;
 }

@@ -22,7 +22,7 @@ struct Endpoint {
   bool Serves(Verb verb) const;
   // A custom kind, which has no protobuf form, takes no strategic merge patch.
   bool Takes(PatchType type) const { return type != PatchType::kStrategic || has_protobuf; }
-  // The names of the verbs that it serves, in alphabetical order.
+  // The names of the verbs that it serves, in the order of discovery.
   std::vector<std::string_view> VerbNames() const;
   // "pods", or "pods/status".
   std::string Name() const;

@@ -98,7 +98,8 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
   DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
   KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchWireForm(exchange, type, current, wanted));
   if (type != PatchType::kStrategic) KEELSON_RETURN_IF_ERROR(CheckPatchedKind(patched, kind.gvk));
-  absl::StatusOr<Object> object = FromValue(patched, kind, wanted);
+  absl::StatusOr<Object> object =
+      Pruned(exchange.endpoint->route, FromValue(patched, kind, wanted), wanted);
   const absl::Status fault =
       object.ok() ? ComplainOfFields(exchange, validation, report) : object.status();
   if (!fault.ok()) return BadResultError(ToStd(fault.message()));

@@ -44,6 +44,13 @@ absl::Status CheckUrl(const Endpoint& endpoint, const RequestInfo& info) {
   return absl::OkStatus();
 }
 
+// A custom resource answers for a subresource that it lacks as for a missing object.
+absl::Status NoEndpointError(const VersionRoutes* version, const Access& access) {
+  const auto parent = version != nullptr ? version->Find(access.resource.resource, "") : nullptr;
+  if (parent == nullptr || !parent->route.custom) return NoSuchResourceError();
+  return NotFoundError(parent->route.resource.group_resource(), access.name);
+}
+
 Offer OfferFor(const Endpoint& endpoint, Verb verb) {
   const bool is_list = verb == Verb::kList || verb == Verb::kDeleteCollection;
   return {.yaml = verb != Verb::kWatch,
@@ -115,7 +122,7 @@ absl::StatusOr<http::Response> ServeResource(Exchange& exchange, const RouteTabl
   if (version != nullptr) {
     exchange.endpoint = version->Find(resource.resource, info.access.subresource);
   }
-  if (exchange.endpoint == nullptr) return NoSuchResourceError();
+  if (exchange.endpoint == nullptr) return NoEndpointError(version, info.access);
   KEELSON_RETURN_IF_ERROR(CheckUrl(*exchange.endpoint, info));
 
   DescribeCall(exchange);

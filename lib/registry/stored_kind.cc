@@ -106,6 +106,7 @@ absl::StatusOr<Object> StoredKind::DecodeStored(std::string_view value) const {
   if (kind_.prototype != nullptr && format == Format::kProtobuf) {
     return InternalError(Cat("it is a ", stored.ToString(), ", which is not registered"));
   }
+  if (strategy_.storage.from_storage) return Decode(value, format, Kind{.gvk = std::move(stored)});
   KEELSON_ASSIGN_OR_RETURN(Object object, Decode(value, format, kind_));
   if (auto* unstructured = object.TryAs<Unstructured>()) unstructured->set_gvk(std::move(stored));
   return object;

@@ -9,6 +9,7 @@
 #include "resources/autoscaling/autoscaling.h"
 #include "resources/catalog.h"
 #include "resources/core/core.h"
+#include "resources/crd/crd.h"
 #include "resources/generic.h"
 #include "resources/policy/policy.h"
 #include "resources/networking/networking.h"
@@ -69,6 +70,7 @@ absl::Status AddAll(Assembly& assembly, const BuiltinOptions& options) {
            AddAutoscalers,
            AddPodTemplates,
            AddRbac,
+           AddCustomResourceDefinitions,
            AddGenericResources,
            AddRemainingResources,
            AddEviction,

@@ -85,6 +85,8 @@ class ApiServer final : public http::Handler {
   // After an error, which is as for AddRoutes, nothing has changed.
   absl::Status ReplaceRoutes(const GroupResource& resource, std::vector<rest::Route> routes);
   void RemoveRoutes(const GroupResource& resource);
+  // Whether `resource` is served in any version.
+  bool HasRoutes(const GroupResource& resource) const;
 
   // Gives `handler` the requests for `path` or, if that ends in a slash, for all below it. They
   // are authorized first, and arrive without their Authorization header. The longest match wins,

@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "keelson/base/value.h"
 #include "keelson/rest/verbs.h"
+#include "keelson/runtime/encoding.h"
 #include "keelson/runtime/kind.h"
 #include "keelson/runtime/scheme.h"
 
@@ -58,6 +59,12 @@ struct Route {
   Value openapi_schema;
   // Defaults and converts in place of the server's Scheme, for a kind that comes at run time.
   std::optional<Scheme> scheme;
+  // Removes from an Unstructured that was sent or patched what its schema does not know, and names
+  // that in the report, which may be null. An error refuses the object as undecodable.
+  std::function<absl::Status(Object& object, DecodeReport* report)> prune;
+  // Keeps to Kubernetes' ways with the resource of a CRD: a body must name its kind and version,
+  // and discovery has another order.
+  bool custom = false;
 
   const Kind& wire_kind() const { return body ? *body : resource; }
 };

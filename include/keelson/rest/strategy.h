@@ -97,8 +97,9 @@ struct StorageRules {
   // The object vanishes this long after its last change.
   std::optional<absl::Duration> ttl;
 
-  // Adapt an object to and from its stored form, such as another version. `from_storage` sees an
-  // Unstructured with the `apiVersion` that it was stored with, and may run at any later read.
+  // Adapt an object to and from its stored form, such as another version. `from_storage` sees
+  // JSON of a version that the Scheme lacks as an Unstructured with the stored `apiVersion`, and
+  // may run at any later read.
   std::function<absl::Status(Object& object)> to_storage;
   std::function<absl::Status(Object& object)> from_storage;
 };

@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "resources/crd/controller.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+#include "resources/catalog.h"
+#include "resources/crd/custom_resource.h"
+
+namespace keelson::resources {
+namespace {
+
+// Real time: what failed is the storage.
+constexpr absl::Duration kFirstCrdRetry = absl::Milliseconds(20);
+constexpr absl::Duration kLongestCrdRetry = absl::Seconds(10);
+constexpr std::size_t kObjectsPerRead = 256;
+
+bool AwaitsCleanup(const rules::Crd& crd) {
+  return crd.metadata().has_deletion_timestamp() &&
+         rules::Contains(crd.metadata().finalizers(), kCleanupFinalizer);
+}
+
+// Deletes each object that the watch reports as new.
+absl::Status DeleteArrivals(const Context& ctx, rest::Watch& watch, Store& objects) {
+  for (bool more = true; more;) {
+    KEELSON_ASSIGN_OR_RETURN(const rest::Watch::Batch batch, watch.Read(ctx, kObjectsPerRead));
+    for (const rest::Event& event : batch.events) {
+      if (event.type != EventType::kAdded) continue;
+      KEELSON_ASSIGN_OR_RETURN(const auto object, event.object.object());
+      const ObjectMeta& metadata = object->metadata();
+      const absl::Status status =
+          objects.Delete(SystemCall(ctx, metadata.namespace_(), metadata.name()), {}).status();
+      if (!IsNotFound(status)) KEELSON_RETURN_IF_ERROR(status);
+    }
+    more = batch.more;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+CrdController::CrdController(const Assembly& assembly, std::shared_ptr<Store> definitions)
+    : registry_(assembly.registry),
+      clock_(assembly.api.clock),
+      logger_(assembly.api.logger),
+      definitions_(std::move(definitions)),
+      writer_(definitions_->MakeSubresource({})),
+      publisher_(std::make_shared<CrdPublisher>(definitions_, logger_,
+                                                [wakeup = wakeup_] { wakeup->Notify(); })) {}
+
+CrdController::~CrdController() { publisher_->Close(); }
+
+absl::Status CrdController::Start(const Context& ctx, const std::shared_ptr<ApiServer>& api) {
+  publisher_->Open(registry_, api);
+  return publisher_->CatchUp(ctx);
+}
+
+void CrdController::Run(const Context& ctx) {
+  const std::shared_ptr<Clock> real = SystemClock();
+  absl::Duration pause = kFirstCrdRetry;
+  absl::Time retry;
+  do {
+    const bool settled = Pass(ctx);
+    retry = settled ? absl::InfiniteFuture() : real->Now() + pause;
+    pause = settled ? kFirstCrdRetry : std::min(2 * pause, kLongestCrdRetry);
+  } while (wakeup_->Wait(ctx, *real, retry));
+}
+
+bool CrdController::Pass(const Context& ctx) {
+  if (!Succeeded(publisher_->CatchUp(ctx), "definitions")) return false;
+  unsettled_groups_.merge(publisher_->TakeChangedGroups());
+  bool settled = true;
+  std::set<std::string> being_deleted;
+  for (const std::string& group : std::exchange(unsettled_groups_, {})) {
+    if (!Succeeded(AcceptNames(ctx, group), group)) {
+      settled = false;
+      unsettled_groups_.insert(group);
+    }
+    for (const KnownCrd& known : publisher_->InGroup(group)) {
+      if (!AwaitsCleanup(*known.outline)) continue;
+      const std::string& name = known.outline->metadata().name();
+      being_deleted.insert(name);
+      unsettled_groups_.insert(group);
+      settled = Succeeded(Finalize(ctx, known), name) && settled;
+    }
+  }
+  std::erase_if(cleanups_, [&](const auto& entry) { return !being_deleted.contains(entry.first); });
+  return settled;
+}
+
+absl::Status CrdController::AcceptNames(const Context& ctx, const std::string& group) {
+  const std::vector<KnownCrd> definitions = publisher_->InGroup(group);
+  GroupNames names;
+  for (const KnownCrd& known : definitions) {
+    names.Hold(known.outline->status().accepted_names());
+    if (known.shadowed) names.Reserve(known.outline->spec().names().plural());
+  }
+  absl::Status result;
+  for (const KnownCrd& known : definitions) {
+    const auto& before = known.outline->status();
+    rules::Crd crd = *known.outline;
+    names.Release(before.accepted_names());
+    names.Accept(crd, clock_->Now());
+    const absl::Status status = Equal(crd.status(), before) ? absl::OkStatus() : Write(ctx, crd);
+    names.Hold(crd.status().accepted_names());
+    if (!status.ok()) names.Hold(before.accepted_names());  // Either may be the stored ones.
+    result.Update(status);
+  }
+  return result;
+}
+
+absl::Status CrdController::Finalize(const Context& ctx, const KnownCrd& known) {
+  rules::Crd crd = *known.outline;
+  if (!known.gate->drained()) return absl::OkStatus();
+  if (rules::IsEstablished(crd) && !known.shadowed) {
+    const absl::StatusOr<bool> emptied = RemoveObjects(ctx, crd);
+    if (!emptied.ok()) {
+      cleanups_.erase(crd.metadata().name());
+      const std::string why(emptied.status().message());
+      ReportDeletion(ctx, crd, {"Terminating", true, "InstanceDeletionFailed", why}).IgnoreError();
+      return emptied.status();
+    }
+    if (!*emptied) {
+      return ReportDeletion(
+          ctx, crd, {"Terminating", true, "InstanceDeletionInProgress", "some objects are left"});
+    }
+  }
+  SetCrdCondition(crd, {"Terminating", false, "InstanceDeletionCompleted", "no object is left"},
+                  clock_->Now());
+  auto& finalizers = *crd.mutable_metadata()->mutable_finalizers();
+  finalizers.erase(std::remove(finalizers.begin(), finalizers.end(), kCleanupFinalizer),
+                   finalizers.end());
+  return Write(ctx, crd);
+}
+
+absl::StatusOr<bool> CrdController::RemoveObjects(const Context& ctx, const rules::Crd& crd) {
+  const rules::CrdVersion* version = rules::StorageVersion(crd);
+  if (version == nullptr) return true;
+  Cleanup& cleanup = cleanups_[crd.metadata().name()];
+  if (cleanup.watch == nullptr || cleanup.uid != crd.metadata().uid()) {
+    // A store of its own, since no version need be served. The mark of a deletion prunes nothing.
+    cleanup.uid = crd.metadata().uid();
+    KEELSON_ASSIGN_OR_RETURN(cleanup.objects,
+                             registry_.MakeStore(CustomKind(crd, version->name())));
+    KEELSON_ASSIGN_OR_RETURN(cleanup.watch, cleanup.objects->OpenWatch(SystemCall(ctx), {}));
+    cleanup.watch->Start([wakeup = wakeup_] { wakeup->Notify(); });
+  }
+  KEELSON_RETURN_IF_ERROR(DeleteArrivals(ctx, *cleanup.watch, *cleanup.objects));
+  KEELSON_ASSIGN_OR_RETURN(const rest::ListResult left,
+                           cleanup.objects->List(SystemCall(ctx), {.limit = 1}));
+  return left.items.empty();
+}
+
+absl::Status CrdController::ReportDeletion(const Context& ctx, const rules::Crd& crd,
+                                           const CrdVerdict& verdict) {
+  rules::Crd edited = crd;
+  SetCrdCondition(edited, verdict, clock_->Now());
+  return Equal(edited.status(), crd.status()) ? absl::OkStatus() : Write(ctx, edited);
+}
+
+absl::Status CrdController::Write(const Context& ctx, const rules::Crd& edited) {
+  const rest::Call call = SystemCall(ctx, "", edited.metadata().name());
+  const auto mutate = [&](const Object* current) -> absl::StatusOr<Object> {
+    rules::Crd crd = current->As<rules::Crd>();
+    *crd.mutable_status() = edited.status();
+    *crd.mutable_metadata()->mutable_finalizers() = edited.metadata().finalizers();
+    crd.mutable_metadata()->set_resource_version(edited.metadata().resource_version());
+    return Object(std::move(crd));
+  };
+  const absl::Status status = writer_->Update(call, mutate, {}).status();
+  // A read brings the store up to date, so that no later pass goes by what was there before.
+  definitions_->Get(call, {}).IgnoreError();
+  KEELSON_RETURN_IF_ERROR(publisher_->CatchUp(ctx));
+  return status;
+}
+
+bool CrdController::Succeeded(const absl::Status& status, const std::string& subject) const {
+  if (status.ok() || IsConflict(status) || IsNotFound(status) || absl::IsCancelled(status)) {
+    return status.ok();
+  }
+  logger_.Log(LogLevel::kWarning, "work on a definition failed and will be retried",
+              {{"subject", subject}, {"error", ToStd(status.message())}});
+  return false;
+}
+
+}  // namespace keelson::resources

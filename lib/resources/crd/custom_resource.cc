@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "resources/crd/custom_resource.h"
+
+#include <algorithm>
+#include <map>
+
+#include "api/apiextensions/custom_schema.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+#include "keelson/server/assembly.h"
+#include "resources/crd/columns.h"
+#include "resources/scale.h"
+
+namespace keelson::resources {
+namespace {
+
+using ScaleSubresource = apiextensions::v1::CustomResourceSubresourceScale;
+
+// The schema of one version, in the terms of a whole object.
+class VersionSchema {
+ public:
+  static absl::StatusOr<std::shared_ptr<const VersionSchema>> Compile(const rules::Crd& crd,
+                                                                      const Value& source,
+                                                                      rules::Patterns& patterns) {
+    auto result = std::make_shared<VersionSchema>();
+    KEELSON_ASSIGN_OR_RETURN(result->root_, rules::CustomSchema::Compile(source, patterns));
+    rules::CustomSchema& root = *result->root_;
+    result->prunes_ = !crd.spec().preserve_unknown_fields();
+    root.preserve_unknown = root.preserve_unknown || !result->prunes_;
+    root.embedded_resource = false;
+    result->constrains_identity_ = ConstrainsIdentity(source);
+    return result;
+  }
+
+  const rules::CustomSchema& root() const { return *root_; }
+
+  absl::Status Prune(Object& object, DecodeReport* report) const {
+    if (!prunes_) return absl::OkStatus();
+    return rules::Prune(*root_, object.As<Unstructured>().mutable_content(), report);
+  }
+
+  void Default(Object& object) const {
+    rules::ApplyDefaults(*root_, object.As<Unstructured>().mutable_content());
+  }
+
+  void Validate(const Object& object, const Object* old, FieldErrors& errors) const {
+    rules::ValidationBudget budget;
+    if (constrains_identity_) {
+      const Value before = old != nullptr ? ToValue(*old) : Value();
+      rules::ValidateValue(*root_, ToValue(object), old ? &before : nullptr, {}, budget, errors);
+    } else {
+      rules::ValidateValue(*root_, Content(object), old ? &Content(*old) : nullptr, {}, budget,
+                           errors);
+    }
+    rules::ValidateEmbedded(*root_, Content(object), {}, errors);
+    ValidateLists(object, old, errors);
+  }
+
+  void ValidateStatus(const Object& object, const Object& old, FieldErrors& errors) const {
+    const rules::CustomSchema* schema = root_->Member("status");
+    const Value* status = Content(object).Find("status");
+    if (schema != nullptr && status != nullptr) {
+      rules::ValidationBudget budget;
+      rules::ValidateValue(*schema, *status, Content(old).Find("status"), "status", budget, errors);
+    }
+    ValidateLists(object, &old, errors);
+  }
+
+ private:
+  static const Value& Content(const Object& object) { return object.As<Unstructured>().content(); }
+
+  // Whether the rules need the apiVersion, kind and metadata, which are held apart from the
+  // content.
+  static bool ConstrainsIdentity(const Value& source) {
+    for (const char* name : {"apiVersion", "kind", "metadata"}) {
+      if (std::ranges::count(source["required"].as_array(), Value(name)) > 0) return true;
+      for (const auto& keyword : source["properties"][name].as_map()) {
+        if (!rules::IsAnyOf(keyword.first, {"type", "description"})) return true;
+      }
+    }
+    return std::ranges::any_of(source.as_map(), [](const auto& keyword) {
+      return rules::IsAnyOf(keyword.first, {"allOf", "anyOf", "oneOf", "not", "enum",
+                                            "minProperties", "maxProperties"});
+    });
+  }
+
+  // An object that had duplicates before its schema forbade them may go on having some.
+  void ValidateLists(const Object& object, const Object* old, FieldErrors& errors) const {
+    FieldErrors found;
+    rules::ValidateListTypes(*root_, Content(object), {}, found);
+    if (found.empty()) return;
+    FieldErrors before;
+    if (old != nullptr) rules::ValidateListTypes(*root_, Content(*old), {}, before);
+    if (!before.empty()) return;
+    for (const FieldError& error : found) errors.Add(error);
+  }
+
+  std::unique_ptr<rules::CustomSchema> root_;
+  bool prunes_ = true;
+  bool constrains_identity_ = false;
+};
+
+using VersionSchemas = std::map<std::string, std::shared_ptr<const VersionSchema>>;
+
+void ValidateReplicasAt(const Object& object, const std::string& path, FieldErrors& errors) {
+  const Value& replicas = ContentAt(object, path);
+  if (path.empty() || replicas.is_null()) return;
+  if (!replicas.is_int() || replicas.as_int() < 0 || replicas.as_int() > INT32_MAX) {
+    errors.Invalid(FieldPath(path), replicas, Cat("must be an integer from 0 to ", INT32_MAX));
+  }
+}
+
+void ValidateScaleStatus(const ScaleSubresource& scale, const Object& object, FieldErrors& errors) {
+  ValidateReplicasAt(object, scale.status_replicas_path(), errors);
+  const std::string& path = scale.label_selector_path();
+  const Value& selector = ContentAt(object, path);
+  if (!path.empty() && !selector.is_null() && !selector.is_string()) {
+    errors.Invalid(FieldPath(path), selector, "must be a string");
+  }
+}
+
+void WarnOfBareFinalizers(const rest::Call& call, const Object& object, const Object* old) {
+  absl::flat_hash_set<std::string> known = {"kubernetes", "orphan", "foregroundDeletion"};
+  if (old != nullptr) {
+    known.insert(old->metadata().finalizers().begin(), old->metadata().finalizers().end());
+  }
+  for (const std::string& finalizer : object.metadata().finalizers()) {
+    if (finalizer.find('/') != std::string::npos || known.contains(finalizer)) continue;
+    call.Warn(Cat("metadata.finalizers: ", Quote(finalizer),
+                  ": give it a domain and a slash, so that it cannot clash with another's"));
+  }
+}
+
+void SetCustomValidation(const std::shared_ptr<const VersionSchema>& schema,
+                         const ScaleSubresource& scale, ResourceDefinition& definition) {
+  definition.strategy.write.validate = [schema, scale](const rest::Call& call, const Object& object,
+                                                       const Object* old, FieldErrors& errors) {
+    schema->Validate(object, old, errors);
+    ValidateReplicasAt(object, scale.spec_replicas_path(), errors);
+    ValidateScaleStatus(scale, object, errors);
+    if (errors.empty()) WarnOfBareFinalizers(call, object, old);
+  };
+  if (!definition.status) return;
+  definition.status->write.validate = [schema, scale](const rest::Call&, const Object& object,
+                                                      const Object* old, FieldErrors& errors) {
+    schema->ValidateStatus(object, *old, errors);
+    ValidateScaleStatus(scale, object, errors);
+  };
+}
+
+// Versions differ in their schemas alone. An object has the defaults of the one it is stored in.
+void SetCustomStorage(const VersionSchemas& schemas, const GroupVersionKind& own,
+                      const std::string& stored, rest::StorageRules& storage) {
+  if (own.version != stored) {
+    storage.to_storage = [schema = schemas.at(stored),
+                          gvk = GroupVersionKind{own.group, stored, own.kind}](Object& object) {
+      object.As<Unstructured>().set_gvk(gvk);
+      return schema->Prune(object, nullptr);
+    };
+  }
+  storage.from_storage = [schemas, schema = schemas.at(own.version)](Object& object) {
+    const auto found = schemas.find(object.gvk().version);
+    const VersionSchema& as_stored = found != schemas.end() ? *found->second : *schema;
+    // What a later schema cannot make sense of must still be there to read and to repair.
+    as_stored.Prune(object, nullptr).IgnoreError();
+    as_stored.Default(object);
+    if (&as_stored != schema.get()) schema->Prune(object, nullptr).IgnoreError();
+    return absl::OkStatus();
+  };
+}
+
+void SetCreationGate(std::shared_ptr<CreationGate> shared_gate, ResourceDefinition& definition) {
+  definition.strategy.write.reserve = [gate = std::move(shared_gate),
+                                       resource = definition.kind.group_resource()](
+                                          const rest::Call&, Object& object, const Object* old,
+                                          bool) -> absl::StatusOr<rest::Settle> {
+    if (old != nullptr) return rest::Settle();
+    if (gate->Enter()) return rest::Settle([gate](rest::WriteOutcome) { gate->Leave(); });
+    return ForbiddenError(resource, object.metadata().name(),
+                          "create not allowed while custom resource definition is terminating");
+  };
+}
+
+rest::Route CustomScaleRoute(std::shared_ptr<Store> store, const ScaleSubresource& scale) {
+  ScalePaths paths{scale.spec_replicas_path(), scale.status_replicas_path()};
+  paths.selector = [path = scale.label_selector_path()](const Object& object) {
+    return ContentAt(object, path).as_string();
+  };
+  return MakeScaleRoute(std::move(store), std::move(paths));
+}
+
+Value SchemaSource(const rules::CrdVersion& version) {
+  return ToValue(version.schema().open_api_v3_schema());
+}
+
+absl::StatusOr<StoredResource> MakeCustomVersion(Registry& registry, const rules::Crd& crd,
+                                                 const rules::CrdVersion& version,
+                                                 const VersionSchemas& schemas,
+                                                 const std::shared_ptr<CreationGate>& gate) {
+  const std::shared_ptr<const VersionSchema>& schema = schemas.at(version.name());
+  const auto& subresources = version.subresources();
+  Kind kind = CustomKind(crd, version.name());
+  kind.schema = rules::MergeSchema(schema->root());
+  ResourceDefinition definition = ResourceDefinition::Custom(kind, subresources.has_status());
+  definition.table = CustomTable(version);
+  definition.strategy.fields = CustomSelectableFields(version);
+  SetCustomValidation(schema, subresources.scale(), definition);
+  SetCustomStorage(schemas, kind.gvk, rules::StorageVersion(crd)->name(),
+                   definition.strategy.storage);
+  SetCreationGate(gate, definition);
+
+  Scheme::Builder builder;
+  builder.Add(kind).AddDefaults(kind.gvk, [schema](Object& object) { schema->Default(object); });
+  KEELSON_ASSIGN_OR_RETURN(const Scheme scheme, builder.Build());
+  KEELSON_ASSIGN_OR_RETURN(StoredResource stored,
+                           MakeStoredResource(registry, std::move(definition)));
+  for (rest::Route& route : stored.routes) {
+    route.scheme = scheme;
+    route.openapi_schema = SchemaSource(version);
+    route.prune = [schema](Object& object, DecodeReport* report) {
+      return schema->Prune(object, report);
+    };
+  }
+  if (subresources.has_scale()) {
+    stored.routes.push_back(CustomScaleRoute(stored.store, subresources.scale()));
+  }
+  return stored;
+}
+
+std::string DeprecationWarning(const rules::CrdVersion& version, const GroupVersionKind& gvk) {
+  if (!version.deprecated()) return "";
+  if (version.has_deprecation_warning()) return version.deprecation_warning();
+  return Cat(gvk.api_version(), " ", gvk.kind, " is deprecated");
+}
+
+}  // namespace
+
+Kind CustomKind(const rules::Crd& crd, const std::string& version) {
+  const rules::CrdNames& names = crd.status().accepted_names();
+  return {.gvk = {crd.spec().group(), version, names.kind()},
+          .plural = crd.spec().names().plural(),
+          .singular = names.singular(),
+          .list_kind = names.list_kind(),
+          .namespaced = crd.spec().scope() == "Namespaced",
+          .short_names = {names.short_names().begin(), names.short_names().end()},
+          .categories = {names.categories().begin(), names.categories().end()}};
+}
+
+absl::StatusOr<CustomResource> MakeCustomResource(Registry& registry, const rules::Crd& crd,
+                                                  const std::shared_ptr<CreationGate>& gate) {
+  if (rules::StorageVersion(crd) == nullptr) {
+    return absl::InvalidArgumentError("it has no storage version");
+  }
+  rules::Patterns patterns;
+  VersionSchemas schemas;
+  for (const rules::CrdVersion& version : crd.spec().versions()) {
+    KEELSON_ASSIGN_OR_RETURN(schemas[version.name()],
+                             VersionSchema::Compile(crd, SchemaSource(version), patterns));
+  }
+  CustomResource resource;
+  for (const rules::CrdVersion& version : crd.spec().versions()) {
+    if (!version.served()) continue;
+    KEELSON_ASSIGN_OR_RETURN(StoredResource stored,
+                             MakeCustomVersion(registry, crd, version, schemas, gate));
+    resource.stores.push_back(stored.store);
+    for (rest::Route& route : stored.routes) {
+      route.custom = true;
+      route.deprecation_warning = DeprecationWarning(version, route.resource.gvk);
+      resource.routes.push_back(std::move(route));
+    }
+  }
+  return resource;
+}
+
+}  // namespace keelson::resources
