@@ -243,6 +243,7 @@ void ValidatePod(const Pod& pod, const Pod* old, const Field& root) {
   ValidatePodSpec(pod.spec(), pod.metadata(), root / "spec");
   if (old == nullptr) {
     ValidateNewPod(pod.spec(), root / "spec");
+    ValidateProfilesAgree(pod.spec(), pod.metadata().annotations(), root / "spec");
     return;
   }
   ValidateFixedAnnotations(pod, *old, root);

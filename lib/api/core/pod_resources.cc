@@ -4,35 +4,15 @@
 #include <set>
 #include <utility>
 
+#include "api/core/amounts.h"
 #include "api/core/pod_topics.h"
 
 namespace keelson::rules {
 namespace {
 
-using ResourceNameRule = void (*)(const std::string& name, const Field& field);
+using ResourceNameRule = void (*)(std::string_view name, const Field& field);
 
-bool IsKubernetesResource(std::string_view name) {
-  return name.find('/') == std::string_view::npos ||
-         name.find("kubernetes.io/") != std::string_view::npos;
-}
-
-// A quota must be able to name it with "requests." in front.
-bool IsDeviceResource(std::string_view name) {
-  return !IsKubernetesResource(name) && !name.starts_with("requests.") &&
-         CheckQualifiedName(Cat("requests.", name)).empty();
-}
-
-void ValidateContainerResourceName(const std::string& name, const Field& field) {
-  field.Name(name, CheckQualifiedName);
-  if (name.find('/') == std::string::npos) {
-    if (IsPodLevelResource(name) || name == "ephemeral-storage") return;
-    field.Invalid(name, "must be cpu, memory, ephemeral-storage or huge pages, or have a domain");
-  } else if (!IsKubernetesResource(name) && !IsDeviceResource(name)) {
-    field.Invalid(name, "is not a valid name for an extended resource");
-  }
-}
-
-void ValidatePodResourceName(const std::string& name, const Field& field) {
+void ValidatePodResourceName(std::string_view name, const Field& field) {
   if (!field.Name(name, CheckQualifiedName) || IsPodLevelResource(name)) return;
   if (name.find('/') == std::string::npos &&
       !IsAnyOf(name, {"ephemeral-storage", "storage", "pods"})) {
@@ -51,10 +31,7 @@ void ValidateAmounts(const QuantityMap& amounts, ResourceNameRule name_rule, con
   for (const auto& [name, message] : amounts) {
     const Field at = field.Key(name);
     name_rule(name, at);
-    at.NonNegative(message);
-    if (IsDeviceResource(name) && !AmountOf(message).is_integer()) {
-      at.Invalid(message, "must be a whole number");
-    }
+    ValidateResourceAmount(name, message, at);
     if (IsHugePages(name) && !IsWholePages(name, AmountOf(message))) {
       at.Invalid(message, "must be a whole number of pages");
     }
@@ -66,7 +43,7 @@ void ValidateRequirements(const QuantityMap& limits, const QuantityMap& requests
   ValidateAmounts(limits, name_rule, field / "limits");
   ValidateAmounts(requests, name_rule, field / "requests");
   for (const auto& [name, request] : requests) {
-    const bool exact = !IsKubernetesResource(name) || IsHugePages(name);
+    const bool exact = !CanOvercommit(name);
     const auto limit = limits.find(name);
     if (limit == limits.end()) {
       if (exact) (field / "limits").Required(Cat(name, " cannot be requested without a limit"));

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
-#include "keelson/meta/ip.h"
 #include "resources/core/core.h"
 #include "resources/definition.h"
+#include "resources/networking/networking.h"
 
 namespace keelson::resources {
 namespace {
@@ -23,10 +23,7 @@ void PrepareNode(Node& node, const Node* old) {
 void WarnOfNode(const Node& node, const Node* /*old*/, const rest::Call& call) {
   if (!node.spec().external_id().empty()) call.Warn("spec.externalID: deprecated, and not used");
   for (const std::string& cidr : node.spec().pod_cidrs()) {
-    const std::optional<IpNetwork> network = IpNetwork::Parse(cidr);
-    if (network && network->ToString() != cidr) {
-      call.Warn(Cat("spec.podCIDRs: ", Quote(cidr), " is better written ", network->ToString()));
-    }
+    WarnOfOddBlock(call, "spec.podCIDRs", cidr);
   }
 }
 

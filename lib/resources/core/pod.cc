@@ -5,12 +5,14 @@
 #include <map>
 
 #include "api/core/pod.h"
+#include "api/core/pod_spec.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
 #include "keelson/resources/binding.h"
 #include "keelson/runtime/declared.h"
 #include "resources/core/core.h"
+#include "resources/networking/networking.h"
 
 namespace keelson::resources {
 namespace {
@@ -28,6 +30,20 @@ void WarnOfPod(const Pod& pod, const Pod* old, const rest::Call& call) {
   if (!CheckDnsLabel(pod.metadata().name()).empty()) {
     call.Warn("metadata.name: becomes the pod's hostname, so it had better be a DNS label");
   }
+  for (std::string& warning : rules::WarnAboutPodSpec(pod.spec(), pod.metadata(), {})) {
+    call.Warn(std::move(warning));
+  }
+}
+
+void CheckPodStatus(const rest::Call& call, const Object& object, const Object* old,
+                    FieldErrors& errors) {
+  const Pod& pod = object.As<Pod>();
+  rules::ValidatePodStatus(pod, &old->As<Pod>(), rules::Field(errors));
+  if (!errors.empty()) return;
+  for (const auto& address : pod.status().pod_ips())
+    WarnOfOddAddress(call, "status.podIPs", address.ip());
+  for (const auto& address : pod.status().host_ips())
+    WarnOfOddAddress(call, "status.hostIPs", address.ip());
 }
 
 // Older clients know nothing of these, and must not erase them.
@@ -161,7 +177,8 @@ absl::Status AddPods(Catalog& catalog) {
       })
       .GenerationFollowsSpec()
       .Validate(rules::ValidatePod, WarnOfPod)
-      .Status(rules::ValidatePodStatus, PreparePodStatus);
+      .Status(nullptr, PreparePodStatus);
+  pods.definition().status->write.validate = CheckPodStatus;
   pods.definition().strategy.deletion.grace_period = PodGracePeriod;
   AddPodFields(pods);
   AddPodColumns(pods);
