@@ -90,8 +90,8 @@ class Builtin : public BuiltinBase {
   }
 
   // Adds the `status` subresource.
-  Builtin& Status(Validator validate = nullptr, Preparer prepare = nullptr) {
-    status_rules().validate = Erase(std::move(validate), nullptr);
+  Builtin& Status(Validator validate = nullptr, Preparer prepare = nullptr, Warner warn = nullptr) {
+    status_rules().validate = Erase(std::move(validate), std::move(warn));
     if (prepare) status_rules().prepare = Erase(std::move(prepare));
     return *this;
   }
@@ -130,12 +130,12 @@ class Builtin : public BuiltinBase {
     };
   }
   static auto Erase(Validator hook, Warner warner) {
-    return [validate = std::move(hook), warn = std::move(warner)](
-               const rest::Call& call, const Object& object, const Object* old,
-               FieldErrors& errors) {
-      if (validate) validate(object.As<T>(), Typed(old), rules::Field(errors));
-      if (warn && errors.empty()) warn(object.As<T>(), Typed(old), call);
-    };
+    return
+        [validate = std::move(hook), warn = std::move(warner)](
+            const rest::Call& call, const Object& object, const Object* old, FieldErrors& errors) {
+          if (validate) validate(object.As<T>(), Typed(old), rules::Field(errors));
+          if (warn && errors.empty()) warn(object.As<T>(), Typed(old), call);
+        };
   }
 };
 

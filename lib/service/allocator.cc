@@ -145,7 +145,8 @@ bool NodePortAllocator::IsAllocated(int port) const {
 
 absl::Status NodePortAllocator::Allocate(int port) {
   if (!IsUsable(port)) {
-    return absl::OutOfRangeError(Cat("provided port is not in the valid range, ", range()));
+    return absl::OutOfRangeError(
+        Cat("provided port is not in the valid range. The range of valid ports is ", range()));
   }
   if (slots_.taken.insert(port - first_).second) return absl::OkStatus();
   return absl::AlreadyExistsError("provided port is already allocated");

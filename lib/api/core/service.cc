@@ -94,7 +94,9 @@ void ValidateTrafficPolicies(const ServiceSpec& spec, const Field& field) {
     external.Invalid(spec.external_traffic_policy(),
                      "is only for a service that can be reached from outside the cluster");
   }
-  if (!NeedsHealthCheckPort(spec) && spec.health_check_node_port() != 0) {
+  if (NeedsHealthCheckPort(spec)) {
+    (field / "healthCheckNodePort").PortNumber(spec.health_check_node_port());
+  } else if (spec.health_check_node_port() != 0) {
     (field / "healthCheckNodePort")
         .Invalid(spec.health_check_node_port(),
                  "is only for a LoadBalancer whose externalTrafficPolicy is Local");

@@ -24,7 +24,7 @@ void ValidateServiceBlocks(const List<std::string>& cidrs, const Field& field) {
     v6.push_back(block->first().is_v6());
     if (block->ToString() != text) item.Invalid(text, Cat("must be written ", block->ToString()));
   });
-  if (cidrs.size() == 2 && (v6.size() != 2 || v6[0] == v6[1])) {
+  if (v6.size() == 2 && v6[0] == v6[1]) {
     field.Invalid(cidrs[1], "may hold only one block of each IP family");
   }
 }

@@ -32,47 +32,56 @@ void ValidateSubset(const core::v1::EndpointSubset& subset, const Field& field) 
       });
 }
 
-void ValidateSliceAddress(std::string_view text, std::string_view type, const Field& field) {
-  if (type == "FQDN") {
-    if (!field.Present(text)) return;
-    if (text.ends_with('.')) text.remove_suffix(1);
-    if (!field.Name(text, CheckDnsSubdomain)) return;
-    if (text.find('.') == std::string_view::npos)
-      field.Invalid(text, "must have two labels or more");
-    for (const absl::string_view label : absl::StrSplit(ToAbsl(text), '.')) {
-      field.Name(ToStd(label), CheckDnsLabel);
-    }
-  } else if (IsAnyOf(type, {"IPv4", "IPv6"})) {
-    ValidateReachableAddress(text, field);
-    const std::optional<IpAddress> address = IpAddress::Parse(text);
-    if (address && FamilyOf(*address) != type) field.Invalid(text, Cat("must be ", type));
+void ValidateFullDomainName(std::string_view name, const Field& field) {
+  if (!field.Present(name)) return;
+  if (name.ends_with('.')) name.remove_suffix(1);
+  if (!field.Name(name, CheckDnsSubdomain)) return;
+  if (name.find('.') == std::string_view::npos) field.Invalid(name, "must have two labels or more");
+  for (const absl::string_view label : absl::StrSplit(ToAbsl(name), '.')) {
+    field.Name(ToStd(label), CheckDnsLabel);
   }
 }
 
+void ValidateSliceAddresses(const List<std::string>& all, std::string_view type,
+                            const Field& list) {
+  if (all.empty()) list.Required();
+  list.MaxItems(all.size(), kMaxEndpointAddresses);
+  if (type == "FQDN") list.Each(all, ValidateFullDomainName);
+  if (!IsAnyOf(type, {"IPv4", "IPv6"})) return;
+  list.Each(all, [&](const std::string& text, const Field& item) {
+    const std::optional<IpAddress> address = ValidateAddress(text, item);
+    if (!address) return;
+    if (type == "IPv6" && address->ToString() != text) {
+      item.Invalid(text, Cat("must be written ", address->ToString()));
+    } else if (FamilyOf(*address) != type) {
+      list.Invalid(text, Cat("must be an ", type, " address"));
+    } else {
+      ValidateReachableAddress(text, item);
+    }
+  });
+}
+
+// Returns false if there are too many to look at.
 template <typename Hint>
-void ValidateEndpointHints(const List<Hint>& hints, NameRule rule, const Field& field) {
-  if (!field.MaxItems(hints.size(), kMaxEndpointHints)) return;
+bool ValidateEndpointHints(const List<Hint>& hints, NameRule rule, const Field& field) {
+  if (!field.MaxItems(hints.size(), kMaxEndpointHints)) return false;
   absl::flat_hash_set<std::string> seen;
   field.Each(hints, [&](const Hint& hint, const Field& item) {
     (item / "name").Unique(hint.name(), seen);
     (item / "name").Name(hint.name(), rule);
   });
+  return true;
 }
 
 void ValidateSliceEndpoint(const discovery::v1::Endpoint& endpoint, std::string_view type,
                            const Field& field) {
-  const Field addresses = field / "addresses";
-  if (endpoint.addresses().empty()) addresses.Required();
-  addresses.MaxItems(endpoint.addresses_size(), kMaxEndpointAddresses);
-  addresses.Each(endpoint.addresses(), [&](const std::string& text, const Field& item) {
-    ValidateSliceAddress(text, type, item);
-  });
+  ValidateSliceAddresses(endpoint.addresses(), type, field / "addresses");
   if (endpoint.has_node_name()) (field / "nodeName").Name(endpoint.node_name(), CheckDnsSubdomain);
   if (endpoint.has_hostname()) (field / "hostname").Name(endpoint.hostname(), CheckDnsLabel);
-  ValidateEndpointHints(endpoint.hints().for_zones(), CheckLabelValue,
-                        field / "hints" / "forZones");
-  ValidateEndpointHints(endpoint.hints().for_nodes(), CheckDnsSubdomain,
-                        field / "hints" / "forNodes");
+  const Field hints = field / "hints";
+  if (ValidateEndpointHints(endpoint.hints().for_zones(), CheckLabelValue, hints / "forZones")) {
+    ValidateEndpointHints(endpoint.hints().for_nodes(), CheckDnsSubdomain, hints / "forNodes");
+  }
 }
 
 }  // namespace
@@ -83,8 +92,9 @@ void ValidateEndpoints(const core::v1::Endpoints& endpoints, const core::v1::End
 }
 
 void ValidateEndpointSlice(const discovery::v1::EndpointSlice& slice,
-                           const discovery::v1::EndpointSlice* /*old*/, const Field& root) {
-  if ((root / "endpoints").MaxItems(slice.endpoints_size(), kMaxSliceEndpoints)) {
+                           const discovery::v1::EndpointSlice* old, const Field& root) {
+  const bool changed = old == nullptr || !Same(slice.endpoints(), old->endpoints());
+  if (changed && (root / "endpoints").MaxItems(slice.endpoints_size(), kMaxSliceEndpoints)) {
     (root / "endpoints").Each(slice.endpoints(), [&](const auto& endpoint, const Field& field) {
       ValidateSliceEndpoint(endpoint, slice.address_type(), field);
     });

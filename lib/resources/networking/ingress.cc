@@ -108,7 +108,7 @@ absl::Status AddIngresses(Catalog& catalog) {
                          .StoredUnder("ingress")
                          .GenerationFollowsSpec()
                          .Validate(rules::ValidateIngress, WarnOfIngress)
-                         .Status(rules::ValidateIngressStatus)
+                         .Status(rules::ValidateIngressStatus, nullptr, WarnOfBalancer<Ingress>)
                          .Name()
                          .Column(Text("Class"), IngressClassCell)
                          .Column(Text("Hosts"), IngressHostsCell)

@@ -10,9 +10,8 @@ namespace {
 template <typename Parsed>
 void WarnUnlessCanonical(const rest::Call& call, const FieldPath& path, std::string_view text) {
   const std::optional<Parsed> parsed = Parsed::Parse(text);
-  if (!parsed) {
-    call.Warn(Cat(path.view(), ": ", Quote(Abbreviate(text)), " is malformed"));
-  } else if (const std::string canonical = parsed->ToString(); canonical != text) {
+  if (!parsed) return;
+  if (const std::string canonical = parsed->ToString(); canonical != text) {
     call.Warn(Cat(path.view(), ": write ", Quote(text), " as ", Quote(canonical)));
   }
 }
@@ -20,7 +19,7 @@ void WarnUnlessCanonical(const rest::Call& call, const FieldPath& path, std::str
 }  // namespace
 
 void WarnOfOddAddress(const rest::Call& call, const FieldPath& path, std::string_view text) {
-  if (!text.empty()) WarnUnlessCanonical<IpAddress>(call, path, text);
+  WarnUnlessCanonical<IpAddress>(call, path, text);
 }
 
 void WarnOfOddBlock(const rest::Call& call, const FieldPath& path, std::string_view text) {

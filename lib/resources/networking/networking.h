@@ -25,6 +25,14 @@ absl::Status AddServices(Catalog& catalog);
 void WarnOfOddAddress(const rest::Call& call, const FieldPath& path, std::string_view text);
 void WarnOfOddBlock(const rest::Call& call, const FieldPath& path, std::string_view text);
 
+template <typename T>
+void WarnOfBalancer(const T& object, const T* /*old*/, const rest::Call& call) {
+  const auto& all = object.status().load_balancer().ingress();
+  for (int i = 0; i < all.size(); ++i) {
+    WarnOfOddAddress(call, FieldPath("status.loadBalancer.ingress") / i / "ip", all[i].ip());
+  }
+}
+
 // A cell of the first `shown` items, and a count of the rest: "a,b,c + 2 more...".
 class ShortList {
  public:

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "resources/service/allocation.h"
 
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -68,7 +69,7 @@ class PortAssignment {
       KEELSON_ASSIGN_OR_RETURN(const int number, TakeAny());
       spec.set_health_check_node_port(number);
     } else if (const absl::Status status = Take(spec.health_check_node_port()); !status.ok()) {
-      return InternalError(Cat("failed to allocate the healthCheckNodePort ",
+      return InternalError(Cat("failed to allocate requested HealthCheck NodePort ",
                                spec.health_check_node_port(), ": ", status.message()));
     }
     return absl::OkStatus();
@@ -119,7 +120,7 @@ class PortAssignment {
 
   // As in Kubernetes, a dry run minds only what is taken, and counts on from the last port.
   absl::Status Take(int number) {
-    last_ = number;
+    last_ = std::clamp(number, 0, 65535);
     taken_.insert(number);
     const absl::Status status = ports_.Allocate(number);
     return dry_run_ && absl::IsOutOfRange(status) ? absl::OkStatus() : status;
@@ -146,7 +147,7 @@ class PortAssignment {
   const std::string_view name_;
   const bool dry_run_;
   std::set<int> taken_;
-  int last_ = 0;
+  int last_ = 32768;
 };
 
 // Returns the ports that it claimed.

@@ -85,7 +85,7 @@ ResourceDefinition ServiceDefinition() {
       .ReturnDeleted()
       .Prepare(PrepareService)
       .Validate(rules::ValidateService, WarnOfService)
-      .Status(rules::ValidateServiceStatus)
+      .Status(rules::ValidateServiceStatus, nullptr, WarnOfBalancer<Service>)
       .Selectable("spec.clusterIP", [](const Service& s) { return s.spec().cluster_ip(); })
       .Selectable("spec.type", [](const Service& s) { return s.spec().type(); })
       .Name()
@@ -112,6 +112,12 @@ absl::Status AddServices(Catalog& catalog) {
       .logger = catalog.assembly().api.logger});
 
   ResourceDefinition definition = ServiceDefinition();
+  // Not a default: a policy that is sent is validated, and only then hidden.
+  definition.strategy.storage.from_storage = [](Object& object) {
+    core::v1::ServiceSpec& spec = *object.As<Service>().mutable_spec();
+    if (rules::IsExternalName(spec)) spec.clear_internal_traffic_policy();
+    return absl::OkStatus();
+  };
   definition.strategy.write.reserve = [allocation](const rest::Call& call, Object& object,
                                                    const Object* old, bool dry_run) {
     return allocation->Reserve(call.ctx, object.As<Service>(),
