@@ -25,9 +25,11 @@ void ValidateDaemonRollout(const apps::v1::RollingUpdateDaemonSet& limits, const
 
 void DefaultDaemonSet(apps::v1::DaemonSet& set) {
   apps::v1::DaemonSetSpec& spec = *set.mutable_spec();
-  if (spec.update_strategy().type() == "RollingUpdate") {
+  const bool rolling = spec.update_strategy().type() == "RollingUpdate";
+  if (rolling || spec.update_strategy().has_rolling_update()) {
     auto& limits = *spec.mutable_update_strategy()->mutable_rolling_update();
-    if (!limits.has_max_unavailable()) *limits.mutable_max_unavailable() = MakeIntOrString(1);
+    if (!limits.has_max_unavailable())
+      *limits.mutable_max_unavailable() = MakeIntOrString(rolling ? 1 : 0);
     if (!limits.has_max_surge()) *limits.mutable_max_surge() = MakeIntOrString(0);
   }
   DefaultPodSpec(*spec.mutable_template_()->mutable_spec());

@@ -27,7 +27,7 @@ absl::Status AddControllerRevisions(Catalog& catalog) {
           .Validate(rules::ValidateControllerRevision)
           .Name()
           .Column(Text("Controller"), ControllerCell)
-          .Column(Integer("Revision"),
+          .Column(Text("Revision"),
                   [](const ControllerRevision& revision) -> Value { return revision.revision(); })
           .Age());
 }

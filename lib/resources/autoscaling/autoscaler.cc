@@ -94,8 +94,8 @@ absl::Status AddAutoscalers(Catalog& catalog) {
           .Column(Text("Reference"), ReferenceCell)
           .Column(Text("Targets"), TargetsCell)
           .Column(Text("MinPods"), [](const T& a) -> Value { return Cat(a.spec().min_replicas()); })
-          .Column(Integer("MaxPods"), [](const T& a) -> Value { return a.spec().max_replicas(); })
-          .Column(Integer("Replicas"),
+          .Column(Text("MaxPods"), [](const T& a) -> Value { return a.spec().max_replicas(); })
+          .Column(Text("Replicas"),
                   [](const T& a) -> Value { return a.status().current_replicas(); })
           .Age()));
   catalog.AddView(KindOf<T>(), KindOf<autoscaling::v1::HorizontalPodAutoscaler>());
