@@ -87,7 +87,8 @@ absl::StatusOr<Revision> RefreshTo(WatchCache& cache, const Context& ctx, Revisi
 }
 
 absl::StatusOr<WatchCache::Slice> Select(WatchCache& cache, const Context& ctx,
-                                         const Filter& filter, Storage::RangeOptions range) {
+                                         const Filter& filter, Storage::RangeOptions range,
+                                         bool include_unreadable) {
   const std::size_t limit = range.limit;
   WatchCache::Slice selected;
   const auto full = [&] { return limit != 0 && selected.entries.size() == limit; };
@@ -101,8 +102,9 @@ absl::StatusOr<WatchCache::Slice> Select(WatchCache& cache, const Context& ctx,
         ++selected.remaining;
         continue;
       }
-      KEELSON_ASSIGN_OR_RETURN(const bool matches, filter.Matches(entry.get()));
-      if (matches) selected.entries.push_back(std::move(entry));
+      const absl::StatusOr<bool> matches = filter.Matches(entry.get());
+      if (!matches.ok() && !include_unreadable) return matches.status();
+      if (matches.value_or(true)) selected.entries.push_back(std::move(entry));
     }
     if (selected.remaining == 0 || full()) return selected;
     if (range.limit < kMaxReadAhead) range.limit *= 2;
@@ -138,7 +140,8 @@ absl::StatusOr<Listing> ListEntries(WatchCache& cache, const rest::Call& call,
   KEELSON_RETURN_IF_ERROR(
       CatchUpFor(cache, call.ctx, options.resource_version, std::max(version, range.revision)));
 
-  absl::StatusOr<WatchCache::Slice> page = Select(cache, call.ctx, filter, range);
+  absl::StatusOr<WatchCache::Slice> page =
+      Select(cache, call.ctx, filter, range, options.include_unreadable);
   if (!page.ok()) {
     const bool token_expired = IsExpired(page.status()) && !options.continue_token.empty();
     return token_expired ? ExpiredTokenError(range.start.substr(base.size())) : page.status();

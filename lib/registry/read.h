@@ -23,7 +23,8 @@ absl::StatusOr<Revision> RefreshTo(WatchCache& cache, const Context& ctx, Revisi
 
 // The matches in `range`, up to its limit. `remaining` is as for WatchCache::Scan.
 absl::StatusOr<WatchCache::Slice> Select(WatchCache& cache, const Context& ctx,
-                                         const Filter& filter, Storage::RangeOptions range);
+                                         const Filter& filter, Storage::RangeOptions range,
+                                         bool include_unreadable = false);
 
 absl::StatusOr<EntryPtr> GetEntry(WatchCache& cache, const rest::Call& call,
                                   const rest::GetOptions& options);

@@ -47,6 +47,8 @@ struct ListOptions {
   FieldSelector fields;
   std::string resource_version;
   Match match = Match::kUnset;
+  // A stored value that cannot be decoded is an item that fails when read, and not a failed list.
+  bool include_unreadable = false;
   std::int64_t limit = 0;
   std::string continue_token;
 };

@@ -83,7 +83,8 @@ std::vector<KnownCrd> CrdPublisher::InGroup(const std::string& group) {
 
 absl::Status CrdPublisher::Reload(const Context& ctx, ApiServer& api) {
   const rest::Call call = SystemCall(ctx);
-  KEELSON_ASSIGN_OR_RETURN(const rest::ListResult list, definitions_->List(call, {}));
+  KEELSON_ASSIGN_OR_RETURN(const rest::ListResult list,
+                           definitions_->List(call, {.include_unreadable = true}));
   std::set<GroupResource> gone;
   for (const auto& [group, entries] : groups_) {
     for (const auto& entry : entries) gone.insert({group, entry.first});
