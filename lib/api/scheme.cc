@@ -3,14 +3,20 @@
 
 #include "api/apiextensions/definition.h"
 #include "api/builtin_kinds.h"
+#include "api/core/claim.h"
+#include "api/core/config.h"
+#include "api/core/event.h"
 #include "api/core/limit_range.h"
 #include "api/core/namespace.h"
 #include "api/core/node.h"
+#include "api/core/persistent_volume.h"
 #include "api/core/pod_spec.h"
+#include "api/core/quota.h"
 #include "api/core/service.h"
 #include "api/networking/networking.h"
 #include "api/rbac/rbac.h"
 #include "api/scheduling/priority_class.h"
+#include "api/storage/storage.h"
 #include "api/workloads.h"
 
 namespace keelson {
@@ -29,6 +35,12 @@ Scheme BuildBuiltinScheme() {
   builder.AddDefaults<core::v1::Namespace>(rules::DefaultNamespace);
   builder.AddDefaults<core::v1::Node>(rules::DefaultNode);
   builder.AddDefaults<scheduling::v1::PriorityClass>(rules::DefaultPriorityClass);
+  builder.AddDefaults<core::v1::Secret>(rules::DefaultSecret);
+  builder.AddDefaults<core::v1::ResourceQuota>(rules::DefaultQuota);
+  builder.AddDefaults<core::v1::PersistentVolumeClaim>(rules::DefaultClaim);
+  builder.AddDefaults<core::v1::PersistentVolume>(rules::DefaultPersistentVolume);
+  builder.AddDefaults<storage::v1::CSIDriver>(rules::DefaultCsiDriver);
+  rules::AddEventConversions(builder);
   return builder.Build().value();
 }
 

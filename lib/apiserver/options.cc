@@ -86,9 +86,28 @@ absl::Status CheckWatchQuery(std::string_view match, bool has_initial_events, bo
   return OptionsError("ListOptions", errors);
 }
 
+// A view's selector, in the names that the route's service knows.
+absl::StatusOr<FieldSelector> RenameFields(const FieldSelector& fields, const rest::Route& route) {
+  std::vector<FieldSelector::Requirement> requirements = fields.requirements();
+  for (FieldSelector::Requirement& requirement : requirements) {
+    std::string& field = requirement.field;
+    if (field == "metadata.name" || field == "metadata.namespace") continue;
+    const auto renamed = route.selector_fields.find(field);
+    if (renamed == route.selector_fields.end()) {
+      return BadRequestError(Cat("field label not supported: ", Quote(field)));
+    }
+    field = renamed->second;
+  }
+  return FieldSelector(std::move(requirements));
+}
+
 // The field selector, narrowed to the name in the path if there is one.
-absl::StatusOr<FieldSelector> ReadFieldSelector(const RequestInfo& info) {
+absl::StatusOr<FieldSelector> ReadFieldSelector(const Exchange& exchange) {
+  const RequestInfo& info = exchange.info;
   KEELSON_ASSIGN_OR_RETURN(FieldSelector fields, info.fields.value_or(FieldSelector()));
+  if (const rest::Route& route = exchange.endpoint->route; !route.selector_fields.empty()) {
+    KEELSON_ASSIGN_OR_RETURN(fields, RenameFields(fields, route));
+  }
   if (!info.named) return fields;
   if (fields.empty()) return FieldSelector({{.field = "metadata.name", .value = info.access.name}});
   if (fields.RequiredValue("metadata.name") != info.access.name) {
@@ -136,12 +155,12 @@ absl::StatusOr<absl::Duration> ReadTimeout(const Query& query, absl::Duration li
   return *timeout > absl::ZeroDuration() ? std::min(*timeout, limit) : limit;
 }
 
-absl::StatusOr<rest::ListOptions> ReadListOptions(const RequestInfo& info) {
+absl::StatusOr<rest::ListOptions> ReadListOptions(const Exchange& exchange) {
   using Match = rest::ListOptions::Match;
-  const Query& query = info.query;
+  const Query& query = exchange.info.query;
   rest::ListOptions options;
   KEELSON_ASSIGN_OR_RETURN(options.labels, LabelSelector::Parse(query.Text("labelSelector")));
-  KEELSON_ASSIGN_OR_RETURN(options.fields, ReadFieldSelector(info));
+  KEELSON_ASSIGN_OR_RETURN(options.fields, ReadFieldSelector(exchange));
   KEELSON_ASSIGN_OR_RETURN(const auto limit, query.Integer("limit"));
   KEELSON_RETURN_IF_ERROR(query.Integer("timeoutSeconds").status());
   KEELSON_RETURN_IF_ERROR(CheckListQuery(query));
@@ -154,12 +173,12 @@ absl::StatusOr<rest::ListOptions> ReadListOptions(const RequestInfo& info) {
   return options;
 }
 
-absl::StatusOr<WatchRequest> ReadWatchRequest(const RequestInfo& info) {
-  const Query& query = info.query;
+absl::StatusOr<WatchRequest> ReadWatchRequest(const Exchange& exchange) {
+  const Query& query = exchange.info.query;
   WatchRequest request;
   rest::WatchOptions& options = request.options;
   KEELSON_ASSIGN_OR_RETURN(options.labels, LabelSelector::Parse(query.Text("labelSelector")));
-  KEELSON_ASSIGN_OR_RETURN(options.fields, ReadFieldSelector(info));
+  KEELSON_ASSIGN_OR_RETURN(options.fields, ReadFieldSelector(exchange));
   KEELSON_ASSIGN_OR_RETURN(const auto timeout, query.Integer("timeoutSeconds"));
   KEELSON_RETURN_IF_ERROR(query.Integer("limit").status());
   request.timeout_seconds = timeout.value_or(0);

@@ -19,13 +19,13 @@ namespace keelson::apiserver {
 // The `timeout` parameter, or `limit` if that is shorter.
 absl::StatusOr<absl::Duration> ReadTimeout(const Query& query, absl::Duration limit);
 
-absl::StatusOr<rest::ListOptions> ReadListOptions(const RequestInfo& info);
+absl::StatusOr<rest::ListOptions> ReadListOptions(const Exchange& exchange);
 
 struct WatchRequest {
   rest::WatchOptions options;
   std::int64_t timeout_seconds = 0;  // 0 leaves it to the server.
 };
-absl::StatusOr<WatchRequest> ReadWatchRequest(const RequestInfo& info);
+absl::StatusOr<WatchRequest> ReadWatchRequest(const Exchange& exchange);
 
 enum class FieldValidation { kIgnore, kWarn, kStrict };
 

@@ -80,7 +80,7 @@ absl::StatusOr<http::Response> ServeGet(const Exchange& exchange) {
 }
 
 absl::StatusOr<http::Response> ServeList(const Exchange& exchange) {
-  KEELSON_ASSIGN_OR_RETURN(const rest::ListOptions options, ReadListOptions(exchange.info));
+  KEELSON_ASSIGN_OR_RETURN(const rest::ListOptions options, ReadListOptions(exchange));
   KEELSON_ASSIGN_OR_RETURN(rest::ListResult list,
                            exchange.endpoint->lister->List(exchange.call, options));
   return ListReply(exchange, std::move(list));

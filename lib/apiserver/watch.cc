@@ -181,7 +181,7 @@ absl::StatusOr<std::unique_ptr<rest::Watch>> OpenWatch(const Exchange& exchange,
 }  // namespace
 
 absl::StatusOr<http::Response> ServeWatch(const Exchange& exchange) {
-  KEELSON_ASSIGN_OR_RETURN(const WatchRequest request, ReadWatchRequest(exchange.info));
+  KEELSON_ASSIGN_OR_RETURN(const WatchRequest request, ReadWatchRequest(exchange));
   std::optional<TableWriter> table;
   if (exchange.representation.shape == Shape::kTable) {
     KEELSON_ASSIGN_OR_RETURN(table, TableWriter::Create(exchange));

@@ -159,7 +159,7 @@ absl::StatusOr<http::Response> ServeDelete(const Exchange& exchange) {
 }
 
 absl::StatusOr<http::Response> ServeDeleteCollection(const Exchange& exchange) {
-  KEELSON_ASSIGN_OR_RETURN(const rest::ListOptions which, ReadListOptions(exchange.info));
+  KEELSON_ASSIGN_OR_RETURN(const rest::ListOptions which, ReadListOptions(exchange));
   KEELSON_ASSIGN_OR_RETURN(const rest::DeleteOptions options, AdmittedDeleteOptions(exchange));
   KEELSON_ASSIGN_OR_RETURN(
       rest::ListResult deleted,

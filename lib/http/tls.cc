@@ -140,6 +140,10 @@ absl::StatusOr<Credentials> IssueClientCertificate(const Credentials& authority,
   return IssueLeaf(authority, subject, validity, {{NID_ext_key_usage, "clientAuth"}});
 }
 
+absl::Status CheckCredentials(const Credentials& credentials) {
+  return ReadIdentity(credentials, "the").status();
+}
+
 absl::StatusOr<std::string> RandomToken() {
   std::array<char, 32> bytes{};
   if (RAND_priv_bytes(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size()) != 1) {

@@ -6,15 +6,18 @@
 #include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
 #include "resources/admission/plugins.h"
+#include "resources/admission/volumes.h"
 #include "resources/autoscaling/autoscaling.h"
 #include "resources/catalog.h"
+#include "resources/coordination/lease.h"
 #include "resources/core/core.h"
 #include "resources/crd/crd.h"
 #include "resources/generic.h"
-#include "resources/policy/policy.h"
 #include "resources/networking/networking.h"
+#include "resources/policy/policy.h"
 #include "resources/rbac/rbac.h"
 #include "resources/scheduling/priority_class.h"
+#include "resources/storage/storage.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
@@ -23,7 +26,8 @@ namespace {
 bool IsStored(const Kind& kind) {
   const GroupVersionKind& gvk = kind.gvk;
   return !kind.plural.empty() && gvk.kind != "Binding" && gvk.kind != "ComponentStatus" &&
-         gvk.group != "authentication.k8s.io" && gvk.group != "authorization.k8s.io";
+         gvk.group != "authentication.k8s.io" && gvk.group != "authorization.k8s.io" &&
+         gvk.group != "events.k8s.io";
 }
 
 // Serves the kinds that have no rules of their own, with only their metadata validated.
@@ -34,9 +38,6 @@ absl::Status AddRemainingResources(Catalog& catalog) {
     const auto added = catalog.Find(kind.gvk.group_kind());
     if (added != nullptr) continue;
     ResourceDefinition definition{.kind = kind};
-    if (kind.gvk.group == "events.k8s.io") {
-      definition.strategy.storage.prefix = kind.gvk.api_version() + "/" + kind.plural;
-    }
     if (kind.prototype->GetDescriptor()->FindFieldByName("status") != nullptr) {
       definition.status.emplace();
     }
@@ -71,10 +72,27 @@ absl::Status AddAll(Assembly& assembly, const BuiltinOptions& options) {
            AddPodTemplates,
            AddRbac,
            AddCustomResourceDefinitions,
+           AddConfigMaps,
+           AddSecrets,
+           AddServiceAccounts,
+           AddResourceQuotas,
+           AddEvents,
+           AddLeases,
+           AddClaims,
+           AddPersistentVolumes,
+           AddStorageClasses,
+           AddVolumeAttributesClasses,
+           AddCsiDrivers,
+           AddCsiNodes,
+           AddCsiCapacities,
+           AddVolumeAttachments,
            AddGenericResources,
            AddRemainingResources,
            AddEviction,
            AddDefaultAdmission,
+           AddStorageProtection,
+           AddDefaultStorageClass,
+           AddClaimResizing,
        }) {
     KEELSON_RETURN_IF_ERROR(add(catalog));
   }

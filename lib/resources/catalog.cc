@@ -28,12 +28,14 @@ void Catalog::AddSubresource(const Kind& parent, std::string name,
                               .ignored_fields = std::move(ignored_fields)});
 }
 
-void Catalog::AddView(const Kind& stored, const Kind& view) {
+void Catalog::AddView(const Kind& stored, const Kind& view,
+                      const std::map<std::string, std::string>& selector_fields) {
   std::vector<rest::Route>& routes = assembly_.routes;
   for (std::size_t i = 0, count = routes.size(); i < count; ++i) {
     if (routes[i].resource.gvk != stored.gvk || routes[i].body) continue;
     rest::Route route = routes[i];
     route.resource = view;
+    route.selector_fields = selector_fields;
     routes.push_back(std::move(route));
   }
 }

@@ -28,8 +28,9 @@ class Catalog {
   void AddSubresource(const Kind& parent, std::string name, std::shared_ptr<rest::Service> service,
                       std::optional<Kind> body = std::nullopt);
   // Also serves a kind that was added, with its `status`, as `view`: another version, or a kind of
-  // another group, that the Scheme converts to and from it.
-  void AddView(const Kind& stored, const Kind& view);
+  // another group, that the Scheme converts to and from it. `selector_fields` is as in a Route.
+  void AddView(const Kind& stored, const Kind& view,
+               const std::map<std::string, std::string>& selector_fields = {});
 
   // The store of a kind that was added, or null.
   std::shared_ptr<Store> Find(const GroupKind& kind) const;

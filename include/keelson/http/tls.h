@@ -20,6 +20,9 @@ struct Credentials {
   std::string key;
 };
 
+// InvalidArgument: either part cannot be read, or the key is not the certificate's.
+absl::Status CheckCredentials(const Credentials& credentials);
+
 // When a new certificate is good. It is also good for the hour before `start`, so that a peer
 // whose clock is behind accepts it.
 struct Validity {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -65,6 +66,10 @@ struct Route {
   // Keeps to Kubernetes' ways with the resource of a CRD: a body must name its kind and version,
   // and discovery has another order.
   bool custom = false;
+  // For a view whose fields are named otherwise: all that its field selectors may name, beside
+  // `metadata.name` and `metadata.namespace`, each with the service's name for it. Empty passes
+  // selectors on as they are.
+  std::map<std::string, std::string> selector_fields;
 
   const Kind& wire_kind() const { return body ? *body : resource; }
 };

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "api/core/pod_topics.h"
+#include "api/rules/names.h"
 
 namespace keelson::rules {
 namespace {
@@ -17,23 +18,11 @@ NameProblems CheckVariableName(std::string_view name) {
   return problems;
 }
 
-NameProblems CheckDataKey(std::string_view key) {
-  NameProblems problems;
-  const auto allowed = [](char c) {
-    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
-  };
-  if (key.size() > 253 || !std::ranges::all_of(key, allowed) || key == "." ||
-      key.starts_with("..")) {
-    problems.Add("must be a file's name of up to 253 letters, digits, '-', '_' and '.'");
-  }
-  return problems;
-}
-
 // A ConfigMapKeySelector or a SecretKeySelector.
 template <typename Selector>
 void ValidateKeyRef(const Selector& selector, const Field& field) {
   (field / "name").Name(selector.local_object_reference().name(), CheckDnsSubdomain);
-  if ((field / "key").Present(selector.key())) (field / "key").Name(selector.key(), CheckDataKey);
+  if ((field / "key").Present(selector.key())) (field / "key").Name(selector.key(), CheckConfigKey);
 }
 
 void ValidateVariable(const core::v1::EnvVar& variable, const Field& parent) {

@@ -8,16 +8,6 @@
 namespace keelson::rules {
 namespace {
 
-NameProblems CheckIscsiNodeName(std::string_view name) {
-  static const auto* const kName = new RE2(
-      R"((?:iqn.*)?iqn\.\d{4}-\d{2}\.[[:alnum:].-]+:[^,;*&$|\s]+|eui.[[:alnum:]]{16}|naa.[[:alnum:]]{32})");
-  NameProblems problems;
-  if (!RE2::FullMatch({name.data(), name.size()}, *kName)) {
-    problems.Add("must be an iqn, eui or naa name, such as iqn.2001-04.com.example:disk");
-  }
-  return problems;
-}
-
 bool IsHostPortList(const std::string& text) {
   static const auto* const kPair = new RE2(R"((?:[^:\[\]]*|\[[^\[\]]*\]):[^:\[\]]*)");
   for (const absl::string_view pair : absl::StrSplit(text, ',')) {
@@ -32,6 +22,16 @@ void RequireNamedSecret(const Source& source, const Field& field) {
 }
 
 }  // namespace
+
+NameProblems CheckIscsiNodeName(std::string_view name) {
+  static const auto* const kName = new RE2(
+      R"((?:iqn.*)?iqn\.\d{4}-\d{2}\.[[:alnum:].-]+:[^,;*&$|\s]+|eui.[[:alnum:]]{16}|naa.[[:alnum:]]{32})");
+  NameProblems problems;
+  if (!RE2::FullMatch({name.data(), name.size()}, *kName)) {
+    problems.Add("must be an iqn, eui or naa name, such as iqn.2001-04.com.example:disk");
+  }
+  return problems;
+}
 
 void ValidateNoBacksteps(std::string_view path, const Field& field) {
   if (path == ".." || path.starts_with("../") || path.ends_with("/..") ||
@@ -82,15 +82,19 @@ void ValidateFibreChannel(const core::v1::FCVolumeSource& source, const Field& f
   (field / "lun").Between(source.lun(), 0, 255);
 }
 
-void ValidateFlex(const core::v1::FlexVolumeSource& source, const Field& field) {
-  (field / "driver").Present(source.driver());
-  for (const auto& option : source.options()) {
+void ValidateFlexOptions(const StringMap& options, const Field& field) {
+  for (const auto& option : options) {
     const std::string& key = option.first;
     const std::string domain = absl::AsciiStrToLower(Cat(".", key.substr(0, key.find('/'))));
     if (domain.ends_with(".kubernetes.io") || domain.ends_with(".k8s.io")) {
-      (field / "options").Key(key).Invalid(key, "kubernetes.io and k8s.io are reserved");
+      field.Key(key).Invalid(key, "kubernetes.io and k8s.io are reserved");
     }
   }
+}
+
+void ValidateFlex(const core::v1::FlexVolumeSource& source, const Field& field) {
+  (field / "driver").Present(source.driver());
+  ValidateFlexOptions(source.options(), field / "options");
 }
 
 void ValidateFlocker(const core::v1::FlockerVolumeSource& source, const Field& field) {

@@ -14,6 +14,8 @@ namespace keelson::rules {
 void ValidateNoBacksteps(std::string_view path, const Field& field);
 // Likewise, and it is relative.
 void ValidateDescendingPath(std::string_view path, const Field& field);
+NameProblems CheckIscsiNodeName(std::string_view name);
+void ValidateFlexOptions(const StringMap& options, const Field& field);
 
 void ValidateAwsDisk(const core::v1::AWSElasticBlockStoreVolumeSource& source, const Field& field);
 void ValidateAzureDisk(const core::v1::AzureDiskVolumeSource& source, const Field& field);

@@ -7,6 +7,13 @@ namespace keelson::resources {
 
 absl::Status AddLimitRanges(Catalog& catalog);
 absl::Status AddNodes(Catalog& catalog);
+absl::Status AddClaims(Catalog& catalog);
+absl::Status AddConfigMaps(Catalog& catalog);
+absl::Status AddEvents(Catalog& catalog);
+absl::Status AddPersistentVolumes(Catalog& catalog);
+absl::Status AddResourceQuotas(Catalog& catalog);
+absl::Status AddSecrets(Catalog& catalog);
+absl::Status AddServiceAccounts(Catalog& catalog);
 absl::Status AddNamespaces(Catalog& catalog);
 // Needs the pods and the disruption budgets.
 absl::Status AddEviction(Catalog& catalog);

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/core/quota.h"
+
+#include <set>
+
+#include "api/core/pod_spec.h"
+#include "api/rules/names.h"
+
+namespace keelson::rules {
+namespace {
+
+using ScopeSet = std::set<std::string_view>;
+
+bool IsObjectCount(std::string_view name) {
+  return IsAnyOf(name, {"configmaps", "persistentvolumeclaims", "pods", "replicationcontrollers",
+                        "resourcequotas", "secrets", "services", "services.loadbalancers",
+                        "services.nodeports"});
+}
+
+bool IsComputeQuota(std::string_view name) {
+  return IsAnyOf(
+      name, {"cpu", "memory", "limits.cpu", "limits.memory", "requests.cpu", "requests.memory"});
+}
+
+bool IsStandardQuota(std::string_view name) {
+  return IsObjectCount(name) || IsComputeQuota(name) || name.starts_with("hugepages-") ||
+         name.starts_with("requests.hugepages-") ||
+         IsAnyOf(name, {"ephemeral-storage", "limits.ephemeral-storage",
+                        "requests.ephemeral-storage", "requests.storage"});
+}
+
+void ValidateQuotaAmounts(const QuantityMap& amounts, const Field& field) {
+  for (const auto& [name, amount] : amounts) {
+    const Field entry = field.Key(name);
+    entry.Name(name, CheckQualifiedName);
+    if (name.find('/') == std::string::npos && !IsStandardQuota(name)) {
+      entry.Invalid(name, "must be a resource that quotas know, or have a domain");
+    }
+    entry.NonNegative(amount);
+    if ((IsObjectCount(name) || IsExtendedResource(name)) && !AmountOf(amount).is_integer()) {
+      entry.Invalid(amount, "must be an integer");
+    }
+  }
+}
+
+// The scopes that a pod is simply in or not.
+bool IsValuelessScope(std::string_view scope) {
+  return IsAnyOf(scope, {"BestEffort", "NotBestEffort", "Terminating", "NotTerminating",
+                         "CrossNamespacePodAffinity"});
+}
+
+bool IsKnownScope(std::string_view scope) {
+  return IsValuelessScope(scope) || IsAnyOf(scope, {"PriorityClass", "VolumeAttributesClass"});
+}
+
+bool ScopeCovers(std::string_view scope, std::string_view resource) {
+  if (scope == "VolumeAttributesClass") {
+    return IsAnyOf(resource, {"persistentvolumeclaims", "requests.storage"});
+  }
+  return resource == "pods" || (scope != "BestEffort" && IsComputeQuota(resource));
+}
+
+void ValidateScopesTogether(const ScopeSet& scopes, const QuantityMap& hard, const Field& field) {
+  for (const std::string_view scope : scopes) {
+    if (!IsKnownScope(scope)) continue;
+    for (const auto& [resource, amount] : hard) {
+      if (IsStandardQuota(resource) && !ScopeCovers(scope, resource)) {
+        field.Invalid(scope, Cat("does not apply to ", Quote(resource)));
+      }
+    }
+    if (scopes.contains(Cat("Not", scope))) field.Invalid(scope, Cat("conflicts with Not", scope));
+  }
+}
+
+void ValidateScopeRequirement(const core::v1::ScopedResourceSelectorRequirement& requirement,
+                              const Field& field) {
+  const std::string& scope = requirement.scope_name();
+  const std::string& op = requirement.operator_();
+  if (!IsKnownScope(scope)) (field / "scopeName").Invalid(scope, "unsupported scope");
+  if (IsValuelessScope(scope) && op != "Exists") {
+    (field / "operator").Invalid(op, Cat("must be Exists for the scope ", scope));
+  }
+  if (IsAnyOf(op, {"In", "NotIn"})) {
+    if (requirement.values().empty()) (field / "values").Required("In and NotIn need a value");
+  } else if (!IsAnyOf(op, {"Exists", "DoesNotExist"})) {
+    (field / "operator").Invalid(op, "must be In, NotIn, Exists or DoesNotExist");
+  } else if (!requirement.values().empty()) {
+    (field / "values").Invalid(requirement.values(0), "Exists and DoesNotExist take no values");
+  }
+}
+
+}  // namespace
+
+void DefaultQuota(core::v1::ResourceQuota& quota) {
+  DefaultResourceList(*quota.mutable_spec()->mutable_hard());
+  DefaultResourceList(*quota.mutable_status()->mutable_hard());
+  DefaultResourceList(*quota.mutable_status()->mutable_used());
+}
+
+void ValidateQuota(const core::v1::ResourceQuota& quota, const core::v1::ResourceQuota* old,
+                   const Field& root) {
+  const core::v1::ResourceQuotaSpec& spec = quota.spec();
+  const Field field = root / "spec";
+  ValidateQuotaAmounts(spec.hard(), field / "hard");
+
+  const ScopeSet scopes(spec.scopes().begin(), spec.scopes().end());
+  for (const std::string_view scope : scopes) {
+    if (!IsKnownScope(scope)) (field / "scopes").Invalid(scope, "unsupported scope");
+  }
+  ValidateScopesTogether(scopes, spec.hard(), field / "scopes");
+  if (old != nullptr &&
+      scopes != ScopeSet(old->spec().scopes().begin(), old->spec().scopes().end())) {
+    (field / "scopes").Invalid(Value(), "field is immutable");
+  }
+
+  const Field expressions = field / "scopeSelector" / "matchExpressions";
+  ScopeSet selected;
+  for (const auto& requirement : spec.scope_selector().match_expressions()) {
+    ValidateScopeRequirement(requirement, expressions);
+    selected.insert(requirement.scope_name());
+  }
+  ValidateScopesTogether(selected, spec.hard(), expressions);
+}
+
+void ValidateQuotaStatus(const core::v1::ResourceQuota& quota, const core::v1::ResourceQuota*,
+                         const Field& root) {
+  ValidateQuotaAmounts(quota.status().hard(), root / "status" / "hard");
+  ValidateQuotaAmounts(quota.status().used(), root / "status" / "used");
+}
+
+}  // namespace keelson::rules

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/rules/names.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+
+namespace keelson::rules {
+
+NameProblems CheckConfigKey(std::string_view key) {
+  const auto allowed = [](char c) {
+    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.';
+  };
+  NameProblems problems;
+  if (key.size() > 253) problems.Add("must be no more than 253 characters");
+  if (key.empty() || !std::ranges::all_of(key, allowed)) {
+    problems.Add("must consist of letters, digits, '-', '_' and '.'");
+  }
+  if (key == "." || key.starts_with("..")) problems.Add("must not be '.' or start with '..'");
+  return problems;
+}
+
+bool IsNativeResource(std::string_view name) {
+  return name.find('/') == std::string_view::npos ||
+         name.find("kubernetes.io/") != std::string_view::npos;
+}
+
+bool IsExtendedResource(std::string_view name) {
+  return !IsNativeResource(name) && !name.starts_with("requests.") &&
+         CheckQualifiedName(Cat("requests.", name)).empty();
+}
+
+void ValidateCsiDriverName(std::string_view name, const Field& field) {
+  field.Present(name);
+  field.MaxLength(name, 63);
+  field.Name(absl::AsciiStrToLower(ToAbsl(name)), CheckDnsSubdomain);
+}
+
+}  // namespace keelson::rules

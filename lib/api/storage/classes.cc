@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <map>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "api/storage/storage.h"
+
+namespace keelson::rules {
+namespace {
+
+// The values that a term allows for each label.
+using Topology = std::map<std::string_view, std::set<std::string_view>>;
+
+void ValidateProvisioner(const std::string& name, const Field& field) {
+  if (field.Present(name)) field.Name(absl::AsciiStrToLower(name), CheckQualifiedName);
+}
+
+void ValidateClassParameters(const StringMap& parameters, const Field& field) {
+  constexpr std::size_t kMaxParameters = 512;
+  if (parameters.size() > kMaxParameters) {
+    field.errors().Add({FieldError::Type::kTooLong, field.path().ToString(),
+                        Cat("Too long: may have at most ", kMaxParameters, " entries")});
+    return;
+  }
+  if (parameters.contains("")) field.Invalid("", "a key cannot be empty");
+  ValidateDriverDataSize(parameters, field);
+}
+
+Topology ValidateTopologyTerm(const core::v1::TopologySelectorTerm& term, const Field& field) {
+  Topology topology;
+  field.Each(term.match_label_expressions(), [&](const auto& expression, const Field& item) {
+    if (expression.values().empty()) (item / "values").Required();
+    std::set<std::string_view> values;
+    (item / "values").Each(expression.values(), [&](const std::string& value, const Field& at) {
+      if (!values.insert(value).second) at.Duplicate(value);
+    });
+    (item / "key").Name(expression.key(), CheckQualifiedName);
+    if (!topology.insert_or_assign(expression.key(), std::move(values)).second) {
+      (item / "key").Duplicate(expression.key());
+    }
+  });
+  return topology;
+}
+
+template <typename T>
+void ForbidClassChange(const T& value, const T& old, const Field& field) {
+  if (!Same(value, old)) field.Forbidden("cannot be changed; make a new class");
+}
+
+}  // namespace
+
+void ValidateDriverDataSize(const StringMap& data, const Field& field) {
+  constexpr std::size_t kMaxBytes = std::size_t{256} << 10;
+  std::size_t bytes = 0;
+  for (const auto& [key, value] : data) bytes += key.size() + value.size();
+  if (bytes > kMaxBytes) field.errors().TooLong(field.path(), kMaxBytes);
+}
+
+void ValidateStorageClass(const storage::v1::StorageClass& object,
+                          const storage::v1::StorageClass* old, const Field& root) {
+  ValidateProvisioner(object.provisioner(), root / "provisioner");
+  ValidateClassParameters(object.parameters(), root / "parameters");
+  if (!object.reclaim_policy().empty()) {
+    (root / "reclaimPolicy").OneOf(object.reclaim_policy(), {"Delete", "Retain"});
+  }
+  (root / "volumeBindingMode")
+      .OneOf(object.volume_binding_mode(), {"Immediate", "WaitForFirstConsumer"});
+  std::set<Topology> seen;
+  (root / "allowedTopologies")
+      .Each(object.allowed_topologies(), [&](const auto& term, const Field& item) {
+        const Field expressions = item / "matchLabelExpressions";
+        if (!seen.insert(ValidateTopologyTerm(term, expressions)).second) expressions.Duplicate("");
+      });
+  if (old == nullptr) return;
+  ForbidClassChange(object.provisioner(), old->provisioner(), root / "provisioner");
+  ForbidClassChange(object.parameters(), old->parameters(), root / "parameters");
+  ForbidClassChange(object.reclaim_policy(), old->reclaim_policy(), root / "reclaimPolicy");
+}
+
+void ValidateAttributesClass(const storage::v1::VolumeAttributesClass& object,
+                             const storage::v1::VolumeAttributesClass* old, const Field& root) {
+  ValidateProvisioner(object.driver_name(), root / "driverName");
+  if (object.parameters().empty()) (root / "parameters").Required("needs at least one entry");
+  ValidateClassParameters(object.parameters(), root / "parameters");
+  if (old == nullptr) return;
+  ForbidClassChange(object.driver_name(), old->driver_name(), root / "driverName");
+  ForbidClassChange(object.parameters(), old->parameters(), root / "parameters");
+}
+
+}  // namespace keelson::rules

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/core/claim.h"
+#include "keelson/api/storage/v1/types.pb.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/time.h"
+#include "resources/admission/volumes.h"
+#include "resources/storage/storage.h"
+
+namespace keelson::resources {
+namespace {
+
+class DefaultStorageClass final : public Admission {
+ public:
+  explicit DefaultStorageClass(std::shared_ptr<Store> classes) : classes_(std::move(classes)) {}
+
+  absl::Status Mutate(const AdmissionRequest& request, Object& object) override {
+    if (request.operation != AdmissionRequest::kCreate) return absl::OkStatus();
+    auto* claim = object.TryAs<core::v1::PersistentVolumeClaim>();
+    if (claim == nullptr || rules::ClassOf(*claim)) return absl::OkStatus();
+
+    KEELSON_ASSIGN_OR_RETURN(const rest::ListResult classes,
+                             classes_->List(SystemCall(request.call.ctx), {}));
+    // The list is in the order of names, so the first name wins a tie.
+    absl::Time newest = absl::InfinitePast();
+    for (const SharedObject& item : classes.items) {
+      KEELSON_ASSIGN_OR_RETURN(const auto candidate, item.object());
+      const ObjectMeta& metadata = candidate->metadata();
+      const absl::Time created = ToTime(metadata.creation_timestamp());
+      if (!IsDefaultStorageClass(metadata) || created <= newest) continue;
+      newest = created;
+      claim->mutable_spec()->set_storage_class_name(metadata.name());
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  std::shared_ptr<Store> classes_;
+};
+
+}  // namespace
+
+absl::Status AddDefaultStorageClass(Catalog& catalog) {
+  catalog.assembly().api.admission.push_back(
+      std::make_shared<DefaultStorageClass>(catalog.Find<storage::v1::StorageClass>()));
+  return absl::OkStatus();
+}
+
+}  // namespace keelson::resources

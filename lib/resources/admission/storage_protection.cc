@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/rules/field.h"
+#include "resources/admission/volumes.h"
+
+namespace keelson::resources {
+namespace {
+
+// Null for a resource that has none.
+const char* ProtectionFinalizer(const GroupResource& resource) {
+  if (resource.group.empty()) {
+    if (resource.resource == "persistentvolumeclaims") return "kubernetes.io/pvc-protection";
+    if (resource.resource == "persistentvolumes") return "kubernetes.io/pv-protection";
+  } else if (resource.group == "storage.k8s.io" && resource.resource == "volumeattributesclasses") {
+    return "kubernetes.io/vac-protection";
+  }
+  return nullptr;
+}
+
+class StorageProtection final : public Admission {
+ public:
+  absl::Status Mutate(const AdmissionRequest& request, Object& object) override {
+    if (request.operation != AdmissionRequest::kCreate) return absl::OkStatus();
+    const char* finalizer = ProtectionFinalizer(request.resource);
+    if (finalizer != nullptr && !rules::Contains(object.metadata().finalizers(), finalizer)) {
+      object.mutable_metadata()->add_finalizers(finalizer);
+    }
+    return absl::OkStatus();
+  }
+};
+
+}  // namespace
+
+absl::Status AddStorageProtection(Catalog& catalog) {
+  catalog.assembly().api.admission.push_back(std::make_shared<StorageProtection>());
+  return absl::OkStatus();
+}
+
+}  // namespace keelson::resources

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/core/claim.h"
+
+#include "resources/core/core.h"
+#include "resources/core/volume_common.h"
+#include "resources/definition.h"
+
+namespace keelson::resources {
+namespace {
+
+using Claim = core::v1::PersistentVolumeClaim;
+
+template <typename From, typename To>
+void CopyDataSource(const From& from, To& to) {
+  if (from.has_api_group()) to.set_api_group(from.api_group());
+  to.set_kind(from.kind());
+  to.set_name(from.name());
+}
+
+bool IsClaimOrSnapshot(const core::v1::TypedLocalObjectReference& source) {
+  return (source.kind() == "PersistentVolumeClaim" && source.api_group().empty()) ||
+         (source.kind() == "VolumeSnapshot" && source.api_group() == "snapshot.storage.k8s.io");
+}
+
+void PrepareClaim(Claim& claim, const Claim* old) {
+  if (old == nullptr) claim.mutable_status()->set_phase("Pending");
+  core::v1::PersistentVolumeClaimSpec& spec = *claim.mutable_spec();
+  // A source in another namespace is behind a gate that is off.
+  if (old == nullptr || !old->spec().has_data_source_ref()) {
+    if (!spec.data_source_ref().namespace_().empty()) spec.clear_data_source_ref();
+    if (!spec.has_data_source_ref() && !IsClaimOrSnapshot(spec.data_source())) {
+      spec.clear_data_source();
+    }
+  }
+  // The two fields mirror each other.
+  if (spec.has_data_source() && !spec.has_data_source_ref()) {
+    CopyDataSource(spec.data_source(), *spec.mutable_data_source_ref());
+  } else if (spec.has_data_source_ref() && !spec.has_data_source() &&
+             spec.data_source_ref().namespace_().empty()) {
+    CopyDataSource(spec.data_source_ref(), *spec.mutable_data_source());
+  }
+}
+
+void WarnOfFractionalStorage(const rules::QuantityMap& resources, std::string_view path,
+                             const rest::Call& call) {
+  const Quantity size = rules::StorageIn(resources);
+  if (size.is_integer()) return;
+  call.Warn(Cat(path, "[storage]: ", size.ToString(), " is not a whole number of bytes"));
+}
+
+void WarnOfClaim(const Claim& claim, const Claim*, const rest::Call& call) {
+  WarnOfClassAnnotation(claim.metadata(), call);
+  WarnOfFractionalStorage(claim.spec().resources().requests(), "spec.resources.requests", call);
+  WarnOfFractionalStorage(claim.spec().resources().limits(), "spec.resources.limits", call);
+}
+
+Value ClaimCapacityCell(const Claim& claim) {
+  if (claim.spec().volume_name().empty()) return "";
+  return rules::StorageIn(claim.status().capacity()).ToString();
+}
+
+Value ClaimModesCell(const Claim& claim) {
+  return claim.spec().volume_name().empty() ? "" : FormatAccessModes(claim.status().access_modes());
+}
+
+}  // namespace
+
+absl::Status AddClaims(Catalog& catalog) {
+  return catalog.Add(
+      Builtin<Claim>()
+          .ReturnDeleted()
+          .Prepare(PrepareClaim)
+          .Validate(rules::ValidateClaim, WarnOfClaim)
+          .Status(rules::ValidateClaimStatus)
+          .Name()
+          .Column(Text("Status"), VolumePhaseCell<Claim>)
+          .Column(Text("Volume"), [](const Claim& c) -> Value { return c.spec().volume_name(); })
+          .Column(Text("Capacity"), ClaimCapacityCell)
+          .Column(Text("Access Modes"), ClaimModesCell)
+          .Column(Text("StorageClass"),
+                  [](const Claim& c) -> Value { return rules::ClassOf(c).value_or(""); })
+          .Column(Text("VolumeAttributesClass"),
+                  [](const Claim& c) -> Value { return FormatAttributesClass(c.spec()); })
+          .Age()
+          .Column(Wide("VolumeMode"),
+                  [](const Claim& c) -> Value { return c.spec().volume_mode(); }));
+}
+
+}  // namespace keelson::resources

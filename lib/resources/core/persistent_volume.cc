@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/core/persistent_volume.h"
+
+#include "api/core/claim.h"
+#include "keelson/meta/time.h"
+#include "resources/core/core.h"
+#include "resources/core/volume_common.h"
+#include "resources/definition.h"
+#include "resources/node_labels.h"
+
+namespace keelson::resources {
+namespace {
+
+using Pv = core::v1::PersistentVolume;
+
+// A time that the writer gives for a new phase is kept.
+void StampVolumePhase(core::v1::PersistentVolumeStatus& status,
+                      const core::v1::PersistentVolumeStatus& old, const Clock& clock) {
+  const bool given = !IsUnset(status.last_phase_transition_time());
+  if (status.phase() != old.phase()) {
+    if (!given || Equal(status.last_phase_transition_time(), old.last_phase_transition_time())) {
+      *status.mutable_last_phase_transition_time() = MakeTime(clock.Now());
+    }
+  } else if (!given && old.has_last_phase_transition_time()) {
+    *status.mutable_last_phase_transition_time() = old.last_phase_transition_time();
+  }
+}
+
+void WarnOfPersistentVolume(const Pv& volume, const Pv*, const rest::Call& call) {
+  const core::v1::PersistentVolumeSpec& spec = volume.spec();
+  WarnOfClassAnnotation(volume.metadata(), call);
+  if (spec.persistent_volume_reclaim_policy() == "Recycle") {
+    call.Warn("spec.persistentVolumeReclaimPolicy: Recycle is deprecated; provision dynamically");
+  }
+  for (const auto& term : spec.node_affinity().required().node_selector_terms()) {
+    for (const auto& expression : term.match_expressions()) {
+      WarnOfNodeLabel(expression.key(), "spec.nodeAffinity", call);
+    }
+  }
+  const core::v1::PersistentVolumeSource& source = spec.persistent_volume_source();
+  for (const auto& [name, used] : {std::pair{"cephfs", source.has_cephfs()},
+                                   {"glusterfs", source.has_glusterfs()},
+                                   {"photonPersistentDisk", source.has_photon_persistent_disk()},
+                                   {"rbd", source.has_rbd()},
+                                   {"scaleIO", source.has_scale_io()},
+                                   {"storageos", source.has_storageos()}}) {
+    if (used) call.Warn(Cat("spec.", name, ": deprecated, and no longer works on any node"));
+  }
+}
+
+Value VolumeClaimCell(const Pv& volume) {
+  if (!volume.spec().has_claim_ref()) return "";
+  return Cat(volume.spec().claim_ref().namespace_(), "/", volume.spec().claim_ref().name());
+}
+
+Value VolumeClassCell(const Pv& volume) {
+  const StringMap& annotations = volume.metadata().annotations();
+  const auto annotated = annotations.find(rules::kClassAnnotation);
+  return annotated != annotations.end() ? annotated->second : volume.spec().storage_class_name();
+}
+
+void AddVolumeColumns(Builtin<Pv>& volumes) {
+  volumes.Name()
+      .Column(Text("Capacity"),
+              [](const Pv& v) -> Value { return rules::StorageIn(v.spec().capacity()).ToString(); })
+      .Column(Text("Access Modes"),
+              [](const Pv& v) -> Value { return FormatAccessModes(v.spec().access_modes()); })
+      .Column(Text("Reclaim Policy"),
+              [](const Pv& v) -> Value { return v.spec().persistent_volume_reclaim_policy(); })
+      .Column(Text("Status"), VolumePhaseCell<Pv>)
+      .Column(Text("Claim"), VolumeClaimCell)
+      .Column(Text("StorageClass"), VolumeClassCell)
+      .Column(Text("VolumeAttributesClass"),
+              [](const Pv& v) -> Value { return FormatAttributesClass(v.spec()); })
+      .Column(Text("Reason"), [](const Pv& v) -> Value { return v.status().reason(); })
+      .Age()
+      .Column(Wide("VolumeMode"), [](const Pv& v) -> Value { return v.spec().volume_mode(); });
+}
+
+}  // namespace
+
+absl::Status AddPersistentVolumes(Catalog& catalog) {
+  const std::shared_ptr<Clock> clock = catalog.assembly().api.clock;
+  Builtin<Pv> volumes;
+  volumes.ReturnDeleted()
+      .Prepare([clock](Pv& volume, const Pv* old) {
+        if (old != nullptr) return;
+        volume.mutable_status()->set_phase("Pending");
+        StampVolumePhase(*volume.mutable_status(), {}, *clock);
+      })
+      .Validate(rules::ValidatePersistentVolume, WarnOfPersistentVolume)
+      .Status(nullptr, [clock](Pv& volume, const Pv* old) {
+        StampVolumePhase(*volume.mutable_status(), old->status(), *clock);
+      });
+  AddVolumeColumns(volumes);
+  return catalog.Add(volumes);
+}
+
+}  // namespace keelson::resources

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/core/quota.h"
+
+#include <set>
+
+#include "resources/core/core.h"
+#include "resources/definition.h"
+
+namespace keelson::resources {
+namespace {
+
+using core::v1::ResourceQuota;
+
+void WarnOfQuota(const ResourceQuota& quota, const ResourceQuota* old, const rest::Call& call) {
+  if (old != nullptr) return;
+  const rules::QuantityMap& hard = quota.spec().hard();
+  for (const std::string name : {"cpu", "memory", "storage", "ephemeral-storage"}) {
+    auto request = hard.find("requests." + name);
+    if (request == hard.end() && rules::IsAnyOf(name, {"cpu", "memory"})) request = hard.find(name);
+    const auto limit = hard.find("limits." + name);
+    if (request != hard.end() && limit != hard.end() &&
+        rules::AmountOf(request->second) > rules::AmountOf(limit->second)) {
+      call.Warn(Cat("spec.hard: ", request->first, " is more than ", limit->first));
+    }
+  }
+}
+
+// "cpu: 1/4, pods: 0/10", of the limits or of all the rest.
+std::string FormatQuotaUse(const core::v1::ResourceQuotaStatus& status, bool limits) {
+  std::set<std::string> names;
+  for (const auto& [name, amount] : status.hard()) {
+    if (name.starts_with("limits.") == limits) names.insert(name);
+  }
+  std::string text;
+  for (const std::string& name : names) {
+    const auto used = status.used().find(name);
+    Append(text, text.empty() ? "" : ", ", name, ": ",
+           used == status.used().end() ? "0" : rules::AmountOf(used->second).ToString(), "/",
+           rules::AmountOf(status.hard().at(name)).ToString());
+  }
+  return text;
+}
+
+}  // namespace
+
+absl::Status AddResourceQuotas(Catalog& catalog) {
+  return catalog.Add(
+      Builtin<ResourceQuota>()
+          .ReturnDeleted()
+          .Validate(rules::ValidateQuota, WarnOfQuota)
+          .Status(rules::ValidateQuotaStatus)
+          .Name()
+          .Column(Text("Request"),
+                  [](const ResourceQuota& q) -> Value { return FormatQuotaUse(q.status(), false); })
+          .Column(Text("Limit"),
+                  [](const ResourceQuota& q) -> Value { return FormatQuotaUse(q.status(), true); })
+          .Age());
+}
+
+}  // namespace keelson::resources

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/api/core/v1/config.pb.h"
+#include "resources/core/core.h"
+#include "resources/definition.h"
+
+namespace keelson::resources {
+namespace {
+
+using core::v1::ServiceAccount;
+
+void KeepOnlySecretNames(ServiceAccount& account, const ServiceAccount*) {
+  for (core::v1::ObjectReference& secret : *account.mutable_secrets()) {
+    core::v1::ObjectReference named;
+    named.set_name(secret.name());
+    secret = std::move(named);
+  }
+}
+
+void WarnOfAccount(const ServiceAccount& account, const ServiceAccount* old,
+                   const rest::Call& call) {
+  constexpr char kEnforce[] = "kubernetes.io/enforce-mountable-secrets";
+  if (account.metadata().annotations().contains(kEnforce) &&
+      (old == nullptr || !old->metadata().annotations().contains(kEnforce))) {
+    call.Warn(Cat("metadata.annotations[", kEnforce,
+                  "]: deprecated; keep secrets apart with namespaces"));
+  }
+}
+
+}  // namespace
+
+absl::Status AddServiceAccounts(Catalog& catalog) {
+  return catalog.Add(
+      Builtin<ServiceAccount>()
+          .ReturnDeleted()
+          .Prepare(KeepOnlySecretNames)
+          .Validate(nullptr, WarnOfAccount)
+          .Name()
+          .Column(Text("Secrets"),
+                  [](const ServiceAccount& account) -> Value { return account.secrets_size(); })
+          .Age());
+}
+
+}  // namespace keelson::resources

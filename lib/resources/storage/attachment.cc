@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/storage/storage.h"
+#include "resources/definition.h"
+#include "resources/storage/storage.h"
+
+namespace keelson::resources {
+namespace {
+
+using storage::v1::VolumeAttachment;
+
+// They are behind a gate that is off.
+void DropErrorCodes(VolumeAttachment& attachment, const VolumeAttachment*) {
+  storage::v1::VolumeAttachmentStatus& status = *attachment.mutable_status();
+  if (status.has_attach_error()) status.mutable_attach_error()->clear_error_code();
+  if (status.has_detach_error()) status.mutable_detach_error()->clear_error_code();
+}
+
+}  // namespace
+
+absl::Status AddVolumeAttachments(Catalog& catalog) {
+  ResourceDefinition definition =
+      Builtin<VolumeAttachment>()
+          .RequireVersionOnUpdate()
+          .ReturnDeleted()
+          .Validate(rules::ValidateAttachment)
+          .Status(rules::ValidateAttachmentStatus, DropErrorCodes)
+          .Name()
+          .Column({.name = "Attacher", .format = "name"},
+                  [](const VolumeAttachment& a) -> Value { return a.spec().attacher(); })
+          .Column(Text("PV"),
+                  [](const VolumeAttachment& a) -> Value {
+                    return a.spec().source().persistent_volume_name();
+                  })
+          .Column(Text("Node"),
+                  [](const VolumeAttachment& a) -> Value { return a.spec().node_name(); })
+          .Column(Boolean("Attached"),
+                  [](const VolumeAttachment& a) -> Value { return a.status().attached(); })
+          .Age();
+  if (definition.status) definition.status->metadata = StatusRules::Metadata::kIgnored;
+  return catalog.Add(std::move(definition));
+}
+
+}  // namespace keelson::resources

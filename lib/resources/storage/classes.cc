@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/storage/storage.h"
+#include "resources/definition.h"
+#include "resources/node_labels.h"
+#include "resources/storage/storage.h"
+
+namespace keelson::resources {
+namespace {
+
+using storage::v1::StorageClass;
+using storage::v1::VolumeAttributesClass;
+
+void WarnOfStorageClass(const StorageClass& object, const StorageClass*, const rest::Call& call) {
+  for (const auto& term : object.allowed_topologies()) {
+    for (const auto& expression : term.match_label_expressions()) {
+      WarnOfNodeLabel(expression.key(), "allowedTopologies", call);
+    }
+  }
+}
+
+Value ClassNameCell(const StorageClass& object) {
+  return Cat(object.metadata().name(),
+             IsDefaultStorageClass(object.metadata()) ? " (default)" : "");
+}
+
+}  // namespace
+
+bool IsDefaultStorageClass(const ObjectMeta& metadata) {
+  const auto is_true = [&](const char* key) {
+    const auto found = metadata.annotations().find(key);
+    return found != metadata.annotations().end() && found->second == "true";
+  };
+  return is_true("storageclass.kubernetes.io/is-default-class") ||
+         is_true("storageclass.beta.kubernetes.io/is-default-class");
+}
+
+absl::Status AddStorageClasses(Catalog& catalog) {
+  return catalog.Add(
+      Builtin<StorageClass>()
+          .ReturnDeleted()
+          .Validate(rules::ValidateStorageClass, WarnOfStorageClass)
+          .Column({.name = "Name", .format = "name"}, ClassNameCell)
+          .Column(Text("Provisioner"),
+                  [](const StorageClass& c) -> Value { return c.provisioner(); })
+          .Column(Text("ReclaimPolicy"),
+                  [](const StorageClass& c) -> Value { return c.reclaim_policy(); })
+          .Column(Text("VolumeBindingMode"),
+                  [](const StorageClass& c) -> Value { return c.volume_binding_mode(); })
+          .Column(Text("AllowVolumeExpansion"),
+                  [](const StorageClass& c) -> Value { return c.allow_volume_expansion(); })
+          .Age());
+}
+
+absl::Status AddVolumeAttributesClasses(Catalog& catalog) {
+  return catalog.Add(
+      Builtin<VolumeAttributesClass>()
+          .ReturnDeleted()
+          .Validate(rules::ValidateAttributesClass)
+          .Name()
+          .Column(Text("DriverName"),
+                  [](const VolumeAttributesClass& c) -> Value { return c.driver_name(); })
+          .Age());
+}
+
+}  // namespace keelson::resources
