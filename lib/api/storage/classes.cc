@@ -65,7 +65,8 @@ void ValidateStorageClass(const storage::v1::StorageClass& object,
   }
   (root / "volumeBindingMode")
       .OneOf(object.volume_binding_mode(), {"Immediate", "WaitForFirstConsumer"});
-  std::set<Topology> seen;
+  // Kubernetes counts an empty term as a repeat.
+  std::set<Topology> seen = {Topology()};
   (root / "allowedTopologies")
       .Each(object.allowed_topologies(), [&](const auto& term, const Field& item) {
         const Field expressions = item / "matchLabelExpressions";

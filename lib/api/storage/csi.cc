@@ -63,7 +63,7 @@ void ValidateCsiNode(const storage::v1::CSINode& node, const storage::v1::CSINod
   if (old == nullptr) return;
   for (const CSINodeDriver& before : old->spec().drivers()) {
     if (const auto kept = drivers.find(before.name()); kept != drivers.end()) {
-      (root / "CSINodeDriver").Immutable(*kept->second, before);
+      (root / "spec" / "drivers").Immutable(*kept->second, before);
     }
   }
 }

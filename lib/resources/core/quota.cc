@@ -11,20 +11,6 @@ namespace {
 
 using core::v1::ResourceQuota;
 
-void WarnOfQuota(const ResourceQuota& quota, const ResourceQuota* old, const rest::Call& call) {
-  if (old != nullptr) return;
-  const rules::QuantityMap& hard = quota.spec().hard();
-  for (const std::string name : {"cpu", "memory", "storage", "ephemeral-storage"}) {
-    auto request = hard.find("requests." + name);
-    if (request == hard.end() && rules::IsAnyOf(name, {"cpu", "memory"})) request = hard.find(name);
-    const auto limit = hard.find("limits." + name);
-    if (request != hard.end() && limit != hard.end() &&
-        rules::AmountOf(request->second) > rules::AmountOf(limit->second)) {
-      call.Warn(Cat("spec.hard: ", request->first, " is more than ", limit->first));
-    }
-  }
-}
-
 // "cpu: 1/4, pods: 0/10", of the limits or of all the rest.
 std::string FormatQuotaUse(const core::v1::ResourceQuotaStatus& status, bool limits) {
   std::set<std::string> names;
@@ -47,7 +33,7 @@ absl::Status AddResourceQuotas(Catalog& catalog) {
   return catalog.Add(
       Builtin<ResourceQuota>()
           .ReturnDeleted()
-          .Validate(rules::ValidateQuota, WarnOfQuota)
+          .Validate(rules::ValidateQuota)
           .Status(rules::ValidateQuotaStatus)
           .Name()
           .Column(Text("Request"),
