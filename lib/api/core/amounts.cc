@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/core/amounts.h"
 
+#include "api/rules/names.h"
+
 namespace keelson::rules {
 namespace {
 
 bool HasDomain(std::string_view name) { return name.find('/') != std::string_view::npos; }
-
-bool IsNativeName(std::string_view name) {
-  return !HasDomain(name) || name.find("kubernetes.io/") != std::string_view::npos;
-}
-
-bool IsExtendedName(std::string_view name) {
-  return !IsNativeName(name) && !name.starts_with("requests.") &&
-         CheckQualifiedName(Cat("requests.", name)).empty();
-}
 
 bool IsComputeName(std::string_view name) {
   return IsAnyOf(name, {"cpu", "memory", "ephemeral-storage"}) || name.starts_with("hugepages-");
@@ -25,35 +18,36 @@ bool IsCountName(std::string_view name) {
                         "services.loadbalancers"});
 }
 
-bool IsStandardName(std::string_view name) {
+}  // namespace
+
+bool IsStandardResource(std::string_view name) {
   return IsComputeName(name) || IsCountName(name) || name.starts_with("requests.hugepages-") ||
          IsAnyOf(name, {"storage", "requests.storage", "requests.cpu", "requests.memory",
                         "requests.ephemeral-storage", "limits.cpu", "limits.memory",
                         "limits.ephemeral-storage"});
 }
 
-}  // namespace
-
 bool CanOvercommit(std::string_view name) {
-  return IsNativeName(name) && !name.starts_with("hugepages-");
+  return IsNativeResource(name) && !name.starts_with("hugepages-");
 }
 
 void ValidateResourceName(std::string_view name, const Field& field) {
-  if (field.Name(name, CheckQualifiedName) && !HasDomain(name) && !IsStandardName(name)) {
+  if (field.Name(name, CheckQualifiedName) && !HasDomain(name) && !IsStandardResource(name)) {
     field.Invalid(name, "must be a standard resource, or have a domain");
   }
 }
 
 void ValidateContainerResourceName(std::string_view name, const Field& field) {
   if (!field.Name(name, CheckQualifiedName)) return;
-  if (HasDomain(name) ? IsNativeName(name) || IsExtendedName(name) : IsComputeName(name)) return;
+  if (HasDomain(name) ? IsNativeResource(name) || IsExtendedResource(name) : IsComputeName(name))
+    return;
   field.Invalid(name, "must be a standard resource of containers, or an extended resource");
 }
 
 void ValidateResourceAmount(std::string_view name, const meta::v1::Quantity& amount,
                             const Field& field) {
   field.NonNegative(amount);
-  if ((IsCountName(name) || IsExtendedName(name)) && !AmountOf(amount).is_integer()) {
+  if ((IsCountName(name) || IsExtendedResource(name)) && !AmountOf(amount).is_integer()) {
     field.Invalid(amount, "must be an integer");
   }
 }

@@ -17,6 +17,7 @@ inline std::optional<Quantity> FindAmount(const QuantityMap& amounts, const std:
   return AmountOf(found->second);
 }
 
+bool IsStandardResource(std::string_view name);
 bool CanOvercommit(std::string_view name);
 void ValidateResourceName(std::string_view name, const Field& field);
 void ValidateContainerResourceName(std::string_view name, const Field& field);

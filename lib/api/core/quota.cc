@@ -3,19 +3,13 @@
 
 #include <set>
 
+#include "api/core/amounts.h"
 #include "api/core/pod_spec.h"
-#include "api/rules/names.h"
 
 namespace keelson::rules {
 namespace {
 
 using ScopeSet = std::set<std::string_view>;
-
-bool IsObjectCount(std::string_view name) {
-  return IsAnyOf(name, {"configmaps", "persistentvolumeclaims", "pods", "replicationcontrollers",
-                        "resourcequotas", "secrets", "services", "services.loadbalancers",
-                        "services.nodeports"});
-}
 
 bool IsComputeQuota(std::string_view name) {
   return IsAnyOf(
@@ -23,10 +17,7 @@ bool IsComputeQuota(std::string_view name) {
 }
 
 bool IsStandardQuota(std::string_view name) {
-  return IsObjectCount(name) || IsComputeQuota(name) || name.starts_with("hugepages-") ||
-         name.starts_with("requests.hugepages-") ||
-         IsAnyOf(name, {"ephemeral-storage", "limits.ephemeral-storage",
-                        "requests.ephemeral-storage", "requests.storage"});
+  return IsStandardResource(name) && name != "storage";
 }
 
 void ValidateQuotaAmounts(const QuantityMap& amounts, const Field& field) {
@@ -36,10 +27,7 @@ void ValidateQuotaAmounts(const QuantityMap& amounts, const Field& field) {
     if (name.find('/') == std::string::npos && !IsStandardQuota(name)) {
       entry.Invalid(name, "must be a resource that quotas know, or have a domain");
     }
-    entry.NonNegative(amount);
-    if ((IsObjectCount(name) || IsExtendedResource(name)) && !AmountOf(amount).is_integer()) {
-      entry.Invalid(amount, "must be an integer");
-    }
+    ValidateResourceAmount(name, amount, entry);
   }
 }
 
