@@ -91,6 +91,22 @@ TEST_CASE_METHOD(Crates, "a store is made without storage, and works once that i
   CHECK_OK(TryCreate(Named("a")));
 }
 
+TEST_CASE_METHOD(Crates,
+                 "a read at version 0 sees what the storage has told of, and asks no more") {
+  const rest::GetOptions cached{.resource_version = "0"};
+  CHECK(Verdict(store->Get(At("a"), cached)) == Verdict(TryGet("a")));
+  REQUIRE_OK(Twin()->Create(At(), Named("a"), {}));
+  CHECK(Verdict(store->Get(At("a"), cached)) == "200");
+
+  storage->silent = true;
+  Open();
+  Get("a");
+  CHECK(Names(Ok(store->List(At(), {.resource_version = "0"}))) == "a");
+  REQUIRE_OK(Twin()->Create(At(), Named("b"), {}));
+  CHECK(Names(Ok(store->List(At(), {.resource_version = "0"}))) == "a");
+  CHECK(Names(Ok(store->List(At(), {}))) == "a b");
+}
+
 TEST_CASE_METHOD(Crates, "a reply, a get, a list and an event share one encoding") {
   std::atomic<int> presented = 0;
   strategy.storage.from_storage = [&](Object&) {

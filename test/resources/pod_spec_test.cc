@@ -407,7 +407,9 @@ TEST_CASE("only a well-formed image whose tag is latest is always pulled") {
     const Value created = cluster.Create(
         kPodTemplates, "{metadata: {name: a}, template: {spec: {containers: [{name: c, image: '" +
                            image + "'}]}}}");
-    CHECK(created["template"]["spec"]["containers"][0]["imagePullPolicy"].as_string() == policy);
+    CHECK(
+        created["template"]["spec"]["containers"].as_array().at(0)["imagePullPolicy"].as_string() ==
+        policy);
   }
 }
 
