@@ -29,7 +29,10 @@ void PutKind(JsonHandler& sink, const GroupVersionKind& gvk) {
 template <typename Sink>
 class JsonEmitter {
  public:
-  explicit JsonEmitter(Sink& sink) : sink_(sink) { spans_.reserve(128); }
+  explicit JsonEmitter(Sink& sink, Embedded embedded = Embedded::kBare)
+      : sink_(sink), embedded_(embedded) {
+    spans_.reserve(128);
+  }
 
   void PutRoot(const MessagePlan& plan, std::string_view bytes, const GroupVersionKind& gvk) {
     if (plan.form != Forms::OBJECT) return PutMessage(plan, bytes);
@@ -68,13 +71,28 @@ class JsonEmitter {
         PutSingleMember(field, span);
       } else if (!span.empty() || &field == plan.items) {
         PutKey(field);
-        PutField(field, span);
+        &field != plan.items&& NamesKind(field) ? PutObjects(field, span) : PutField(field, span);
       } else if (field.json == FieldRules::ALWAYS || field.json == FieldRules::NULLABLE) {
         PutKey(field);
         sink_.Null();
       }
     }
     spans_.resize(first);
+  }
+
+  bool NamesKind(const FieldPlan& field) const {
+    return embedded_ == Embedded::kWithKind && field.message != nullptr &&
+           field.message->metadata != nullptr;
+  }
+
+  void PutObjects(const FieldPlan& field, std::string_view span) {
+    sink_.StartArray();
+    WireReader reader(span);
+    for (WireField written; reader.Next(written);) {
+      if (written.number != field.number || !field.Accepts(written.type)) continue;
+      PutRoot(*field.message, written.bytes, field.message->gvk);
+    }
+    sink_.EndArray();
   }
 
   void PutSingleMember(const FieldPlan& field, std::string_view span) {
@@ -260,18 +278,19 @@ class JsonEmitter {
   }
 
   Sink& sink_;
+  Embedded embedded_;
   std::vector<std::string_view> spans_;
   std::string scratch_;
 };
 
 }  // namespace
 
-std::string MessageToJson(const Message& message, const GroupVersionKind& gvk) {
+std::string MessageToJson(const Message& message, const GroupVersionKind& gvk, Embedded embedded) {
   const std::string serialized = Serialize(message);
   std::string out;
   out.reserve(2 * serialized.size() + 128);
   JsonTextWriter writer(out);
-  JsonEmitter(writer).PutRoot(PlanOf(*message.GetDescriptor()), serialized, gvk);
+  JsonEmitter(writer, embedded).PutRoot(PlanOf(*message.GetDescriptor()), serialized, gvk);
   return out;
 }
 

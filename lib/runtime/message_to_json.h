@@ -8,8 +8,13 @@
 
 namespace keelson::runtime {
 
+// Whether objects in a list field, such as a StatefulSet's claim templates, have `kind` and
+// `apiVersion` too. They do in what a server sends. The items of a list kind never do.
+enum class Embedded { kBare, kWithKind };
+
 // With `kind` and `apiVersion` first, unless `gvk` is empty.
-std::string MessageToJson(const Message& message, const GroupVersionKind& gvk);
+std::string MessageToJson(const Message& message, const GroupVersionKind& gvk,
+                          Embedded embedded = Embedded::kBare);
 Value MessageToValue(const Message& message, const GroupVersionKind& gvk);
 // Likewise for what Serialize wrote, or some of its fields.
 Value SerializedToValue(const MessagePlan& plan, std::string_view bytes,

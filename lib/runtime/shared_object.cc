@@ -7,10 +7,25 @@
 #include <string>
 #include <utility>
 
+#include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
+#include "runtime/message_to_json.h"
 
 namespace keelson {
+namespace {
+
+absl::StatusOr<std::string> EncodeAsServed(const Object& object, Format format) {
+  if (object.message() == nullptr || format == Format::kProtobuf) return Encode(object, format);
+  std::string json =
+      runtime::MessageToJson(*object.message(), object.gvk(), runtime::Embedded::kWithKind);
+  if (format == Format::kJson) return json;
+  KEELSON_ASSIGN_OR_RETURN(const Value tree, ParseJson(json));
+  return ToYaml(tree);
+}
+
+}  // namespace
 
 // Either an original or a view of another state. The original owns its views, and a handle to a
 // view keeps the original alive.
@@ -96,7 +111,7 @@ absl::StatusOr<std::string_view> SharedObject::Encode(Format format) const {
   KEELSON_ASSIGN_OR_RETURN(const State::ObjectPtr loaded, object());
   const std::lock_guard lock(state_->mutex);
   if (slot.load(std::memory_order_relaxed) == nullptr) {
-    KEELSON_ASSIGN_OR_RETURN(const std::string bytes, keelson::Encode(*loaded, format));
+    KEELSON_ASSIGN_OR_RETURN(const std::string bytes, EncodeAsServed(*loaded, format));
     // A copy has no spare capacity.
     slot.store(new std::string(bytes), std::memory_order_release);
   }

@@ -166,6 +166,16 @@ TEST_CASE("a stateful set's pods can mount its claims, which never change") {
               {"spec: {serviceName: s}", "Forbidden spec"}});
 }
 
+TEST_CASE("a stateful set's claim templates are served as whole objects") {
+  const Answer set = CreateWith(Cluster(), Apps("statefulsets"),
+                                "volumeClaimTemplates: [{metadata: {name: d}, spec: {accessModes: "
+                                "[ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}]");
+  REQUIRE(set.code == 201);
+  const Value& claim = set["spec"]["volumeClaimTemplates"].as_array().at(0);
+  CHECK(claim["kind"] == "PersistentVolumeClaim");
+  CHECK(claim["status"]["phase"] == "Pending");
+}
+
 TEST_CASE("a daemon set counts the changes to its template") {
   const Cluster cluster;
   const Workload sets = Apps("daemonsets");
