@@ -3,7 +3,6 @@
 
 #include <utility>
 
-#include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
 #include "resources/admission/plugins.h"
 #include "resources/admission/volumes.h"
@@ -23,31 +22,9 @@
 namespace keelson::resources {
 namespace {
 
-bool IsStored(const Kind& kind) {
-  const GroupVersionKind& gvk = kind.gvk;
-  return !kind.plural.empty() && gvk.kind != "Binding" && gvk.kind != "ComponentStatus" &&
-         gvk.group != "authentication.k8s.io" && gvk.group != "authorization.k8s.io" &&
-         gvk.group != "events.k8s.io";
-}
-
-// Serves the kinds that have no rules of their own, with only their metadata validated.
-absl::Status AddRemainingResources(Catalog& catalog) {
-  const Scheme scheme = BuiltinScheme();
-  for (const Kind& kind : scheme.kinds()) {
-    if (!IsStored(kind)) continue;
-    const auto added = catalog.Find(kind.gvk.group_kind());
-    if (added != nullptr) continue;
-    ResourceDefinition definition{.kind = kind};
-    if (kind.prototype->GetDescriptor()->FindFieldByName("status") != nullptr) {
-      definition.status.emplace();
-    }
-    KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
-  }
-  return absl::OkStatus();
-}
-
 absl::Status AddAll(Assembly& assembly, const BuiltinOptions& options) {
   Catalog catalog(assembly, options);
+  // Discovery lists the groups in this order, and a kind comes after those whose stores it needs.
   for (const auto add : {
            AddNodes,
            AddLimitRanges,
@@ -87,7 +64,6 @@ absl::Status AddAll(Assembly& assembly, const BuiltinOptions& options) {
            AddCsiCapacities,
            AddVolumeAttachments,
            AddGenericResources,
-           AddRemainingResources,
            AddEviction,
            AddDefaultAdmission,
            AddStorageProtection,
