@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "keelson/base/clock.h"
+#include "keelson/base/context.h"
+#include "keelson/base/logger.h"
+#include "keelson/http/transport.h"
+#include "keelson/runtime/kind.h"
+
+namespace keelson {
+
+struct RateLimit {
+  double per_second = 50;
+  int burst = 100;
+};
+
+struct ClientOptions {
+  // Its first word is the field manager of a write that names none.
+  std::string user_agent = "keelson";
+  // For a manifest's objects that name none. Client::FromEnvironment takes it from the context.
+  std::string default_namespace = "default";
+
+  // Bounds one call, retries included, unless its Context ends sooner. Not for watches.
+  absl::Duration timeout = absl::Seconds(60);
+  // How often a request is sent again: after 429, Retry-After, ServerTimeout or TryAgainLater, or
+  // when it could not be sent. A write that may have happened never is.
+  int max_retries = 10;
+  std::optional<RateLimit> rate_limit;
+  // ResourceExhausted beyond it. A list is read in pages, each of which counts alone.
+  std::size_t max_response_bytes = std::size_t{1} << 30;
+
+  // Gets each Warning header, on the caller's thread. If empty, they are logged.
+  std::function<void(std::string_view warning)> on_warning;
+  // The time of whatever is built on this client: delays, leases and timestamps. Time-outs and the
+  // pauses between a request's retries run on real time.
+  std::shared_ptr<Clock> clock = SystemClock();
+  Logger logger;
+};
+
+// The way to one Kubernetes API server, real or keelson. Use it through Api<T>.
+//
+// A copyable, thread-safe handle; copies share connections, the rate limit and discovery.
+class Client {
+ public:
+  // `transport` adds the credentials; see keelson/client/config.h, and Server::Connect.
+  explicit Client(std::shared_ptr<http::Transport> transport, ClientOptions options = {});
+
+  // Finds the cluster as kubectl does: KUBECONFIG, ~/.kube/config, then a pod's service account.
+  // Does not contact it.
+  static absl::StatusOr<Client> FromEnvironment(ClientOptions options = {});
+
+  const ClientOptions& options() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace keelson

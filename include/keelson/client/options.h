@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/time/time.h"
+
+namespace keelson {
+
+struct ListOptions {
+  std::string labels;  // "app=web,tier in (a,b)".
+  std::string fields;  // "spec.nodeName=n1".
+  // Empty is the newest state; "0" is any that the server has at hand; else one no older than this.
+  std::string resource_version;
+  // Objects per request; 0 asks for all at once.
+  std::int64_t page_size = 500;
+  // Where ListPage left off.
+  std::string continue_token;
+};
+
+struct WatchOptions {
+  std::string labels;
+  std::string fields;
+  // Events start after it. Empty starts with an ADDED for each object that is there.
+  std::string resource_version;
+  bool bookmarks = false;
+  // Asks the server to end the watch after this long. The client also does so itself a little
+  // later, which is how it notices a peer that has gone silent.
+  absl::Duration timeout = absl::InfiniteDuration();
+};
+
+struct WriteOptions {
+  // Who owns the fields that the write sets. If empty, the user agent's first word.
+  std::string manager;
+  bool dry_run = false;
+  // Refuse unknown and repeated fields, instead of warning of them.
+  bool strict = false;
+};
+
+struct ApplyOptions {
+  // Who owns the fields that are applied. If empty, the user agent's first word.
+  std::string manager;
+  // Take fields that others own, instead of failing with Conflict.
+  bool force = false;
+  bool dry_run = false;
+};
+
+struct DeleteOptions {
+  enum class Propagation { kDefault, kBackground, kForeground, kOrphan };
+
+  Propagation propagation = Propagation::kDefault;
+  std::optional<std::int64_t> grace_seconds;
+  // Conflict unless the object still has these.
+  std::string uid;
+  std::string resource_version;
+  bool dry_run = false;
+};
+
+}  // namespace keelson
