@@ -65,6 +65,17 @@ class StorageWatch {
 
 // Revisioned bytes under string keys. It knows nothing of objects. Thread-safe.
 //
+// Every store gives these guarantees, which keelson/testing/storage_contract.h checks:
+//   Atomic: a write and its comparison happen at one instant between its call and its return, or
+//     not at all. A Range shows one revision, and a Get or a Range sees every acknowledged write.
+//   Ordered: a later write has a higher revision, though numbers may be skipped, and a watch
+//     returns changes in that order.
+//   No gap: a watch returns every change under its prefix, or fails with Expired.
+//   No duplicate: a watch returns a change once.
+//   Resumable: a watch after the revision of a change, a batch or a page goes on exactly there.
+//   Durable: a store that outlives its process keeps every acknowledged write and its TTL, and its
+//     revision never goes back.
+//
 // Errors answer to the predicates of keelson/meta/errors.h. Any call can also fail with:
 //   Unavailable: the store cannot be reached or written, and nothing was changed.
 //   Unknown: a write may or may not have happened. Read to find out.
