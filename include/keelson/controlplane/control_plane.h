@@ -15,6 +15,9 @@ struct ControlPlaneOptions {
   // The built-in kinds are added to its Scheme, and are in place before its own extensions run.
   ServerOptions server;
   BuiltinOptions builtin;
+  // Runs the garbage collector and namespace deletion in the background. Without them a dependent
+  // outlives its owner, and a deleted namespace stays Terminating.
+  bool controllers = false;
 };
 
 // A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create.
