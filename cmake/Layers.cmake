@@ -13,6 +13,7 @@ string(REGEX MATCHALL "[a-z_]+" KEELSON_LAYERS "${KEELSON_LAYERS}")
 function(keelson_configure target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" PCH "")
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>
                          $<$<BOOL:${KEELSON_WERROR}>:-Werror>)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}/cmake")
   # Lets the compiler start before the libraries that a target links are done.
@@ -35,6 +36,32 @@ function(keelson_add_pch name)
   endif()
 endfunction()
 
+# Replaces the list of sources in <variable> with files that each include up to 16 from one
+# directory, which then share their template instantiations. CMake's own unity files hold the
+# checkout's path, and so would keep ccache from sharing results between checkouts.
+function(keelson_batch_sources variable root)
+  if(NOT KEELSON_UNITY)
+    return()
+  endif()
+  set(batches)
+  foreach(source IN LISTS ${variable})
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${root}")
+    cmake_path(GET source PARENT_PATH directory)
+    string(MAKE_C_IDENTIFIER "${directory}" directory)
+    list(APPEND seen_${directory} x)
+    list(LENGTH seen_${directory} count)
+    math(EXPR number "(${count} - 1) / 16")
+    list(APPEND batches ${directory}_${number})
+    string(APPEND text_${directory}_${number} "#include \"${source}\"\n")
+  endforeach()
+  list(REMOVE_DUPLICATES batches)
+  foreach(batch IN LISTS batches)
+    file(CONFIGURE OUTPUT ${batch}.batch.cc CONTENT "${text_${batch}}" @ONLY)
+  endforeach()
+  list(TRANSFORM batches REPLACE ".+" "${CMAKE_CURRENT_BINARY_DIR}/\\0.batch.cc")
+  set(${variable} ${batches} PARENT_SCOPE)
+endfunction()
+
 # keelson_layer(<name> [PCH base|meta|api] [PUBLIC <library>...] [PRIVATE <library>...])
 #
 # Makes keelson::<name> of every source under lib/<name> and every .proto under
@@ -44,6 +71,7 @@ function(keelson_layer name)
   set(target keelson_${name})
   set(include "${PROJECT_SOURCE_DIR}/include")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  keelson_batch_sources(sources "${PROJECT_SOURCE_DIR}/lib")
   file(GLOB_RECURSE protos CONFIGURE_DEPENDS "${include}/keelson/${name}/*.proto")
   _keelson_compile_protos(generated "${include}" "${KEELSON_GENERATED}" ${protos})
   add_library(${target} STATIC ${sources} ${generated})

@@ -23,6 +23,7 @@ function(keelson_test layer)
     set(arg_PCH meta)
   endif()
   file(GLOB sources CONFIGURE_DEPENDS *.cc)
+  keelson_batch_sources(sources "${PROJECT_SOURCE_DIR}/test")
   add_executable(${layer}_test ${sources})
   target_include_directories(${layer}_test PRIVATE "${PROJECT_SOURCE_DIR}/test")
   target_link_libraries(${layer}_test PRIVATE keelson_test_main keelson::${layer} keelson::meta
