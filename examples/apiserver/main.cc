@@ -10,9 +10,12 @@
 #include "keelson/base/program.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controlplane/control_plane.h"
+#include "storage_flag.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:6443", "HOST:PORT to serve TLS on; port 0 picks one");
-ABSL_FLAG(std::string, storage, "memory", "where objects are kept: memory");
+ABSL_FLAG(std::string, credentials, "",
+          "a directory that keeps the certificate authority and the admin token across restarts; "
+          "PATH.credentials with --storage sqlite:PATH");
 ABSL_FLAG(std::string, kubeconfig, "", "a file to write an administrator's kubeconfig to");
 ABSL_FLAG(std::string, service_cluster_ip_range, keelson::BuiltinOptions().service_cluster_ip_range,
           "the IPv4 or IPv6 block that Services get their cluster IPs from");
@@ -35,10 +38,12 @@ void Announce(const ServerEndpoint& endpoint) {
 }
 
 absl::Status Run(const Context& ctx) {
-  if (absl::GetFlag(FLAGS_storage) != "memory") {
-    return absl::InvalidArgumentError("--storage must be memory");
-  }
+  KEELSON_ASSIGN_OR_RETURN(const ChosenStorage chosen, OpenStorageFromFlags());
+  std::string credentials = absl::GetFlag(FLAGS_credentials);
+  if (credentials.empty()) credentials = chosen.credentials_directory;
+
   ControlPlaneOptions options;
+  options.server.storage = chosen.storage;
   options.builtin.service_cluster_ip_range = absl::GetFlag(FLAGS_service_cluster_ip_range);
   options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
   options.server.api.logger =
@@ -46,6 +51,7 @@ absl::Status Run(const Context& ctx) {
   KEELSON_ASSIGN_OR_RETURN(Server server, CreateControlPlane(std::move(options)));
   return server.Serve(ctx, {.address = absl::GetFlag(FLAGS_listen),
                             .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
+                            .credentials_directory = credentials,
                             .on_ready = Announce});
 }
 
