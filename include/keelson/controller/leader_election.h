@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "keelson/base/context.h"
+#include "keelson/client/client.h"
+
+namespace keelson {
+
+// The durations run on the client's clock, and each must be longer than the next.
+struct LeaderElectionOptions {
+  // Of the Lease, which is created if need be. An empty namespace means the client's default.
+  std::string name;
+  std::string namespace_name;
+  // Unique among the candidates. If empty, the host's name and a random suffix.
+  std::string identity;
+
+  // The others take over once they have seen no renewal for this long. Whole seconds.
+  absl::Duration lease_duration = absl::Seconds(15);
+  // The work is told to stop once the last renewal is this old, and has the rest of the lease's
+  // duration to return.
+  absl::Duration renew_deadline = absl::Seconds(10);
+  // Between attempts to take or renew the lease.
+  absl::Duration retry_period = absl::Seconds(2);
+};
+
+// Waits to hold the Lease, calls `work` on this thread while renewing it, and releases it once
+// `work` has returned. The Context of `work` ends with `ctx`, or when the lead is lost.
+//
+// Candidates need not agree on the time of day, and may be client-go programs.
+//
+// Returns what `work` does, or:
+//   Aborted: the lead was lost. Call again to stand again.
+//   Cancelled, DeadlineExceeded: `ctx` ended before the lead was won.
+//   InvalidArgument: the options are wrong.
+absl::Status RunAsLeader(const Context& ctx, const Client& client,
+                         const LeaderElectionOptions& options,
+                         const std::function<absl::Status(const Context&)>& work);
+
+}  // namespace keelson

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "keelson/base/clock.h"
+#include "keelson/base/context.h"
+#include "keelson/base/logger.h"
+
+namespace keelson {
+
+// When work that went well is to be done again.
+class Next {
+ public:
+  static Next OnChange() { return Next(absl::InfiniteDuration()); }
+  // Or on a change, if that comes first. The delay counts from when the work began, so a test may
+  // advance its clock as soon as it sees the work's effects.
+  static Next After(absl::Duration delay) { return Next(delay); }
+
+  // Infinite for OnChange.
+  absl::Duration delay() const { return delay_; }
+
+ private:
+  explicit Next(absl::Duration delay) : delay_(delay) {}
+
+  absl::Duration delay_;
+};
+
+// The pause before a retry, which doubles with each failure in a row.
+struct Backoff {
+  absl::Duration first = absl::Milliseconds(5);
+  absl::Duration max = absl::Minutes(5);
+};
+
+struct WorkQueueOptions {
+  std::string name;  // For the log.
+  int workers = 1;
+  Backoff backoff;
+  // Times the delays and the backoff.
+  std::shared_ptr<Clock> clock = SystemClock();
+  Logger logger;
+};
+
+// Keys that need work, first come first served. A key is in the queue at most once, and with at
+// most one worker; if it is added while it is worked on, it is worked on again afterwards.
+//
+// A copyable, thread-safe handle; copies share. Only Run blocks.
+class WorkQueue {
+ public:
+  using Work = std::function<absl::StatusOr<Next>(const Context& ctx, const std::string& key)>;
+
+  explicit WorkQueue(WorkQueueOptions options = {});
+
+  void Add(const std::string& key) const;
+  // Of several delays for one key, only the one that ends first counts.
+  void AddAfter(const std::string& key, absl::Duration delay) const;
+  // The keys that are due, and wait for a worker.
+  std::size_t size() const;
+
+  // Calls `work` on the workers' threads until `ctx` ends, and waits for the calls in progress. A
+  // call that fails or throws is logged, and retried with its key's own backoff. One Run at a time.
+  void Run(const Context& ctx, const Work& work) const;
+
+ private:
+  class State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace keelson
