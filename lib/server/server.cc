@@ -91,9 +91,9 @@ std::string ServerEndpoint::Kubeconfig() const {
       {"apiVersion", "v1"},
       {"kind", "Config"},
       {"current-context", "keelson"},
-      {"clusters",
-       named("cluster", {{"server", url},
-                         {"certificate-authority-data", absl::Base64Escape(certificate_authority)}})},
+      {"clusters", named("cluster", {{"server", url},
+                                     {"certificate-authority-data",
+                                      absl::Base64Escape(certificate_authority)}})},
       {"users", named("user", {{"token", admin_token}})},
       {"contexts", named("context", {{"cluster", "keelson"}, {"user", "keelson"}})},
   });
@@ -106,6 +106,7 @@ struct Server::State {
   std::shared_ptr<AdminAuthenticator> admin = std::make_shared<AdminAuthenticator>();
   std::shared_ptr<Readiness> readiness = std::make_shared<Readiness>();
   std::shared_ptr<ApiServer> api;
+  std::shared_ptr<http::Handler> front;  // `api`, behind any middleware.
   std::jthread tasks;
   std::mutex mutex;  // Guards `listener`.
   std::optional<http::Listener> listener;
@@ -129,9 +130,9 @@ absl::Status Server::State::Assemble(ServerOptions options) {
   };
   assembly.startup.push_back(
       {"storage", [=](const Context& ctx, const auto&) { return reach_storage(ctx); }});
-  assembly.api.readiness_checks.push_back({"storage", [=](const Context& ctx) {
-                                             return reach_storage(ctx.WithTimeout(absl::Seconds(2)));
-                                           }});
+  assembly.api.readiness_checks.push_back(
+      {"storage",
+       [=](const Context& ctx) { return reach_storage(ctx.WithTimeout(absl::Seconds(2))); }});
   assembly.api.readiness_checks.push_back(
       {"startup", [state = readiness](const Context&) { return state->Get(); }});
 
@@ -145,6 +146,8 @@ absl::Status Server::State::Assemble(ServerOptions options) {
 
   KEELSON_ASSIGN_OR_RETURN(api, ApiServer::Create(std::move(assembly.api)));
   KEELSON_RETURN_IF_ERROR(api->AddRoutes(std::move(assembly.routes)));
+  front = options.middleware ? options.middleware(api) : api;
+  if (front == nullptr) return absl::InvalidArgumentError("the middleware gave no handler");
   tasks = StartTasks(std::move(assembly.startup), std::move(assembly.background), api, readiness,
                      logger);
   return absl::OkStatus();
@@ -159,13 +162,15 @@ absl::StatusOr<ServerEndpoint> Server::State::OpenPort(const ServeOptions& optio
                            IssueOwnCertificate(credentials.authority, options));
   admin->SetToken(credentials.admin_token);
   KEELSON_ASSIGN_OR_RETURN(
-      listener, http::Listener::Create(api, {.address = options.address,
-                                             .credentials = std::move(own),
-                                             .client_authorities = credentials.authority.certificate +
-                                                                   options.client_authorities,
-                                             .limits = options.limits,
-                                             .logger = logger}));
-  return ServerEndpoint{listener->url(), credentials.authority.certificate, credentials.admin_token};
+      listener,
+      http::Listener::Create(front, {.address = options.address,
+                                     .credentials = std::move(own),
+                                     .client_authorities = credentials.authority.certificate +
+                                                           options.client_authorities,
+                                     .limits = options.limits,
+                                     .logger = logger}));
+  return ServerEndpoint{listener->url(), credentials.authority.certificate,
+                        credentials.admin_token};
 }
 
 absl::Status Server::State::Announce(const Context& ctx, const ServerEndpoint& endpoint,
@@ -205,7 +210,7 @@ absl::Status Server::WaitUntilReady(const Context& ctx) const {
 std::shared_ptr<http::Transport> Server::Connect() const { return Connect(Administrator()); }
 
 std::shared_ptr<http::Transport> Server::Connect(const User& user) const {
-  return ConnectAs(state_->api, user);
+  return ConnectAs(state_->front, user);
 }
 
 const std::shared_ptr<ApiServer>& Server::api() const { return state_->api; }
@@ -228,7 +233,7 @@ absl::Status Server::Serve(const Context& ctx, const ServeOptions& options) {
   return absl::OkStatus();
 }
 
-std::shared_ptr<http::Transport> ConnectAs(std::shared_ptr<ApiServer> api, const User& user) {
+std::shared_ptr<http::Transport> ConnectAs(std::shared_ptr<http::Handler> api, const User& user) {
   return std::make_shared<VouchingTransport>(std::move(api), user);
 }
 

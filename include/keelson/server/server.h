@@ -29,6 +29,9 @@ struct ServerOptions {
   ApiServerOptions api;
   // Run in order, after `resources` and `routes` are in place.
   std::vector<Extension> extensions;
+  // Puts a handler of your own in front of the API, for Connect and for the port. The server's own
+  // tasks do not pass through it.
+  std::function<std::shared_ptr<http::Handler>(std::shared_ptr<http::Handler> api)> middleware;
   // Every storage key starts with this and a slash.
   std::string key_prefix = "/registry";
 };
@@ -108,6 +111,6 @@ class Server {
 
 // Calls `api` in this process with the name and groups of `user`, as a server's own tasks do.
 // `api` must belong to a Server.
-std::shared_ptr<http::Transport> ConnectAs(std::shared_ptr<ApiServer> api, const User& user);
+std::shared_ptr<http::Transport> ConnectAs(std::shared_ptr<http::Handler> api, const User& user);
 
 }  // namespace keelson
