@@ -143,7 +143,7 @@ Value ScalarAt(const Message& message, const FieldDescriptor* field, int index =
 }
 
 // Whether the field is unset, or zero where that is the same.
-bool IsUnset(const Message& message, const FieldPlan& field) {
+bool IsLeftOut(const Message& message, const FieldPlan& field) {
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   if (field.shape != FieldPlan::Shape::kSingle) {
     return reflection.FieldSize(message, field.descriptor) == 0;
@@ -158,7 +158,7 @@ void ApplyDefaults(const Declarations& declarations, Message& message) {
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   for (const DeclaredField* field : declarations.defaults) {
     const FieldDescriptor* descriptor = field->plan->descriptor;
-    if (field->fallback && IsUnset(message, *field->plan)) message.MergeFrom(*field->fallback);
+    if (field->fallback && IsLeftOut(message, *field->plan)) message.MergeFrom(*field->fallback);
     if (field->inner == nullptr || field->inner->defaults.empty()) continue;
     if (descriptor->is_repeated()) {
       for (int i = 0; i < reflection.FieldSize(message, descriptor); ++i) {
@@ -191,7 +191,7 @@ class DeclaredChecker {
   void CheckField(const DeclaredField& field, const Message& message, const Message* old,
                   const FieldPath& parent) {
     const FieldPlan& plan = *field.plan;
-    const bool unset = IsUnset(message, plan);
+    const bool unset = IsLeftOut(message, plan);
     if (unset && field.check == nullptr && !plan.plain) return;
     const FieldPath path = plan.json == FieldRules::INLINE ? parent : parent / plan.name;
     if (field.check != nullptr) {
