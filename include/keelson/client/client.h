@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -21,6 +22,19 @@ namespace keelson {
 struct RateLimit {
   double per_second = 50;
   int burst = 100;
+};
+
+// How one API version spells its URLs. The defaults are Kubernetes' own.
+struct UrlStyle {
+  // "?namespace=n" in place of "/namespaces/n".
+  bool namespace_in_query = false;
+  // Otherwise the resource is put in lower case.
+  bool keep_resource_case = false;
+  std::string labels_parameter = "labelSelector";
+  std::string fields_parameter = "fieldSelector";
+  // Gives a field selector the version's own field names. Called on any thread.
+  std::function<absl::StatusOr<std::string>(std::string_view resource, std::string_view selector)>
+      convert_fields;
 };
 
 struct ClientOptions {
@@ -44,6 +58,9 @@ struct ClientOptions {
   // pauses between a request's retries run on real time.
   std::shared_ptr<Clock> clock = SystemClock();
   Logger logger;
+
+  // The versions whose URLs are not of the usual style.
+  std::map<GroupVersion, UrlStyle> url_styles;
 };
 
 // The way to one Kubernetes API server, real or keelson. Use it through Api<T>.
@@ -61,6 +78,8 @@ class Client {
   const ClientOptions& options() const;
 
  private:
+  friend class Discovery;
+  friend class RequestBuilder;
   struct State;
   std::shared_ptr<State> state_;
 };

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <memory>
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,8 +37,12 @@ class Discovery {
   absl::StatusOr<Kind> Resolve(const Context& ctx, std::string_view name) const;
 
  private:
-  struct State;
-  std::shared_ptr<State> state_;
+  std::optional<RestMapper> Known() const;
+  absl::StatusOr<Kind> Look(
+      const Context& ctx,
+      const std::function<absl::StatusOr<Kind>(const RestMapper&)>& lookup) const;
+
+  Client client_;
 };
 
 }  // namespace keelson

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "keelson/client/client.h"
 #include "keelson/client/options.h"
+#include "keelson/client/request.h"
 #include "keelson/patch/patch.h"
 #include "keelson/runtime/object.h"
 #include "keelson/runtime/wire.h"
@@ -76,7 +77,8 @@ class ObjectApi {
   ObjectApi In(std::string namespace_name) const;
 
   absl::StatusOr<Object> Get(const Context& ctx, std::string_view name) const;
-  absl::StatusOr<ObjectList<Object>> List(const Context& ctx, const ListOptions& options = {}) const;
+  absl::StatusOr<ObjectList<Object>> List(const Context& ctx,
+                                          const ListOptions& options = {}) const;
   absl::StatusOr<ObjectList<Object>> ListPage(const Context& ctx, const ListOptions& options) const;
   absl::StatusOr<ObjectWatch> Watch(const Context& ctx, const WatchOptions& options = {}) const;
 
@@ -109,9 +111,16 @@ class ObjectApi {
                      const DeleteOptions& options = {}) const;
 
  private:
+  // `own_namespace` is that of the object being written.
+  RequestBuilder Collection(std::string method, std::string_view own_namespace = {}) const;
+  RequestBuilder Item(std::string method, std::string_view name, std::string_view subresource = {},
+                      std::string_view own_namespace = {}) const;
+  absl::Status SetBody(RequestBuilder& request, const Object& object) const;
+
   Client client_;
   std::shared_ptr<const Kind> kind_;
   std::string namespace_;
+  Format format_;
 };
 
 }  // namespace keelson

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+keelson_layer(client PCH meta PUBLIC keelson::api keelson::http keelson::patch)

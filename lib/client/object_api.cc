@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/client/object_api.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "base/strings.h"
+#include "client/bodies.h"
+#include "client/exchange.h"
+#include "client/object_watch.h"
+#include "keelson/api/scheme.h"
+#include "keelson/base/json.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
+#include "keelson/runtime/diff.h"
+
+namespace keelson {
+namespace {
+
+constexpr std::string_view kAcceptProtobuf =
+    "application/vnd.kubernetes.protobuf, application/json";
+constexpr int kMaxModifyAttempts = 20;
+// Doubling pauses stop growing here, as a conflict passes quickly.
+constexpr int kLongestConflictPause = 4;
+
+// A cluster serves any other message type as a custom resource, which has no protobuf form.
+Format WireFormatOf(const Kind& kind) {
+  if (kind.prototype == nullptr) return Format::kJson;
+  const Kind* builtin = BuiltinScheme().Find(kind.gvk);
+  return builtin != nullptr && builtin->prototype == kind.prototype ? Format::kProtobuf
+                                                                    : Format::kJson;
+}
+
+absl::Status CheckIsOfKind(const Object& object, const Kind& kind) {
+  if (object.empty()) return absl::InvalidArgumentError("the object is empty");
+  if (object.gvk().kind.empty() || object.gvk() == kind.gvk) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      Cat("the object is a ", object.gvk().ToString(), ", not a ", kind.gvk.ToString()));
+}
+
+void AddWriteOptions(RequestBuilder& request, const Client& client, const WriteOptions& options) {
+  const std::string_view agent = client.options().user_agent;
+  const std::string_view manager =
+      options.manager.empty() ? agent.substr(0, agent.find_first_of(" /")) : options.manager;
+  if (!manager.empty()) request.Param("fieldManager", manager);
+  if (options.dry_run) request.Param("dryRun", "All");
+  if (options.strict) request.Param("fieldValidation", "Strict");
+}
+
+Value DeleteOptionsJson(const DeleteOptions& options) {
+  constexpr const char* kPolicies[] = {"", "Background", "Foreground", "Orphan"};
+  Value json = Value::Map{{"apiVersion", "v1"}, {"kind", "DeleteOptions"}};
+  if (options.propagation != DeleteOptions::Propagation::kDefault) {
+    json.Ensure("propagationPolicy") = kPolicies[static_cast<int>(options.propagation)];
+  }
+  if (options.grace_seconds) json.Ensure("gracePeriodSeconds") = *options.grace_seconds;
+  if (!options.uid.empty()) json.Ensure("preconditions").Ensure("uid") = options.uid;
+  if (!options.resource_version.empty()) {
+    json.Ensure("preconditions").Ensure("resourceVersion") = options.resource_version;
+  }
+  if (options.dry_run) json.Ensure("dryRun").mutable_array().emplace_back("All");
+  return json;
+}
+
+absl::StatusOr<Object> FetchObject(const Context& ctx, const RequestBuilder& request,
+                                   const Kind& kind) {
+  KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
+  return client_internal::ReadObject(reply.body, kind);
+}
+
+absl::StatusOr<ObjectList<Object>> ListAllPages(const Context& ctx, const ObjectApi& api,
+                                                ListOptions options) {
+  KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> list, api.ListPage(ctx, options));
+  while (!list.continue_token.empty()) {
+    if (list.continue_token == options.continue_token) {
+      return absl::InternalError("the server gave the same page of a list twice");
+    }
+    options.continue_token = std::move(list.continue_token);
+    KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> page, api.ListPage(ctx, options));
+    std::ranges::move(page.items, std::back_inserter(list.items));
+    list.continue_token = std::move(page.continue_token);
+  }
+  return list;
+}
+
+}  // namespace
+
+ObjectApi::ObjectApi(Client client, Kind kind, std::string namespace_name)
+    : client_(std::move(client)),
+      kind_(std::make_shared<const Kind>(std::move(kind))),
+      namespace_(std::move(namespace_name)),
+      format_(WireFormatOf(*kind_)) {}
+
+ObjectApi ObjectApi::In(std::string namespace_name) const {
+  ObjectApi api = *this;
+  api.namespace_ = std::move(namespace_name);
+  return api;
+}
+
+absl::StatusOr<Object> ObjectApi::Get(const Context& ctx, std::string_view name) const {
+  return FetchObject(ctx, Item("GET", name), *kind_);
+}
+
+absl::StatusOr<ObjectList<Object>> ObjectApi::List(const Context& ctx,
+                                                   const ListOptions& options) const {
+  absl::StatusOr<ObjectList<Object>> list = ListAllPages(ctx, *this, options);
+  if (!IsExpired(list.status()) || !options.continue_token.empty()) return list;
+  ListOptions again = options;
+  again.resource_version.clear();
+  list = ListAllPages(ctx, *this, again);
+  if (!IsExpired(list.status())) return list;
+  // History is going faster than pages come, and a single request cannot expire.
+  again.page_size = 0;
+  return ListAllPages(ctx, *this, again);
+}
+
+absl::StatusOr<ObjectList<Object>> ObjectApi::ListPage(const Context& ctx,
+                                                       const ListOptions& options) const {
+  RequestBuilder request = Collection("GET");
+  request.Labels(options.labels).Fields(options.fields);
+  if (options.page_size > 0) request.Param("limit", Cat(options.page_size));
+  if (!options.continue_token.empty()) {
+    request.Param("continue", options.continue_token);
+  } else if (!options.resource_version.empty()) {
+    // With a limit and no rule, a version would mean that very one.
+    request.Param("resourceVersion", options.resource_version)
+        .Param("resourceVersionMatch", "NotOlderThan");
+  }
+  KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
+  return client_internal::ReadList(reply.body, *kind_);
+}
+
+absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
+                                             const WatchOptions& options) const {
+  RequestBuilder request = Collection("GET");
+  request.Param("watch", "true").Labels(options.labels).Fields(options.fields);
+  if (!options.resource_version.empty()) request.Param("resourceVersion", options.resource_version);
+  if (options.bookmarks) request.Param("allowWatchBookmarks", "true");
+  absl::Duration patience = absl::InfiniteDuration();
+  if (options.timeout != absl::InfiniteDuration()) {
+    const absl::Duration asked =
+        std::max(absl::Ceil(options.timeout, absl::Seconds(1)), absl::Seconds(1));
+    request.Param("timeoutSeconds", Cat(absl::ToInt64Seconds(asked)));
+    patience = asked + std::clamp(asked / 10, absl::Seconds(1), absl::Seconds(30));
+  }
+  KEELSON_ASSIGN_OR_RETURN(std::unique_ptr<http::Reply> reply, request.Open(ctx));
+  const bool protobuf =
+      reply->headers().Get("Content-Type").starts_with(MediaType(Format::kProtobuf));
+  return ObjectWatch(std::make_unique<ObjectWatch::State>(
+      ObjectWatch::State{.kind = kind_,
+                         .reply = std::move(reply),
+                         .decoder = EventDecoder(protobuf ? Format::kProtobuf : Format::kJson,
+                                                 client_.options().max_response_bytes),
+                         .overdue = Context().WithTimeout(patience).deadline()}));
+}
+
+absl::StatusOr<Object> ObjectApi::Create(const Context& ctx, const Object& object,
+                                         const WriteOptions& options) const {
+  RequestBuilder request = Collection("POST", object.metadata().namespace_());
+  AddWriteOptions(request, client_, options);
+  KEELSON_RETURN_IF_ERROR(SetBody(request, object));
+  KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
+  // A kind that is not stored, such as Binding, is answered with a Status.
+  if (const std::optional<meta::v1::Status> status = client_internal::ReadStatus(reply.body)) {
+    KEELSON_RETURN_IF_ERROR(FromApiStatus(*status));
+    return object;
+  }
+  return client_internal::ReadObject(reply.body, *kind_);
+}
+
+absl::StatusOr<Updated<Object>> ObjectApi::Update(const Context& ctx, const Object& object,
+                                                  const WriteOptions& options,
+                                                  std::string_view subresource) const {
+  const ObjectMeta& metadata = object.metadata();
+  RequestBuilder request = Item("PUT", metadata.name(), subresource, metadata.namespace_());
+  AddWriteOptions(request, client_, options);
+  KEELSON_RETURN_IF_ERROR(SetBody(request, object));
+  KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
+  KEELSON_ASSIGN_OR_RETURN(Object stored, client_internal::ReadObject(reply.body, *kind_));
+  return Updated<Object>{std::move(stored), reply.status == 201};
+}
+
+absl::StatusOr<Object> ObjectApi::Modify(const Context& ctx, std::string_view name,
+                                         const std::function<absl::Status(Object&)>& edit,
+                                         const WriteOptions& options,
+                                         std::string_view subresource) const {
+  for (int attempt = 0;; ++attempt) {
+    KEELSON_ASSIGN_OR_RETURN(Object current, Get(ctx, name));
+    Object edited = current;
+    KEELSON_RETURN_IF_ERROR(edit(edited));
+    ObjectMeta* metadata = edited.mutable_metadata();
+    if (metadata == nullptr || metadata->name() != current.metadata().name()) {
+      return absl::InvalidArgumentError(Cat("an edit may not rename ", Quote(name)));
+    }
+    // Without it, the update would overwrite whatever was written meanwhile.
+    metadata->set_resource_version(current.metadata().resource_version());
+    if (Equal(current, edited)) return current;
+    absl::StatusOr<Updated<Object>> updated = Update(ctx, edited, options, subresource);
+    if (updated.ok()) return std::move(updated->object);
+    if (!IsConflict(updated.status()) || attempt + 1 == kMaxModifyAttempts) return updated.status();
+    KEELSON_RETURN_IF_ERROR(
+        ctx.Sleep(client_internal::RetryPause(std::min(attempt, kLongestConflictPause))));
+  }
+}
+
+absl::StatusOr<Object> ObjectApi::Patch(const Context& ctx, std::string_view name, PatchType type,
+                                        const Value& patch, const WriteOptions& options,
+                                        std::string_view subresource) const {
+  RequestBuilder request = Item("PATCH", name, subresource);
+  AddWriteOptions(request, client_, options);
+  return FetchObject(ctx, request.Body(ToJson(patch), MediaType(type)), *kind_);
+}
+
+absl::StatusOr<Object> ObjectApi::Apply(const Context& ctx, const Object& object,
+                                        const ApplyOptions& options,
+                                        std::string_view subresource) const {
+  KEELSON_RETURN_IF_ERROR(CheckIsOfKind(object, *kind_));
+  const ObjectMeta& metadata = object.metadata();
+  RequestBuilder request = Item("PATCH", metadata.name(), subresource, metadata.namespace_());
+  AddWriteOptions(request, client_, {.manager = options.manager, .dry_run = options.dry_run});
+  if (options.force) request.Param("force", "true");
+  request.Body(ToJson(client_internal::AppliedFields(object, kind_->gvk)),
+               MediaType(PatchType::kApply));
+  return FetchObject(ctx, request, *kind_);
+}
+
+absl::Status ObjectApi::Delete(const Context& ctx, std::string_view name,
+                               const DeleteOptions& options) const {
+  return Item("DELETE", name).Body(ToJson(DeleteOptionsJson(options))).Do(ctx).status();
+}
+
+absl::Status ObjectApi::DeleteCollection(const Context& ctx, const ListOptions& which,
+                                         const DeleteOptions& options) const {
+  if (kind_->namespaced && namespace_.empty()) {
+    return absl::InvalidArgumentError(Cat("a namespace is needed to DELETE ", kind_->plural));
+  }
+  RequestBuilder request = Collection("DELETE");
+  request.Labels(which.labels).Fields(which.fields).Body(ToJson(DeleteOptionsJson(options)));
+  return request.Do(ctx).status();
+}
+
+absl::StatusOr<std::int32_t> ObjectApi::GetScale(const Context& ctx, std::string_view name) const {
+  KEELSON_ASSIGN_OR_RETURN(const ApiReply reply,
+                           Item("GET", name, "scale").Header("Accept", "application/json").Do(ctx));
+  KEELSON_ASSIGN_OR_RETURN(const Value scale, client_internal::ReadValue(reply.body));
+  return static_cast<std::int32_t>(scale["spec"]["replicas"].as_int());
+}
+
+absl::Status ObjectApi::Scale(const Context& ctx, std::string_view name,
+                              std::int32_t replicas) const {
+  RequestBuilder request = Item("PATCH", name, "scale");
+  request.Body(Cat(R"({"spec":{"replicas":)", replicas, "}}"), MediaType(PatchType::kMerge));
+  return request.Do(ctx).status();
+}
+
+absl::Status ObjectApi::Bind(const Context& ctx, std::string_view name,
+                             std::string_view node) const {
+  Value binding = Value::Map{{"apiVersion", "v1"}, {"kind", "Binding"}};
+  binding.Ensure("metadata").Ensure("name") = name;
+  binding.Ensure("target") = Value::Map{{"kind", "Node"}, {"name", node}};
+  return Item("POST", name, "binding").Body(ToJson(binding)).Do(ctx).status();
+}
+
+absl::Status ObjectApi::Evict(const Context& ctx, std::string_view name,
+                              const DeleteOptions& options) const {
+  Value eviction = Value::Map{{"apiVersion", "policy/v1"}, {"kind", "Eviction"}};
+  eviction.Ensure("metadata").Ensure("name") = name;
+  eviction.Ensure("deleteOptions") = DeleteOptionsJson(options);
+  return Item("POST", name, "eviction").Body(ToJson(eviction)).MaxRetries(0).Do(ctx).status();
+}
+
+RequestBuilder ObjectApi::Collection(std::string method, std::string_view own_namespace) const {
+  RequestBuilder request(client_, std::move(method), kind_->gvk.group_version());
+  request.Resource(kind_->plural);
+  if (kind_->namespaced) request.Namespace(namespace_.empty() ? own_namespace : namespace_);
+  if (format_ == Format::kProtobuf) request.Header("Accept", kAcceptProtobuf);
+  return request;
+}
+
+RequestBuilder ObjectApi::Item(std::string method, std::string_view name,
+                               std::string_view subresource, std::string_view own_namespace) const {
+  RequestBuilder request = Collection(std::move(method), own_namespace);
+  request.Name(name).SubResource(subresource);
+  return request;
+}
+
+absl::Status ObjectApi::SetBody(RequestBuilder& request, const Object& object) const {
+  KEELSON_RETURN_IF_ERROR(CheckIsOfKind(object, *kind_));
+  if (object.gvk().kind.empty()) {
+    Value json = ToValue(object);
+    json.Ensure("apiVersion") = kind_->gvk.api_version();
+    json.Ensure("kind") = kind_->gvk.kind;
+    request.Body(ToJson(json));
+    return absl::OkStatus();
+  }
+  const Format format = object.message() == nullptr ? Format::kJson : format_;
+  KEELSON_ASSIGN_OR_RETURN(std::string body, Encode(object, format));
+  request.Body(std::move(body), MediaType(format));
+  return absl::OkStatus();
+}
+
+}  // namespace keelson

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "keelson/client/object_api.h"
+
+namespace keelson {
+
+struct ObjectWatch::State {
+  absl::StatusOr<std::optional<WatchEvent<Object>>> Next(const Context& ctx);
+  // False at the stream's end.
+  absl::StatusOr<bool> Receive(const Context& ctx);
+
+  std::shared_ptr<const Kind> kind;
+  std::unique_ptr<http::Reply> reply;  // Null once the watch has ended.
+  EventDecoder decoder;
+  // A server that has not ended the watch by then is taken to be gone.
+  Context::TimePoint overdue;
+  std::string piece;
+  absl::Status ending;
+};
+
+}  // namespace keelson
