@@ -9,31 +9,11 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "base/open_file.h"
 #include "base/strings.h"
 
 namespace keelson {
 namespace {
-
-class OpenFile {
- public:
-  explicit OpenFile(int descriptor) : descriptor_(descriptor) {}
-  OpenFile(const OpenFile&) = delete;
-  OpenFile& operator=(const OpenFile&) = delete;
-  ~OpenFile() {
-    if (ok()) ::close(descriptor_);
-  }
-
-  bool ok() const { return descriptor_ >= 0; }
-  int descriptor() const { return descriptor_; }
-
- private:
-  int descriptor_;
-};
-
-absl::Status LastFileError(std::string_view action, std::string_view path) {
-  const int error = errno;
-  return absl::ErrnoToStatus(error, Cat("cannot ", action, " ", Quote(path)));
-}
 
 bool WriteAll(const OpenFile& file, std::string_view bytes) {
   while (!bytes.empty()) {

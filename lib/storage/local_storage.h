@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "keelson/base/clock.h"
+#include "keelson/storage/memory.h"
+#include "keelson/storage/storage.h"
+
+namespace keelson {
+
+// The durable copy of a local store. One thread calls it at a time, under no lock.
+class Journal {
+ public:
+  virtual ~Journal() = default;
+
+  // Makes all the changes durable, or none. They are in order, each to a key of its own, and there
+  // is at least one.
+  //
+  // Unavailable: none was made.
+  // Unknown: they may be found after a restart, unless another commit succeeds first.
+  virtual absl::Status Commit(std::span<const Change> changes) = 0;
+};
+
+struct StoreContents {
+  Revision revision = 1;
+  std::vector<RecordPtr> records;
+};
+
+struct LocalStorageOptions {
+  std::shared_ptr<Clock> clock;
+  HistoryLimits history;
+  StoreContents contents;
+  std::unique_ptr<Journal> journal;  // Null keeps no copy.
+};
+
+// A store that this process alone writes, and so answers every read from memory. Concurrent writes
+// share a commit to the journal, and no reader or watcher sees one before that has succeeded.
+std::shared_ptr<Storage> MakeLocalStorage(LocalStorageOptions options);
+
+}  // namespace keelson

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "storage_sqlite/database.h"
+
+#include <cerrno>
+#include <system_error>
+
+#include "base/strings.h"
+#include "keelson/base/status_macros.h"
+
+namespace keelson::sqlite {
+namespace {
+
+// How long to wait for a lock that some other program holds, such as the sqlite3 shell.
+constexpr int kBusyTimeoutMs = 5000;
+
+int Bind(sqlite3_stmt* statement, int index, const Database::Parameter& parameter) {
+  if (const auto* integer = std::get_if<std::int64_t>(&parameter)) {
+    return sqlite3_bind_int64(statement, index, *integer);
+  }
+  if (const auto* bytes = std::get_if<std::string_view>(&parameter)) {
+    return sqlite3_bind_blob64(statement, index, bytes->empty() ? "" : bytes->data(), bytes->size(),
+                               SQLITE_STATIC);
+  }
+  return sqlite3_bind_null(statement, index);
+}
+
+}  // namespace
+
+absl::Status DamagedError(std::string_view path, std::string_view detail) {
+  return absl::DataLossError(
+      Cat("the store ", Quote(path), " is damaged (", detail, "); restore it from a backup"));
+}
+
+bool Row::IsNull(int column) const {
+  return sqlite3_column_type(statement_, column) == SQLITE_NULL;
+}
+
+std::int64_t Row::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
+
+std::string_view Row::Bytes(int column) const {
+  const auto* data = static_cast<const char*>(sqlite3_column_blob(statement_, column));
+  if (data == nullptr) return "";
+  return {data, static_cast<std::size_t>(sqlite3_column_bytes(statement_, column))};
+}
+
+absl::StatusOr<Database> Database::Open(const std::string& path, int flags) {
+  sqlite3* connection = nullptr;
+  const int code = sqlite3_open_v2(path.c_str(), &connection, flags | SQLITE_OPEN_NOMUTEX, nullptr);
+  Database database(path, connection);
+  if (code != SQLITE_OK) return database.LastError();
+  sqlite3_busy_timeout(connection, kBusyTimeoutMs);
+  database.CheckpointOnClose(false);
+  return database;
+}
+
+void Database::CheckpointOnClose(bool enabled) {
+  sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, enabled ? 0 : 1, nullptr);
+}
+
+absl::Status Database::Execute(const char* sql) {
+  const int code = sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr);
+  return code == SQLITE_OK ? absl::OkStatus() : LastError();
+}
+
+absl::Status Database::Query(const char* sql, RowReader read) {
+  KEELSON_ASSIGN_OR_RETURN(const Statement statement, Prepare(sql));
+  int code = SQLITE_OK;
+  while ((code = sqlite3_step(statement.get())) == SQLITE_ROW) {
+    KEELSON_RETURN_IF_ERROR(read(Row(statement.get())));
+  }
+  return code == SQLITE_DONE ? absl::OkStatus() : LastError();
+}
+
+absl::StatusOr<std::int64_t> Database::QueryInteger(const char* sql) {
+  std::int64_t value = 0;
+  KEELSON_RETURN_IF_ERROR(Query(sql, [&](const Row& row) {
+    value = row.Integer(0);
+    return absl::OkStatus();
+  }));
+  return value;
+}
+
+absl::StatusOr<Database::Statement> Database::Prepare(const char* sql) {
+  sqlite3_stmt* statement = nullptr;
+  if (sqlite3_prepare_v2(connection_.get(), sql, -1, &statement, nullptr) != SQLITE_OK) {
+    return LastError();
+  }
+  return Statement(statement);
+}
+
+absl::Status Database::Run(const Statement& statement,
+                           std::initializer_list<Parameter> parameters) {
+  int index = 0;
+  for (const Parameter& parameter : parameters) {
+    if (Bind(statement.get(), ++index, parameter) != SQLITE_OK) return LastError();
+  }
+  absl::Status status =
+      sqlite3_step(statement.get()) == SQLITE_DONE ? absl::OkStatus() : LastError();
+  sqlite3_reset(statement.get());
+  return status;
+}
+
+absl::Status Database::LastError() const {
+  const int system_error = errno;
+  const int code = error_code() & 0xff;
+  std::string cause = sqlite3_errmsg(connection_.get());
+  // The SQL is fixed, so it is in error only where the tables are not what they should be.
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
+    return DamagedError(path_, cause);
+  }
+  if (system_error != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)) {
+    Append(cause, ": ", std::generic_category().message(system_error));
+  }
+  return absl::UnavailableError(Cat("the store ", Quote(path_), " failed: ", cause));
+}
+
+}  // namespace keelson::sqlite

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: Apache-2.0
+if(TARGET keelson-apiserver)
+  add_test(NAME kill-rounds
+    COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/kill-rounds" $<TARGET_FILE:keelson-apiserver> --rounds 3)
+endif()
