@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "keelson/meta/errors.h"
+#include "keelson/testing/storage_contract.h"
 #include "support/check.h"
 #include "support/temp_dir.h"
 #include "support/wake_signal.h"
@@ -97,6 +98,16 @@ struct SqliteFixture {
   std::shared_ptr<ManualClock> clock = std::make_shared<ManualClock>();
   std::shared_ptr<Storage> storage = Ok(Open(path));
 };
+
+TEST_CASE_METHOD(SqliteFixture, "the SQLite store keeps the storage contract") {
+  int stores = 0;
+  const testing::StorageContractReport report = testing::CheckStorageContract(
+      ctx, {.make = [&] { return Open(directory / std::to_string(++stores)); },
+            .reopen = [&] { return Open(directory / std::to_string(stores)); },
+            .pass_time = [&](absl::Duration time) { clock->Advance(time); }});
+  CHECK(report.Failures() == "");
+  CHECK(report.skipped.empty());
+}
 
 TEST_CASE_METHOD(SqliteFixture, "any bytes survive a restart, and the revision never goes back") {
   const std::string odd("\0\xff'); DROP TABLE records; --", 28);
@@ -182,7 +193,7 @@ TEST_CASE_METHOD(SqliteFixture,
   CHECK(total < 7'000'000);
 }
 
-TEST_CASE_METHOD(SqliteFixture, "a store that is open is refused under any name, and goes on") {
+TEST_CASE_METHOD(SqliteFixture, "a store that is open is refused, also through a symbolic link") {
   fs::create_symlink(path, directory / "link");
   for (const std::string& name : {path, directory / "link", directory / "./store.db"}) {
     const auto second = Open(name);
