@@ -3,3 +3,9 @@ add_executable(keelson-apiserver main.cc storage_flag.cc)
 target_link_libraries(keelson-apiserver PRIVATE keelson::controlplane keelson::storage_sqlite
                       absl::flags absl::flags_parse)
 keelson_configure(keelson-apiserver PCH meta)
+
+if(TARGET keelson::storage_etcd)
+  target_sources(keelson-apiserver PRIVATE etcd_flags.cc)
+  target_link_libraries(keelson-apiserver PRIVATE keelson::storage_etcd)
+  set_source_files_properties(storage_flag.cc PROPERTIES COMPILE_DEFINITIONS KEELSON_WITH_ETCD)
+endif()

@@ -44,6 +44,7 @@ absl::Status Run(const Context& ctx) {
 
   ControlPlaneOptions options;
   options.server.storage = chosen.storage;
+  if (chosen.key_prefix) options.server.key_prefix = *chosen.key_prefix;
   options.builtin.service_cluster_ip_range = absl::GetFlag(FLAGS_service_cluster_ip_range);
   options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
   options.server.api.logger =

@@ -2,11 +2,13 @@
 #include "storage_flag.h"
 
 #include "absl/flags/flag.h"
+#include "etcd_flags.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/storage/memory.h"
 #include "keelson/storage_sqlite/sqlite.h"
 
-ABSL_FLAG(std::string, storage, "memory", "where objects are kept: memory or sqlite:PATH");
+ABSL_FLAG(std::string, storage, "memory",
+          "where objects are kept: memory, sqlite:PATH or etcd:URL[,URL...]");
 
 absl::StatusOr<ChosenStorage> OpenStorageFromFlags() {
   const std::string flag = absl::GetFlag(FLAGS_storage);
@@ -16,5 +18,13 @@ absl::StatusOr<ChosenStorage> OpenStorageFromFlags() {
     KEELSON_ASSIGN_OR_RETURN(auto storage, keelson::OpenSqliteStorage({.path = path}));
     return ChosenStorage{std::move(storage), path + ".credentials"};
   }
-  return absl::InvalidArgumentError("--storage must be memory or sqlite:PATH, not " + flag);
+  if (const std::string scheme = "etcd:"; flag.starts_with(scheme)) {
+#ifdef KEELSON_WITH_ETCD
+    return OpenEtcdFromFlags(flag.substr(scheme.size()));
+#else
+    return absl::UnimplementedError("--storage etcd: needs gRPC, which this build did not find");
+#endif
+  }
+  return absl::InvalidArgumentError(
+      "--storage must be memory, sqlite:PATH or etcd:URL[,URL...], not " + flag);
 }

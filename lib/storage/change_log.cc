@@ -30,36 +30,36 @@ class ChangeLog::Cursor final : public StorageWatch {
 
   absl::StatusOr<Batch> Read(const Context& ctx, const ReadOptions& options) override {
     KEELSON_RETURN_IF_ERROR(ctx.status());
-    const std::lock_guard lock(log_.mutex_);
-    Batch batch{.through = std::max(position_, log_.revision_)};
-    if (behind_) {
-      KEELSON_RETURN_IF_ERROR(log_.CheckKept(position_));
+    std::unique_lock lock(log_.mutex_);
+    Batch batch{.through = position_};
+    while (behind_ && log_.archive_ && !batch.more && !log_.Holds(batch.through)) {
+      const Gap gap{prefix_, log_.compacted_, options.limit};
+      lock.unlock();
+      KEELSON_RETURN_IF_ERROR(log_.archive_(ctx, gap, batch));
+      lock.lock();
+    }
+    if (behind_ && !batch.more) {
+      KEELSON_RETURN_IF_ERROR(log_.CheckKept(batch.through));
       Collect(options.limit, batch);
     }
+    if (!batch.more) batch.through = std::max(batch.through, log_.revision_);
     position_ = batch.through;
     behind_ = batch.more;
     return batch;
   }
 
-  // Under the log's lock.
-  void Notify(Revision revision) {
-    if (revision <= position_) return;
-    if (!behind_) position_ = revision - 1;
+  // Something may have changed in these revisions. Under the log's lock.
+  void Notify(Revision first, Revision last) {
+    if (last <= position_) return;
+    if (!behind_) position_ = std::max(position_, first - 1);
     behind_ = true;
     if (wake_) wake_();
   }
 
  private:
   void Collect(std::size_t limit, Batch& batch) const {
-    for (auto next = log_.FirstAfter(position_); next != log_.changes_.end(); ++next) {
-      if (!KeyOf(*next).starts_with(prefix_)) continue;
-      if (!batch.changes.empty() && batch.changes.size() >= limit &&
-          batch.changes.back().revision != next->revision) {
-        batch.through = next->revision - 1;
-        batch.more = true;
-        return;
-      }
-      batch.changes.push_back(*next);
+    for (auto next = log_.FirstAfter(batch.through); next != log_.changes_.end(); ++next) {
+      if (KeyOf(*next).starts_with(prefix_) && !AddToBatch(*next, limit, batch)) return;
     }
   }
 
@@ -70,8 +70,19 @@ class ChangeLog::Cursor final : public StorageWatch {
   bool behind_ = false;  // Otherwise nothing under the prefix has changed since `position_`.
 };
 
-ChangeLog::ChangeLog(Revision revision, HistoryLimits limits)
-    : limits_(limits), compacted_(revision), revision_(revision) {}
+bool AddToBatch(Change change, std::size_t limit, StorageWatch::Batch& batch) {
+  if (!batch.changes.empty() && batch.changes.size() >= limit &&
+      batch.changes.back().revision != change.revision) {
+    batch.through = change.revision - 1;
+    batch.more = true;
+    return false;
+  }
+  batch.changes.push_back(std::move(change));
+  return true;
+}
+
+ChangeLog::ChangeLog(Revision revision, HistoryLimits limits, Archive archive)
+    : limits_(limits), archive_(std::move(archive)), compacted_(revision), revision_(revision) {}
 
 void ChangeLog::Append(std::span<const Change> changes) {
   const std::lock_guard lock(mutex_);
@@ -86,6 +97,20 @@ void ChangeLog::Append(std::span<const Change> changes) {
          changes_.front().revision < revision_) {
     DropThrough(changes_.front().revision);
   }
+}
+
+void ChangeLog::Advance(Revision revision) {
+  const std::lock_guard lock(mutex_);
+  revision_ = revision;
+}
+
+void ChangeLog::Miss(Revision revision) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [prefix, cursors] : cursors_) {
+    for (Cursor* cursor : cursors) cursor->Notify(revision_ + 1, revision);
+  }
+  revision_ = revision;
+  DropThrough(revision);
 }
 
 absl::Status ChangeLog::Compact(Revision revision) {
@@ -116,9 +141,13 @@ std::deque<Change>::const_iterator ChangeLog::FirstAfter(Revision revision) cons
   return std::ranges::upper_bound(changes_, revision, {}, &Change::revision);
 }
 
-absl::Status ChangeLog::CheckKept(Revision revision) const {
+bool ChangeLog::Holds(Revision after) const {
   // No change comes before revision 1, so nothing is lost between 0 and 1.
-  if (std::max<Revision>(revision, 1) >= compacted_) return absl::OkStatus();
+  return std::max<Revision>(after, 1) >= compacted_;
+}
+
+absl::Status ChangeLog::CheckKept(Revision revision) const {
+  if (Holds(revision)) return absl::OkStatus();
   return MakeError(Reason::kExpired,
                    Cat("too old resource version: ", revision, " (", compacted_, ")"));
 }
@@ -135,7 +164,7 @@ void ChangeLog::Notify(const Change& change) {
     if (length > key.size()) break;
     const auto found = cursors_.find(ToAbsl(key.substr(0, length)));
     if (found == cursors_.end()) continue;
-    for (Cursor* cursor : found->second) cursor->Notify(change.revision);
+    for (Cursor* cursor : found->second) cursor->Notify(change.revision, change.revision);
   }
 }
 

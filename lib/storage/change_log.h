@@ -29,11 +29,27 @@ class ChangeLog {
   // What each key held; null where it did not exist.
   using PastRecords = std::map<std::string, RecordPtr, std::less<>>;
 
-  // The log starts empty, just after `revision`.
-  ChangeLog(Revision revision, HistoryLimits limits);
+  // Changes that a cursor needs and the log does not hold.
+  struct Gap {
+    std::string_view prefix;
+    Revision through = 0;
+    std::size_t limit = 0;
+  };
+  // Adds the changes after `batch.through` to the batch, until it reaches the end of the gap or is
+  // full. Runs without the log's lock, and may block.
+  using Archive = std::function<absl::Status(const Context&, const Gap&, StorageWatch::Batch&)>;
+
+  // The log starts empty, just after `revision`. Without an archive, what it drops has expired.
+  ChangeLog(Revision revision, HistoryLimits limits, Archive archive = nullptr);
 
   // Adds whole revisions, in order and later than any before.
   void Append(std::span<const Change> changes);
+
+  // Moves on to `revision`, over revisions that changed nothing here.
+  void Advance(Revision revision);
+
+  // Moves on to `revision`, over changes that only the archive may know.
+  void Miss(Revision revision);
 
   // As Storage::Compact.
   absl::Status Compact(Revision revision);
@@ -50,12 +66,14 @@ class ChangeLog {
   class Cursor;
 
   std::deque<Change>::const_iterator FirstAfter(Revision revision) const;
+  bool Holds(Revision after) const;
   absl::Status CheckKept(Revision revision) const;
   absl::Status CheckReached(Revision revision) const;
   void Notify(const Change& change);
   void DropThrough(Revision revision);
 
   const HistoryLimits limits_;
+  const Archive archive_;
 
   mutable std::mutex mutex_;
   std::deque<Change> changes_;  // All those after `compacted_`, up to `revision_`.
@@ -66,6 +84,9 @@ class ChangeLog {
   // How many cursors have a prefix of each length: a key is looked up at these lengths only.
   std::map<std::size_t, std::size_t> prefix_lengths_;
 };
+
+// Adds `change`, unless it begins a revision and the batch is full: then ends the batch before it.
+bool AddToBatch(Change change, std::size_t limit, StorageWatch::Batch& batch);
 
 // What a change keeps alive beyond the current records: the measure of HistoryLimits::bytes.
 inline std::size_t HistorySize(const Record* replaced) {

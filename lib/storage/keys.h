@@ -7,13 +7,18 @@
 
 namespace keelson {
 
+// The first string after all that have `prefix`; empty when there is none.
+inline std::string PrefixEnd(std::string prefix) {
+  while (!prefix.empty() && prefix.back() == '\xff') prefix.pop_back();
+  if (!prefix.empty()) ++prefix.back();
+  return prefix;
+}
+
 // The part of an ordered map whose keys have `prefix` and are not before `start`.
 template <typename Map>
 auto KeyRange(const Map& map, const std::string& prefix, const std::string& start) {
-  std::string end = prefix;
-  while (!end.empty() && end.back() == '\xff') end.pop_back();
+  const std::string end = PrefixEnd(prefix);
   if (end.empty()) return std::pair(map.lower_bound(std::max(prefix, start)), map.end());
-  ++end.back();
   return std::pair(map.lower_bound(std::clamp(start, prefix, end)), map.lower_bound(end));
 }
 
