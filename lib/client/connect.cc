@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: Apache-2.0
+#include <condition_variable>
+#include <mutex>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/escaping.h"
+#include "base/files.h"
+#include "base/strings.h"
+#include "client/credentials.h"
+#include "http/escape.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/client/config.h"
+
+namespace keelson {
+namespace {
+
+constexpr absl::Duration kCredentialFileLifetime = absl::Minutes(1);
+
+absl::StatusOr<std::string> ReadTokenFile(const std::string& path) {
+  KEELSON_ASSIGN_OR_RETURN(std::string token, ReadFile(path, kMaxCredentialBytes));
+  absl::StripAsciiWhitespace(&token);
+  if (token.empty()) return absl::InvalidArgumentError(Cat(Quote(path), " is empty"));
+  return token;
+}
+
+absl::StatusOr<http::Credentials> ReadCertificateFiles(const ClientConfig& config) {
+  http::Credentials pair = config.server.tls.credentials.value_or(http::Credentials{});
+  if (!config.certificate_file.empty()) {
+    KEELSON_ASSIGN_OR_RETURN(pair.certificate,
+                             ReadFile(config.certificate_file, kMaxCredentialBytes));
+  }
+  if (!config.key_file.empty()) {
+    KEELSON_ASSIGN_OR_RETURN(pair.key, ReadFile(config.key_file, kMaxCredentialBytes));
+  }
+  KEELSON_RETURN_IF_ERROR(http::CheckCredentials(pair));
+  return pair;
+}
+
+// A file that cannot be used, as in the middle of a rotation, is an error only if `known` has
+// nothing to stand in for it.
+absl::StatusOr<ClientCredentials> ReadCredentialFiles(const ClientConfig& config,
+                                                      ClientCredentials known) {
+  const auto unusable = [](std::string_view what, const absl::Status& why) {
+    return absl::InvalidArgumentError(Cat("cannot use the ", what, ": ", why.message()));
+  };
+  if (!config.token_file.empty()) {
+    absl::StatusOr<std::string> token = ReadTokenFile(config.token_file);
+    if (!token.ok() && known.token.empty()) return unusable("token file", token.status());
+    if (token.ok()) known.token = *std::move(token);
+  }
+  if (!config.certificate_file.empty() || !config.key_file.empty()) {
+    absl::StatusOr<http::Credentials> pair = ReadCertificateFiles(config);
+    if (!pair.ok() && !known.certificate) return unusable("client certificate", pair.status());
+    if (pair.ok()) known.certificate = *std::move(pair);
+  }
+  known.expiry = config.clock->Now() + kCredentialFileLifetime;
+  return known;
+}
+
+bool SameCertificate(const ClientCredentials& a, const ClientCredentials& b) {
+  if (!a.certificate || !b.certificate) return !a.certificate && !b.certificate;
+  return a.certificate->certificate == b.certificate->certificate;
+}
+
+void Impersonate(const User& user, http::Headers& headers) {
+  headers.Add("Impersonate-User", user.name);
+  if (!user.uid.empty()) headers.Add("Impersonate-Uid", user.uid);
+  for (const std::string& group : user.groups) headers.Add("Impersonate-Group", group);
+  for (const auto& [key, values] : user.extra) {
+    std::string name = "Impersonate-Extra-";
+    http::AppendEscaped(name, key);
+    for (const std::string& value : values) headers.Add(name, value);
+  }
+}
+
+class AuthenticatingTransport final : public http::Transport {
+ public:
+  AuthenticatingTransport(ClientConfig config, TransportFactory make)
+      : config_(std::move(config)), make_(std::move(make)) {
+    const bool has_own = !config_.token.empty() || !config_.token_file.empty() ||
+                         !config_.username.empty() || !config_.certificate_file.empty() ||
+                         config_.server.tls.credentials.has_value();
+    if (has_own) config_.exec.reset();
+  }
+
+  absl::Status Start() {
+    KEELSON_ASSIGN_OR_RETURN(
+        ClientCredentials first,
+        ReadCredentialFiles(config_, {config_.token, config_.server.tls.credentials}));
+    KEELSON_ASSIGN_OR_RETURN(login_, MakeLogin(std::move(first), nullptr));
+    stale_ = config_.exec.has_value();
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<http::Reply>> Send(const Context& ctx,
+                                                    http::Request request) override {
+    if (!config_.impersonate.name.empty() && !request.headers.Has("Impersonate-User")) {
+      Impersonate(config_.impersonate, request.headers);
+    }
+    KEELSON_ASSIGN_OR_RETURN(const SharedLogin login, CurrentLogin(ctx));
+    if (request.headers.Has("Authorization")) {
+      return login->transport->Send(ctx, std::move(request));
+    }
+    if (request.method != "GET" && request.method != "HEAD") {
+      return SendAs(ctx, login, std::move(request));
+    }
+    auto reply = SendAs(ctx, login, request);
+    if (!reply.ok() || (*reply)->status() != 401) return reply;
+    KEELSON_ASSIGN_OR_RETURN(const SharedLogin renewed, CurrentLogin(ctx));
+    if (renewed->authorization == login->authorization &&
+        SameCertificate(renewed->credentials, login->credentials)) {
+      return reply;
+    }
+    return SendAs(ctx, renewed, std::move(request));
+  }
+
+ private:
+  struct Login {
+    ClientCredentials credentials;
+    std::string authorization;
+    std::shared_ptr<http::Transport> transport;  // Presents the certificate.
+  };
+  using SharedLogin = std::shared_ptr<const Login>;
+
+  absl::StatusOr<std::unique_ptr<http::Reply>> SendAs(const Context& ctx, const SharedLogin& login,
+                                                      http::Request request) {
+    if (!login->authorization.empty()) request.headers.Add("Authorization", login->authorization);
+    auto reply = login->transport->Send(ctx, std::move(request));
+    if (reply.ok() && (*reply)->status() == 401) {
+      const std::lock_guard lock(mutex_);
+      if (login_ == login) stale_ = true;
+    }
+    return reply;
+  }
+
+  // One caller renews it, and the others wait for that.
+  absl::StatusOr<SharedLogin> CurrentLogin(const Context& ctx) {
+    const absl::Time now = config_.clock->Now();
+    std::unique_lock lock(mutex_);
+    if (renewing_) {
+      KEELSON_RETURN_IF_ERROR(ctx.Wait(lock, renewed_, [this] { return !renewing_; }));
+    }
+    const SharedLogin old = login_;
+    if (!stale_ && now < old->credentials.expiry) return old;
+    renewing_ = true;
+    lock.unlock();
+
+    absl::StatusOr<SharedLogin> fresh;
+    const absl::Cleanup publish = [&] {
+      lock.lock();
+      renewing_ = false;
+      stale_ = !fresh.ok();
+      if (fresh.ok()) login_ = *fresh;
+      renewed_.notify_all();
+      lock.unlock();
+    };
+    fresh = Renew(ctx, *old);
+    return absl::StatusOr<SharedLogin>(fresh);  // A copy, since `publish` has yet to read it.
+  }
+
+  absl::StatusOr<SharedLogin> Renew(const Context& ctx, const Login& old) const {
+    KEELSON_ASSIGN_OR_RETURN(ClientCredentials credentials,
+                             config_.exec ? RunExecPlugin(ctx, *config_.exec, config_.server)
+                                          : ReadCredentialFiles(config_, old.credentials));
+    const bool same = SameCertificate(credentials, old.credentials);
+    return MakeLogin(std::move(credentials), same ? old.transport : nullptr);
+  }
+
+  absl::StatusOr<SharedLogin> MakeLogin(ClientCredentials credentials,
+                                        std::shared_ptr<http::Transport> transport) const {
+    if (transport == nullptr) {
+      http::SocketTransportOptions options = config_.server;
+      options.tls.credentials = credentials.certificate;
+      KEELSON_ASSIGN_OR_RETURN(transport, make_(options));
+    }
+    std::string authorization;
+    if (!credentials.token.empty()) {
+      authorization = "Bearer " + credentials.token;
+    } else if (!config_.username.empty()) {
+      authorization = "Basic " + absl::Base64Escape(Cat(config_.username, ":", config_.password));
+    }
+    return std::make_shared<const Login>(
+        Login{std::move(credentials), std::move(authorization), std::move(transport)});
+  }
+
+  ClientConfig config_;
+  const TransportFactory make_;
+
+  std::mutex mutex_;
+  std::condition_variable_any renewed_;
+  SharedLogin login_;
+  bool stale_ = false;
+  bool renewing_ = false;
+};
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<http::Transport>> Connect(const ClientConfig& config) {
+  return Connect(config, http::SocketTransport);
+}
+
+absl::StatusOr<std::shared_ptr<http::Transport>> Connect(const ClientConfig& config,
+                                                         TransportFactory make) {
+  if (config.impersonate.name.empty() && config.impersonate != User{}) {
+    return absl::InvalidArgumentError("the user to impersonate needs a name");
+  }
+  auto transport = std::make_shared<AuthenticatingTransport>(config, std::move(make));
+  KEELSON_RETURN_IF_ERROR(transport->Start());
+  return transport;
+}
+
+}  // namespace keelson
