@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <exception>
+#include <type_traits>
+
+#include "absl/status/status.h"
+#include "base/strings.h"
+
+namespace keelson::controller {
+
+// Calls a user's code, and makes an error of whatever it throws.
+template <typename Function>
+absl::Status Guarded(const Function& function) {
+  try {
+    if constexpr (std::is_void_v<decltype(function())>) {
+      function();
+      return absl::OkStatus();
+    } else {
+      return function();
+    }
+  } catch (const std::exception& error) {
+    return absl::InternalError(Cat("threw an exception: ", error.what()));
+  } catch (...) {
+    return absl::InternalError("threw an exception");
+  }
+}
+
+}  // namespace keelson::controller

@@ -1,0 +1,246 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/controller/leader_election.h"
+
+#include <chrono>
+#include <cstdint>
+#include <limits>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "controller/guarded.h"
+#include "controller/identity.h"
+#include "keelson/api/coordination/v1/types.pb.h"
+#include "keelson/client/api.h"
+#include "keelson/meta/time.h"
+
+namespace keelson {
+namespace {
+
+using coordination::v1::Lease;
+using coordination::v1::LeaseSpec;
+
+absl::Status CheckElectionOptions(const LeaderElectionOptions& options) {
+  if (options.name.empty()) return absl::InvalidArgumentError("leader election needs a name");
+  const std::int64_t seconds = absl::ToInt64Seconds(options.lease_duration);
+  if (seconds > std::numeric_limits<std::int32_t>::max() ||
+      absl::Seconds(seconds) != options.lease_duration) {
+    return absl::InvalidArgumentError("lease_duration must be a whole number of seconds");
+  }
+  if (options.lease_duration <= options.renew_deadline ||
+      options.renew_deadline <= options.retry_period ||
+      options.retry_period <= absl::ZeroDuration()) {
+    return absl::InvalidArgumentError(
+        "leader election needs lease_duration > renew_deadline > retry_period > 0");
+  }
+  return absl::OkStatus();
+}
+
+// A moment on the client's clock and on the steady one. A leader goes by whichever runs out first,
+// so that setting the time of day back cannot keep it at work past its lease.
+struct Moment {
+  absl::Time time;
+  std::chrono::steady_clock::time_point steady;
+
+  bool operator==(const Moment&) const = default;
+};
+
+// One candidate's dealings with the Lease, for one thread at a time.
+class LeaseLock {
+ public:
+  LeaseLock(const Client& client, const LeaderElectionOptions& options)
+      : options_(options),
+        identity_(options.identity.empty() ? controller::NewCandidateIdentity() : options.identity),
+        clock_(client.options().clock),
+        leases_(client, options.namespace_name.empty() ? client.options().default_namespace
+                                                       : options.namespace_name) {}
+
+  const std::string& identity() const { return identity_; }
+
+  // Takes or renews it. False if it is another's.
+  absl::StatusOr<bool> Hold(const Context& ctx) {
+    absl::StatusOr<Lease> found = leases_.Get(ctx, options_.name);
+    const bool exists = found.ok();
+    if (!exists && !IsNotFound(found.status())) return found.status();
+    // The holder of a Lease that was deleted may still be at work.
+    if (exists) Observe(found->spec());
+    if (HeldByAnother()) return false;
+
+    Lease lease = std::move(found).value_or(Lease());
+    lease.mutable_metadata()->set_name(options_.name);
+    Claim(*lease.mutable_spec(), exists);
+    may_hold_ = true;
+    KEELSON_RETURN_IF_ERROR(exists ? leases_.Update(ctx, lease).status()
+                                   : leases_.Create(ctx, lease).status());
+    Observe(lease.spec());
+    return true;
+  }
+
+  absl::Status Release(const Context& ctx) {
+    if (!may_hold_) return absl::OkStatus();
+    const auto vacate = [this](Lease& lease) {
+      if (lease.spec().holder_identity() != identity_) return absl::OkStatus();
+      LeaseSpec& spec = *lease.mutable_spec();
+      spec.set_holder_identity("");
+      spec.set_lease_duration_seconds(1);
+      *spec.mutable_renew_time() = *spec.mutable_acquire_time() = MakeMicroTime(clock_->Now());
+      return absl::OkStatus();
+    };
+    return leases_.Modify(ctx, options_.name, vacate).status();
+  }
+
+ private:
+  // The holder's own timestamps are of another clock: what counts is when we saw them change.
+  void Observe(const LeaseSpec& spec) {
+    if (spec.SerializeAsString() == seen_.SerializeAsString()) return;
+    seen_ = spec;
+    seen_at_ = clock_->Now();
+  }
+
+  bool HeldByAnother() const {
+    return !seen_.holder_identity().empty() && seen_.holder_identity() != identity_ &&
+           clock_->Now() < seen_at_ + absl::Seconds(seen_.lease_duration_seconds());
+  }
+
+  void Claim(LeaseSpec& spec, bool exists) const {
+    *spec.mutable_renew_time() = MakeMicroTime(clock_->Now());
+    spec.set_lease_duration_seconds(
+        static_cast<std::int32_t>(absl::ToInt64Seconds(options_.lease_duration)));
+    if (spec.holder_identity() == identity_) return;
+    spec.set_holder_identity(identity_);
+    *spec.mutable_acquire_time() = spec.renew_time();
+    const bool counts =
+        exists && spec.lease_transitions() < std::numeric_limits<std::int32_t>::max();
+    spec.set_lease_transitions(spec.lease_transitions() + (counts ? 1 : 0));
+  }
+
+  const LeaderElectionOptions& options_;
+  const std::string identity_;
+  const std::shared_ptr<Clock> clock_;
+  const Api<Lease> leases_;
+  LeaseSpec seen_;
+  absl::Time seen_at_;
+  bool may_hold_ = false;
+};
+
+// One candidacy, and the term that may follow it.
+class Candidacy {
+ public:
+  Candidacy(const Client& client, const LeaderElectionOptions& options)
+      : options_(options), client_(client.options()), lease_(client, options) {}
+
+  absl::Status Run(const Context& ctx, const std::function<absl::Status(const Context&)>& work) {
+    absl::Status result = Win(ctx);
+    if (result.ok()) result = Lead(ctx, work);
+    if (lost_.stop_requested()) {
+      Log(LogLevel::kWarning, "lost the lead");
+      return absl::AbortedError(Cat("lost the lease ", Quote(options_.name)));
+    }
+    // `ctx` may have ended, and a stop should not wait long for a server that is gone.
+    const absl::Status released = lease_.Release(Context().WithTimeout(absl::Seconds(1)));
+    if (!released.ok()) Log(LogLevel::kWarning, "cannot release the lease", released);
+    return result;
+  }
+
+ private:
+  absl::Status Win(const Context& ctx) {
+    while (!ctx.done()) {
+      renewed_ = Now();
+      if (Attempt(ctx).value_or(false) && Since(renewed_) < options_.renew_deadline) {
+        return absl::OkStatus();
+      }
+      Sleep(ctx, renewed_, options_.retry_period);
+    }
+    return ctx.status();
+  }
+
+  // Renewal goes on after `ctx` has ended, for as long as the work does.
+  absl::Status Lead(const Context& ctx, const std::function<absl::Status(const Context&)>& work) {
+    Log(LogLevel::kInfo, "took the lead");
+    const Context term(lost_.get_token());
+    const std::jthread renewer(
+        [&](std::stop_token stop) { KeepRenewing(term.WithStop(std::move(stop))); });
+    const std::jthread watchdog(
+        [&](std::stop_token stop) { EnforceDeadline(term.WithStop(std::move(stop))); });
+    return controller::Guarded([&] { return work(ctx.WithStop(lost_.get_token())); });
+  }
+
+  void KeepRenewing(const Context& ctx) {
+    for (Moment last = LastRenewal(); Sleep(ctx, last, options_.retry_period);) {
+      last = Now();
+      const absl::StatusOr<bool> held = Attempt(ctx);
+      if (!held.ok()) continue;
+      if (*held) {
+        const std::lock_guard lock(mutex_);
+        renewed_ = last;
+      } else {
+        lost_.request_stop();
+      }
+    }
+  }
+
+  // On a thread of its own, because a renewal can hang.
+  void EnforceDeadline(const Context& ctx) {
+    for (Moment last = LastRenewal(); Sleep(ctx, last, options_.renew_deadline);) {
+      const Moment before = std::exchange(last, LastRenewal());
+      if (last == before) lost_.request_stop();
+    }
+  }
+
+  absl::StatusOr<bool> Attempt(const Context& ctx) {
+    // Short enough that one dead connection leaves time to try another.
+    absl::StatusOr<bool> held = lease_.Hold(ctx.WithTimeout(options_.renew_deadline / 2));
+    const bool outrun = IsConflict(held.status()) || IsAlreadyExists(held.status());
+    if (!held.ok() && !outrun && !ctx.done()) {
+      Log(LogLevel::kWarning, "cannot hold the lease", held.status());
+    }
+    return held;
+  }
+
+  Moment Now() const { return {client_.clock->Now(), std::chrono::steady_clock::now()}; }
+
+  absl::Duration Since(const Moment& moment) const {
+    const Moment now = Now();
+    return std::max(now.time - moment.time, absl::FromChrono(now.steady - moment.steady));
+  }
+
+  // False if `ctx` has ended.
+  bool Sleep(const Context& ctx, const Moment& from, absl::Duration duration) const {
+    const absl::Duration passed = absl::FromChrono(std::chrono::steady_clock::now() - from.steady);
+    client_.clock->SleepUntil(ctx.WithTimeout(duration - passed), from.time + duration)
+        .IgnoreError();
+    return !ctx.done();
+  }
+
+  Moment LastRenewal() {
+    const std::lock_guard lock(mutex_);
+    return renewed_;
+  }
+
+  void Log(LogLevel level, std::string_view message) const {
+    client_.logger.Log(level, message, {{"lease", options_.name}, {"identity", lease_.identity()}});
+  }
+  void Log(LogLevel level, std::string_view message, const absl::Status& error) const {
+    client_.logger.Log(level, message,
+                       {{"lease", options_.name}, {"error", ToStd(error.message())}});
+  }
+
+  const LeaderElectionOptions& options_;
+  const ClientOptions& client_;
+  LeaseLock lease_;
+  std::stop_source lost_;
+  std::mutex mutex_;
+  // When the last attempt that succeeded began, which is before any rival can have seen it.
+  Moment renewed_;
+};
+
+}  // namespace
+
+absl::Status RunAsLeader(const Context& ctx, const Client& client,
+                         const LeaderElectionOptions& options,
+                         const std::function<absl::Status(const Context&)>& work) {
+  KEELSON_RETURN_IF_ERROR(CheckElectionOptions(options));
+  return Candidacy(client, options).Run(ctx, work);
+}
+
+}  // namespace keelson
