@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: Apache-2.0
+#
+# Makes the program keelson-<name>-bench of each <name>_bench.cc.
+
+# Unlike a test, a benchmark keeps the optimisation that the build asks for.
+get_directory_property(options COMPILE_OPTIONS)
+list(REMOVE_ITEM options -O0)
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
+
+file(GLOB sources CONFIGURE_DEPENDS *_bench.cc)
+foreach(source IN LISTS sources)
+  cmake_path(GET source STEM name)
+  string(REPLACE _ - program keelson-${name})
+  add_executable(${program} "${source}")
+  if(TARGET keelson::testing)
+    target_link_libraries(${program} PRIVATE keelson::testing)
+  endif()
+  target_link_libraries(${program} PRIVATE keelson::controlplane keelson::controller)
+  set_target_properties(${program} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/bin")
+  keelson_configure(${program} PCH api)
+endforeach()
