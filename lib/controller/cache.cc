@@ -81,7 +81,7 @@ ObjectIndex ObjectCache::AddIndex(
   auto index = std::make_shared<controller::IndexState>();
   index->cache = state_;
   index->subscription = state_->Subscribe(
-      [table = index.get(), values_of = std::move(values)](const Change<Object>& change) {
+      [table = index.get(), values_of = std::move(values)](const CacheChange<Object>& change) {
         const ObjectKey key = KeyOf(change.object().metadata());
         try {
           table->Set(key, change.after,
@@ -95,7 +95,7 @@ ObjectIndex ObjectCache::AddIndex(
   return ObjectIndex(std::move(index));
 }
 
-Subscription ObjectCache::Subscribe(std::function<void(const Change<Object>&)> handler) const {
+Subscription ObjectCache::Subscribe(std::function<void(const CacheChange<Object>&)> handler) const {
   return state_->Subscribe(std::move(handler), controller::CacheState::Order::kLast);
 }
 

@@ -68,7 +68,7 @@ Subscription CacheState::Subscribe(ChangeHandler handler, Order order) {
   std::unique_lock lock(mutex_);
   subscribers_.insert(order == Order::kFirst ? subscribers_.begin() : subscribers_.end(),
                       subscription.subscriber_);
-  std::vector<Change<Object>> present;
+  std::vector<CacheChange<Object>> present;
   present.reserve(entries_.size());
   for (const auto& [key, entry] : entries_) present.push_back({nullptr, entry.object});
   Deliver(lock, *subscription.subscriber_, present);
@@ -114,10 +114,11 @@ void CacheState::Put(std::shared_ptr<const Object> object) {
   }
   std::shared_ptr<const Object> before = std::exchange(entry.object, object);
   if (replaced) {
-    const Change<Object> changes[] = {{std::move(before), nullptr}, {nullptr, std::move(object)}};
+    const CacheChange<Object> changes[] = {{std::move(before), nullptr},
+                                           {nullptr, std::move(object)}};
     Publish(lock, changes);
   } else {
-    const Change<Object> change{std::move(before), std::move(object)};
+    const CacheChange<Object> change{std::move(before), std::move(object)};
     Publish(lock, {&change, 1});
   }
 }
@@ -125,7 +126,7 @@ void CacheState::Put(std::shared_ptr<const Object> object) {
 void CacheState::Remove(std::shared_ptr<const Object> last) {
   std::unique_lock lock(mutex_);
   if (entries_.erase(KeyOf(last->metadata())) == 0) return;
-  const Change<Object> change{std::move(last), nullptr};
+  const CacheChange<Object> change{std::move(last), nullptr};
   Publish(lock, {&change, 1});
 }
 
@@ -156,17 +157,17 @@ void CacheState::Reach(std::string_view resource_version) {
 }
 
 void CacheState::Publish(std::unique_lock<std::mutex>& lock,
-                         std::span<const Change<Object>> changes) {
+                         std::span<const CacheChange<Object>> changes) {
   // Whoever subscribes from here on finds these changes in the store instead.
   const Subscribers present = subscribers_;
   for (const auto& subscriber : present) Deliver(lock, *subscriber, changes);
 }
 
 void CacheState::Deliver(std::unique_lock<std::mutex>& lock, Subscriber& subscriber,
-                         std::span<const Change<Object>> changes) {
+                         std::span<const CacheChange<Object>> changes) {
   turn_ended_.wait(lock, [&] { return subscriber.caller == std::thread::id(); });
   subscriber.caller = std::this_thread::get_id();
-  for (const Change<Object>& change : changes) {
+  for (const CacheChange<Object>& change : changes) {
     std::shared_ptr<const ChangeHandler> handler = subscriber.handler;
     if (handler == nullptr) break;
     lock.unlock();

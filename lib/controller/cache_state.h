@@ -17,7 +17,7 @@
 
 namespace keelson::controller {
 
-using ChangeHandler = std::function<void(const Change<Object>&)>;
+using ChangeHandler = std::function<void(const CacheChange<Object>&)>;
 
 // Guarded by its cache's mutex.
 struct Subscriber {
@@ -70,9 +70,9 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
 
   absl::Status NotSynced() const;
   absl::Status WithLastError(absl::StatusCode code, std::string_view message) const;
-  void Publish(std::unique_lock<std::mutex>& lock, std::span<const Change<Object>> changes);
+  void Publish(std::unique_lock<std::mutex>& lock, std::span<const CacheChange<Object>> changes);
   void Deliver(std::unique_lock<std::mutex>& lock, Subscriber& subscriber,
-               std::span<const Change<Object>> changes);
+               std::span<const CacheChange<Object>> changes);
 
   const GroupResource resource_;
   const Logger logger_;

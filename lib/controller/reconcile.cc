@@ -55,10 +55,10 @@ void controller::Reconcile(const Context& ctx, const ClientOptions& client,
   std::vector<Subscription> subscriptions;
   subscriptions.reserve(caches.size());
   subscriptions.push_back(caches.front().Subscribe(
-      [&](const Change<Object>& change) { add(KeyOf(change.object().metadata())); }));
+      [&](const CacheChange<Object>& change) { add(KeyOf(change.object().metadata())); }));
   for (std::size_t i = 1; i < caches.size(); ++i) {
     const ObjectController::Trigger* trigger = &description.triggers[i - 1];
-    subscriptions.push_back(caches[i].Subscribe([&add, trigger](const Change<Object>& change) {
+    subscriptions.push_back(caches[i].Subscribe([&add, trigger](const CacheChange<Object>& change) {
       std::vector<ObjectKey> before;
       if (change.before != nullptr) before = trigger->keys(*change.before);
       for (const ObjectKey& key : before) add(key);

@@ -15,7 +15,7 @@ namespace {
 
 using core::v1::ConfigMap;
 
-std::string DescribeChange(const Change<ConfigMap>& change) {
+std::string DescribeChange(const CacheChange<ConfigMap>& change) {
   const char* sign = change.before == nullptr ? "+" : change.after == nullptr ? "-" : "~";
   return sign + NameAndValue(change.object());
 }
@@ -34,8 +34,9 @@ struct Informed {
         line(std::make_shared<FaultyLine>(cluster.transport())),
         informer(Api<ConfigMap>(Client(line), space), std::move(options)),
         cache(informer.cache()),
-        subscription(cache.Subscribe(
-            [this](const Change<ConfigMap>& change) { heard.Note(DescribeChange(change)); })) {}
+        subscription(cache.Subscribe([this](const CacheChange<ConfigMap>& change) {
+          heard.Note(DescribeChange(change));
+        })) {}
 
   void Start() {
     running.emplace([this](const Context& ctx) { return informer.Run(ctx); });
@@ -167,7 +168,7 @@ TEST_CASE("an informer starts over when its server comes back without its data")
   PutValue(Api<ConfigMap>(reborn.client(), "default"), "new", "1");
   Journal heard;
   const Subscription subscription = informer.cache().Subscribe(
-      [&](const Change<ConfigMap>& change) { heard.Note(DescribeChange(change)); });
+      [&](const CacheChange<ConfigMap>& change) { heard.Note(DescribeChange(change)); });
   const BackgroundCall running([&](const Context& ctx) { return informer.Run(ctx); });
   REQUIRE_OK(informer.cache().WaitForSync(TestContext()));
   line->Cut();
@@ -236,7 +237,7 @@ TEST_CASE("a late handler hears what is there, and may use the cache, throw or u
   it.PutAndWait("a", "1");
   Journal heard;
   Subscription late;
-  late = it.cache.Subscribe([&](const Change<ConfigMap>& change) {
+  late = it.cache.Subscribe([&](const CacheChange<ConfigMap>& change) {
     heard.Note(DescribeChange(change) + " of " + std::to_string(it.cache.size()));
     if (change.object().metadata().name() == "b") throw std::runtime_error("no");
     if (change.object().metadata().name() == "c") late = Subscription();
@@ -253,7 +254,7 @@ TEST_CASE("under random writes and faults a cache and its handlers end up as the
   Informed it(cluster, {.labels = "v", .page_size = 2});
   std::map<std::string, std::shared_ptr<const ConfigMap>> told;
   int out_of_step = 0;
-  const Subscription follower = it.cache.Subscribe([&](const Change<ConfigMap>& change) {
+  const Subscription follower = it.cache.Subscribe([&](const CacheChange<ConfigMap>& change) {
     auto& known = told[change.object().metadata().name()];
     if ((known == nullptr) != (change.before == nullptr)) ++out_of_step;
     known = change.after;

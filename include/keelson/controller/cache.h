@@ -34,7 +34,7 @@ inline ObjectKey KeyOf(const ObjectMeta& metadata) {
 // One step of a cache. An object that was replaced by another of its name makes two: the deletion
 // of the old one, then the addition of the new.
 template <typename T>
-struct Change {
+struct CacheChange {
   std::shared_ptr<const T> before;  // Null for an addition. For a deletion, the last state known.
   std::shared_ptr<const T> after;   // Null for a deletion.
 
@@ -80,7 +80,7 @@ class ObjectCache {
   absl::Status WaitForSync(const Context& ctx) const;
   absl::Status WaitFor(const Context& ctx, std::string_view resource_version) const;
   ObjectIndex AddIndex(std::function<std::vector<std::string>(const Object&)> values) const;
-  Subscription Subscribe(std::function<void(const Change<Object>&)> handler) const;
+  Subscription Subscribe(std::function<void(const CacheChange<Object>&)> handler) const;
 
  private:
   friend class ObjectInformer;
@@ -181,8 +181,8 @@ class Cache {
   //
   // Nothing is buffered, so a slow handler holds the informer back: hand real work to a WorkQueue.
   // It may use the cache, but not wait for it. If it throws, that is logged.
-  Subscription Subscribe(std::function<void(const Change<T>&)> handler) const {
-    return untyped_.Subscribe([typed = std::move(handler)](const Change<Object>& change) {
+  Subscription Subscribe(std::function<void(const CacheChange<T>&)> handler) const {
+    return untyped_.Subscribe([typed = std::move(handler)](const CacheChange<Object>& change) {
       typed({controller::Typed<T>(change.before), controller::Typed<T>(change.after)});
     });
   }
