@@ -250,6 +250,7 @@ absl::StatusOr<std::int32_t> ObjectApi::GetScale(const Context& ctx, std::string
 absl::Status ObjectApi::Scale(const Context& ctx, std::string_view name,
                               std::int32_t replicas) const {
   RequestBuilder request = Item("PATCH", name, "scale");
+  AddWriteOptions(request, client_, {});
   request.Body(Cat(R"({"spec":{"replicas":)", replicas, "}}"), MediaType(PatchType::kMerge));
   return request.Do(ctx).status();
 }

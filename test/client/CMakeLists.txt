@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_test(client PCH api LINK keelson::controlplane)
+keelson_test(client PCH api LINK keelson::controlplane server_test_types)
