@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "keelson/base/clock.h"
+#include "keelson/client/api.h"
+#include "keelson/controller/manager.h"
+#include "keelson/controlplane/control_plane.h"
+#include "keelson/testing/traffic.h"
+
+namespace keelson::testing {
+
+struct EnvOptions {
+  // Your own kinds: `{Resource<Widget>()}`.
+  std::vector<ResourceDefinition> resources;
+  // Manifest files or folders to apply first, such as CRDs.
+  std::vector<std::string> manifests;
+  // The garbage collector and namespace deletion.
+  bool controllers = true;
+  // Time stands still for the server, the clients and the controllers, until Env::Advance.
+  bool manual_clock = false;
+  // Real time: how long context(), and so each Await, lasts.
+  absl::Duration timeout = absl::Seconds(30);
+  Logger logger;
+  // Sees the control plane's options last, to add admission, say.
+  std::function<void(ControlPlaneOptions&)> customize;
+};
+
+struct StoredState;
+
+// All that an Env had stored at one moment. An immutable value, cheap to copy.
+using Snapshot = std::shared_ptr<const StoredState>;
+
+// A whole private control plane in this process: the real handlers over a memory store, with no
+// socket, file or download. Any number can live at once.
+//
+// The calls that set a test up have no status to return: they throw std::runtime_error, which
+// every test framework reports as a failure. The Env's own requests meet no fault and are not
+// recorded. Thread-safe and move-only; destruction stops its controllers first.
+class Env {
+ public:
+  // Returns once the control plane is ready.
+  explicit Env(EnvOptions options = {});
+  Env(Env&& other) noexcept;
+  Env& operator=(Env&& other) noexcept;
+  ~Env();
+
+  // An administrator's client, for the code under test.
+  const Client& client() const;
+  // A client with that user's name and groups, and only the rights that RBAC gives those.
+  Client ClientAs(const User& user) const;
+  // Ends after EnvOptions::timeout from now, so that a hang fails.
+  Context context() const;
+
+  // The record of those clients' requests, and the faults to inject into them.
+  Traffic& traffic() const;
+
+  // Runs the controller until the Env goes, with informers that use client().
+  void Start(ObjectController controller);
+  // The Manager that does so, for its caches and tasks.
+  Manager& manager();
+
+  // Creates an object from YAML or JSON, which needs no `kind` or `apiVersion`. A namespaced one
+  // goes to "default" unless it says otherwise. An unknown field is an error.
+  template <MessageType T>
+  T Create(std::string_view yaml) const {
+    return std::move(CreateObject(KindOf<T>(), yaml).template As<T>());
+  }
+  // Applies a manifest's text: any number of documents, of any kinds.
+  void Apply(std::string_view manifest) const;
+
+  // Blocks until the object exists and `ready`, if given, holds for it.
+  //
+  // DeadlineExceeded: the message shows the object as it was last seen.
+  template <MessageType T>
+  absl::StatusOr<T> Await(const ObjectKey& key,
+                          const std::function<bool(const T&)>& ready = nullptr) const {
+    KEELSON_ASSIGN_OR_RETURN(Object object, AwaitState(KindOf<T>(), key, [&](const Object* seen) {
+                               return seen != nullptr && (!ready || ready(seen->As<T>()));
+                             }));
+    return std::move(object.As<T>());
+  }
+  absl::StatusOr<Unstructured> Await(
+      const GroupVersionKind& gvk, const ObjectKey& key,
+      const std::function<bool(const Unstructured&)>& ready = nullptr) const;
+
+  // Blocks until there is no such object. The error is as for Await.
+  template <MessageType T>
+  absl::Status AwaitGone(const ObjectKey& key) const {
+    return AwaitState(KindOf<T>(), key, [](const Object* seen) { return seen == nullptr; }).status();
+  }
+  absl::Status AwaitGone(const GroupVersionKind& gvk, const ObjectKey& key) const;
+
+  const std::shared_ptr<Clock>& clock() const;
+  // Moves a manual clock. What falls due runs in the background: await its effect.
+  void Advance(absl::Duration duration) const;
+
+  Snapshot TakeSnapshot() const;
+  // Puts every object back as it was, with its uid; the snapshot may be another Env's. Watchers see
+  // the differences as ordinary changes, under new resource versions, one after the other.
+  void Restore(const Snapshot& snapshot) const;
+
+  // Opens a TLS port on loopback, for kubectl or a program in another language, and writes a
+  // kubeconfig for it if a path is given. Its requests pass through traffic().
+  ServerEndpoint Listen(const std::string& kubeconfig = {});
+
+ private:
+  struct State;
+
+  Object CreateObject(const Kind& kind, std::string_view yaml) const;
+  // `done` is given null while the object does not exist.
+  absl::StatusOr<Object> AwaitState(const Kind& kind, const ObjectKey& key,
+                                    const std::function<bool(const Object*)>& done) const;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace keelson::testing

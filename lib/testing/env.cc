@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/testing/env.h"
+
+#include <mutex>
+#include <optional>
+#include <stdexcept>
+
+#include "base/strings.h"
+#include "keelson/client/discovery.h"
+#include "keelson/client/manifest.h"
+#include "keelson/runtime/encoding.h"
+#include "keelson/storage/memory.h"
+#include "testing/snapshot.h"
+
+namespace keelson::testing {
+namespace {
+
+void OrThrow(const absl::Status& status, std::string_view doing) {
+  if (!status.ok()) throw std::runtime_error(Cat("Env could not ", doing, ": ", status.message()));
+}
+
+template <typename T>
+T OrThrow(absl::StatusOr<T> result, std::string_view doing) {
+  OrThrow(result.status(), doing);
+  return *std::move(result);
+}
+
+// Follows one object until `done`, keeping its latest state in `seen`. False: the watch ended.
+absl::StatusOr<bool> Follow(const Context& ctx, const ObjectApi& api, const std::string& name,
+                            const std::function<bool(const Object*)>& done, Object& seen) {
+  const std::string fields = FieldSelector({{.field = "metadata.name", .value = name}}).ToString();
+  const auto is_done = [&] { return done(seen.empty() ? nullptr : &seen); };
+  KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> list, api.List(ctx, {.fields = fields}));
+  seen = list.items.empty() ? Object() : std::move(list.items.front());
+  if (is_done()) return true;
+  KEELSON_ASSIGN_OR_RETURN(
+      ObjectWatch watch, api.Watch(ctx, {.fields = fields, .resource_version = list.resource_version}));
+  while (true) {
+    KEELSON_ASSIGN_OR_RETURN(std::optional<WatchEvent<Object>> event, watch.Next(ctx));
+    if (!event) return false;
+    seen = event->type == EventType::kDeleted ? Object() : std::move(event->object);
+    if (is_done()) return true;
+  }
+}
+
+std::string DescribeLastSeen(Object seen) {
+  if (seen.empty()) return "it does not exist";
+  seen.mutable_metadata()->clear_managed_fields();
+  return Cat("it was last seen as:\n", Encode(seen, Format::kYaml).value_or("?"));
+}
+
+}  // namespace
+
+// In order of dependence: the controllers stop before the server does.
+struct Env::State {
+  explicit State(EnvOptions& options)
+      : timeout(options.timeout),
+        manual_clock(options.manual_clock ? std::make_shared<ManualClock>() : nullptr),
+        client_options{.clock = manual_clock ? manual_clock : SystemClock(), .logger = options.logger},
+        server(StartServer(options)),
+        client(server.Connect(), client_options),
+        own(ConnectAs(server.api(), {.name = "admin", .groups = {std::string(kMastersGroup)}}),
+            client_options) {}
+
+  Server StartServer(EnvOptions& options) {
+    ControlPlaneOptions plane{.server = {.resources = std::move(options.resources),
+                                         .api = {.clock = client_options.clock, .logger = options.logger}},
+                              .controllers = options.controllers};
+    if (options.customize) options.customize(plane);
+    if (!plane.server.storage) plane.server.storage = MakeMemoryStorage({.clock = client_options.clock});
+    storage = plane.server.storage;
+    plane.server.middleware = [this, inner = std::move(plane.server.middleware)](
+                                  std::shared_ptr<http::Handler> api) {
+      traffic = std::make_shared<Traffic>(inner ? inner(std::move(api)) : api, client_options.clock);
+      return traffic;
+    };
+    return OrThrow(CreateControlPlane(std::move(plane)), "start");
+  }
+
+  const absl::Duration timeout;
+  const std::shared_ptr<ManualClock> manual_clock;
+  const ClientOptions client_options;
+  std::shared_ptr<Storage> storage;
+  std::shared_ptr<Traffic> traffic;
+  Server server;
+  const Client client;
+  const Client own;  // Passes by `traffic`.
+  std::once_flag manager_started;
+  std::optional<Manager> manager;
+};
+
+Env::Env(EnvOptions options) : state_(std::make_unique<State>(options)) {
+  OrThrow(state_->server.WaitUntilReady(context()), "start");
+  for (const std::string& path : options.manifests) {
+    OrThrow(ApplyManifestPath(context(), state_->own, path), Cat("apply ", Quote(path)));
+  }
+}
+
+Env::Env(Env&& other) noexcept = default;
+Env& Env::operator=(Env&& other) noexcept = default;
+Env::~Env() = default;
+
+const Client& Env::client() const { return state_->client; }
+
+Client Env::ClientAs(const User& user) const {
+  return Client(state_->server.Connect(user), state_->client_options);
+}
+
+Context Env::context() const { return Context().WithTimeout(state_->timeout); }
+
+Traffic& Env::traffic() const { return *state_->traffic; }
+
+void Env::Start(ObjectController controller) { manager().Add(std::move(controller)); }
+
+Manager& Env::manager() {
+  std::call_once(state_->manager_started, [this] { state_->manager.emplace(client()).Start(); });
+  return *state_->manager;
+}
+
+Object Env::CreateObject(const Kind& kind, std::string_view yaml) const {
+  const std::string doing = Cat("create a ", kind.gvk.kind);
+  DecodeReport report;
+  const Object object = OrThrow(Decode(yaml, Format::kYaml, kind, &report), doing);
+  if (!report.unknown_fields.empty()) {
+    OrThrow(BadRequestError(Cat("unknown field ", Quote(report.unknown_fields.front()))), doing);
+  }
+  const bool placeless = kind.namespaced && object.metadata().namespace_().empty();
+  return OrThrow(ObjectApi(state_->own, kind, placeless ? "default" : "").Create(context(), object),
+                 doing);
+}
+
+void Env::Apply(std::string_view manifest) const {
+  OrThrow(ApplyManifest(context(), state_->own, manifest), "apply a manifest");
+}
+
+absl::StatusOr<Object> Env::AwaitState(const Kind& kind, const ObjectKey& key,
+                                       const std::function<bool(const Object*)>& done) const {
+  const std::string what = Cat(kind.gvk.kind, " ", Quote(key.ToString()));
+  if (kind.namespaced == key.namespace_.empty()) {
+    return BadRequestError(Cat(what, kind.namespaced ? " needs a namespace" : " has no namespace"));
+  }
+  const Context ctx = context();
+  const ObjectApi api(state_->own, kind, key.namespace_);
+  Object seen;
+  while (!ctx.done()) {
+    const absl::StatusOr<bool> found = Follow(ctx, api, key.name, done, seen);
+    if (found.value_or(false)) return seen;
+    if (!found.ok() && !IsExpired(found.status()) && !ctx.done()) return found.status();
+  }
+  return absl::DeadlineExceededError(Cat("gave up on ", what, " after ",
+                                         absl::FormatDuration(state_->timeout), "; ",
+                                         DescribeLastSeen(std::move(seen))));
+}
+
+absl::StatusOr<Unstructured> Env::Await(const GroupVersionKind& gvk, const ObjectKey& key,
+                                        const std::function<bool(const Unstructured&)>& ready) const {
+  KEELSON_ASSIGN_OR_RETURN(const Kind kind, Discovery(state_->own).Find(context(), gvk));
+  KEELSON_ASSIGN_OR_RETURN(Object object, AwaitState(kind, key, [&](const Object* seen) {
+                             return seen != nullptr && (!ready || ready(seen->As<Unstructured>()));
+                           }));
+  return std::move(object.As<Unstructured>());
+}
+
+absl::Status Env::AwaitGone(const GroupVersionKind& gvk, const ObjectKey& key) const {
+  KEELSON_ASSIGN_OR_RETURN(const Kind kind, Discovery(state_->own).Find(context(), gvk));
+  return AwaitState(kind, key, [](const Object* seen) { return seen == nullptr; }).status();
+}
+
+const std::shared_ptr<Clock>& Env::clock() const { return state_->client_options.clock; }
+
+void Env::Advance(absl::Duration duration) const {
+  if (state_->manual_clock == nullptr) {
+    throw std::runtime_error("Env could not advance its clock: set EnvOptions::manual_clock");
+  }
+  state_->manual_clock->Advance(duration);
+}
+
+Snapshot Env::TakeSnapshot() const {
+  return std::make_shared<const StoredState>(OrThrow(
+      CaptureState(context(), *state_->storage, *state_->server.api(), clock()->Now()), "take a snapshot"));
+}
+
+void Env::Restore(const Snapshot& snapshot) const {
+  if (snapshot == nullptr) throw std::runtime_error("Env could not restore an empty Snapshot");
+  OrThrow(RestoreState(context(), *snapshot, *state_->storage, *state_->server.api()),
+          "restore a snapshot");
+}
+
+ServerEndpoint Env::Listen(const std::string& kubeconfig) {
+  return OrThrow(state_->server.Listen(context(), {.kubeconfig = kubeconfig}), "open a port");
+}
+
+}  // namespace keelson::testing
