@@ -27,9 +27,7 @@ constexpr GenericGroup kGenericGroups[] = {
      .has_generation = true,
      .unconditional_update = false},
     {.name = "certificates.k8s.io"},
-    {.name = "flowcontrol.apiserver.k8s.io",
-     .warning = "is stored but not enforced: keelson has no priority and fairness",
-     .has_generation = true},
+    {.name = "flowcontrol.apiserver.k8s.io", .has_generation = true},
     {.name = "node.k8s.io", .unconditional_update = false},
     {.name = "resource.k8s.io", .return_deleted = true},
 };

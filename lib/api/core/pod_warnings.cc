@@ -8,6 +8,7 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/match.h"
+#include "api/core/node_labels.h"
 #include "api/core/pod_topics.h"
 #include "keelson/meta/ip.h"
 
@@ -20,17 +21,7 @@ void Caution(const Field& field, std::string_view text) {
 }
 
 void WarnOfNodeLabel(std::string_view label, const Field& field) {
-  constexpr std::pair<std::string_view, std::string_view> kSuccessors[] = {
-      {"beta.kubernetes.io/arch", "kubernetes.io/arch"},
-      {"beta.kubernetes.io/os", "kubernetes.io/os"},
-      {"beta.kubernetes.io/instance-type", "node.kubernetes.io/instance-type"},
-      {"failure-domain.beta.kubernetes.io/region", "topology.kubernetes.io/region"},
-      {"failure-domain.beta.kubernetes.io/zone", "topology.kubernetes.io/zone"},
-      {"node-role.kubernetes.io/master", "node-role.kubernetes.io/control-plane"},
-  };
-  for (const auto& [old, successor] : kSuccessors) {
-    if (label == old) Caution(field, Cat(old, " is deprecated; use ", successor));
-  }
+  if (const std::string warning = NodeLabelWarning(label); !warning.empty()) Caution(field, warning);
 }
 
 void WarnOfNodeTerm(const core::v1::NodeSelectorTerm& term, const Field& field) {
