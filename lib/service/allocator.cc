@@ -93,16 +93,15 @@ void ClusterIpAllocator::Release(const IpAddress& address) {
 absl::StatusOr<NodePortAllocator> NodePortAllocator::Create(std::string_view range,
                                                             std::string_view bitmap) {
   const std::size_t dash = range.find('-');
-  const std::optional<int> first = ParsePort(range.substr(0, dash));
-  const std::optional<int> last =
-      dash == std::string_view::npos ? std::nullopt : ParsePort(range.substr(dash + 1));
-  if (!first || !last || *last < *first) {
+  const int first = ParsePort(range.substr(0, dash)).value_or(-1);
+  const int last = ParsePort(range.substr(dash + 1)).value_or(-1);
+  if (dash == std::string_view::npos || first < 0 || last < first) {
     return absl::InvalidArgumentError(
         Cat("the node port range ", Quote(range), " is not a range of ports such as 30000-32767"));
   }
-  NodePortAllocator result(*first);
+  NodePortAllocator result(first);
   internal::Slots& slots = result.slots_;
-  slots.size = *last - *first + 1;
+  slots.size = last - first + 1;
   slots.band = LowBand(slots.size, 32, 128);
   for (std::size_t slot = 0; slot < bitmap.size() * 8; ++slot) {
     const auto byte = static_cast<unsigned char>(bitmap[bitmap.size() - 1 - slot / 8]);
