@@ -171,9 +171,9 @@ absl::StatusOr<std::vector<Value>> ComposeYaml(std::string_view text, const Pars
   std::vector<Value> documents;
   YamlComposer composer(options);
   KEELSON_RETURN_IF_ERROR(ReadYamlSyntax(text, [&](std::span<const YamlNode> nodes) {
-    absl::StatusOr<Value> document = composer.ComposeDocument(nodes);
-    if (document.ok() && !document->is_null()) documents.push_back(*std::move(document));
-    return document.status();
+    KEELSON_ASSIGN_OR_RETURN(Value document, composer.ComposeDocument(nodes));
+    if (!document.is_null()) documents.push_back(std::move(document));
+    return absl::OkStatus();
   }));
   return documents;
 }
