@@ -34,6 +34,21 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# Unpacks Debian's etcd under build/ and appends it to PATH. Installing it would start a service.
+unpack_etcd() {
+  local directory=$PWD/build/etcd
+  if [[ ! -x $directory/usr/bin/etcd ]] && command -v apt-get >/dev/null; then
+    mkdir -p "$directory"
+    (
+      cd "$directory" && rm -f ./*.deb
+      apt-get download -qq etcd-server 2>/dev/null ||
+        { as_root apt-get update -qq && apt-get download -qq etcd-server; }
+      dpkg -x etcd-server_*.deb .
+    )
+  fi
+  export PATH=$PATH:$directory/usr/bin
+}
+
 # build PRESET [TARGET...]: configures and builds, and sets `build_dir`.
 build() {
   local preset=$1

@@ -15,6 +15,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "storage/change_log.h"
+#include "storage/key_errors.h"
 #include "storage/keys.h"
 
 namespace keelson {
@@ -22,20 +23,6 @@ namespace {
 
 constexpr std::size_t kExpiriesPerCommit = 256;
 constexpr absl::Duration kExpiryRetryDelay = absl::Seconds(1);
-
-absl::Status MissingKeyError(std::string_view key) {
-  return MakeError(Reason::kNotFound, Cat("key ", Quote(key), " not found"));
-}
-
-absl::Status CheckExpected(std::string_view key, const Record* current, Revision expected) {
-  if (current == nullptr) return expected == 0 ? absl::OkStatus() : MissingKeyError(key);
-  if (current->modified == expected) return absl::OkStatus();
-  if (expected == 0) {
-    return MakeError(Reason::kAlreadyExists, Cat("key ", Quote(key), " already exists"));
-  }
-  return MakeError(Reason::kConflict, Cat("key ", Quote(key), " is at revision ", current->modified,
-                                          ", not ", expected));
-}
 
 // A request to change one key. It lives on the stack of the thread that waits for its result.
 struct PendingWrite {
@@ -239,7 +226,8 @@ class LocalStorage final : public Storage {
     KEELSON_RETURN_IF_ERROR(write.ctx->status());
     RecordPtr before = Find(write.key);
     if (before == nullptr && write.record == nullptr) return MissingKeyError(write.key);
-    KEELSON_RETURN_IF_ERROR(CheckExpected(write.key, before.get(), write.expected));
+    const Revision actual = before ? before->modified : 0;
+    if (actual != write.expected) return MismatchError(write.key, actual, write.expected);
     if (write.record) {
       write.record->modified = revision;
       write.record->created = before ? before->created : revision;

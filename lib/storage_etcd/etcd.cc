@@ -71,7 +71,6 @@ class EtcdStorage final : public Storage {
 
   absl::StatusOr<RecordPtr> Put(const Context& ctx, std::string_view key, std::string value,
                                 const PutOptions& options) override {
-    KEELSON_RETURN_IF_ERROR(CheckNotRewound());
     const auto record = std::make_shared<Record>(Record{.key = std::string(key)});
     if (options.ttl) record->expires = clock_->Now() + *options.ttl;
     TxnRequest request = IfAt(Cat(prefix_, key), options.expected);
@@ -83,7 +82,7 @@ class EtcdStorage final : public Storage {
 
     KEELSON_ASSIGN_OR_RETURN(
         const TxnReply reply,
-        options.ttl ? SendWithLease(ctx, request, put, *options.ttl) : cluster_->Txn(ctx, request));
+        options.ttl ? SendWithLease(ctx, request, put, *options.ttl) : Send(ctx, request));
     KEELSON_ASSIGN_OR_RETURN(record->modified, Conclude(ctx, key, options.expected, reply));
     record->created = options.expected == 0 ? record->modified : KeyReadBy(reply).created();
     record->value = std::move(*put.mutable_value());
@@ -93,11 +92,10 @@ class EtcdStorage final : public Storage {
 
   absl::StatusOr<Revision> Delete(const Context& ctx, std::string_view key,
                                   Revision expected) override {
-    KEELSON_RETURN_IF_ERROR(CheckNotRewound());
     // To etcd, a missing key is at revision 0; no key is at -1.
     TxnRequest request = IfAt(Cat(prefix_, key), expected == 0 ? -1 : expected);
     request.add_then()->mutable_erase()->set_key(request.condition().key());
-    KEELSON_ASSIGN_OR_RETURN(const TxnReply reply, cluster_->Txn(ctx, request));
+    KEELSON_ASSIGN_OR_RETURN(const TxnReply reply, Send(ctx, request));
     return Conclude(ctx, key, expected, reply);
   }
 
@@ -180,13 +178,21 @@ class EtcdStorage final : public Storage {
     }
   }
 
+  absl::StatusOr<TxnReply> Send(const Context& ctx, const TxnRequest& request) {
+    KEELSON_RETURN_IF_ERROR(CheckNotRewound());
+    const Revision seen = feed_.position();
+    KEELSON_ASSIGN_OR_RETURN(TxnReply reply, cluster_->Txn(ctx, request));
+    if (reply.held() && reply.header().revision() <= seen) rewound_ = true;
+    return reply;
+  }
+
   // `put` is part of `request`.
   absl::StatusOr<TxnReply> SendWithLease(const Context& ctx, const TxnRequest& request,
                                          TxnRequest::Put& put, absl::Duration ttl) {
     for (int attempt = 0; attempt < 2; ++attempt) {
       KEELSON_ASSIGN_OR_RETURN(const std::int64_t lease, leases_.For(ctx, ttl));
       put.set_lease(lease);
-      absl::StatusOr<TxnReply> reply = cluster_->Txn(ctx, request);
+      absl::StatusOr<TxnReply> reply = Send(ctx, request);
       if (!absl::IsNotFound(reply.status())) return reply;
       leases_.Clear();
     }
