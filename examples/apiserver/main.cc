@@ -21,6 +21,7 @@ ABSL_FLAG(std::string, service_cluster_ip_range, keelson::BuiltinOptions().servi
           "the IPv4 or IPv6 block that Services get their cluster IPs from");
 ABSL_FLAG(std::string, service_node_port_range, keelson::BuiltinOptions().service_node_port_range,
           "the ports that Services get their node ports from");
+ABSL_FLAG(bool, controllers, false, "run the garbage collector and namespace deletion");
 ABSL_FLAG(bool, verbose, false, "log every request, not only those that fail");
 
 namespace {
@@ -45,6 +46,7 @@ absl::Status Run(const Context& ctx) {
   ControlPlaneOptions options;
   options.server.storage = chosen.storage;
   if (chosen.key_prefix) options.server.key_prefix = *chosen.key_prefix;
+  options.controllers = absl::GetFlag(FLAGS_controllers);
   options.builtin.service_cluster_ip_range = absl::GetFlag(FLAGS_service_cluster_ip_range);
   options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
   options.server.api.logger =

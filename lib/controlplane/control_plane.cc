@@ -3,17 +3,41 @@
 
 #include <utility>
 
+#include "controlplane/storage_feed.h"
 #include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/controllers/builtin.h"
 #include "keelson/resources/builtin.h"
 
 namespace keelson {
+namespace {
+
+absl::Status AddControllers(Assembly& assembly) {
+  const Registry::Options& stored = assembly.registry.options();
+  const BuiltinControllerOptions options{
+      .feed = controlplane::StorageFeed(stored.storage, stored.key_prefix)};
+  const ClientOptions client{.user_agent = "keelson-controllers",
+                             // Warnings of deprecated kinds are for whoever uses them.
+                             .on_warning = [](std::string_view) {},
+                             .clock = stored.clock,
+                             .logger = stored.logger};
+  assembly.background.push_back(
+      {"controllers", [options, client](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
+         const User user{.name = "system:kube-controller-manager",
+                         .groups = {std::string(kMastersGroup)}};
+         return RunBuiltinControllers(ctx, Client(ConnectAs(api, user), client), options);
+       }});
+  return absl::OkStatus();
+}
+
+}  // namespace
 
 absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
   ServerOptions& server = options.server;
   KEELSON_ASSIGN_OR_RETURN(server.api.scheme,
                            Scheme::Builder(BuiltinScheme()).Add(server.api.scheme).Build());
   server.extensions.insert(server.extensions.begin(), BuiltinResources(std::move(options.builtin)));
+  if (options.controllers) server.extensions.emplace_back(AddControllers);
   return Server::Create(std::move(server));
 }
 

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "absl/status/status.h"
+#include "keelson/client/client.h"
+#include "keelson/controllers/feed.h"
+
+namespace keelson {
+
+struct BuiltinControllerOptions {
+  // Deletes an object once all its owners are gone, and carries out foreground and orphaning
+  // deletions. It asks the server about each owner first, and keeps an object that has an owner of
+  // a kind the server does not know, unless it saw that owner go.
+  bool garbage_collector = true;
+  // Empties a namespace that is being deleted, its pods first, and then lets it go. While
+  // finalizers keep some content, the namespace's conditions name them.
+  bool namespace_deletion = true;
+  // For each controller. They start with its first work.
+  int workers = 1;
+  // If empty, InformerFeed. A control plane gives one that follows its storage on a single thread.
+  MetadataFeed feed;
+};
+
+// Blocks until `ctx` ends, which is a success, or the feed fails. Nothing is kept between calls.
+// Retries run on real time, and timestamps come from the client's clock.
+//
+// InvalidArgument: `workers` is not positive.
+absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
+                                   const BuiltinControllerOptions& options = {});
+
+}  // namespace keelson

@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "controller/crd_schema.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_replace.h"
+#include "base/strings.h"
+#include "keelson/base/json.h"
+#include "keelson/runtime/schema.h"
+#include "runtime/plan.h"
+
+namespace keelson::controller {
+namespace {
+
+using runtime::FieldPlan;
+using runtime::MessagePlan;
+
+constexpr std::string_view kDnsLabelPattern = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
+constexpr std::string_view kLabelWordPattern = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
+constexpr std::string_view kDecimalPattern = R"(([0-9]+(\.[0-9]*)?|\.[0-9]+))";
+
+void AddUnique(Value& node, std::string_view keyword, Value item) {
+  Value::Array& items = node.Ensure(keyword).mutable_array();
+  if (std::ranges::find(items, item) == items.end()) items.push_back(std::move(item));
+}
+
+// As in a server's own checks, an empty string passes.
+void AddNameFormat(api::Check::Format format, Value& text) {
+  const auto limit = [&](int length, std::string_view pattern) {
+    text.Ensure("maxLength") = length;
+    text.Ensure("pattern") = Cat("^(", pattern, ")?$");
+  };
+  const std::string subdomain = Cat(kDnsLabelPattern, R"((\.)", kDnsLabelPattern, ")*");
+  switch (format) {
+    case api::Check::DNS_LABEL:
+      return limit(63, kDnsLabelPattern);
+    case api::Check::DNS_SUBDOMAIN:
+      return limit(253, subdomain);
+    case api::Check::QUALIFIED_NAME:
+      return limit(253 + 1 + 63, Cat("(", subdomain, "/)?", kLabelWordPattern));
+    default:
+      return limit(63, kLabelWordPattern);
+  }
+}
+
+void AddSelectorFormat(Value& selector) {
+  Value& parts = selector.Ensure("properties");
+  AddNameFormat(api::Check::LABEL_VALUE,
+                parts.Ensure("matchLabels").Ensure("additionalProperties"));
+  Value& term = parts.Ensure("matchExpressions").Ensure("items").Ensure("properties");
+  AddNameFormat(api::Check::QUALIFIED_NAME, term.Ensure("key"));
+  term.Ensure("operator").Ensure("enum") = Value::Array{"In", "NotIn", "Exists", "DoesNotExist"};
+}
+
+// For a single value, a list's item or a map's value.
+void AddElementChecks(const api::Check& check, Value& element) {
+  const std::string type = element["type"].as_string();
+  if (type == "integer" && check.has_min()) element.Ensure("minimum") = check.min();
+  if (type == "integer" && check.has_max()) element.Ensure("maximum") = check.max();
+  if (type == "string" && check.has_format()) AddNameFormat(check.format(), element);
+  if (check.format() == api::Check::LABEL_SELECTOR &&
+      element["properties"].Find("matchExpressions") != nullptr) {
+    AddSelectorFormat(element);
+  }
+}
+
+// The bounds keep out an object that the controller could not decode.
+Value DescribeScalar(const Schema& schema, const FieldPlan& field) {
+  using Field = google::protobuf::FieldDescriptor;
+  static constexpr std::string_view kTypes[] = {"",        "object", "array",  "string",
+                                                "integer", "number", "boolean"};
+  Value node = Value::Map{{"type", kTypes[static_cast<int>(schema.type)]}};
+  if (!schema.format.empty()) node.Ensure("format") = schema.format;
+  const Field::CppType type = field.descriptor->cpp_type();
+  if (type == Field::CPPTYPE_UINT32 || type == Field::CPPTYPE_UINT64) node.Ensure("minimum") = 0;
+  if (type == Field::CPPTYPE_UINT32) node.Ensure("maximum") = UINT32_MAX;
+  if (type == Field::CPPTYPE_INT32) {
+    node.Ensure("minimum") = INT32_MIN;
+    node.Ensure("maximum") = INT32_MAX;
+  }
+  return node;
+}
+
+Value IntOrStringNode() {
+  return Value::Map{
+      {"x-kubernetes-int-or-string", true},
+      {"anyOf", Value::Array{Value::Map{{"type", "integer"}}, Value::Map{{"type", "string"}}}}};
+}
+
+// A property's name as CEL spells it.
+std::string CelName(const std::string& name) {
+  static constexpr std::string_view kReserved[] = {
+      "true",     "false",   "null",      "in",       "as",  "break",  "const",
+      "continue", "else",    "for",       "function", "if",  "import", "let",
+      "loop",     "package", "namespace", "return",   "var", "void",   "while"};
+  if (std::ranges::count(kReserved, name) > 0) return Cat("__", name, "__");
+  return absl::StrReplaceAll(
+      name, {{"__", "__underscores__"}, {".", "__dot__"}, {"-", "__dash__"}, {"/", "__slash__"}});
+}
+
+// A field's own rule runs only when it is there both before and after.
+void AddImmutability(const std::string& name, Value& node, Value& parent) {
+  constexpr std::string_view kRules = "x-kubernetes-validations";
+  if (node.Find("type") == nullptr && node.Find("anyOf") == nullptr) return;  // CEL cannot see it.
+  AddUnique(node, kRules,
+            Value::Map{{"rule", "self == oldSelf"}, {"message", "field is immutable"}});
+  const std::string cel = CelName(name);
+  AddUnique(parent, kRules,
+            Value::Map{{"rule", Cat("has(self.", cel, ") == has(oldSelf.", cel, ")")},
+                       {"message", Cat(name, " is immutable")}});
+}
+
+// Walks a message's plan and its Schema side by side.
+class StructuralSchemaWriter {
+ public:
+  Value DescribeObject(const MessagePlan& plan) {
+    const Schema& schema = SchemaOf(*plan.descriptor);
+    Value object = Value::Map{{"type", "object"}};
+    if (schema.atomic) object.Ensure("x-kubernetes-map-type") = "atomic";
+    if (std::ranges::count(open_, &plan) > 0) {
+      object.Ensure("x-kubernetes-preserve-unknown-fields") = true;
+      return object;
+    }
+    open_.push_back(&plan);
+    for (const auto& [name, property] : schema.properties) {
+      const FieldPlan* field = plan.members.at(name).field;
+      if (field == nullptr) {
+        object.Ensure("properties").Ensure(name) = Value::Map{{"type", "string"}};
+      } else if (open_.size() == 1 && field->descriptor == plan.metadata) {
+        object.Ensure("properties").Ensure(name) = Value::Map{{"type", "object"}};
+      } else {
+        AddProperty(*field, property, object);
+      }
+    }
+    open_.pop_back();
+    return object;
+  }
+
+ private:
+  void AddProperty(const FieldPlan& field, const Schema::Property& property, Value& parent) {
+    const google::protobuf::FieldOptions& options = field.descriptor->options();
+    const api::Check& check = options.GetExtension(api::check);
+    Value node = DescribeField(field, *property.schema);
+    Value& element = field.shape == FieldPlan::Shape::kSingle ? node
+                     : field.shape == FieldPlan::Shape::kList ? node.Ensure("items")
+                                                              : node.Ensure("additionalProperties");
+    AddElementChecks(check, element);
+    const bool required = property.required || check.present();
+    if (!property.one_of.empty() && element["type"] == Value("string")) {
+      for (const std::string& choice : property.one_of) AddUnique(element, "enum", choice);
+      // Such a field is sent empty when it is not set.
+      if (field.json == runtime::FieldRules::ALWAYS && !required) AddUnique(element, "enum", "");
+    }
+
+    if (required) AddUnique(parent, "required", field.name);
+    if (check.present()) {
+      if (field.shape == FieldPlan::Shape::kList) node.Ensure("minItems") = 1;
+      if (field.shape == FieldPlan::Shape::kMap) node.Ensure("minProperties") = 1;
+      if (node["type"] == Value("string")) node.Ensure("minLength") = 1;
+    }
+    if (property.default_value) {
+      node.Ensure("default") = *property.default_value;
+    } else if (const auto fallback = ParseJson(options.GetExtension(api::fallback));
+               fallback.ok()) {
+      node.Ensure("default") = *fallback;
+    }
+    if (field.json == runtime::FieldRules::NULLABLE) node.Ensure("nullable") = true;
+    if (property.atomic && node["type"] == Value("object")) {
+      node.Ensure("x-kubernetes-map-type") = *property.atomic ? "atomic" : "granular";
+    }
+    if (check.immutable() && collections_ == 0) AddImmutability(field.name, node, parent);
+    parent.Ensure("properties").Ensure(field.name) = std::move(node);
+  }
+
+  Value DescribeField(const FieldPlan& field, const Schema& schema) {
+    if (field.shape == FieldPlan::Shape::kSingle) return DescribeElement(field, schema);
+    ++collections_;
+    Value node = field.shape == FieldPlan::Shape::kList
+                     ? DescribeList(schema, DescribeElement(field, *schema.items))
+                     : Value::Map{{"type", "object"},
+                                  {"additionalProperties",
+                                   DescribeElement(field.map_value(), *schema.additional)}};
+    --collections_;
+    return node;
+  }
+
+  static Value DescribeList(const Schema& schema, Value item) {
+    Value list = Value::Map{{"type", "array"}, {"x-kubernetes-list-type", "atomic"}};
+    const auto is_described = [&](const std::string& key) {
+      return item["properties"].Find(key) != nullptr;
+    };
+    if (schema.list_type == Schema::ListType::kSet) {
+      list.Ensure("x-kubernetes-list-type") = "set";
+      if (item["type"] == Value("object")) item.Ensure("x-kubernetes-map-type") = "atomic";
+    } else if (schema.list_type == Schema::ListType::kMap &&
+               std::ranges::all_of(schema.list_map_keys, is_described)) {
+      list.Ensure("x-kubernetes-list-type") = "map";
+      for (const std::string& key : schema.list_map_keys) {
+        AddUnique(list, "x-kubernetes-list-map-keys", key);
+        // A server insists that every item has its keys.
+        Value& described = item.Ensure("properties").Ensure(key);
+        described.mutable_map().Erase("nullable");
+        if (described.Find("default") == nullptr) AddUnique(item, "required", key);
+      }
+    }
+    list.Ensure("items") = std::move(item);
+    return list;
+  }
+
+  Value DescribeElement(const FieldPlan& field, const Schema& schema) {
+    if (field.message == nullptr) return DescribeScalar(schema, field);
+    Value node;
+    switch (field.message->form) {
+      case runtime::Forms::OBJECT:
+        return DescribeObject(*field.message);
+      case runtime::Forms::LIST:
+        return DescribeField(field.message->fields.front(), schema);
+      case runtime::Forms::TIME:
+      case runtime::Forms::MICRO_TIME:
+        return DescribeScalar(schema, field);
+      case runtime::Forms::DURATION:
+        return Value::Map{
+            {"type", "string"},
+            {"pattern", Cat("^[-+]?(0|(", kDecimalPattern, "(ns|us|µs|ms|s|m|h))+)$")}};
+      case runtime::Forms::QUANTITY:
+        node = IntOrStringNode();
+        node.Ensure("pattern") =
+            Cat("^[-+]?", kDecimalPattern, "([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$");
+        return node;
+      case runtime::Forms::INT_OR_STRING:
+        return IntOrStringNode();
+      default:
+        return Value::Map{{"x-kubernetes-preserve-unknown-fields", true}};
+    }
+  }
+
+  std::vector<const MessagePlan*> open_;  // The messages being described, outermost first.
+  int collections_ = 0;                   // The lists and maps among them.
+};
+
+}  // namespace
+
+Value StructuralSchemaOf(const google::protobuf::Descriptor& kind) {
+  return StructuralSchemaWriter().DescribeObject(runtime::PlanOf(kind));
+}
+
+}  // namespace keelson::controller

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/controller/owner.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+
+namespace keelson {
+namespace {
+
+absl::Status CheckCanOwn(const GroupVersionKind& kind, const ObjectMeta& owner,
+                         const ObjectMeta& dependent, bool cluster_scoped_dependent) {
+  const auto refuse = [&](std::string_view why) {
+    return absl::InvalidArgumentError(Cat(kind.kind, " ", Quote(owner.name()), " cannot own ",
+                                          Quote(dependent.name()), ": ", why));
+  };
+  if (owner.uid().empty())
+    return refuse("the owner has no uid; use the object that the server gave");
+  if (owner.namespace_().empty()) return absl::OkStatus();
+  if (cluster_scoped_dependent)
+    return refuse("a cluster-scoped object needs a cluster-scoped owner");
+  if (!dependent.namespace_().empty() && dependent.namespace_() != owner.namespace_()) {
+    return refuse("they are in different namespaces");
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status controller::AddOwner(const GroupVersionKind& kind, const ObjectMeta& owner,
+                                  Ownership how, ObjectMeta& dependent) {
+  if (absl::Status status = CheckCanOwn(kind, owner, dependent, how.cluster_scoped_dependent);
+      !status.ok()) {
+    return status;
+  }
+  const auto names_owner = [&](const meta::v1::OwnerReference& other) {
+    return other.name() == owner.name() && other.kind() == kind.kind &&
+           GroupVersion::Parse(other.api_version()).group == kind.group;
+  };
+  const meta::v1::OwnerReference* current = ControllerOf(dependent);
+  if (how.controller && current != nullptr && !names_owner(*current)) {
+    return absl::AlreadyExistsError(Cat(Quote(dependent.name()), " is already controlled by ",
+                                        Quote(Cat(current->kind(), "/", current->name()))));
+  }
+
+  auto& references = *dependent.mutable_owner_references();
+  const auto found = std::find_if(references.begin(), references.end(), names_owner);
+  meta::v1::OwnerReference& reference = found != references.end() ? *found : *references.Add();
+  if (reference.uid() != owner.uid()) reference.Clear();
+  reference.set_api_version(kind.api_version());
+  reference.set_kind(kind.kind);
+  reference.set_name(owner.name());
+  reference.set_uid(owner.uid());
+  if (how.controller) {
+    reference.set_controller(true);
+    reference.set_block_owner_deletion(true);
+  }
+  return absl::OkStatus();
+}
+
+bool RemoveOwner(const ObjectMeta& owner, ObjectMeta& dependent) {
+  auto& references = *dependent.mutable_owner_references();
+  const int before = references.size();
+  references.erase(std::remove_if(references.begin(), references.end(),
+                                  [&](const auto& other) { return other.uid() == owner.uid(); }),
+                   references.end());
+  return references.size() != before;
+}
+
+bool IsOwnedBy(const ObjectMeta& dependent, const ObjectMeta& owner) {
+  const auto& references = dependent.owner_references();
+  return std::any_of(references.begin(), references.end(),
+                     [&](const auto& other) { return other.uid() == owner.uid(); });
+}
+
+const meta::v1::OwnerReference* ControllerOf(const ObjectMeta& dependent) {
+  for (const meta::v1::OwnerReference& reference : dependent.owner_references()) {
+    if (reference.controller()) return &reference;
+  }
+  return nullptr;
+}
+
+}  // namespace keelson

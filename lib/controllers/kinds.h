@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <algorithm>
+#include <set>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "keelson/base/status_macros.h"
+#include "keelson/client/discovery.h"
+
+namespace keelson::controllers {
+
+inline bool HasVerb(const DiscoveredResource& resource, std::string_view verb) {
+  return std::ranges::count(resource.verbs, verb) > 0;
+}
+
+inline bool IsDefinitionKind(const GroupKind& kind) {
+  return kind.kind == "CustomResourceDefinition" && kind.group == "apiextensions.k8s.io";
+}
+
+// Each resource whose objects can be listed and deleted, in its preferred version, read afresh.
+inline absl::StatusOr<std::vector<DiscoveredResource>> DeletableResources(
+    const Context& ctx, const Discovery& discovery) {
+  KEELSON_ASSIGN_OR_RETURN(std::vector<DiscoveredResource> all, discovery.Refresh(ctx));
+  std::vector<DiscoveredResource> chosen;
+  std::set<GroupResource> seen;
+  for (DiscoveredResource& resource : all) {
+    if (HasVerb(resource, "list") && HasVerb(resource, "delete") &&
+        seen.insert(resource.kind.group_resource()).second) {
+      chosen.push_back(std::move(resource));
+    }
+  }
+  return chosen;
+}
+
+}  // namespace keelson::controllers
