@@ -18,3 +18,13 @@ pkg_check_modules(keelson_grpc QUIET IMPORTED_TARGET grpc)
 if(TARGET PkgConfig::keelson_grpc)
   set_property(TARGET PkgConfig::keelson_grpc PROPERTY INTERFACE_COMPILE_OPTIONS "")
 endif()
+
+# Only keelson::cpprest needs this. Its own CMake package would demand eight Boost libraries that
+# its users need not link.
+find_library(KEELSON_CPPREST_LIBRARY cpprest)
+find_path(KEELSON_CPPREST_INCLUDE_DIR cpprest/http_client.h)
+if(KEELSON_CPPREST_LIBRARY AND KEELSON_CPPREST_INCLUDE_DIR AND NOT TARGET keelson_cpprestsdk)
+  add_library(keelson_cpprestsdk INTERFACE IMPORTED)
+  target_include_directories(keelson_cpprestsdk INTERFACE "${KEELSON_CPPREST_INCLUDE_DIR}")
+  target_link_libraries(keelson_cpprestsdk INTERFACE "${KEELSON_CPPREST_LIBRARY}" OpenSSL::SSL)
+endif()

@@ -4,7 +4,7 @@
 # What examples/run, test/run and .ci/run share. They source it from the checkout's root.
 
 build_packages=(g++ cmake ninja-build ccache pkg-config protobuf-compiler libprotobuf-dev libabsl-dev
-  rapidjson-dev libyaml-dev libboost-dev libssl-dev libre2-dev libsqlite3-dev zlib1g-dev catch2
+  rapidjson-dev libyaml-dev libboost-dev libssl-dev libre2-dev libcpprest-dev libsqlite3-dev zlib1g-dev catch2
   libgrpc-dev)
 clang_packages=(clang-19 lld-19 libclang-rt-19-dev)
 

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: Apache-2.0
+if(TARGET keelson::cpprest)
+  keelson_test(cpprest LINK keelson::controlplane)
+  target_sources(cpprest_test PRIVATE ../http/sockets.cc ../http/transport_contract.cc)
+endif()
