@@ -265,6 +265,36 @@ TEST_CASE("a store and its watches outlive a leader that dies or hangs") {
   CHECK(ReadKeys(*watch) == Keys{"/a", "/b", "/c"});
 }
 
+TEST_CASE("a write that finds no leader is unavailable, and is not applied later") {
+  NEED_ETCD();
+  const auto members = EtcdProcess::MakeCluster(2);
+  for (const auto& member : members) member->Start();
+  const auto store = OpenWhenReady({.endpoints = {members[0]->url}, .timeout = absl::Seconds(3)});
+  const auto watch = store->Watch("/", 1, nullptr);
+  members[1]->Kill();
+  Eventually([&] { return members[0]->Metric("etcd_server_has_leader") == 0; });
+
+  const absl::Status refused = store->Put(TestContext(), "/a", "v", {}).status();
+  CHECK(absl::IsUnavailable(refused));
+
+  members[1]->Start();
+  AwaitAnswer(*store);
+  Create(*OpenWhenReady({.endpoints = {members[1]->url}}), "/b");
+  CHECK(ReadKeys(*watch) == Keys{"/b"});
+}
+
+TEST_CASE("a full etcd says so, and is still read") {
+  NEED_ETCD();
+  EtcdProcess etcd;
+  etcd.Start({"--quota-backend-bytes=500000"});
+  const auto store = OpenWhenReady({.endpoints = {etcd.url}});
+  Create(*store, "/a");
+  const absl::Status full = store->Put(TestContext(), "/b", std::string(600'000, 'b'), {}).status();
+  CHECK(absl::IsUnknown(full));
+  CHECK(MessageOf(full).find("database space exceeded") != std::string::npos);
+  CHECK_OK(store->Get(TestContext(), "/a"));
+}
+
 TEST_CASE("keys that expire together share a lease") {
   NEED_ETCD();
   OneMember one;
