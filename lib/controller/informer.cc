@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <chrono>
 
+#include "absl/strings/numbers.h"
 #include "base/random.h"
 #include "base/strings.h"
 #include "controller/cache_state.h"
@@ -29,8 +30,7 @@ class RetryPause {
   absl::Duration next_ = absl::Milliseconds(20);
 };
 
-// Whether a watch failed for a cause that says nothing against the version it had reached. A
-// time-out does: that is how a server that has lost its data refuses a version from its future.
+// Whether a watch ended for a cause that says nothing against the version it had reached.
 bool CanResumeAfter(const absl::Status& error) {
   return error.ok() || absl::IsUnavailable(error) || IsTooManyRequests(error);
 }
@@ -95,28 +95,42 @@ class Reflector {
   void WatchUntilExpired(const Context& ctx) {
     while (!ctx.done()) {
       const std::string from = version_;
+      const absl::Duration timeout = Jittered(options_.watch_timeout);
       const auto start = std::chrono::steady_clock::now();
-      const absl::Status ended = Watch(ctx);
+      const absl::Status ended = Watch(ctx, timeout);
+      const absl::Duration lasted = absl::FromChrono(std::chrono::steady_clock::now() - start);
       if (ctx.done()) return;
       if (!ended.ok()) Report("a watch failed", ended);
-      const bool lasted = std::chrono::steady_clock::now() - start >= std::chrono::seconds(1);
-      if (version_ != from || (watch_opened_ && lasted)) {
+      if (version_ != from || (watch_opened_ && lasted >= absl::Seconds(1))) {
         watch_pause_ = RetryPause();
       } else {
         watch_pause_.Sleep(ctx);
       }
-      if (!CanResumeAfter(ended)) return;
+      const bool ran_its_course = ended.ok() && lasted >= timeout;
+      if (!CanResumeAfter(ended) || (!ran_its_course && MayHaveRestarted(ctx))) return;
     }
   }
 
-  absl::Status Watch(const Context& ctx) {
+  // A server that has lost its data accepts a watch from a version in its future, and then says
+  // nothing. The signs of one are that it is away, or that its newest version is older than ours.
+  bool MayHaveRestarted(const Context& ctx) const {
+    const auto page = api_.ListPage(ctx.WithTimeout(absl::Seconds(2)),
+                                    {.fields = options_.fields, .page_size = 1});
+    if (!page.ok()) return !IsTooManyRequests(page.status());
+    std::uint64_t ours = 0;
+    std::uint64_t theirs = 0;
+    return absl::SimpleAtoi(version_, &ours) && absl::SimpleAtoi(page->resource_version, &theirs) &&
+           theirs < ours;
+  }
+
+  absl::Status Watch(const Context& ctx, absl::Duration timeout) {
     const WatchOptions request{.labels = options_.labels,
                                .fields = options_.fields,
                                .resource_version = version_,
                                .bookmarks = true,
-                               .timeout = Jittered(options_.watch_timeout)};
+                               .timeout = timeout};
     const absl::Duration patience =
-        std::min(api_.client().options().timeout, std::max(request.timeout, absl::Seconds(5)));
+        std::min(api_.client().options().timeout, std::max(timeout, absl::Seconds(5)));
     watch_opened_ = false;
     KEELSON_ASSIGN_OR_RETURN(ObjectWatch watch, api_.Watch(ctx.WithTimeout(patience), request));
     watch_opened_ = true;

@@ -45,7 +45,8 @@ struct Informed {
   void PutAndWait(const std::string& name, const std::string& value) const {
     REQUIRE_OK(cache.WaitFor(TestContext(), PutValue(maps, name, value)));
   }
-  int lists() const { return line->Count("limit="); }
+  // Pages of lists, without the one-item requests that ask for the server's version.
+  int lists() const { return line->Count("limit=") - line->Count("limit=1"); }
 
   std::string space;
   Api<ConfigMap> maps;
@@ -170,11 +171,13 @@ TEST_CASE("an informer starts over when its server comes back without its data")
   const Subscription subscription = informer.cache().Subscribe(
       [&](const CacheChange<ConfigMap>& change) { heard.Note(DescribeChange(change)); });
   const BackgroundCall running([&](const Context& ctx) { return informer.Run(ctx); });
-  REQUIRE_OK(informer.cache().WaitForSync(TestContext()));
+  REQUIRE(heard.Take() == "+old=19");
+  PutValue(Api<ConfigMap>(cluster.client(), "default"), "old", "watched");
+  REQUIRE(heard.Take() == "~old=watched");
   line->Cut();
   line->Mend(reborn.transport());
 
-  CHECK(heard.Take(3) == Lines{"+old=19", "+new=1", "-old=19"});
+  CHECK(heard.Take(2) == Lines{"+new=1", "-old=watched"});
 }
 
 TEST_CASE("a cache lists by namespace and selector, and its indexes follow their objects") {
