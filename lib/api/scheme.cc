@@ -17,6 +17,7 @@
 #include "api/rbac/rbac.h"
 #include "api/scheduling/priority_class.h"
 #include "api/storage/storage.h"
+#include "api/unchecked_kinds.h"
 #include "api/workloads.h"
 
 namespace keelson {
@@ -40,6 +41,7 @@ Scheme BuildBuiltinScheme() {
   builder.AddDefaults<core::v1::PersistentVolumeClaim>(rules::DefaultClaim);
   builder.AddDefaults<core::v1::PersistentVolume>(rules::DefaultPersistentVolume);
   builder.AddDefaults<storage::v1::CSIDriver>(rules::DefaultCsiDriver);
+  rules::AddUncheckedKindDefaults(builder);
   rules::AddEventConversions(builder);
   return builder.Build().value();
 }

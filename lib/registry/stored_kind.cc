@@ -19,6 +19,17 @@ std::string ResourcePrefix(const Kind& kind, const rest::StorageRules& rules, Fo
   return Cat(group, "/", kind.plural);
 }
 
+// kube-apiserver 1.34 stores the kinds that it promoted to v1 in their last beta, so that 1.33 can
+// still read them. That beta has the same fields under the same numbers.
+bool IsStoredBetaOf(const GroupVersionKind& stored, const GroupVersionKind& served) {
+  if (stored.group != served.group || stored.kind != served.kind || served.version != "v1") {
+    return false;
+  }
+  if (stored.group == "resource.k8s.io") return stored.version == "v1beta2";
+  return stored.group == "storage.k8s.io" && stored.kind == "VolumeAttributesClass" &&
+         stored.version == "v1beta1";
+}
+
 absl::Status CheckSegment(std::string_view what, std::string_view text) {
   if (text != "." && text != ".." && text.find_first_of("/%") == std::string_view::npos) {
     return absl::OkStatus();
@@ -100,7 +111,9 @@ absl::StatusOr<Object> StoredKind::DecodeStored(std::string_view value) const {
   const Format format =
       DetectFormat(value) == Format::kProtobuf ? Format::kProtobuf : Format::kJson;
   KEELSON_ASSIGN_OR_RETURN(GroupVersionKind stored, PeekKind(value, format));
-  if (stored == kind_.gvk || stored.kind.empty()) return Decode(value, format, kind_);
+  if (stored == kind_.gvk || stored.kind.empty() || IsStoredBetaOf(stored, kind_.gvk)) {
+    return Decode(value, format, kind_);
+  }
   const Kind* known = kind_.prototype == nullptr ? nullptr : scheme_.Find(stored);
   if (known != nullptr) return Decode(value, format, *known);
   if (kind_.prototype != nullptr && format == Format::kProtobuf) {

@@ -15,6 +15,7 @@
 #include "keelson/runtime/diff.h"
 #include "registry/delete.h"
 #include "registry/failures.h"
+#include "registry/unknown_fields.h"
 #include "rest/namespace.h"
 
 namespace keelson::registry {
@@ -163,6 +164,7 @@ class Writer {
   absl::StatusOr<SharedObject> Replace(Transaction& transaction, Object object,
                                        const Object& old) const {
     KeepSystemFields(old.metadata(), *object.mutable_metadata());
+    KeepUnknownFields(transaction.current()->record()->value, old, object);
     Reservation reservation(backend_, transaction);
     KEELSON_RETURN_IF_ERROR(Admit(reservation, object, &old));
     UndoIdleTimestamps(old, object);
