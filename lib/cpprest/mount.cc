@@ -24,6 +24,19 @@ using web::http::http_request;
 // For streams and refusals, while every handler blocks.
 constexpr std::size_t kSpareThreads = 4;
 
+// pplx ends the process over an exception that nobody has looked at.
+template <typename T>
+bool Succeeded(const pplx::task<T>& finished) {
+  try {
+    finished.get();
+    return true;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
+
+}  // namespace
+
 // Gives cpprestsdk a Stream as a body. The stream is read only while cpprestsdk asks for more, so
 // a slow client holds one piece.
 class StreamBody final : public BodyBuffer {
@@ -147,19 +160,6 @@ class StreamBody final : public BodyBuffer {
   std::optional<Demand> demand_;
   std::optional<JobQueue::Ticket> timer_;
 };
-
-// pplx ends the process over an exception that nobody has looked at.
-template <typename T>
-bool Succeeded(const pplx::task<T>& finished) {
-  try {
-    finished.get();
-    return true;
-  } catch (const std::exception&) {
-    return false;
-  }
-}
-
-}  // namespace
 
 class Mount::Impl : public std::enable_shared_from_this<Impl> {
  public:
