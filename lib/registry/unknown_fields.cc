@@ -75,13 +75,8 @@ void CarryUnknownFields(const Message& old, Message& updated) {
       continue;
     }
     // JSON cannot show an inline part that holds nothing known.
-<<<<<<< Updated upstream
     const bool inlined =
         field->options().GetExtension(api::field).json() == runtime::FieldRules::INLINE;
-=======
-    const bool inlined =
-        field->options().GetExtension(api::field).json() == runtime::FieldRules::INLINE;
->>>>>>> Stashed changes
     if (inlined || reflection.HasField(updated, field)) {
       CarryUnknownFields(reflection.GetMessage(old, field),
                          *reflection.MutableMessage(&updated, field));
