@@ -4,44 +4,75 @@
 #include <string>
 
 #include "keelson/api/core/v1/config.pb.h"
-#include "keelson/client/api.h"
+#include "keelson/client/request.h"
+#include "keelson/runtime/encoding.h"
 #include "orchard.pb.h"
 #include "support/cluster.h"
+#include "support/test_cluster.h"
 
 namespace keelson::test {
 namespace {
 
 using orchards::Orchard;
 
-const char* const kOrchards = "/apis/test.example.com/v1/namespaces/default/orchards";
+// The CRD of Orchard, in a group of the test's own, for as long as this lives.
+class InstalledOrchards : public RestClient {
+ public:
+  explicit InstalledOrchards(const TestCluster& cluster)
+      : RestClient(cluster.transport()), cluster_(cluster) {
+    kind_.gvk.group = cluster.namespace_name() + ".example.com";
+    REQUIRE_OK(Install());
+  }
+  InstalledOrchards(const InstalledOrchards&) = delete;
+  InstalledOrchards& operator=(const InstalledOrchards&) = delete;
+  ~InstalledOrchards() {
+    RequestBuilder(cluster_.client(), "DELETE", {"apiextensions.k8s.io", "v1"})
+        .Resource("customresourcedefinitions")
+        .Name(kind_.group_resource().ToString())
+        .Do(TestContext())
+        .IgnoreError();
+  }
 
-std::string OrchardYaml(const std::string& spec) {
-  return "{apiVersion: test.example.com/v1, kind: Orchard, metadata: {name: a}, spec: {" + spec +
-         "}}";
-}
+  absl::Status Install() const {
+    const CrdOptions options{.status_subresource = true, .columns = {{"Rows", ".spec.rows"}}};
+    return InstallCrd(TestContext(), cluster_.client(), Ok(MakeCrd(kind_, options)));
+  }
+  std::string path() const {
+    return "/apis/" + kind_.gvk.api_version() + "/namespaces/" + cluster_.namespace_name() +
+           "/orchards";
+  }
+  Answer Plant(const std::string& spec) const {
+    return Post(path(), "{apiVersion: " + kind_.gvk.api_version() +
+                            ", kind: Orchard, metadata: {name: a}, spec: {" + spec + "}}");
+  }
+
+ private:
+  const TestCluster& cluster_;
+  Kind kind_ = KindOf<Orchard>();
+};
 
 TEST_CASE("an installed CRD serves its kind at once, with defaults, status and columns") {
-  Cluster cluster;
-  const Client client(cluster.server().Connect());
-  const CrdOptions options{.status_subresource = true, .columns = {{"Rows", ".spec.rows"}}};
-  REQUIRE_OK(InstallCrd<Orchard>(TestContext(), client, options));
+  FOR_EACH_CLUSTER(cluster);
+  const InstalledOrchards installed(cluster);
   const std::string spec = R"(farmer: ann, soil: Sand, tags: [example.com/A], labels: {a: b},
       trees: [{name: a, grafts: [{name: b, grafts: [{name: c}]}]}], water: 2Ki, gate: north,
       pickers: {matchExpressions: [{key: a, operator: Exists}]}, season: 1h30m0s,
-      planted: "2024-05-06T07:08:09Z", notes: {any: [thing]}, seal: AAE=, namespace: a.b)";
-  CHECK(cluster.Create(kOrchards, OrchardYaml(spec))["spec"] ==
-        Yaml("{rows: 3, fruit: Pear, " + spec + "}"));
-  CHECK(Ok(Api<Orchard>(client, "default").Get(TestContext(), "a")).spec().rows() == 3);
-  CHECK(cluster.Get(kOrchards + std::string("/a/status")).code == 200);
-  const Value row = cluster.TableRow(kOrchards);
+      planted: "2024-05-06T07:08:09Z", notes: {any: [thing]}, seal: AAE=, namespace: a.b,
+      robot: {metadata: {labels: {a: b}}})";
+  const Answer created = installed.Plant(spec);
+  INFO(created.body);
+  CHECK(created["spec"] == Yaml("{rows: 3, fruit: Pear, " + spec + "}"));
+  CHECK_OK(FromValue(created.body, KindOf<Orchard>()));
+  CHECK(installed.Get(installed.path() + "/a/status").code == 200);
+  const Value row = installed.TableRow(installed.path());
   CHECK(row["Rows"] == Value(3));
   CHECK(row["Age"].is_string());
-  CHECK_OK(InstallCrd<Orchard>(TestContext(), client, options));
+  CHECK_OK(installed.Install());
 }
 
 TEST_CASE("a generated CRD refuses what the fields' checks and types do") {
-  Cluster cluster;
-  REQUIRE_OK(InstallCrd<Orchard>(TestContext(), Client(cluster.server().Connect())));
+  FOR_EACH_CLUSTER(cluster);
+  const InstalledOrchards installed(cluster);
   const std::pair<std::string, std::string> cases[] = {
       {"rows: 1", "spec.farmer"},
       {"farmer: ''", "spec.farmer"},
@@ -58,10 +89,11 @@ TEST_CASE("a generated CRD refuses what the fields' checks and types do") {
       {"farmer: a, pickers: {matchExpressions: [{key: a, operator: Like}]}", "[0].operator"},
       {"farmer: a, water: plenty", "spec.water"},
       {"farmer: a, season: 3d", "spec.season"},
+      {"farmer: a, robot: {spec: {containers: [{image: a}]}}", "containers[0].name"},
       {"farmer: a, planted: today", "spec.planted"},
   };
   for (const auto& [spec, field] : cases) {
-    const Answer answer = cluster.Post(kOrchards, OrchardYaml(spec));
+    const Answer answer = installed.Plant(spec);
     INFO(spec << ": " << answer.body);
     CHECK(answer.code == 422);
     CHECK(answer["message"].as_string().find(field) != std::string::npos);

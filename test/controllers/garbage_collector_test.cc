@@ -2,6 +2,7 @@
 #include <string>
 
 #include "controllers/world.h"
+#include "keelson/storage/memory.h"
 
 namespace keelson::test {
 namespace {
@@ -66,6 +67,19 @@ TEST_CASE("without the controllers a dependent stays, until they are started") {
   CHECK(world.Get(MapPath("child")).code == 200);
   world.StartOutside();
   world.AwaitGone(kMaps, "child");
+}
+
+TEST_CASE("a restarted control plane finishes a deletion, however much is stored") {
+  const std::shared_ptr<Storage> storage = MakeMemoryStorage();
+  {
+    World before(Feed::kNone, storage);
+    const std::string owner = Ref(MakeMap(before, "a-owner"), true);
+    for (int i = 0; i < 600; ++i) MakeMap(before, "child-" + std::to_string(i), owner);
+    before.Delete(MapPath("a-owner"), "propagationPolicy: Foreground");
+  }
+  World after(Feed::kStorage, storage);
+  after.AwaitGone(kMaps, "a-owner");
+  CHECK(after.Get(kMaps)["items"].as_array().empty());
 }
 
 TEST_CASE("an object with an owner left loses only its reference to the other") {

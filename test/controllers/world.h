@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <thread>
 #include <utility>
@@ -19,8 +20,9 @@ enum class Feed { kStorage, kInformers, kNone };
 // A control plane whose built-in controllers run inside it, or outside as on a real cluster.
 class World : public Cluster {
  public:
-  explicit World(Feed feed)
-      : Cluster({.controllers = feed == Feed::kStorage}), client_(server().Connect()) {
+  explicit World(Feed feed, std::shared_ptr<Storage> storage = nullptr)
+      : Cluster({.server = {.storage = std::move(storage)}, .controllers = feed == Feed::kStorage}),
+        client_(server().Connect()) {
     if (feed == Feed::kInformers) StartOutside();
   }
 
