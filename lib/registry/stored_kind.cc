@@ -19,17 +19,6 @@ std::string ResourcePrefix(const Kind& kind, const rest::StorageRules& rules, Fo
   return Cat(group, "/", kind.plural);
 }
 
-// kube-apiserver 1.34 stores the kinds that it promoted to v1 in their last beta, so that 1.33 can
-// still read them. That beta has the same fields under the same numbers.
-bool IsStoredBetaOf(const GroupVersionKind& stored, const GroupVersionKind& served) {
-  if (stored.group != served.group || stored.kind != served.kind || served.version != "v1") {
-    return false;
-  }
-  if (stored.group == "resource.k8s.io") return stored.version == "v1beta2";
-  return stored.group == "storage.k8s.io" && stored.kind == "VolumeAttributesClass" &&
-         stored.version == "v1beta1";
-}
-
 absl::Status CheckSegment(std::string_view what, std::string_view text) {
   if (text != "." && text != ".." && text.find_first_of("/%") == std::string_view::npos) {
     return absl::OkStatus();
@@ -39,6 +28,15 @@ absl::Status CheckSegment(std::string_view what, std::string_view text) {
 }
 
 }  // namespace
+
+bool IsStoredBetaOf(const GroupVersionKind& stored, const GroupVersionKind& served) {
+  if (stored.group != served.group || stored.kind != served.kind || served.version != "v1") {
+    return false;
+  }
+  if (stored.group == "resource.k8s.io") return stored.version == "v1beta2";
+  return stored.group == "storage.k8s.io" && stored.kind == "VolumeAttributesClass" &&
+         stored.version == "v1beta1";
+}
 
 StoredKind::StoredKind(Kind kind, rest::Strategy strategy, const Registry::Options& options)
     : kind_(std::move(kind)),

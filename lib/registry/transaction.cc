@@ -4,13 +4,35 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "registry/failures.h"
+#include "runtime/envelope.h"
 
 namespace keelson::registry {
 namespace {
 
 Revision RevisionOf(const EntryPtr& entry) { return entry ? entry->record()->modified : 0; }
+
+// Whether writing `value` over `stored` would change nothing. kube-apiserver spells some values in
+// its own way. Were each server to respell the other's, a client that answers every change with an
+// idle update would never rest.
+bool SaysTheSame(std::string_view stored, std::string_view value) {
+  if (stored == value) return true;
+  if (value.starts_with(runtime::kProtobufMagic)) {
+    // It keeps a few kinds under the name of a beta version.
+    const auto theirs = runtime::OpenEnvelope(stored);
+    const auto ours = runtime::OpenEnvelope(value);
+    return theirs.ok() && ours.ok() && theirs->message == ours->message &&
+           IsStoredBetaOf(GroupVersionKind::From(theirs->api_version, theirs->kind),
+                          GroupVersionKind::From(ours->api_version, ours->kind));
+  }
+  // Only its JSON ends in a newline.
+  if (!stored.ends_with('\n')) return false;
+  const absl::StatusOr<Value> theirs = ParseJson(stored);
+  const absl::StatusOr<Value> ours = ParseJson(value);
+  return theirs.ok() && ours.ok() && *theirs == *ours;
+}
 
 }  // namespace
 
@@ -45,7 +67,7 @@ absl::StatusOr<SharedObject> Transaction::Put(Object object) {
   WatchCache& cache = *backend_.cache;
   KEELSON_RETURN_IF_ERROR(cache.Load(call_.ctx));
   KEELSON_ASSIGN_OR_RETURN(std::string value, backend_.stored().Pack(object));
-  if (current_ && value == current_->record()->value) return current_->object();
+  if (current_ && SaysTheSame(current_->record()->value, value)) return current_->object();
   // An object at the limit must still be able to take the marks of its deletion.
   constexpr std::size_t kRoomForDeletion = 1024;
   const std::size_t room = object.metadata().has_deletion_timestamp() ? kRoomForDeletion : 0;

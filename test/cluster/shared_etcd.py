@@ -286,6 +286,21 @@ def fields_that_keelson_does_not_know_survive_its_updates(pair: Pair) -> None:
         expect_equal(pair.kube.get(url), item, f"the {kind} that kube-apiserver reads")
 
 
+def an_idle_update_of_what_kube_apiserver_wrote_writes_nothing(pair: Pair) -> None:
+    idlers = "/apis/example.com/v1/namespaces/default/idlers"
+    classes = "/apis/storage.k8s.io/v1/volumeattributesclasses"
+    crd = f"{CRDS}/idlers.example.com"
+    pair.kube.must("POST", CRDS, definition("Idler"))
+    wait_for("the resource", lambda: pair.kube.code(idlers) == pair.keelson.code(idlers) == 200)
+    pair.kube.must("POST", idlers, named("idle", apiVersion="example.com/v1", kind="Idler"))
+    pair.kube.must("POST", classes, named("idle", **SAMPLES["VolumeAttributesClass"]))
+    pair.kube.must("POST", DEPLOYMENTS, named("idle", **SAMPLES["Deployment"]))
+    for path in f"{idlers}/idle", f"{classes}/idle", f"{DEPLOYMENTS}/idle", crd:
+        written = pair.kube.must("PATCH", path, {"metadata": {"labels": {"by": "kube"}}})
+        after = pair.keelson.must("PUT", path, written)
+        expect_equal(version(after), version(written), f"the version of {path}")
+
+
 def keelson_leaves_and_kube_apiserver_goes_on(pair: Pair) -> None:
     created = pair.keelson.must("POST", SERVICES, node_port_service("left-behind"))
     pair.keelson.stop()
@@ -301,6 +316,7 @@ if __name__ == "__main__":
         concurrent_allocations_through_both_servers_never_collide,
         fields_that_keelson_does_not_know_survive_its_updates,
         every_kind_is_stored_where_and_as_the_other_server_reads_it,
+        an_idle_update_of_what_kube_apiserver_wrote_writes_nothing,
         keelson_leaves_and_kube_apiserver_goes_on,
     ]
     sys.exit(run(["etcd", "kube-apiserver", "openssl"], start_both, CASES))
