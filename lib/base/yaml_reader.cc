@@ -214,7 +214,7 @@ absl::StatusOr<std::vector<Value>> ParseUtf8Documents(std::string_view text,
   if (first != '{' && first != '[') return ComposeYaml(text, options);
   const std::size_t reported = options.duplicates != nullptr ? options.duplicates->size() : 0;
   ValueBuilder builder(options);
-  const absl::Status json = ReadJsonSequence(text, builder);
+  absl::Status json = ReadJsonSequence(text, builder);
   if (json.ok()) return builder.TakeAll();
 
   // YAML in flow style starts that way too.

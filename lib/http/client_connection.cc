@@ -34,7 +34,7 @@ absl::StatusOr<MessageHead> ClientConnection::Exchange(const Context& ctx, std::
   Append(channel_.output(), head, body);
   parser_ = MessageParser::ForResponse(max_head_bytes_, bodiless);
   interim_responses_ = 0;
-  const absl::Status status = SendAndReadHead(ctx, bodiless, start);
+  absl::Status status = SendAndReadHead(ctx, bodiless, start);
   if (status.ok()) return std::move(parser_->head());
   // In TLS 1.3 a server's refusal of the client's certificate comes in place of its first answer.
   const bool refused = absl::IsFailedPrecondition(status) && !ever_answered_;

@@ -245,7 +245,7 @@ absl::StatusOr<rest::ListResult> DeleteMatching(const Backend& backend, const re
     const StoredKind::Names names = backend.stored().Split(key);
     each.namespace_ = names.namespace_;
     each.name = names.name;
-    const absl::Status status = Deletion(backend, each, key, options).Run().status();
+    absl::Status status = Deletion(backend, each, key, options).Run().status();
     if (!status.ok() && !IsNotFound(status)) return status;
   }
   return listing.ToResult();

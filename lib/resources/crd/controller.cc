@@ -169,7 +169,7 @@ absl::Status CrdController::Write(const Context& ctx, const rules::Crd& edited) 
     crd.mutable_metadata()->set_resource_version(edited.metadata().resource_version());
     return Object(std::move(crd));
   };
-  const absl::Status status = writer_->Update(call, mutate, {}).status();
+  absl::Status status = writer_->Update(call, mutate, {}).status();
   // A read brings the store up to date, so that no later pass goes by what was there before.
   definitions_->Get(call, {}).IgnoreError();
   KEELSON_RETURN_IF_ERROR(publisher_->CatchUp(ctx));

@@ -79,7 +79,7 @@ absl::StatusOr<IpAddress> AddressClaims::TakeFrom(const Context& ctx, ClusterIpA
                                                   const ObjectKey& service) const {
   for (int guess = 1;; ++guess) {
     KEELSON_ASSIGN_OR_RETURN(const IpAddress address, range.AllocateNext());
-    const absl::Status status = Take(ctx, address, service);
+    absl::Status status = Take(ctx, address, service);
     if (status.ok()) return address;
     if (!IsAlreadyExists(status)) return status;
     if (guess != kBlindGuesses) continue;
