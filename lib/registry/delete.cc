@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "registry/failures.h"
 #include "registry/read.h"
 
 namespace keelson::registry {
@@ -151,13 +152,13 @@ Plan PlanDeletion(const rest::DeleteRules& rules, const Request& request, std::i
   return {.store = true};
 }
 
-SharedObject SuccessStatus(const Kind& kind, const ObjectMeta& metadata) {
+SharedObject SuccessStatus(const GroupResource& resource, const ObjectMeta& metadata) {
   meta::v1::Status status;
   status.set_status("Success");
   meta::v1::StatusDetails& details = *status.mutable_details();
   details.set_name(metadata.name());
-  details.set_group(kind.gvk.group);
-  details.set_kind(kind.plural);
+  details.set_group(resource.group);
+  details.set_kind(resource.resource);
   details.set_uid(metadata.uid());
   return SharedObject(Object(std::move(status)));
 }
@@ -185,7 +186,7 @@ class Deletion {
     if (marked_ != 0 && (current == nullptr || current->record()->created != marked_)) {
       return absl::OkStatus();
     }
-    if (current == nullptr) return NotFoundError(backend_.kind().group_resource(), call_.name);
+    if (current == nullptr) return NotFoundError(ResourceOf(backend_.kind(), call_), call_.name);
     KEELSON_ASSIGN_OR_RETURN(Object object, current->Unpack(backend_.stored()));
     KEELSON_RETURN_IF_ERROR(Check(object));
 
@@ -208,7 +209,9 @@ class Deletion {
   }
 
   absl::Status Remove(const Object& object) {
-    if (!rules_.return_object) result_.reply = SuccessStatus(backend_.kind(), object.metadata());
+    if (!rules_.return_object) {
+      result_.reply = SuccessStatus(ResourceOf(backend_.kind(), call_), object.metadata());
+    }
     KEELSON_ASSIGN_OR_RETURN(const Revision revision, transaction_.Remove(object));
     if (rules_.return_object && !options_.dry_run) {
       result_.reply = backend_.stored().Share(transaction_.current()->record(), revision);

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "keelson/base/logger.h"
 #include "keelson/meta/errors.h"
+#include "keelson/rest/call.h"
 #include "keelson/storage/storage.h"
 
 namespace keelson::registry {
@@ -24,6 +25,11 @@ auto Guarded(const Logger& logger, const Body& body) -> decltype(body()) {
   } catch (...) {
     return ThrownError(logger, "of an unknown type");
   }
+}
+
+// The resource as the caller named it: through a view, that may be in another group.
+inline GroupResource ResourceOf(const Kind& kind, const rest::Call& call) {
+  return {call.version.version.empty() ? kind.gvk.group : call.version.group, kind.plural};
 }
 
 // A 500 with no reason, which is how Kubernetes refuses a misplaced or malformed resourceVersion

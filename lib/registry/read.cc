@@ -117,7 +117,7 @@ absl::StatusOr<EntryPtr> GetEntry(WatchCache& cache, const rest::Call& call,
   KEELSON_ASSIGN_OR_RETURN(const Revision oldest, ParseVersion(options.resource_version));
   KEELSON_RETURN_IF_ERROR(CatchUpFor(cache, call.ctx, options.resource_version, oldest));
   if (EntryPtr entry = cache.Find(key)) return entry;
-  return NotFoundError(cache.stored().kind().group_resource(), call.name);
+  return NotFoundError(ResourceOf(cache.stored().kind(), call), call.name);
 }
 
 absl::StatusOr<SharedObject> GetObject(WatchCache& cache, const rest::Call& call,

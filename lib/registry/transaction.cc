@@ -116,7 +116,7 @@ absl::StatusOr<SharedObject> Transaction::Rehearse(Object object) {
     KEELSON_RETURN_IF_ERROR(backend_.cache->Refresh(call_.ctx).status());
     if (backend_.cache->Find(key_)) {
       state_ = State::kLostRace;
-      return AlreadyExistsError(backend_.kind().group_resource(), object.metadata().name());
+      return AlreadyExistsError(ResourceOf(backend_.kind(), call_), object.metadata().name());
     }
   }
   return SharedObject(std::move(object));

@@ -124,7 +124,7 @@ class Writer {
     Transaction transaction(backend_, call_, key, dry_run);
     absl::StatusOr<SharedObject> created = Insert(transaction, std::move(object));
     if (created.ok() || !transaction.lost_race()) return created;
-    const absl::Status taken = AlreadyExistsError(kind_.group_resource(), name);
+    const absl::Status taken = AlreadyExistsError(ResourceOf(kind_, call_), name);
     return IsBeingDeleted(key) ? Reworded(taken, "object is being deleted: ", "") : taken;
   }
 
@@ -132,7 +132,7 @@ class Writer {
                                             const rest::UpdateOptions& options) const {
     if (transaction.current() == nullptr) {
       if (!rules_.create_on_update && !options.force_create) {
-        return NotFoundError(kind_.group_resource(), call_.name);
+        return NotFoundError(ResourceOf(kind_, call_), call_.name);
       }
       KEELSON_ASSIGN_OR_RETURN(Object object, Mutate(mutate, nullptr));
       KEELSON_RETURN_IF_ERROR(CheckUid(object.metadata(), ""));
@@ -214,7 +214,7 @@ class Writer {
 
   absl::Status CheckUid(const ObjectMeta& sent, std::string_view stored) const {
     if (sent.uid().empty() || sent.uid() == stored) return absl::OkStatus();
-    return ConflictError(kind_.group_resource(), call_.name,
+    return ConflictError(ResourceOf(kind_, call_), call_.name,
                          Cat("Precondition failed: UID in precondition: ", sent.uid(),
                              ", UID in object meta: ", stored));
   }
@@ -223,7 +223,7 @@ class Writer {
     KEELSON_ASSIGN_OR_RETURN(const Revision version, ParseVersion(sent.resource_version()));
     if (version == stored || (version == 0 && rules_.unconditional_update)) return absl::OkStatus();
     if (version != 0) {
-      return ConflictError(kind_.group_resource(), call_.name,
+      return ConflictError(ResourceOf(kind_, call_), call_.name,
                            "the object has been modified; please apply your changes to the latest "
                            "version and try again");
     }

@@ -28,6 +28,16 @@ TEST_CASE("an event is one object in two groups, each with its own names for the
   CHECK(select(kCoreEvents, "regarding.name=web").code == 400);
 }
 
+TEST_CASE("a Status about an event names the group that the caller used") {
+  const Cluster cluster;
+  const std::string event = std::string(kGroupEvents) + "/e";
+  CHECK(cluster.Get(event)["details"]["group"] == "events.k8s.io");
+  cluster.Create(kGroupEvents, kScheduledEvent);
+  CHECK(cluster.Post(kGroupEvents, kScheduledEvent)["details"]["group"] == "events.k8s.io");
+  CHECK(cluster.Delete(event)["details"]["group"] == "events.k8s.io");
+  CHECK(cluster.Get(std::string(kCoreEvents) + "/e")["details"]["group"].is_null());
+}
+
 TEST_CASE("events.k8s.io asks more of an event than core/v1 does") {
   const Cluster cluster;
   CheckCreates(cluster, kCoreEvents,
