@@ -56,11 +56,17 @@ TEST_CASE("an event vanishes after an hour") {
   const auto clock = std::make_shared<ManualClock>();
   ControlPlaneOptions options;
   options.server.api.clock = clock;
-  const Cluster cluster(std::move(options));
+  Cluster cluster(std::move(options));
   cluster.Create(kGroupEvents, kScheduledEvent);
+  const Context ctx = TestContext();
+  const auto watch =
+      Ok(cluster.server().Connect()->Send(ctx, {.target = std::string(kCoreEvents) + "?watch=1"}));
+  std::string events;
+  REQUIRE(Ok(watch->Read(ctx, events)));
   clock->Advance(absl::Minutes(59));
   CHECK(cluster.Get(std::string(kCoreEvents) + "/e").code == 200);
   clock->Advance(absl::Minutes(2));
+  while (events.find("DELETED") == std::string::npos) REQUIRE(Ok(watch->Read(ctx, events)));
   CHECK(cluster.Get(std::string(kCoreEvents) + "/e").code == 404);
 }
 
