@@ -26,7 +26,8 @@ class Mirror {
   // Null when there is none.
   absl::StatusOr<ObjectPtr> Find(const Context& ctx, const ObjectKey& key);
   // In order of name. The namespace is empty for a cluster-scoped kind.
-  absl::StatusOr<std::vector<ObjectPtr>> List(const Context& ctx, const std::string& namespace_name);
+  absl::StatusOr<std::vector<ObjectPtr>> List(const Context& ctx,
+                                              const std::string& namespace_name);
 
  private:
   absl::Status CatchUp(const Context& ctx);

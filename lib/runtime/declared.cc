@@ -45,7 +45,9 @@ const std::string& DefaultText(const FieldDescriptor& field) {
 }
 
 bool DeclaresDefault(const FieldDescriptor& field) { return !DefaultText(field).empty(); }
-bool DeclaresCheck(const FieldDescriptor& field) { return field.options().HasExtension(api::check); }
+bool DeclaresCheck(const FieldDescriptor& field) {
+  return field.options().HasExtension(api::check);
+}
 
 // Whether the field, or one at any depth inside it, passes the test.
 bool Reaches(const FieldPlan& field, bool (*test)(const FieldDescriptor&),
@@ -271,7 +273,8 @@ class DeclaredChecker {
   void CheckScalar(const DeclaredField& field, const Value& value, const FieldPath& path) {
     const api::Check& check = *field.check;
     if (value.is_string()) {
-      if (check.has_format()) ValidateName(value.as_string(), RuleOf(check.format()), path, errors_);
+      if (check.has_format())
+        ValidateName(value.as_string(), RuleOf(check.format()), path, errors_);
       if (check.listed() && std::ranges::count(field.listed, value.as_string()) == 0) {
         errors_.NotSupported(path, value, field.listed);
       }

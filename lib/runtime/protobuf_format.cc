@@ -104,8 +104,7 @@ class ProtobufChecker {
       field = plan.Search(written.number);
       if (field == nullptr) return true;
       Fail(Cat("wrong wire type ", static_cast<int>(written.type)));
-    } else if (field->message == nullptr ||
-               Check(*field->message, written.bytes, depth + 1)) {
+    } else if (field->message == nullptr || Check(*field->message, written.bytes, depth + 1)) {
       return true;
     }
     if (plan.form == Forms::OBJECT && field->json != FieldRules::INLINE &&

@@ -16,9 +16,9 @@ namespace runtime {
 namespace {
 
 constexpr auto kAwkwardTexts = std::to_array<std::string_view>(
-    {"",     "a",  "web-1",     "yes",   "null",   "0644",       "1e3",      "~",
-     " x ",  "#",  "key: value", "a\nb\n", "\"\\/",  "<&>",        "é世界",    "\xF0\x9F\x98\x80",
-     "\t\r", "<<", "\x01\x7f",  "---",   "\u2028", "2001-01-02", {"\0", 1}, "[{'"});
+    {"",     "a",  "web-1",      "yes",    "null",   "0644",       "1e3",     "~",
+     " x ",  "#",  "key: value", "a\nb\n", "\"\\/",  "<&>",        "é世界",   "\xF0\x9F\x98\x80",
+     "\t\r", "<<", "\x01\x7f",   "---",    "\u2028", "2001-01-02", {"\0", 1}, "[{'"});
 constexpr auto kSampleQuantities =
     std::to_array<std::string_view>({"0", "1", "250m", "1500m", "-3k", "64Mi", "1536Ki", "12e6"});
 constexpr std::int64_t kLastRfc3339Second = 253402300799;

@@ -49,8 +49,8 @@ absl::StatusOr<Kind> OnlyKind(std::vector<Kind> found, std::string_view name) {
   std::vector<std::string> names;
   names.reserve(found.size());
   for (const Kind& kind : found) {
-    names.push_back(Cat(kind.plural, ".", kind.gvk.version, kind.gvk.group.empty() ? "" : ".",
-                        kind.gvk.group));
+    names.push_back(
+        Cat(kind.plural, ".", kind.gvk.version, kind.gvk.group.empty() ? "" : ".", kind.gvk.group));
   }
   return BadRequestError(
       Cat(Quote(name), " is ambiguous: it could mean ", absl::StrJoin(names, " or ")));

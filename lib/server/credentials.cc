@@ -17,8 +17,8 @@ namespace {
 
 absl::StatusOr<ServerCredentials> MakeCredentials() {
   ServerCredentials made;
-  KEELSON_ASSIGN_OR_RETURN(
-      made.authority, http::MakeCertificateAuthority("keelson", {.lifetime = absl::Hours(24 * 3650)}));
+  KEELSON_ASSIGN_OR_RETURN(made.authority, http::MakeCertificateAuthority(
+                                               "keelson", {.lifetime = absl::Hours(24 * 3650)}));
   KEELSON_ASSIGN_OR_RETURN(made.admin_token, http::RandomToken());
   return made;
 }

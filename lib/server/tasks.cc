@@ -30,13 +30,15 @@ struct TaskRunner {
   bool RunUntilDone(const Context& ctx, const ServerTask& task, bool at_startup) const {
     absl::Status reported;
     for (absl::Duration pause = kFirstRetry;; pause = std::min(pause * 2, kLongestRetry)) {
-      const absl::Status status = RunOnce(at_startup ? ctx.WithTimeout(kStartupAttempt) : ctx, task);
+      const absl::Status status =
+          RunOnce(at_startup ? ctx.WithTimeout(kStartupAttempt) : ctx, task);
       if (status.ok() || ctx.done()) return status.ok();
       if (std::exchange(reported, status) != status) {
         logger.Log(LogLevel::kWarning, "a task failed and will be retried",
                    {{"task", task.name}, {"error", ToStd(status.message())}});
       }
-      if (at_startup) readiness->Set(absl::UnavailableError(Cat(task.name, ": ", status.message())));
+      if (at_startup)
+        readiness->Set(absl::UnavailableError(Cat(task.name, ": ", status.message())));
       if (!ctx.Sleep(pause).ok()) return false;
     }
   }

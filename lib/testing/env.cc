@@ -34,7 +34,8 @@ absl::StatusOr<bool> Follow(const Context& ctx, const ObjectApi& api, const std:
   seen = list.items.empty() ? Object() : std::move(list.items.front());
   if (is_done()) return true;
   KEELSON_ASSIGN_OR_RETURN(
-      ObjectWatch watch, api.Watch(ctx, {.fields = fields, .resource_version = list.resource_version}));
+      ObjectWatch watch,
+      api.Watch(ctx, {.fields = fields, .resource_version = list.resource_version}));
   while (true) {
     KEELSON_ASSIGN_OR_RETURN(std::optional<WatchEvent<Object>> event, watch.Next(ctx));
     if (!event) return false;
@@ -56,24 +57,28 @@ struct Env::State {
   explicit State(EnvOptions& options)
       : timeout(options.timeout),
         manual_clock(options.manual_clock ? std::make_shared<ManualClock>() : nullptr),
-        client_options{.clock = manual_clock ? manual_clock : SystemClock(), .logger = options.logger},
+        client_options{.clock = manual_clock ? manual_clock : SystemClock(),
+                       .logger = options.logger},
         server(StartServer(options)),
         client(server.Connect(), client_options),
         own(ConnectAs(server.api(), {.name = "admin", .groups = {std::string(kMastersGroup)}}),
             client_options) {}
 
   Server StartServer(EnvOptions& options) {
-    ControlPlaneOptions plane{.server = {.resources = std::move(options.resources),
-                                         .api = {.clock = client_options.clock, .logger = options.logger}},
-                              .controllers = options.controllers};
+    ControlPlaneOptions plane{
+        .server = {.resources = std::move(options.resources),
+                   .api = {.clock = client_options.clock, .logger = options.logger}},
+        .controllers = options.controllers};
     if (options.customize) options.customize(plane);
-    if (!plane.server.storage) plane.server.storage = MakeMemoryStorage({.clock = client_options.clock});
+    if (!plane.server.storage)
+      plane.server.storage = MakeMemoryStorage({.clock = client_options.clock});
     storage = plane.server.storage;
-    plane.server.middleware = [this, inner = std::move(plane.server.middleware)](
-                                  std::shared_ptr<http::Handler> api) {
-      traffic = std::make_shared<Traffic>(inner ? inner(std::move(api)) : api, client_options.clock);
-      return traffic;
-    };
+    plane.server.middleware =
+        [this, inner = std::move(plane.server.middleware)](std::shared_ptr<http::Handler> api) {
+          traffic =
+              std::make_shared<Traffic>(inner ? inner(std::move(api)) : api, client_options.clock);
+          return traffic;
+        };
     return OrThrow(CreateControlPlane(std::move(plane)), "start");
   }
 
@@ -152,8 +157,9 @@ absl::StatusOr<Object> Env::AwaitState(const Kind& kind, const ObjectKey& key,
                                          DescribeLastSeen(std::move(seen))));
 }
 
-absl::StatusOr<Unstructured> Env::Await(const GroupVersionKind& gvk, const ObjectKey& key,
-                                        const std::function<bool(const Unstructured&)>& ready) const {
+absl::StatusOr<Unstructured> Env::Await(
+    const GroupVersionKind& gvk, const ObjectKey& key,
+    const std::function<bool(const Unstructured&)>& ready) const {
   KEELSON_ASSIGN_OR_RETURN(const Kind kind, Discovery(state_->own).Find(context(), gvk));
   KEELSON_ASSIGN_OR_RETURN(Object object, AwaitState(kind, key, [&](const Object* seen) {
                              return seen != nullptr && (!ready || ready(seen->As<Unstructured>()));
@@ -176,8 +182,9 @@ void Env::Advance(absl::Duration duration) const {
 }
 
 Snapshot Env::TakeSnapshot() const {
-  return std::make_shared<const StoredState>(OrThrow(
-      CaptureState(context(), *state_->storage, *state_->server.api(), clock()->Now()), "take a snapshot"));
+  return std::make_shared<const StoredState>(
+      OrThrow(CaptureState(context(), *state_->storage, *state_->server.api(), clock()->Now()),
+              "take a snapshot"));
 }
 
 void Env::Restore(const Snapshot& snapshot) const {

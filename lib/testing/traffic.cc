@@ -26,7 +26,8 @@ bool Matches(const RequestMatch& match, const Access& access) {
   const std::string& plural = access.resource.resource;
   return fits(match.verb, access.verb) && fits(match.namespace_, access.namespace_) &&
          fits(match.name, access.name) &&
-         fits(match.resource, access.subresource.empty() ? plural : Cat(plural, "/", access.subresource));
+         fits(match.resource,
+              access.subresource.empty() ? plural : Cat(plural, "/", access.subresource));
 }
 
 // What happens to one request.
@@ -49,8 +50,9 @@ struct OpenWatch {
 
 http::Response InjectedFailure(const absl::Status& error) {
   const meta::v1::Status status = apiserver::FailureStatus(error);
-  http::Response response{
-      .status = status.code(), .headers = {{"Content-Type", "application/json"}}, .body = ToJson(status)};
+  http::Response response{.status = status.code(),
+                          .headers = {{"Content-Type", "application/json"}},
+                          .body = ToJson(status)};
   if (const int seconds = status.details().retry_after_seconds(); seconds > 0) {
     response.headers.Add("Retry-After", Cat(seconds));
   }
@@ -95,7 +97,8 @@ struct Traffic::State {
     recorded.notify_all();
     if (record.access.verb != "watch" || response.stream == nullptr) return;
     const auto control = std::make_shared<WatchSwitch>();
-    if (std::ranges::any_of(pauses, [&](const auto& match) { return Matches(match, record.access); })) {
+    if (std::ranges::any_of(pauses,
+                            [&](const auto& match) { return Matches(match, record.access); })) {
       control->Set(WatchSwitch::Mode::kPaused);
     }
     std::erase_if(watches, [](const OpenWatch& watch) { return watch.control.expired(); });
@@ -141,12 +144,14 @@ void Traffic::ClearRequests() {
   state_->records.clear();
 }
 
-absl::Status Traffic::AwaitRequests(const Context& ctx, const RequestMatch& match, int count) const {
+absl::Status Traffic::AwaitRequests(const Context& ctx, const RequestMatch& match,
+                                    int count) const {
   std::unique_lock lock(state_->mutex);
   std::ptrdiff_t seen = 0;
   const absl::Status status = ctx.Wait(lock, state_->recorded, [&] {
     seen = std::ranges::count_if(state_->records, [&](const auto& record) {
-      return Matches(match, record->access) && (record->access.verb != "watch" || record->status != 0);
+      return Matches(match, record->access) &&
+             (record->access.verb != "watch" || record->status != 0);
     });
     return seen >= count;
   });
@@ -155,8 +160,9 @@ absl::Status Traffic::AwaitRequests(const Context& ctx, const RequestMatch& matc
 }
 
 void Traffic::Fail(RequestMatch match, absl::Status error, Occurrence when) {
-  state_->AddFault(
-      {std::move(match), when, {.error = [kept = std::move(error)](const Access&) { return kept; }}});
+  state_->AddFault({std::move(match), when, {.error = [kept = std::move(error)](const Access&) {
+                      return kept;
+                    }}});
 }
 
 void Traffic::Conflict(RequestMatch match, Occurrence when) {

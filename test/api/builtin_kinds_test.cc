@@ -19,7 +19,8 @@ TEST_CASE("every built-in resource has a list kind") {
   for (const Kind& kind : latest::mapper().kinds()) {
     const bool only_created = kind.gvk.kind.ends_with("Review") || kind.gvk.kind == "Binding";
     INFO(kind.gvk.ToString());
-    CHECK((only_created || BuiltinScheme().Find({kind.gvk.group, kind.gvk.version, kind.list_kind})));
+    CHECK(
+        (only_created || BuiltinScheme().Find({kind.gvk.group, kind.gvk.version, kind.list_kind})));
   }
 }
 

@@ -53,8 +53,10 @@ TEST_CASE("only the items of custom resources and of partial metadata name their
   CHECK(list_of_one({.gvk = {"a.io", "v1", "Mouse"}, .list_kind = "Mice"}) ==
         R"({"apiVersion":"a.io/v1","items":[{"apiVersion":"a.io/v1","kind":"Mouse"}],)"
         R"("kind":"Mice","metadata":{"continue":"","resourceVersion":"7"}})");
-  CHECK(list_of_one(KindOf<meta::v1::PartialObjectMetadata>())
-            .ends_with(R"([{"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1","metadata":{}}]})"));
+  CHECK(
+      list_of_one(KindOf<meta::v1::PartialObjectMetadata>())
+          .ends_with(
+              R"([{"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1","metadata":{}}]})"));
   CHECK(EncodeList(KindOf<ConfigMap>(), Format::kJson, {}).ends_with(R"("items":[]})"));
 }
 

@@ -19,7 +19,8 @@ double AddEnvWithPod(std::vector<keelson::testing::Env>& envs) {
   const auto start = std::chrono::steady_clock::now();
   envs.emplace_back().Create<keelson::core::v1::Pod>(
       "{metadata: {name: web}, spec: {containers: [{name: app, image: web}]}}");
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 void PrintProcessFigures() {
@@ -41,8 +42,8 @@ int main() {
       times.push_back(AddEnvWithPod(envs));
     }
     std::ranges::sort(times);
-    std::printf("100 %s: median %.2f ms, slowest %.2f ms\n", keep ? "at once" : "in turn", times[50],
-                times.back());
+    std::printf("100 %s: median %.2f ms, slowest %.2f ms\n", keep ? "at once" : "in turn",
+                times[50], times.back());
   }
   PrintProcessFigures();
 }

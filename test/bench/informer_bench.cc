@@ -45,7 +45,8 @@ absl::Status Measure(const char* label, const Api<Pod>& pods, InformerOptions op
   {
     const std::jthread running(
         [&](std::stop_token stop) { informer->Run(Context(std::move(stop))).IgnoreError(); });
-    KEELSON_RETURN_IF_ERROR(informer->cache().WaitForSync(Context().WithTimeout(absl::Minutes(10))));
+    KEELSON_RETURN_IF_ERROR(
+        informer->cache().WaitForSync(Context().WithTimeout(absl::Minutes(10))));
     to_sync = absl::Now() - start;
   }
   const auto count = static_cast<double>(informer->cache().size());

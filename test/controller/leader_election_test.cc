@@ -131,13 +131,13 @@ TEST_CASE("a stop returns from a candidate that waits, and leaves the lease alon
 
 TEST_CASE("an election whose options could let two lead at once is refused") {
   const TestCluster cluster(TestCluster::Via::kInProcess);
-  for (const LeaderElectionOptions& options : std::vector<LeaderElectionOptions>{
-           {},
-           {.name = "a", .lease_duration = absl::Seconds(10)},
-           {.name = "a", .lease_duration = absl::Seconds(10.5)},
-           {.name = "a", .lease_duration = absl::InfiniteDuration()},
-           {.name = "a", .retry_period = absl::Seconds(10)},
-           {.name = "a", .retry_period = absl::ZeroDuration()}}) {
+  for (const LeaderElectionOptions& options :
+       std::vector<LeaderElectionOptions>{{},
+                                          {.name = "a", .lease_duration = absl::Seconds(10)},
+                                          {.name = "a", .lease_duration = absl::Seconds(10.5)},
+                                          {.name = "a", .lease_duration = absl::InfiniteDuration()},
+                                          {.name = "a", .retry_period = absl::Seconds(10)},
+                                          {.name = "a", .retry_period = absl::ZeroDuration()}}) {
     CHECK(absl::IsInvalidArgument(
         RunAsLeader(TestContext(), cluster.client(), options, UntilStopped)));
   }

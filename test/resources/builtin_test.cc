@@ -12,7 +12,8 @@ TEST_CASE("a new control plane has the four system namespaces") {
   for (const Value& item : list["items"].as_array()) {
     names.push_back(item["metadata"]["name"].as_string());
   }
-  CHECK(names == std::vector<std::string>{"default", "kube-node-lease", "kube-public", "kube-system"});
+  CHECK(names ==
+        std::vector<std::string>{"default", "kube-node-lease", "kube-public", "kube-system"});
 }
 
 TEST_CASE("every resource that discovery offers to list can be listed, and checks its metadata") {
@@ -29,7 +30,8 @@ TEST_CASE("every resource that discovery offers to list can be listed, and check
     const Answer discovery = cluster.Get(prefix);
     for (const Value& resource : discovery["resources"].as_array()) {
       if (std::ranges::count(resource["verbs"].as_array(), Value("watch")) == 0) continue;
-      const std::string path = prefix + (resource["namespaced"].as_bool() ? "/namespaces/default/" : "/") +
+      const std::string path = prefix +
+                               (resource["namespaced"].as_bool() ? "/namespaces/default/" : "/") +
                                resource["name"].as_string();
       INFO(path);
       CHECK(cluster.Get(path)["kind"] == resource["kind"].as_string() + "List");

@@ -75,11 +75,13 @@ TEST_CASE("nobody writes a role with rights that they lack") {
 
 TEST_CASE("a role too vast to compare is refused at once") {
   const Cluster cluster;
-  const RestClient ann = AnnWith(cluster, "[{apiGroups: ['*'], resources: ['*'], verbs: [create]}]");
+  const RestClient ann =
+      AnnWith(cluster, "[{apiGroups: ['*'], resources: ['*'], verbs: [create]}]");
   const Value many = Value::Array(2000, "create");
   const Value role = Value::Map{
       {"metadata", Yaml("{name: vast}")},
-      {"rules", Value::Array{Value::Map{{"apiGroups", many}, {"resources", many}, {"verbs", many}}}}};
+      {"rules",
+       Value::Array{Value::Map{{"apiGroups", many}, {"resources", many}, {"verbs", many}}}}};
   CHECK_THAT(ann.Send("POST", kRoles, role)["message"].as_string(), Catch::Contains("too many"));
 }
 
@@ -89,8 +91,9 @@ TEST_CASE("binding a role takes its rights or the bind verb") {
       {apiGroups: ["*"], resources: [rolebindings], verbs: [create]},
       {apiGroups: ["*"], resources: [clusterroles], verbs: [bind], resourceNames: [view]}])");
   const auto bind = [&](const std::string& kind, const std::string& name) {
-    return ann.Post(kRoleBindings, "{metadata: {generateName: b}, roleRef: {kind: " + kind +
-                                       ", name: " + name + "}}")
+    return ann
+        .Post(kRoleBindings,
+              "{metadata: {generateName: b}, roleRef: {kind: " + kind + ", name: " + name + "}}")
         .code;
   };
   CHECK(bind("ClusterRole", "view") == 201);
@@ -102,10 +105,13 @@ TEST_CASE("binding a role takes its rights or the bind verb") {
 TEST_CASE("roles and bindings are validated") {
   const Cluster cluster;
   using Causes = std::vector<std::string>;
-  CHECK(cluster.Post(kRoles, "{metadata: {name: 'a:b'}, rules: [{}, {verbs: [get], nonResourceURLs: [/x]}]}")
+  CHECK(cluster
+            .Post(kRoles,
+                  "{metadata: {name: 'a:b'}, rules: [{}, {verbs: [get], nonResourceURLs: [/x]}]}")
             .Causes() == Causes{"Invalid rules[1].nonResourceURLs", "Required rules[0].apiGroups",
                                 "Required rules[0].resources", "Required rules[0].verbs"});
-  CHECK(cluster.Post(kRbac + "/clusterrolebindings", R"({metadata: {name: a},
+  CHECK(cluster
+            .Post(kRbac + "/clusterrolebindings", R"({metadata: {name: a},
             roleRef: {kind: Role, name: a}, subjects: [{kind: ServiceAccount, name: a}]})")
             .Causes() == Causes{"NotSupported roleRef.kind", "Required subjects[0].namespace"});
   AnnWith(cluster, "[]");
@@ -114,26 +120,32 @@ TEST_CASE("roles and bindings are validated") {
 }
 
 TEST_CASE("reviews say who a caller is and what they may do") {
-  const Cluster cluster(
-      {.server = {.api = {.authenticators = {BearerTokenAuthenticator({{"t", {.name = "ann"}}})}}}});
+  const Cluster cluster({.server = {.api = {.authenticators = {BearerTokenAuthenticator(
+                                                {{"t", {.name = "ann"}}})}}}});
   const RestClient ann = AnnWith(cluster, "[{apiGroups: [''], resources: [pods], verbs: [list]}]");
   const std::string list = "resourceAttributes: {namespace: default, verb: list, resource: pods}";
   const std::string health = "nonResourceAttributes: {verb: get, path: /healthz}";
 
-  CHECK(ann.Create(kReviews + "/selfsubjectaccessreviews", "{spec: {" + list + "}}")["status"]["allowed"] == true);
-  CHECK(ann.Post(kReviews + "/subjectaccessreviews", "{spec: {user: ann, " + list + "}}").code == 403);
+  CHECK(ann.Create(kReviews + "/selfsubjectaccessreviews",
+                   "{spec: {" + list + "}}")["status"]["allowed"] == true);
+  CHECK(ann.Post(kReviews + "/subjectaccessreviews", "{spec: {user: ann, " + list + "}}").code ==
+        403);
   CHECK(cluster.Create(kReviews + "/namespaces/default/localsubjectaccessreviews",
                        "{spec: {user: bob, " + list + "}}")["status"]["allowed"] == false);
-  CHECK(cluster.Post(kReviews + "/subjectaccessreviews", "{spec: {" + list + ", " + health + "}}").Causes() ==
+  CHECK(cluster.Post(kReviews + "/subjectaccessreviews", "{spec: {" + list + ", " + health + "}}")
+            .Causes() ==
         std::vector<std::string>{"Invalid spec.nonResourceAttributes", "Invalid spec.user"});
-  CHECK(ann.Create(kReviews + "/selfsubjectrulesreviews", "{spec: {namespace: default}}")
-            ["status"]["resourceRules"].as_array().back()["resources"] == Yaml("[pods]"));
+  CHECK(ann.Create(kReviews + "/selfsubjectrulesreviews",
+                   "{spec: {namespace: default}}")["status"]["resourceRules"]
+            .as_array()
+            .back()["resources"] == Yaml("[pods]"));
 
   const std::string identity = "/apis/authentication.k8s.io/v1";
   const Value who = Yaml("{username: ann, groups: ['system:authenticated']}");
   CHECK(ann.Create(identity + "/selfsubjectreviews", "{}")["status"]["userInfo"] == who);
   CHECK(cluster.Create(identity + "/tokenreviews", "{spec: {token: t}}")["status"]["user"] == who);
-  CHECK(cluster.Create(identity + "/tokenreviews", "{spec: {token: x}}")["status"]["authenticated"].is_null());
+  CHECK(cluster.Create(identity + "/tokenreviews", "{spec: {token: x}}")["status"]["authenticated"]
+            .is_null());
 }
 
 }  // namespace

@@ -53,8 +53,9 @@ TEST_CASE("views share their encodings, and outlive the handle they came from") 
   CHECK(Ok(old.Encode(Format::kJson)).ends_with(R"("width":5})"));
   CHECK(Ok(again.Encode(Format::kJson)).data() == Ok(old.Encode(Format::kJson)).data());
   CHECK(loads == 1);
-  CHECK(Ok(partial.Encode(Format::kJson)) ==
-        R"({"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1","metadata":{"name":"a"}})");
+  CHECK(
+      Ok(partial.Encode(Format::kJson)) ==
+      R"({"kind":"PartialObjectMetadata","apiVersion":"meta.k8s.io/v1","metadata":{"name":"a"}})");
   CHECK_FALSE(impossible.Encode(Format::kJson).ok());
 }
 

@@ -20,7 +20,8 @@ Server GizmoServer() {
           },
       .validate =
           [](const Gizmo& gizmo, FieldErrors& errors) {
-            if (gizmo.spec().size() < 0) errors.Invalid("spec.size", gizmo.spec().size(), "too small");
+            if (gizmo.spec().size() < 0)
+              errors.Invalid("spec.size", gizmo.spec().size(), "too small");
           },
       .validate_update =
           [](const Gizmo& gizmo, const Gizmo& old, FieldErrors& errors) {
@@ -41,7 +42,8 @@ TEST_CASE("a declared resource is defaulted and validated by its hooks") {
   Value gizmo = api.Create(kGizmos, "{metadata: {name: g}}");
   CHECK(gizmo["spec"] == Yaml("{color: grey}"));
   gizmo.Ensure("spec").Ensure("color") = "red";
-  CHECK(api.Put(kGizmos + "/g", gizmo).Causes() == std::vector<std::string>{"Forbidden spec.color"});
+  CHECK(api.Put(kGizmos + "/g", gizmo).Causes() ==
+        std::vector<std::string>{"Forbidden spec.color"});
 }
 
 TEST_CASE("a declared resource has its columns and selectable fields") {

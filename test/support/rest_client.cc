@@ -45,13 +45,15 @@ Value RestClient::Create(std::string path, const std::string& yaml) const {
 }
 
 Value RestClient::TableRow(std::string path) const {
-  const Answer table = Send({.target = std::move(path),
-                             .headers = {{"Accept", "application/json;as=Table;g=meta.k8s.io;v=v1"}}});
+  const Answer table =
+      Send({.target = std::move(path),
+            .headers = {{"Accept", "application/json;as=Table;g=meta.k8s.io;v=v1"}}});
   const Value::Array& columns = table["columnDefinitions"].as_array();
   const Value::Array& cells = table["rows"].as_array().at(0)["cells"].as_array();
   REQUIRE(cells.size() == columns.size());
   Value row;
-  for (std::size_t i = 0; i < cells.size(); ++i) row.Ensure(columns[i]["name"].as_string()) = cells[i];
+  for (std::size_t i = 0; i < cells.size(); ++i)
+    row.Ensure(columns[i]["name"].as_string()) = cells[i];
   return row;
 }
 

@@ -49,8 +49,8 @@ TEST_CASE("an Env runs a controller, and awaits what it does") {
   Env env;
   env.Start(Controller<ConfigMap>(
       "owners", {},
-      [maps = Api<ConfigMap>(env.client(), "default")](const Context& ctx,
-                                                       const ConfigMap& map) -> absl::StatusOr<Next> {
+      [maps = Api<ConfigMap>(env.client(), "default")](
+          const Context& ctx, const ConfigMap& map) -> absl::StatusOr<Next> {
         KEELSON_RETURN_IF_ERROR(maps.Modify(ctx, map.metadata().name(), SetOwner).status());
         return Next::OnChange();
       }));
@@ -72,8 +72,10 @@ TEST_CASE("a wait that fails shows the last state seen") {
 
 TEST_CASE("a mistake in setting up throws, and names its cause") {
   const Env env;
-  CHECK_THROWS_WITH(env.Create<ConfigMap>("{metadata: {name: a}, dada: {}}"), Catch::Contains("dada"));
-  CHECK_THROWS_WITH(env.Create<ConfigMap>("{metadata: {name: A}}"), Catch::Contains("metadata.name"));
+  CHECK_THROWS_WITH(env.Create<ConfigMap>("{metadata: {name: a}, dada: {}}"),
+                    Catch::Contains("dada"));
+  CHECK_THROWS_WITH(env.Create<ConfigMap>("{metadata: {name: A}}"),
+                    Catch::Contains("metadata.name"));
   CHECK_THROWS_WITH(env.Advance(absl::Seconds(1)), Catch::Contains("manual_clock"));
   CHECK_THROWS_WITH(Env({.manifests = {"/absent/crds"}}), Catch::Contains("/absent/crds"));
   CHECK_THAT(Api<ConfigMap>(env.client(), "default").Create(env.context(), MapNamed("A")).status(),

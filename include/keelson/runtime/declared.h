@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// The defaults and checks that a .proto file declares on its fields: see keelson/meta/options.proto.
-// A Scheme applies the defaults and a Server runs the checks; these are for use without either.
-// Both are thread-safe, and do not descend into the values of maps.
+// The defaults and checks that a .proto file declares on its fields: see
+// keelson/meta/options.proto. A Scheme applies the defaults and a Server runs the checks; these are
+// for use without either. Both are thread-safe, and do not descend into the values of maps.
 #pragma once
 
 #include "google/protobuf/message.h"

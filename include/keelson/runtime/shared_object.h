@@ -40,7 +40,9 @@ class SharedObject {
   // The errors are the loader's.
   absl::StatusOr<std::shared_ptr<const Object>> object() const;
 
-  // As keelson::Encode. The bytes stay valid as long as a copy of this handle lives.
+  // As keelson::Encode, but as a server answers: in JSON and YAML, a kind nested in the object,
+  // such as a StatefulSet's claim template, names itself too. The bytes stay valid as long as a
+  // copy of this handle lives.
   absl::StatusOr<std::string_view> Encode(Format format) const;
 
   // This version converted to `gvk`, with encodings that are shared likewise; itself, if it is of

@@ -45,7 +45,8 @@ struct ResourceDefinition {
 };
 
 // Declares that a server stores the kind T, a message with a `(keelson.api.kind)` option. It then
-// behaves as a custom resource does. Every hook may be left empty, and runs on many threads at once.
+// behaves as a custom resource does. Every hook may be left empty, and runs on many threads at
+// once.
 template <MessageType T>
 struct Resource {
   struct Column {
@@ -91,8 +92,9 @@ Resource<T>::operator ResourceDefinition() const {
   };
   if (result.status) result.status->write.validate = write.validate;
   for (const Field& field : fields) {
-    result.strategy.fields.push_back(
-        {field.path, [value = field.value](const Object& object) { return value(object.As<T>()); }});
+    result.strategy.fields.push_back({field.path, [value = field.value](const Object& object) {
+                                        return value(object.As<T>());
+                                      }});
   }
   std::vector<rest::Column> headings;
   for (const Column& column : columns) headings.push_back(column.heading);

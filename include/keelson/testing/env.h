@@ -94,7 +94,8 @@ class Env {
   // Blocks until there is no such object. The error is as for Await.
   template <MessageType T>
   absl::Status AwaitGone(const ObjectKey& key) const {
-    return AwaitState(KindOf<T>(), key, [](const Object* seen) { return seen == nullptr; }).status();
+    return AwaitState(KindOf<T>(), key, [](const Object* seen) { return seen == nullptr; })
+        .status();
   }
   absl::Status AwaitGone(const GroupVersionKind& gvk, const ObjectKey& key) const;
 

@@ -43,8 +43,9 @@ inline StatusMatcher IsOk() {
 }
 
 inline StatusMatcher HasReason(Reason reason) {
-  return {"has the reason " + std::string(ReasonName(reason)),
-          [reason](const absl::Status& status) { return !status.ok() && ReasonOf(status) == reason; }};
+  return {
+      "has the reason " + std::string(ReasonName(reason)),
+      [reason](const absl::Status& status) { return !status.ok() && ReasonOf(status) == reason; }};
 }
 
 // An error with a cause at that field, such as "spec.containers[0].image".

@@ -21,7 +21,8 @@ void Caution(const Field& field, std::string_view text) {
 }
 
 void WarnOfNodeLabel(std::string_view label, const Field& field) {
-  if (const std::string warning = NodeLabelWarning(label); !warning.empty()) Caution(field, warning);
+  if (const std::string warning = NodeLabelWarning(label); !warning.empty())
+    Caution(field, warning);
 }
 
 void WarnOfNodeTerm(const core::v1::NodeSelectorTerm& term, const Field& field) {

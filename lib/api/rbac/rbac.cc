@@ -26,7 +26,8 @@ void ValidatePolicyRules(const List<PolicyRule>& rules, bool namespaced, const F
     if (rule.verbs().empty()) (field / "verbs").Required("a rule needs a verb");
     if (rule.non_resource_urls().empty()) {
       if (rule.api_groups().empty()) (field / "apiGroups").Required("use \"\" for the core group");
-      if (rule.resources().empty()) (field / "resources").Required("a rule needs a resource or a URL");
+      if (rule.resources().empty())
+        (field / "resources").Required("a rule needs a resource or a URL");
       return;
     }
     const Field urls = field / "nonResourceURLs";
@@ -48,7 +49,8 @@ void ValidateSubject(const Subject& subject, bool namespaced, const Field& field
 }
 
 template <typename Binding>
-void ValidateBinding(const Binding& binding, const Binding* old, bool namespaced, const Field& root) {
+void ValidateBinding(const Binding& binding, const Binding* old, bool namespaced,
+                     const Field& root) {
   const rbac::v1::RoleRef& role = binding.role_ref();
   const Field field = root / "roleRef";
   (field / "apiGroup").OneOf(role.api_group(), {kRbacGroup});
@@ -57,7 +59,8 @@ void ValidateBinding(const Binding& binding, const Binding* old, bool namespaced
   } else {
     (field / "kind").OneOf(role.kind(), {"ClusterRole"});
   }
-  if ((field / "name").Present(role.name())) (field / "name").Name(role.name(), CheckPathSegmentName);
+  if ((field / "name").Present(role.name()))
+    (field / "name").Name(role.name(), CheckPathSegmentName);
   (root / "subjects").Each(binding.subjects(), [&](const Subject& subject, const Field& at) {
     ValidateSubject(subject, namespaced, at);
   });

@@ -110,7 +110,8 @@ NameProblems CheckPortName(std::string_view name) {
   if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string_view::npos) {
     problems.Add("must hold only lower-case letters, digits and hyphens");
   }
-  if (std::ranges::none_of(name, absl::ascii_islower)) problems.Add("must hold at least one letter");
+  if (std::ranges::none_of(name, absl::ascii_islower))
+    problems.Add("must hold at least one letter");
   if (name.starts_with('-') || name.ends_with('-') || name.find("--") != std::string_view::npos) {
     problems.Add("must not begin or end with a hyphen, or have two in a row");
   }

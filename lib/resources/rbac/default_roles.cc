@@ -71,8 +71,7 @@ constexpr Grant kDelegation[] = {
     {"create", "authentication.k8s.io", "tokenreviews"},
     {"create", "authorization.k8s.io", "subjectaccessreviews"},
 };
-constexpr Grant kDiscovery[] = {
-    {"get", "", "", "/api /api/* /apis /apis/* /openapi /openapi/*"}};
+constexpr Grant kDiscovery[] = {{"get", "", "", "/api /api/* /apis /apis/* /openapi /openapi/*"}};
 constexpr Grant kPublic[] = {{"get", "", "", "/healthz /livez /readyz /version /version/"}};
 
 struct DefaultRole {
@@ -135,9 +134,9 @@ rbac::v1::ClusterRoleBinding MakeBinding(const DefaultRole& spec) {
 
 void AddDefaultRoles(Catalog& catalog) {
   catalog.assembly().startup.push_back(
-      {"default roles", [roles = catalog.Find<rbac::v1::ClusterRole>(),
-                         bindings = catalog.Find<rbac::v1::ClusterRoleBinding>()](const Context& ctx,
-                                                                                  const auto&) {
+      {"default roles",
+       [roles = catalog.Find<rbac::v1::ClusterRole>(),
+        bindings = catalog.Find<rbac::v1::ClusterRoleBinding>()](const Context& ctx, const auto&) {
          for (const DefaultRole& spec : DefaultRoles()) {
            KEELSON_RETURN_IF_ERROR(CreateIfAbsent(ctx, *roles, MakeRole(spec)));
            if (spec.groups.empty()) continue;

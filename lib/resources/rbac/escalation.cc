@@ -89,7 +89,8 @@ bool ChangesOnlyOwnersOrFinalizers(const Object& object, const Object& old) {
 
 const rbac::v1::RoleRef* BoundRole(const Object& object) {
   if (const auto* binding = object.TryAs<rbac::v1::RoleBinding>()) return &binding->role_ref();
-  if (const auto* binding = object.TryAs<rbac::v1::ClusterRoleBinding>()) return &binding->role_ref();
+  if (const auto* binding = object.TryAs<rbac::v1::ClusterRoleBinding>())
+    return &binding->role_ref();
   return nullptr;
 }
 

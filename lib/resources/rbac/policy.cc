@@ -52,8 +52,9 @@ const PolicyRules& RulesIn(const Object& role) {
 bool Allows(const rbac::v1::PolicyRule& rule, const Access& access) {
   if (!ListsOrAll(rule.verbs(), access.verb)) return false;
   if (!access.is_resource()) {
-    return std::ranges::any_of(rule.non_resource_urls(),
-                               [&](const std::string& url) { return UrlMatches(url, access.path); });
+    return std::ranges::any_of(rule.non_resource_urls(), [&](const std::string& url) {
+      return UrlMatches(url, access.path);
+    });
   }
   if (!ListsOrAll(rule.api_groups(), access.resource.group)) return false;
   const bool resource_listed =
@@ -76,8 +77,8 @@ void RbacPolicy::ReadFrom(const Catalog& catalog) {
 
 Decision RbacPolicy::Authorize(const Context& ctx, const User& user, const Access& access) {
   Decision decision;
-  const absl::Status status =
-      VisitGrants(ctx, user, access.namespace_, [&](const PolicyRules& held, const Object& binding) {
+  const absl::Status status = VisitGrants(
+      ctx, user, access.namespace_, [&](const PolicyRules& held, const Object& binding) {
         if (std::ranges::none_of(held, [&](const auto& rule) { return Allows(rule, access); })) {
           return false;
         }
@@ -103,9 +104,10 @@ absl::StatusOr<PolicyRules> RbacPolicy::RulesOf(const Context& ctx, const User& 
 absl::StatusOr<PolicyRules> RbacPolicy::RulesOf(const Context& ctx, const rbac::v1::RoleRef& role,
                                                 const std::string& namespace_name) const {
   const bool local = role.kind() == "Role";
-  KEELSON_ASSIGN_OR_RETURN(const SharedObject stored,
-                           (local ? role_store_ : cluster_role_store_)
-                               ->Get(SystemCall(ctx, local ? namespace_name : "", role.name()), {}));
+  KEELSON_ASSIGN_OR_RETURN(
+      const SharedObject stored,
+      (local ? role_store_ : cluster_role_store_)
+          ->Get(SystemCall(ctx, local ? namespace_name : "", role.name()), {}));
   KEELSON_ASSIGN_OR_RETURN(const auto object, stored.object());
   return RulesIn(*object);
 }

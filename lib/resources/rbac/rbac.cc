@@ -31,11 +31,13 @@ ResourceDefinition DefineBinding(typename Builtin<T>::Validator validate) {
   return Builtin<T>()
       .Validate(std::move(validate))
       .Name()
-      .Column(Text("Role"),
-              [](const T& b) -> Value { return Cat(b.role_ref().kind(), "/", b.role_ref().name()); })
+      .Column(
+          Text("Role"),
+          [](const T& b) -> Value { return Cat(b.role_ref().kind(), "/", b.role_ref().name()); })
       .Age()
       .Column(Wide("Users"), [](const T& b) -> Value { return ListSubjects(b.subjects(), "User"); })
-      .Column(Wide("Groups"), [](const T& b) -> Value { return ListSubjects(b.subjects(), "Group"); })
+      .Column(Wide("Groups"),
+              [](const T& b) -> Value { return ListSubjects(b.subjects(), "Group"); })
       .Column(Wide("ServiceAccounts"),
               [](const T& b) -> Value { return ListSubjects(b.subjects(), "ServiceAccount"); });
 }
@@ -45,10 +47,12 @@ ResourceDefinition DefineBinding(typename Builtin<T>::Validator validate) {
 absl::Status AddRbac(Catalog& catalog) {
   ApiServerOptions& api = catalog.assembly().api;
   const auto policy = std::make_shared<RbacPolicy>();
-  api.authorizer = ChainAuthorizers({api.authorizer ? api.authorizer : DefaultAuthorizer(), policy});
+  api.authorizer =
+      ChainAuthorizers({api.authorizer ? api.authorizer : DefaultAuthorizer(), policy});
 
   // Weak, because the policy holds the stores that hold this hook.
-  const auto guard = [weak_chain = std::weak_ptr(api.authorizer), weak_policy = std::weak_ptr(policy)](
+  const auto guard = [weak_chain = std::weak_ptr(api.authorizer),
+                      weak_policy = std::weak_ptr(policy)](
                          const rest::Call& call, Object& object, const Object* old,
                          bool /*dry_run*/) -> absl::StatusOr<rest::Settle> {
     const auto chain = weak_chain.lock();

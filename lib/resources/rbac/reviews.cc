@@ -48,8 +48,8 @@ void AddReview(Assembly& assembly, Function answer) {
     object.As<T>().clear_status();
     return answer(call, object.As<T>());
   };
-  assembly.routes.push_back(
-      {.resource = KindOf<T>(), .service = std::make_shared<Review>(KindOf<T>(), std::move(typed))});
+  assembly.routes.push_back({.resource = KindOf<T>(),
+                             .service = std::make_shared<Review>(KindOf<T>(), std::move(typed))});
 }
 
 template <typename T>
@@ -72,7 +72,8 @@ absl::Status ValidateAccessReview(const rest::Call& call, const T& review) {
   metadata.clear_managed_fields();
   if constexpr (std::is_same_v<T, LocalSubjectAccessReview>) {
     metadata.clear_namespace_();
-    if (spec.has_resource_attributes() && spec.resource_attributes().namespace_() != call.namespace_) {
+    if (spec.has_resource_attributes() &&
+        spec.resource_attributes().namespace_() != call.namespace_) {
       (resource / "namespace")
           .Invalid(spec.resource_attributes().namespace_(), "must match metadata.namespace");
     }
@@ -98,7 +99,8 @@ User SubjectOf(const rest::Call&, const authorization::v1::SubjectAccessReviewSp
 Access AccessOf(const authorization::v1::ResourceAttributes& asked) {
   // An empty resource would read as a URL. Only a wildcard matches it, as only one matches this.
   return {.verb = asked.verb(),
-          .resource = {asked.group(), asked.version(), asked.resource().empty() ? "*" : asked.resource()},
+          .resource = {asked.group(), asked.version(),
+                       asked.resource().empty() ? "*" : asked.resource()},
           .subresource = asked.subresource(),
           .namespace_ = asked.namespace_(),
           .name = asked.name()};
@@ -121,7 +123,8 @@ void AddAccessReview(Assembly& assembly) {
   });
 }
 
-absl::Status ReviewRules(RbacPolicy& policy, const rest::Call& call, SelfSubjectRulesReview& review) {
+absl::Status ReviewRules(RbacPolicy& policy, const rest::Call& call,
+                         SelfSubjectRulesReview& review) {
   const std::string place = review.spec().namespace_();
   if (place.empty()) return BadRequestError("spec.namespace must name a namespace");
   KEELSON_ASSIGN_OR_RETURN(const PolicyRules held, policy.RulesOf(call.ctx, call.user, place));
@@ -156,7 +159,8 @@ absl::Status ReviewToken(const std::vector<std::shared_ptr<Authenticator>>& auth
   if (review.spec().token().empty()) return BadRequestError("spec.token must hold a token");
   const http::Request request{.headers = {{"Authorization", "Bearer " + review.spec().token()}}};
   for (const auto& authenticator : authenticators) {
-    std::optional<User> user = authenticator->Authenticate(call.ctx, request).value_or(std::nullopt);
+    std::optional<User> user =
+        authenticator->Authenticate(call.ctx, request).value_or(std::nullopt);
     // An authenticator vouches for a token towards this server, and no other audience.
     if (!user || !review.spec().audiences().empty()) continue;
     if (!IsInGroup(*user, kAuthenticatedGroup)) user->groups.emplace_back(kAuthenticatedGroup);
@@ -174,14 +178,14 @@ void AddReviews(Assembly& assembly, const std::shared_ptr<RbacPolicy>& policy) {
   AddAccessReview<SubjectAccessReview>(assembly);
   AddAccessReview<SelfSubjectAccessReview>(assembly);
   AddAccessReview<LocalSubjectAccessReview>(assembly);
-  AddReview<SelfSubjectRulesReview>(assembly,
-                                    [policy](const rest::Call& call, SelfSubjectRulesReview& review) {
-                                      return ReviewRules(*policy, call, review);
-                                    });
-  AddReview<TokenReview>(assembly, [all = assembly.api.authenticators](const rest::Call& call,
-                                                                       TokenReview& review) {
-    return ReviewToken(all, call, review);
-  });
+  AddReview<SelfSubjectRulesReview>(
+      assembly, [policy](const rest::Call& call, SelfSubjectRulesReview& review) {
+        return ReviewRules(*policy, call, review);
+      });
+  AddReview<TokenReview>(
+      assembly, [all = assembly.api.authenticators](const rest::Call& call, TokenReview& review) {
+        return ReviewToken(all, call, review);
+      });
   AddReview<SelfSubjectReview>(
       assembly, [clock = assembly.api.clock](const rest::Call& call, SelfSubjectReview& review) {
         review.Clear();

@@ -26,8 +26,9 @@ absl::Status WatchCreation(const Context& ctx, http::Transport& server, const st
 }
 
 absl::Status Run(const Context& ctx) {
-  KEELSON_ASSIGN_OR_RETURN(const Server server,
-                           CreateControlPlane({.server = {.resources = {Resource<consumer::Gadget>()}}}));
+  KEELSON_ASSIGN_OR_RETURN(
+      const Server server,
+      CreateControlPlane({.server = {.resources = {Resource<consumer::Gadget>()}}}));
   KEELSON_RETURN_IF_ERROR(server.WaitUntilReady(ctx));
   KEELSON_RETURN_IF_ERROR(
       WatchCreation(ctx, *server.Connect(), "/api/v1/namespaces/default/pods",
