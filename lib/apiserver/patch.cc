@@ -56,6 +56,16 @@ absl::Status CheckPatchedKind(const Value& patched, const GroupVersionKind& gvk)
   return check("apiVersion", gvk.api_version());
 }
 
+// A custom object must name its kind, and the wrong one is a fault of the object.
+absl::Status CheckPatchedCustomKind(const Value& patched, const GroupVersionKind& gvk) {
+  const std::string& claimed = patched["kind"].as_string();
+  if (claimed == gvk.kind) return absl::OkStatus();
+  if (claimed.empty()) return BadResultError("kind cannot be removed");
+  FieldErrors errors;
+  errors.Invalid("kind", claimed, Cat("must be ", gvk.kind));
+  return InvalidError({gvk.group, claimed}, patched["metadata"]["name"].as_string(), errors);
+}
+
 void FindUnknownOperationFields(const Value& patch, std::vector<std::string>& paths) {
   const Value::Array& operations = patch.as_array();
   for (std::size_t i = 0; i < operations.size(); ++i) {
@@ -97,6 +107,9 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
   DecodeReport report;
   DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
   KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchWireForm(exchange, type, current, wanted));
+  if (const rest::Route& route = exchange.endpoint->route; route.custom && !route.body) {
+    KEELSON_RETURN_IF_ERROR(CheckPatchedCustomKind(patched, kind.gvk));
+  }
   if (type != PatchType::kStrategic) KEELSON_RETURN_IF_ERROR(CheckPatchedKind(patched, kind.gvk));
   absl::StatusOr<Object> object =
       Pruned(exchange.endpoint->route, FromValue(patched, kind, wanted), wanted);

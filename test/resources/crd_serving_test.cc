@@ -111,5 +111,37 @@ TEST_CASE("versions show the same objects, each with its own subresources and wa
   CHECK(cluster.Get(kWidgetPath + std::string("/status")).code == 404);
 }
 
+Answer ApplyWidget(const Cluster& cluster, const std::string& suffix, const std::string& yaml) {
+  return cluster.Send("PATCH", kWidgetPath + suffix, Yaml(yaml), "application/apply-patch+yaml");
+}
+
+TEST_CASE("an apply refuses a null that a create would drop") {
+  Cluster cluster;
+  Define(cluster, WidgetCrd(R"({type: object, properties: {kept: {type: string, nullable: true},
+      filled: {type: string, default: a}, plain: {type: string}}})"));
+  CHECK(ApplyWidget(cluster, "?fieldManager=a", WidgetYaml("{plain: null}")).code == 422);
+  CHECK(ApplyWidget(cluster, "?fieldManager=a", WidgetYaml("{kept: null, filled: null}"))["spec"] ==
+        Yaml("{kept: null, filled: a}"));
+}
+
+TEST_CASE("an apply to the status conflicts over labels, and cannot change them") {
+  Cluster cluster;
+  Define(cluster, WidgetCrd(kAnyFields, "{subresources: {status: {}}}"));
+  cluster.Create(kWidgetsPath, WidgetYaml("{}", "{name: a, labels: {tier: web}}"));
+  const std::string widget = WidgetYaml("{}", "{name: a, labels: {tier: db}}");
+  CHECK(ApplyWidget(cluster, "/status?fieldManager=b", widget).code == 409);
+  CHECK(ApplyWidget(cluster, "/status?fieldManager=b&force=true", widget)["metadata"]["labels"] ==
+        Yaml("{tier: web}"));
+}
+
+TEST_CASE("a patch can neither change nor remove the kind of a custom object") {
+  Cluster cluster;
+  Define(cluster, WidgetCrd());
+  cluster.Create(kWidgetsPath, WidgetYaml("{}"));
+  CHECK(cluster.MergePatch(kWidgetPath, "{kind: Other}").Causes() ==
+        std::vector<std::string>{"Invalid kind"});
+  CHECK(cluster.MergePatch(kWidgetPath, "{kind: null}").code == 422);
+}
+
 }  // namespace
 }  // namespace keelson::test

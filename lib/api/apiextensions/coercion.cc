@@ -22,6 +22,15 @@ void EraseMembers(Value::Map& map, const Predicate& unwanted) {
   map = Value::Map(std::move(members));
 }
 
+// Part of pruning, which an apply skips: there, such a null is left for validation to refuse.
+void DropStrayNulls(const CustomSchema& schema, Value::Map& map) {
+  const auto is_stray = [&](const Value::Map::Member& member) {
+    const CustomSchema* known = member.second.is_null() ? schema.Member(member.first) : nullptr;
+    return known != nullptr && !known->nullable && !known->default_value;
+  };
+  if (std::ranges::any_of(map, is_stray)) EraseMembers(map, is_stray);
+}
+
 class Pruner {
  public:
   explicit Pruner(DecodeReport* report) : report_(report) {}
@@ -60,6 +69,7 @@ class Pruner {
         Report(at.Field(key));
       }
     }
+    DropStrayNulls(schema, map);
     if (!has_unknown) return;
     EraseMembers(map, [&](const Value::Map::Member& member) {
       return !is_identity(member.first) && schema.Member(member.first) == nullptr;
@@ -109,14 +119,9 @@ class DefaultFiller {
  private:
   void WalkMap(const CustomSchema& schema, Value::Map& map) {
     AddMissing(schema, map);
-    const auto is_stray_null = [&](const Value::Map::Member& member) {
-      const CustomSchema* known = member.second.is_null() ? schema.Member(member.first) : nullptr;
-      return known != nullptr && !known->nullable;
-    };
     for (auto& [key, member] : map) {
       if (const CustomSchema* known = schema.Member(key)) Walk(*known, member);
     }
-    if (std::ranges::any_of(map, is_stray_null)) EraseMembers(map, is_stray_null);
   }
 
   void AddMissing(const CustomSchema& schema, Value::Map& map) {

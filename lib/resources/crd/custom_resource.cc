@@ -215,6 +215,8 @@ absl::StatusOr<StoredResource> MakeCustomVersion(Registry& registry, const rules
   KEELSON_ASSIGN_OR_RETURN(StoredResource stored,
                            MakeStoredResource(registry, std::move(definition)));
   for (rest::Route& route : stored.routes) {
+    // As in Kubernetes, a status write comes to own the metadata it sends, though that is dropped.
+    if (route.subresource == "status") route.ignored_fields = {"spec"};
     route.scheme = scheme;
     route.openapi_schema = SchemaSource(version);
     route.prune = [schema](Object& object, DecodeReport* report) {
