@@ -104,12 +104,12 @@ struct CustomSchema {
   std::unique_ptr<CustomSchema> none_of;
 };
 
-// Removes the fields that the schema does not know, and cleans the metadata of embedded resources.
+// Removes the fields that the schema does not know and the nulls that it neither allows nor has a
+// default for, and cleans the metadata of embedded resources.
 // `report` may be null. BadRequest: an embedded resource's type or metadata is mistyped.
 absl::Status Prune(const CustomSchema& schema, Value& value, DecodeReport* report);
 
-// Fills in defaults, and drops the nulls that have none and are not allowed. It adds no more than
-// 4 MiB, which is over what can be stored.
+// Fills in defaults. It adds no more than 4 MiB, which is over what can be stored.
 void ApplyDefaults(const CustomSchema& schema, Value& value);
 
 // The work that the validation of one request may do. A step is about one value held against one
