@@ -36,10 +36,10 @@ absl::Status CheckRequest(const Request& request) {
       Cat("propagationPolicy ", Quote(policy), " is not Foreground, Background or Orphan"));
 }
 
-absl::Status CheckPreconditions(const Kind& kind, const meta::v1::Preconditions& wanted,
+absl::Status CheckPreconditions(const GroupResource& subject, const meta::v1::Preconditions& wanted,
                                 const ObjectMeta& stored) {
   const auto mismatch = [&](std::string_view what, std::string_view sent, std::string_view found) {
-    return ConflictError({kind.gvk.group, kind.gvk.kind}, stored.name(),
+    return ConflictError(subject, stored.name(),
                          Cat("the ", what, " in the precondition (", sent, ") does not match the ",
                              what, " in record (", found, ")"));
   };
@@ -202,8 +202,11 @@ class Deletion {
   }
 
   absl::Status Check(const Object& object) const {
+    // Kubernetes names the kind here, except for resources with a marking step of their own.
+    const Kind& kind = backend_.kind();
+    const GroupResource subject{kind.gvk.group, rules_.mark ? kind.plural : kind.gvk.kind};
     KEELSON_RETURN_IF_ERROR(
-        CheckPreconditions(backend_.kind(), options_.request.preconditions(), object.metadata()));
+        CheckPreconditions(subject, options_.request.preconditions(), object.metadata()));
     if (rules_.check) KEELSON_RETURN_IF_ERROR(rules_.check(call_, object, options_.request));
     return options_.check ? options_.check(nullptr, &object) : absl::OkStatus();
   }

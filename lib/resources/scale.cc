@@ -56,7 +56,7 @@ class ScaleService final : public rest::Getter, public rest::Updater {
                                             const rest::UpdateOptions& options) override {
     const auto rescale = [&](const Object* parent) -> absl::StatusOr<Object> {
       if (parent == nullptr) return NotFoundError(parent_->kind().group_resource(), call.name);
-      return Rescale(call, *parent, mutate);
+      return Rescale(call, *parent, mutate, options.patch);
     };
     KEELSON_ASSIGN_OR_RETURN(
         const rest::UpdateResult result,
@@ -110,7 +110,7 @@ class ScaleService final : public rest::Getter, public rest::Updater {
     };
   }
 
-  absl::Status Validate(const Scale& scale, const ObjectMeta& parent) const {
+  absl::Status Validate(const Scale& scale, const ObjectMeta& parent, bool patch) const {
     const ObjectMeta& sent = scale.metadata();
     const std::int32_t replicas = scale.spec().replicas();
     FieldErrors errors;
@@ -126,10 +126,11 @@ class ScaleService final : public rest::Getter, public rest::Updater {
     if (!errors.empty()) return InvalidError(kind().gvk.group_kind(), sent.name(), errors);
     if (sent.uid().empty() || sent.uid() == parent.uid()) return absl::OkStatus();
     const Kind& owner = parent_->kind();
-    return ConflictError({owner.gvk.group, is_custom() ? owner.plural : owner.plural + "/scale"},
-                         sent.name(),
-                         Cat("Precondition failed: UID in precondition: ", sent.uid(),
-                             ", UID in object meta: ", parent.uid()));
+    return ConflictError(
+        {owner.gvk.group, patch && !is_custom() ? owner.plural + "/scale" : owner.plural},
+        sent.name(),
+        Cat("Precondition failed: UID in precondition: ", sent.uid(),
+            ", UID in object meta: ", parent.uid()));
   }
 
   absl::StatusOr<Object> WithReplicas(const Object& parent, std::int32_t replicas) const {
@@ -144,7 +145,7 @@ class ScaleService final : public rest::Getter, public rest::Updater {
   }
 
   absl::StatusOr<Object> Rescale(const rest::Call& call, const Object& parent,
-                                 const rest::Mutation& mutate) const {
+                                 const rest::Mutation& mutate, bool patch) const {
     KEELSON_ASSIGN_OR_RETURN(Object current, ScaleOf(parent));
     const ownership::VersionedField shown{kind().gvk.api_version(), ".spec.replicas"};
     const GroupVersionKind& own = parent.gvk();
@@ -157,7 +158,7 @@ class ScaleService final : public rest::Getter, public rest::Updater {
     KEELSON_ASSIGN_OR_RETURN(const Object sent, mutate(&current));
     const Scale* scale = sent.TryAs<Scale>();
     if (scale == nullptr) return BadRequestError(Cat("the body for ", call.name, " is no Scale"));
-    KEELSON_RETURN_IF_ERROR(Validate(*scale, parent.metadata()));
+    KEELSON_RETURN_IF_ERROR(Validate(*scale, parent.metadata(), patch));
     KEELSON_ASSIGN_OR_RETURN(Object result, WithReplicas(parent, scale->spec().replicas()));
     ObjectMeta& metadata = *result.mutable_metadata();
     ownership::AdoptOwners(scale->metadata(), shown, field, metadata);

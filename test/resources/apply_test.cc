@@ -135,5 +135,22 @@ TEST_CASE("a field is the same field in every version of its kind") {
   CHECK(apply("v1", "")["spec"]["targetCPUUtilizationPercentage"] == 50);
 }
 
+TEST_CASE("an applied item without its required key is refused by validation") {
+  const Cluster cluster;
+  const Answer refused = SendApply(
+      cluster, "/api/v1/namespaces/default/pods/a?fieldManager=one",
+      "{apiVersion: v1, kind: Pod, metadata: {name: a}, spec: {containers: [{image: x}]}}");
+  CHECK(refused.Causes() == std::vector<std::string>{"Required spec.containers[0].name"});
+}
+
+TEST_CASE("a scale with another uid conflicts on the parent in a PUT, and on itself in a PATCH") {
+  const Cluster cluster;
+  const std::string scale = std::string(kAppliedDeployment) + "/scale";
+  const std::string other = "{metadata: {name: a, uid: x}}";
+  ApplyDeployment(cluster, "?fieldManager=one", 2);
+  CHECK(cluster.Put(scale, Yaml(other))["details"]["kind"] == "deployments");
+  CHECK(cluster.MergePatch(scale, other)["details"]["kind"] == "deployments/scale");
+}
+
 }  // namespace
 }  // namespace keelson::test

@@ -29,5 +29,13 @@ TEST_CASE("the system's namespaces cannot be deleted, nor can all at once") {
   CHECK(cluster.Delete("/api/v1/namespaces").code == 405);
 }
 
+TEST_CASE("a failed precondition of a namespace's deletion names the resource") {
+  const Cluster cluster;
+  cluster.Create("/api/v1/namespaces", "metadata: {name: team}");
+  const Answer refused = cluster.Delete("/api/v1/namespaces/team", "{preconditions: {uid: x}}");
+  CHECK(refused.code == 409);
+  CHECK(refused["details"]["kind"] == "namespaces");
+}
+
 }  // namespace
 }  // namespace keelson::test

@@ -27,8 +27,14 @@ const Value* DefaultOfKey(const Schema* item, const std::string& key) {
   if (item == nullptr) return nullptr;
   const auto found = item->properties.find(key);
   if (found == item->properties.end()) return nullptr;
-  const std::optional<Value>& value = found->second.default_value;
-  return value ? &*value : nullptr;
+  const Schema::Property& property = found->second;
+  if (property.default_value) return &*property.default_value;
+  // A message's required field reads as zero when it is left out, and validation then names it.
+  if (item->name.empty() || !property.required || property.schema == nullptr) return nullptr;
+  static const Value kEmptyText("");
+  static const Value kZero(0);
+  if (property.schema->type == Schema::Type::kString) return &kEmptyText;
+  return property.schema->type == Schema::Type::kInteger ? &kZero : nullptr;
 }
 
 }  // namespace
