@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// The node agent: what the kubelet is to Kubernetes. See docs/node.md.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/time/time.h"
+#include "keelson/client/client.h"
+#include "keelson/node/runtime.h"
+
+namespace keelson::node {
+
+// When unused images are deleted.
+struct ImageCollection {
+  absl::Duration period = absl::Minutes(5);
+  // From this usage of the image file system, down to that. Between 0 and 100.
+  int high_percent = 85;
+  int low_percent = 80;
+  // An image that was first seen more recently is not deleted to make room.
+  absl::Duration min_age = absl::Minutes(2);
+  // An image that has been unused for longer goes, whatever the usage.
+  absl::Duration max_age = absl::InfiniteDuration();
+};
+
+struct NodeOptions {
+  std::string name;
+  // For this node alone.
+  std::shared_ptr<ContainerRuntime> runtime;
+  // Its InternalIP, and the address of the pods on the host's network.
+  std::string ip = "127.0.0.1";
+  // Beside kubernetes.io/hostname, kubernetes.io/os and kubernetes.io/arch.
+  std::map<std::string, std::string> labels;
+  // Quantities by resource. All of it is allocatable.
+  std::map<std::string, std::string> capacity = {{"cpu", "1"}, {"memory", "1Gi"}, {"pods", "110"}};
+  ImageCollection images;
+};
+
+struct AgentOptions {
+  // One on a real machine. Many share the informers, the queues and the threads.
+  std::vector<NodeOptions> nodes;
+  // How many pods are worked on at once. Waiting for a pull or for a container to stop takes none.
+  int workers = 4;
+  // How many images are pulled at once.
+  int pull_workers = 4;
+};
+
+// Registers the nodes and runs the pods that are bound to them, until `ctx` ends, which is a
+// success. It leaves the containers running, and the next call adopts them. Delays and timestamps
+// come from the client's clock. A server or a runtime that is down is waited for.
+//
+// InvalidArgument: the message names the option.
+absl::Status RunAgent(const Context& ctx, const Client& client, AgentOptions options);
+
+}  // namespace keelson::node

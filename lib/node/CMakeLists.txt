@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: Apache-2.0
+keelson_layer(node PCH api PUBLIC keelson::client keelson::api
+              PRIVATE keelson::controller keelson::service)
