@@ -21,6 +21,8 @@ ABSL_FLAG(std::string, service_cluster_ip_range, keelson::BuiltinOptions().servi
           "the IPv4 or IPv6 block that Services get their cluster IPs from");
 ABSL_FLAG(std::string, service_node_port_range, keelson::BuiltinOptions().service_node_port_range,
           "the ports that Services get their node ports from");
+ABSL_FLAG(bool, allow_loopback_backends, false,
+          "let endpoints hold loopback addresses and the API proxy dial them; for local use");
 ABSL_FLAG(bool, controllers, false, "run the garbage collector and namespace deletion");
 ABSL_FLAG(bool, verbose, false, "log every request, not only those that fail");
 
@@ -49,6 +51,7 @@ absl::Status Run(const Context& ctx) {
   options.controllers = absl::GetFlag(FLAGS_controllers);
   options.builtin.service_cluster_ip_range = absl::GetFlag(FLAGS_service_cluster_ip_range);
   options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
+  options.builtin.allow_loopback_backends = absl::GetFlag(FLAGS_allow_loopback_backends);
   options.server.api.logger =
       Logger::ToStderr(absl::GetFlag(FLAGS_verbose) ? LogLevel::kDebug : LogLevel::kInfo);
   KEELSON_ASSIGN_OR_RETURN(Server server, CreateControlPlane(std::move(options)));

@@ -12,6 +12,9 @@ struct BuiltinOptions {
   // address goes to `default/kubernetes`. Give the same to all servers that share a storage.
   std::string service_cluster_ip_range = "10.0.0.0/16";
   std::string service_node_port_range = "30000-32767";
+  // Lets Endpoints and EndpointSlices hold loopback addresses, and the API proxy dial them. It is
+  // for tests and local use: whoever may proxy can then reach this machine's private ports.
+  bool allow_loopback_backends = false;
 };
 
 // Serves Kubernetes' built-in resources, and makes the system namespaces. The server's Scheme must

@@ -12,17 +12,22 @@ constexpr int kMaxSlicePorts = 20000;
 constexpr int kMaxEndpointAddresses = 100;
 constexpr int kMaxEndpointHints = 8;
 
-void ValidateSubsetAddress(const core::v1::EndpointAddress& address, const Field& field) {
-  ValidateReachableAddress(address.ip(), field / "ip");
-  if (address.has_node_name()) (field / "nodeName").Name(address.node_name(), CheckDnsSubdomain);
+void ValidateBackendAddress(std::string_view text, bool allow_loopback, const Field& field) {
+  const bool excused = allow_loopback && IpAddress::Parse(text).value_or(IpAddress()).is_loopback();
+  if (!excused) ValidateReachableAddress(text, field);
 }
 
-void ValidateSubset(const core::v1::EndpointSubset& subset, const Field& field) {
+void ValidateSubset(const core::v1::EndpointSubset& subset, bool allow_loopback,
+                    const Field& field) {
   if (subset.addresses().empty() && subset.not_ready_addresses().empty()) {
     field.Required("needs addresses or notReadyAddresses");
   }
-  (field / "addresses").Each(subset.addresses(), ValidateSubsetAddress);
-  (field / "notReadyAddresses").Each(subset.not_ready_addresses(), ValidateSubsetAddress);
+  const auto validate = [&](const core::v1::EndpointAddress& address, const Field& item) {
+    ValidateBackendAddress(address.ip(), allow_loopback, item / "ip");
+    if (address.has_node_name()) (item / "nodeName").Name(address.node_name(), CheckDnsSubdomain);
+  };
+  (field / "addresses").Each(subset.addresses(), validate);
+  (field / "notReadyAddresses").Each(subset.not_ready_addresses(), validate);
   (field / "ports")
       .Each(subset.ports(), [&](const core::v1::EndpointPort& port, const Field& item) {
         if (subset.ports_size() > 1)
@@ -43,7 +48,7 @@ void ValidateFullDomainName(std::string_view name, const Field& field) {
 }
 
 void ValidateSliceAddresses(const List<std::string>& all, std::string_view type,
-                            const Field& list) {
+                            bool allow_loopback, const Field& list) {
   if (all.empty()) list.Required();
   list.MaxItems(all.size(), kMaxEndpointAddresses);
   if (type == "FQDN") list.Each(all, ValidateFullDomainName);
@@ -56,7 +61,7 @@ void ValidateSliceAddresses(const List<std::string>& all, std::string_view type,
     } else if (FamilyOf(*address) != type) {
       list.Invalid(text, Cat("must be an ", type, " address"));
     } else {
-      ValidateReachableAddress(text, item);
+      ValidateBackendAddress(text, allow_loopback, item);
     }
   });
 }
@@ -74,8 +79,8 @@ bool ValidateEndpointHints(const List<Hint>& hints, NameRule rule, const Field& 
 }
 
 void ValidateSliceEndpoint(const discovery::v1::Endpoint& endpoint, std::string_view type,
-                           const Field& field) {
-  ValidateSliceAddresses(endpoint.addresses(), type, field / "addresses");
+                           bool allow_loopback, const Field& field) {
+  ValidateSliceAddresses(endpoint.addresses(), type, allow_loopback, field / "addresses");
   if (endpoint.has_node_name()) (field / "nodeName").Name(endpoint.node_name(), CheckDnsSubdomain);
   if (endpoint.has_hostname()) (field / "hostname").Name(endpoint.hostname(), CheckDnsLabel);
   const Field hints = field / "hints";
@@ -86,17 +91,20 @@ void ValidateSliceEndpoint(const discovery::v1::Endpoint& endpoint, std::string_
 
 }  // namespace
 
-void ValidateEndpoints(const core::v1::Endpoints& endpoints, const core::v1::Endpoints* /*old*/,
+void ValidateEndpoints(const core::v1::Endpoints& endpoints, bool allow_loopback,
                        const Field& root) {
-  (root / "subsets").Each(endpoints.subsets(), ValidateSubset);
+  (root / "subsets").Each(endpoints.subsets(), [&](const auto& subset, const Field& field) {
+    ValidateSubset(subset, allow_loopback, field);
+  });
 }
 
 void ValidateEndpointSlice(const discovery::v1::EndpointSlice& slice,
-                           const discovery::v1::EndpointSlice* old, const Field& root) {
+                           const discovery::v1::EndpointSlice* old, bool allow_loopback,
+                           const Field& root) {
   const bool changed = old == nullptr || !Same(slice.endpoints(), old->endpoints());
   if (changed && (root / "endpoints").MaxItems(slice.endpoints_size(), kMaxSliceEndpoints)) {
     (root / "endpoints").Each(slice.endpoints(), [&](const auto& endpoint, const Field& field) {
-      ValidateSliceEndpoint(endpoint, slice.address_type(), field);
+      ValidateSliceEndpoint(endpoint, slice.address_type(), allow_loopback, field);
     });
   }
   if (!(root / "ports").MaxItems(slice.ports_size(), kMaxSlicePorts)) return;

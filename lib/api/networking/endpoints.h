@@ -7,9 +7,10 @@
 
 namespace keelson::rules {
 
-void ValidateEndpoints(const core::v1::Endpoints& endpoints, const core::v1::Endpoints* old,
+void ValidateEndpoints(const core::v1::Endpoints& endpoints, bool allow_loopback,
                        const Field& root);
 void ValidateEndpointSlice(const discovery::v1::EndpointSlice& slice,
-                           const discovery::v1::EndpointSlice* old, const Field& root);
+                           const discovery::v1::EndpointSlice* old, bool allow_loopback,
+                           const Field& root);
 
 }  // namespace keelson::rules

@@ -101,10 +101,19 @@ Value SliceAddressesCell(const EndpointSlice& slice) {
 }  // namespace
 
 absl::Status AddEndpoints(Catalog& catalog) {
+  const bool loopback = catalog.options().allow_loopback_backends;
+  const auto validate = [loopback](const Endpoints& now, const Endpoints*,
+                                   const rules::Field& root) {
+    rules::ValidateEndpoints(now, loopback, root);
+  };
+  const auto validate_slice = [loopback](const EndpointSlice& now, const EndpointSlice* old,
+                                         const rules::Field& root) {
+    rules::ValidateEndpointSlice(now, old, loopback, root);
+  };
   KEELSON_RETURN_IF_ERROR(catalog.Add(Builtin<Endpoints>()
                                           .StoredUnder("services/endpoints")
                                           .CreateOnUpdate()
-                                          .Validate(rules::ValidateEndpoints)
+                                          .Validate(validate)
                                           .Name()
                                           .Column(Text("Endpoints"), EndpointsCell)
                                           .Age()));
@@ -113,7 +122,7 @@ absl::Status AddEndpoints(Catalog& catalog) {
   return catalog.Add(Builtin<EndpointSlice>()
                          .Prepare(PrepareSlice)
                          .Generation(SliceChanged)
-                         .Validate(rules::ValidateEndpointSlice, WarnOfSlice)
+                         .Validate(validate_slice, WarnOfSlice)
                          .Name()
                          .Column(Text("AddressType"),
                                  [](const EndpointSlice& s) -> Value { return s.address_type(); })
