@@ -11,7 +11,9 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "keelson/client/client.h"
+#include "keelson/node/dns.h"
 #include "keelson/node/runtime.h"
+#include "keelson/node/volume.h"
 
 namespace keelson::node {
 
@@ -37,6 +39,11 @@ struct NodeOptions {
   std::map<std::string, std::string> labels;
   // Quantities by resource. All of it is allocatable.
   std::map<std::string, std::string> capacity = {{"cpu", "1"}, {"memory", "1Gi"}, {"pods", "110"}};
+  ClusterDns dns;
+  // The host's file, read for each new sandbox. If empty, LoopbackDns stands in for it.
+  std::string resolv_conf;
+  // A pod with a volume that none of them handles does not run.
+  VolumePlugins volumes;
   ImageCollection images;
 };
 

@@ -13,6 +13,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "keelson/base/context.h"
+#include "keelson/node/dns.h"
 
 namespace keelson::node {
 
@@ -20,15 +21,6 @@ struct PodIdentity {
   std::string namespace_name;
   std::string name;
   std::string uid;
-};
-
-// The content of a resolv.conf.
-struct DnsSettings {
-  std::vector<std::string> servers;
-  std::vector<std::string> searches;
-  std::vector<std::string> options;  // "name" or "name:value".
-
-  bool operator==(const DnsSettings&) const = default;
 };
 
 struct PortMapping {
@@ -43,7 +35,7 @@ struct SandboxConfig {
   PodIdentity pod;
   std::uint32_t attempt = 0;  // Rises with each new sandbox of a pod.
   std::string hostname;       // Empty on the host's network.
-  DnsSettings dns;
+  DnsConfig dns;
   std::vector<PortMapping> ports;  // Empty on the host's network.
   bool host_network = false;
   bool host_pid = false;
