@@ -42,10 +42,9 @@ absl::Status ValidateServerOptions(const ApiServerOptions& options) {
 }
 
 // A request's way through the server.
-absl::StatusOr<http::Response> RunPipeline(const Context& ctx, const RouteTable& table,
-                                           Exchange& exchange) {
+absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchange) {
   const ApiServerLimits& limits = exchange.options.limits;
-  KEELSON_ASSIGN_OR_RETURN(exchange.info, ParseRequest(exchange.request));
+  KEELSON_ASSIGN_OR_RETURN(exchange.info, ParseRequest(exchange.request, exchange.table));
   KEELSON_ASSIGN_OR_RETURN(const absl::Duration timeout,
                            ReadTimeout(exchange.info.query, limits.request_timeout));
   exchange.call.ctx = ctx.WithTimeout(timeout);
@@ -55,8 +54,7 @@ absl::StatusOr<http::Response> RunPipeline(const Context& ctx, const RouteTable&
     return MakeError(Reason::kRequestEntityTooLarge,
                      Cat("Request entity too large: limit is ", limits.max_body_size));
   }
-  return exchange.info.access.is_resource() ? ServeResource(exchange, table)
-                                            : ServePath(exchange, table);
+  return exchange.info.access.is_resource() ? ServeResource(exchange) : ServePath(exchange);
 }
 
 Reason ReasonForRefusal(int status) {
@@ -154,14 +152,15 @@ absl::Status ApiServer::Mount(std::string path, std::shared_ptr<http::Handler> h
 
 http::Response ApiServer::Handle(const Context& ctx, http::Request request) {
   const auto start = std::chrono::steady_clock::now();
-  apiserver::Exchange exchange{.options = state_->options(), .request = request};
+  const std::shared_ptr<const RouteTable> table = state_->table();
+  apiserver::Exchange exchange{.options = state_->options(), .table = *table, .request = request};
   std::string& cause = exchange.withheld_cause;
-  absl::StatusOr<http::Response> response = apiserver::Guarded(
-      cause, [&] { return apiserver::RunPipeline(ctx, *state_->table(), exchange); });
+  absl::StatusOr<http::Response> response =
+      apiserver::Guarded(cause, [&] { return apiserver::RunPipeline(ctx, exchange); });
   if (!response.ok()) {
     meta::v1::Status status = apiserver::FailureStatus(response.status());
     if (cause.empty()) cause = apiserver::LoggableCause(status, !request.body.empty());
-    response = apiserver::FailureReply(request, exchange.info.query, std::move(status));
+    response = apiserver::FailureReply(request, *table, exchange.info.query, std::move(status));
   }
   apiserver::AddWarnings(exchange.warnings, response->headers);
   apiserver::LogRequest(exchange.options.logger, request,
@@ -177,7 +176,7 @@ http::Response ApiServer::Refuse(const http::Request& request, int status, std::
   refusal.set_code(status);
   if (status == 429 || status == 503) refusal.mutable_details()->set_retry_after_seconds(1);
   apiserver::LogRequest(state_->options().logger, request, {.status = status, .cause = why});
-  return apiserver::FailureReply(request, {}, std::move(refusal));
+  return apiserver::FailureReply(request, *state_->table(), {}, std::move(refusal));
 }
 
 }  // namespace keelson

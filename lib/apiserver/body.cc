@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "apiserver/dialect.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -89,11 +90,13 @@ absl::StatusOr<Object> Pruned(const rest::Route& route, absl::StatusOr<Object> d
   return decoded;
 }
 
-absl::StatusOr<Object> DecodeBody(const Exchange& exchange, Format format,
-                                  FieldValidation validation) {
-  const rest::Route& route = exchange.endpoint->route;
+absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& reader,
+                                  Format sent_format, FieldValidation validation) {
+  const rest::Route& route = reader.route;
   const Kind& kind = route.wire_kind();
-  const std::string& body = exchange.request.body;
+  const SpelledBody spelled(reader.dialect(), kind, exchange.request.body, sent_format);
+  const std::string_view body = spelled.bytes();
+  const Format format = spelled.format();
   KEELSON_RETURN_IF_ERROR(route.custom && !route.body ? CheckCustomKind(body, format, kind)
                                                       : CheckClaimedKind(body, format, kind.gvk));
   DecodeReport report;
@@ -106,13 +109,16 @@ absl::StatusOr<Object> DecodeBody(const Exchange& exchange, Format format,
   return object;
 }
 
-absl::StatusOr<Object> FromWire(const Exchange& exchange, Object object) {
-  const Endpoint& endpoint = *exchange.endpoint;
-  endpoint.scheme.Default(object);
-  if (endpoint.is_view) {
-    const GroupVersionKind& own = endpoint.route.service->kind().gvk;
-    KEELSON_ASSIGN_OR_RETURN(object, endpoint.scheme.Convert(std::move(object), own));
-    endpoint.scheme.Default(object);
+absl::StatusOr<Object> FromWire(const Exchange& exchange, const Endpoint& reader, Object object,
+                                const Object* current) {
+  reader.scheme.Default(object);
+  if (reader.is_view) {
+    const rest::Route& route = reader.route;
+    KEELSON_ASSIGN_OR_RETURN(
+        object, current != nullptr && route.merge
+                    ? route.merge(*current, object)
+                    : reader.scheme.Convert(std::move(object), route.service->kind().gvk));
+    reader.scheme.Default(object);
   }
   if (ObjectMeta* metadata = object.mutable_metadata()) {
     KEELSON_RETURN_IF_ERROR(MatchUrl(exchange, *metadata));

@@ -20,16 +20,17 @@ absl::Status ComplainOfFields(const Exchange& exchange, FieldValidation validati
 absl::StatusOr<Object> Pruned(const rest::Route& route, absl::StatusOr<Object> decoded,
                               DecodeReport* report);
 
-// The request's body as the route's wire kind, not yet defaulted.
+// The request's body as the wire kind of `reader`, which is its BodyEndpoint. Not yet defaulted.
 //
 // BadRequest: it is malformed, claims another kind, or fails strict validation.
-absl::StatusOr<Object> DecodeBody(const Exchange& exchange, Format format,
+absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& reader, Format format,
                                   FieldValidation validation);
 
-// Turns an object of the wire kind into what the service takes: defaulted, of the service's kind,
-// and in the URL's namespace.
+// Turns an object of `reader`'s wire kind into what the service takes: defaulted, of the service's
+// kind, and in the URL's namespace. `current` is the object that it updates, or null.
 //
 // BadRequest: its name or namespace contradicts the URL's.
-absl::StatusOr<Object> FromWire(const Exchange& exchange, Object object);
+absl::StatusOr<Object> FromWire(const Exchange& exchange, const Endpoint& reader, Object object,
+                                const Object* current);
 
 }  // namespace keelson::apiserver

@@ -167,11 +167,12 @@ Value AggregatedDiscovery(const RouteTable& table, bool core) {
                           {"metadata", Value::Map()}};
   Value::Array& items = list.Ensure("items").mutable_array();
   for (const auto& group : table.groups()) {
-    if (group->name.empty() != core) continue;
+    const std::vector<const VersionRoutes*> advertised = group->Advertised();
+    if (group->name.empty() != core || advertised.empty()) continue;
     Value& item = items.emplace_back(Value::Map{{"metadata", Value::Map()}});
     if (!core) item.Ensure("metadata").Ensure("name") = group->name;
     Value::Array& versions = item.Ensure("versions").mutable_array();
-    for (const auto& version : group->versions) versions.push_back(AggregatedVersion(*version));
+    for (const VersionRoutes* version : advertised) versions.push_back(AggregatedVersion(*version));
   }
   return list;
 }

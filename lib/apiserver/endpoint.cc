@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "apiserver/dialect.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 
@@ -23,6 +24,9 @@ absl::Status CheckRoute(const rest::Route& route) {
     return refuse("needs a group, a version, a plural and a subresource that can be in a URL");
   }
   if (!route.table.columns.empty() && !route.table.cells) return refuse("has columns but no cells");
+  if (route.dialect != nullptr && route.wire_kind().prototype == nullptr) {
+    return refuse("has a dialect, and so needs a message type");
+  }
   return absl::OkStatus();
 }
 
@@ -40,7 +44,7 @@ Endpoint::Endpoint(rest::Route source, const Scheme& server_scheme)
   const Kind& own = service->kind();
   admission_resource = (route.body || own.plural.empty() ? route.resource : own).group_resource();
   is_view = route.wire_kind().gvk != own.gvk;
-  has_protobuf = route.protobuf && route.wire_kind().prototype != nullptr;
+  has_protobuf = route.protobuf && route.wire_kind().prototype != nullptr && dialect() == nullptr;
 
   getter = dynamic_cast<rest::Getter*>(service);
   creator = dynamic_cast<rest::Creator*>(service);
@@ -76,6 +80,12 @@ bool Endpoint::Serves(Verb verb) const {
   return false;
 }
 
+bool Endpoint::Takes(PatchType type) const {
+  if (dialect() != nullptr) return type != PatchType::kApply;
+  // A custom kind, which has no protobuf form, takes no strategic merge patch.
+  return type != PatchType::kStrategic || has_protobuf;
+}
+
 std::vector<std::string_view> Endpoint::VerbNames() const {
   std::vector<std::string_view> names;
   for (const Verb verb : {Verb::kCreate, Verb::kDelete, Verb::kDeleteCollection, Verb::kGet,
@@ -93,6 +103,11 @@ std::string Endpoint::Name() const {
 }
 
 SharedObject Endpoint::ToWire(SharedObject object) const {
+  if (dialect() != nullptr && object.gvk() == KindOf<meta::v1::Status>().gvk) {
+    const auto status = object.object();
+    if (!status.ok()) return object;  // Encoding it fails likewise.
+    return SharedObject(SpelledStatus(dialect(), (*status)->As<meta::v1::Status>()));
+  }
   if (!is_view || object.gvk() != route.service->kind().gvk) return object;
   return object.View(scheme, route.wire_kind().gvk);
 }

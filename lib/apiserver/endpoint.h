@@ -20,14 +20,15 @@ struct Endpoint {
   Endpoint(rest::Route source, const Scheme& server_scheme);
 
   bool Serves(Verb verb) const;
-  // A custom kind, which has no protobuf form, takes no strategic merge patch.
-  bool Takes(PatchType type) const { return type != PatchType::kStrategic || has_protobuf; }
+  bool Takes(PatchType type) const;
+  // Null for most.
+  const rest::Dialect* dialect() const { return route.dialect.get(); }
   // The names of the verbs that it serves, in the order of discovery.
   std::vector<std::string_view> VerbNames() const;
   // "pods", or "pods/status".
   std::string Name() const;
   // What a service answered with, as the route's wire kind. A reply of another kind than the
-  // service's own, such as a Status, stays as it is.
+  // service's own stays as it is, but for a Status in a dialect.
   SharedObject ToWire(SharedObject object) const;
 
   rest::Route route;

@@ -12,9 +12,13 @@
 
 namespace keelson::apiserver {
 
+class RouteTable;
+
 // One request on its way through the server. Each step fills in what the later ones need.
 struct Exchange {
   const ApiServerOptions& options;
+  // As it was when the request came.
+  const RouteTable& table;
   http::Request& request;
   RequestInfo info;
   rest::Call call;

@@ -44,7 +44,9 @@ void RecordWrite(const Exchange& exchange, const Object* current, Object& object
     metadata->clear_deletion_timestamp();
     metadata->clear_deletion_grace_period_seconds();
   }
-  RecordUpdate(exchange.endpoint->route.wire_kind(), current, object, ManagerOf(exchange));
+  const rest::Route& route = exchange.endpoint->route;
+  RecordUpdate(route.dialect != nullptr ? route.service->kind() : route.wire_kind(), current,
+               object, ManagerOf(exchange));
 }
 
 void NoteClearedOwners(const Value& json, Object& object) {

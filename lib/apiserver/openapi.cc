@@ -210,7 +210,7 @@ Value DescribeVersions(const std::vector<const VersionRoutes*>& versions) {
 Value DescribeInV2(const RouteTable& table) {
   std::vector<const VersionRoutes*> versions;
   for (const auto& group : table.groups()) {
-    for (const auto& version : group->versions) versions.push_back(version.get());
+    for (const VersionRoutes* version : group->Advertised()) versions.push_back(version);
   }
   return ToOpenApiV2(DescribeVersions(versions));
 }
@@ -229,7 +229,7 @@ const Document& OpenApiIndex(const RouteTable& table) {
   return table.documents().openapi_index.Get([&] {
     std::vector<Value::Map::Member> paths;
     for (const auto& group : table.groups()) {
-      for (const auto& version : group->versions) {
+      for (const VersionRoutes* version : group->Advertised()) {
         paths.emplace_back(version->Path().substr(1),
                            Value::Map{{"serverRelativeURL", OpenApiUrl(*version)}});
       }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "apiserver/dialect.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -86,6 +87,12 @@ absl::Status CheckWatchQuery(std::string_view match, bool has_initial_events, bo
   return OptionsError("ListOptions", errors);
 }
 
+absl::StatusOr<LabelSelector> ReadLabelSelector(const RequestInfo& info) {
+  return LabelSelector::Parse(info.query.Text(info.dialect != nullptr
+                                                  ? std::string_view(info.dialect->labels_parameter)
+                                                  : "labelSelector"));
+}
+
 // A view's selector, in the names that the route's service knows.
 absl::StatusOr<FieldSelector> RenameFields(const FieldSelector& fields, const rest::Route& route) {
   std::vector<FieldSelector::Requirement> requirements = fields.requirements();
@@ -116,16 +123,18 @@ absl::StatusOr<FieldSelector> ReadFieldSelector(const Exchange& exchange) {
   return fields;
 }
 
-absl::StatusOr<meta::v1::DeleteOptions> DeleteOptionsInBody(const http::Request& request) {
+absl::StatusOr<meta::v1::DeleteOptions> DeleteOptionsInBody(const Exchange& exchange) {
+  const http::Request& request = exchange.request;
   KEELSON_ASSIGN_OR_RETURN(const Format format, BodyFormat(request.headers, /*protobuf=*/true));
   const Kind& kind = KindOf<meta::v1::DeleteOptions>();
+  const SpelledBody body(exchange.endpoint->dialect(), kind, request.body, format);
   // Clients send it under any apiVersion.
-  KEELSON_ASSIGN_OR_RETURN(const GroupVersionKind claimed, PeekKind(request.body, format));
+  KEELSON_ASSIGN_OR_RETURN(const GroupVersionKind claimed, PeekKind(body.bytes(), body.format()));
   if (!claimed.kind.empty() && claimed.kind != kind.gvk.kind) {
     return BadRequestError(
         Cat("the body of a DELETE must be DeleteOptions, not ", Quote(claimed.kind)));
   }
-  KEELSON_ASSIGN_OR_RETURN(Object object, Decode(request.body, format, kind));
+  KEELSON_ASSIGN_OR_RETURN(Object object, Decode(body.bytes(), body.format(), kind));
   return std::move(object.As<meta::v1::DeleteOptions>());
 }
 
@@ -159,7 +168,7 @@ absl::StatusOr<rest::ListOptions> ReadListOptions(const Exchange& exchange) {
   using Match = rest::ListOptions::Match;
   const Query& query = exchange.info.query;
   rest::ListOptions options;
-  KEELSON_ASSIGN_OR_RETURN(options.labels, LabelSelector::Parse(query.Text("labelSelector")));
+  KEELSON_ASSIGN_OR_RETURN(options.labels, ReadLabelSelector(exchange.info));
   KEELSON_ASSIGN_OR_RETURN(options.fields, ReadFieldSelector(exchange));
   KEELSON_ASSIGN_OR_RETURN(const auto limit, query.Integer("limit"));
   KEELSON_RETURN_IF_ERROR(query.Integer("timeoutSeconds").status());
@@ -177,7 +186,7 @@ absl::StatusOr<WatchRequest> ReadWatchRequest(const Exchange& exchange) {
   const Query& query = exchange.info.query;
   WatchRequest request;
   rest::WatchOptions& options = request.options;
-  KEELSON_ASSIGN_OR_RETURN(options.labels, LabelSelector::Parse(query.Text("labelSelector")));
+  KEELSON_ASSIGN_OR_RETURN(options.labels, ReadLabelSelector(exchange.info));
   KEELSON_ASSIGN_OR_RETURN(options.fields, ReadFieldSelector(exchange));
   KEELSON_ASSIGN_OR_RETURN(const auto timeout, query.Integer("timeoutSeconds"));
   KEELSON_RETURN_IF_ERROR(query.Integer("limit").status());
@@ -231,7 +240,7 @@ absl::StatusOr<rest::DeleteOptions> ReadDeleteOptions(const Exchange& exchange) 
   meta::v1::DeleteOptions& sent = options.request;
   KEELSON_ASSIGN_OR_RETURN(sent, exchange.request.body.empty()
                                      ? DeleteOptionsInQuery(exchange.info.query)
-                                     : DeleteOptionsInBody(exchange.request));
+                                     : DeleteOptionsInBody(exchange));
   FieldErrors errors;
   if (sent.has_propagation_policy()) {
     if (sent.has_orphan_dependents()) {

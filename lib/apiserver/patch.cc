@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "apiserver/body.h"
+#include "apiserver/dialect.h"
 #include "apiserver/failure.h"
 #include "apiserver/managed_fields.h"
 #include "apiserver/options.h"
@@ -81,7 +82,7 @@ void FindUnknownOperationFields(const Value& patch, std::vector<std::string>& pa
 // itself.
 absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, PatchType type, const Object& current,
                                     DecodeReport* report) {
-  const absl::StatusOr<Value> patch = ParseJson(
+  absl::StatusOr<Value> patch = ParseJson(
       exchange.request.body, {.duplicates = report ? &report->duplicate_fields : nullptr});
   if (!patch.ok()) return BadRequestError(Cat("error decoding patch: ", patch.status().message()));
   if (type == PatchType::kMerge && !patch->is_map()) {
@@ -90,6 +91,7 @@ absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, PatchType type, co
   if (report != nullptr) FindUnknownOperationFields(*patch, report->unknown_fields);
 
   const Endpoint& endpoint = *exchange.endpoint;
+  Respell(endpoint.dialect(), endpoint.route.wire_kind(), *patch);
   Object view;
   if (endpoint.is_view) {
     KEELSON_ASSIGN_OR_RETURN(view,
@@ -97,6 +99,8 @@ absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, PatchType type, co
   }
   absl::StatusOr<Value> patched =
       patch::PatchedValue(endpoint.is_view ? view : current, type, *patch);
+  // What a JSON patch adds has no place in the kind until it has been applied.
+  if (patched.ok()) Respell(endpoint.dialect(), endpoint.route.wire_kind(), *patched);
   if (!IsInvalid(patched.status())) return patched;
   return RoutingError(Reason::kInvalid, ToStd(patched.status().message()));
 }
@@ -117,7 +121,7 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
       object.ok() ? ComplainOfFields(exchange, validation, report) : object.status();
   if (!fault.ok()) return BadResultError(ToStd(fault.message()));
   NoteClearedOwners(patched, *object);
-  return FromWire(exchange, *std::move(object));
+  return FromWire(exchange, *exchange.endpoint, *std::move(object), &current);
 }
 
 absl::StatusOr<http::Response> ServeApply(const Exchange& exchange, const WriteOptions& options) {
@@ -133,7 +137,7 @@ absl::StatusOr<http::Response> ServeApply(const Exchange& exchange, const WriteO
                              ServerSideApply(exchange.endpoint->route.wire_kind(), current,
                                              *configuration, ManagerOf(exchange), options.force));
     KEELSON_RETURN_IF_ERROR(ComplainOfFields(exchange, options.field_validation, report));
-    return FromWire(exchange, std::move(object));
+    return FromWire(exchange, *exchange.endpoint, std::move(object), current);
   });
 }
 

@@ -112,7 +112,7 @@ absl::StatusOr<http::Response> ServeOpenApi(const Exchange& exchange, const Rout
   if (path.empty()) return CacheableReply(exchange.request, {}, OpenApiIndex(table));
   const GroupVersion name = ParseVersionPath(path).value_or(GroupVersion());
   const VersionRoutes* version = table.FindVersion(name.group, name.version);
-  if (version == nullptr) return PageNotFound();
+  if (version == nullptr || version->dialect() != nullptr) return PageNotFound();
 
   const Document& document = OpenApiDocument(*version);
   const std::string_view hash = exchange.info.query.Text("hash");
@@ -152,7 +152,8 @@ http::Response ServeMount(const Exchange& exchange, http::Handler& handler) {
 
 }  // namespace
 
-absl::StatusOr<http::Response> ServePath(Exchange& exchange, const RouteTable& table) {
+absl::StatusOr<http::Response> ServePath(Exchange& exchange) {
+  const RouteTable& table = exchange.table;
   std::string_view path = exchange.info.access.path;
   if (http::Handler* handler = table.FindMount(path)) return ServeMount(exchange, *handler);
   if (path.ends_with('/')) path.remove_suffix(1);

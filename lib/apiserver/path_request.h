@@ -9,6 +9,6 @@
 namespace keelson::apiserver {
 
 // Answers an authorized request that names no resource: discovery, OpenAPI, health or a mount.
-absl::StatusOr<http::Response> ServePath(Exchange& exchange, const RouteTable& table);
+absl::StatusOr<http::Response> ServePath(Exchange& exchange);
 
 }  // namespace keelson::apiserver

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "apiserver/dialect.h"
 #include "apiserver/failure.h"
 #include "apiserver/json_indenter.h"
 #include "apiserver/table.h"
@@ -58,6 +59,7 @@ class ListStream final : public http::Stream {
   ListStream(const Exchange& exchange, rest::ListResult list)
       : endpoint_(exchange.endpoint),
         logger_(exchange.options.logger),
+        head_(ListHead(exchange, list.metadata)),
         encoder_(exchange.representation.shape == Shape::kMetadata
                      ? KindOf<meta::v1::PartialObjectMetadata>()
                      : endpoint_->route.wire_kind(),
@@ -67,9 +69,9 @@ class ListStream final : public http::Stream {
 
   // Returns whether more follows.
   absl::StatusOr<bool> AppendPiece(std::string& out) {
-    if (!indenter_) return encoder_.Next(out, out.size() + kPieceSize);
+    if (!indenter_) return AppendCompact(out);
     std::string compact;
-    absl::StatusOr<bool> more = encoder_.Next(compact, kPieceSize);
+    absl::StatusOr<bool> more = AppendCompact(compact);
     indenter_->Append(compact, out);
     return more;
   }
@@ -87,8 +89,18 @@ class ListStream final : public http::Stream {
   }
 
  private:
+  absl::StatusOr<bool> AppendCompact(std::string& out) {
+    const std::size_t start = out.size();
+    absl::StatusOr<bool> more = encoder_.Next(out, start + kPieceSize);
+    if (more.ok() && !head_.empty()) {
+      out.replace(start, out.find(R"("items":[)", start) - start, std::exchange(head_, {}));
+    }
+    return more;
+  }
+
   const std::shared_ptr<const Endpoint> endpoint_;
   const Logger logger_;
+  std::string head_;  // A dialect's, until it has taken the place of the encoder's.
   ListEncoder encoder_;
   std::optional<JsonIndenter> indenter_;
 };
@@ -157,13 +169,18 @@ absl::StatusOr<http::Response> CacheableReply(const http::Request& request,
   return response;
 }
 
-http::Response FailureReply(const http::Request& request, const Query& query,
-                            meta::v1::Status status) {
+http::Response FailureReply(const http::Request& request, const RouteTable& table,
+                            const Query& query, meta::v1::Status status) {
   const int code = status.code();
   const int retry_after = status.details().retry_after_seconds();
+  const rest::Dialect* dialect = DialectOfTarget(request.target, table);
+  const Offer offer{.yaml = dialect == nullptr, .protobuf = dialect == nullptr};
   const Representation representation =
-      Negotiate(request.headers, query, Offer()).value_or(Representation());
-  const absl::StatusOr<std::string> bytes = Encode(std::move(status), representation.format);
+      Negotiate(request.headers, query, offer).value_or(Representation());
+  std::string thrown;
+  const absl::StatusOr<std::string> bytes = Guarded(thrown, [&] {
+    return Encode(SpelledStatus(dialect, std::move(status)), representation.format);
+  });
   if (!bytes.ok()) return TextResponse(code, std::string(bytes.status().message()));
   http::Response response = BytesReply(representation, *bytes);
   response.status = code;

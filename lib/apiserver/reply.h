@@ -36,8 +36,8 @@ absl::StatusOr<http::Response> CacheableReply(const http::Request& request,
                                               const Document& document);
 
 // The one way in which a failure leaves the server.
-http::Response FailureReply(const http::Request& request, const Query& query,
-                            meta::v1::Status status);
+http::Response FailureReply(const http::Request& request, const RouteTable& table,
+                            const Query& query, meta::v1::Status status);
 
 // Long and many warnings are cut short, as clients limit the size of headers.
 void AddWarnings(const std::vector<std::string>& warnings, http::Headers& headers);

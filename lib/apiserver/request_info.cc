@@ -5,10 +5,14 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "apiserver/route_table.h"
 #include "base/strings.h"
+#include "http/escape.h"
+#include "keelson/base/status_macros.h"
 #include "keelson/http/url.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/validation.h"
+#include "keelson/rest/dialect.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -42,21 +46,28 @@ void ParseNamespace(Segments& path, RequestInfo& info) {
   path = ahead;
 }
 
+// Reads /api/VERSION or /apis/GROUP/VERSION. The version is empty for any other path.
+std::pair<std::string_view, std::string_view> TakeGroupVersion(Segments& path) {
+  const std::string_view root = path.Take();
+  const std::string_view group = root == "apis" ? path.Take() : "";
+  if (root != "api" && group.empty()) return {};
+  return {group, path.Take()};
+}
+
 // Leaves `info` alone unless the path reaches a resource.
-void ParseResourcePath(RequestInfo& info) {
+void ParseResourcePath(const RouteTable& table, RequestInfo& info) {
   Access& access = info.access;
   Segments path(access.path);
-  const std::string_view root = path.Take();
-  if (root != "api" && root != "apis") return;
-  const std::string_view group = root == "apis" ? path.Take() : "";
-  const std::string_view version = path.Take();
-  if ((root == "apis" && group.empty()) || version.empty() || path.Peek().empty()) return;
+  const auto [group, version] = TakeGroupVersion(path);
+  if (version.empty() || path.Peek().empty()) return;
+  info.routes = table.FindVersion(group, version);
+  if (info.routes != nullptr) info.dialect = info.routes->dialect();
 
   if (Segments ahead = path; ahead.Take() == "watch" && !ahead.Peek().empty()) {
     info.watch_prefix = true;
     path = ahead;
   }
-  ParseNamespace(path, info);
+  if (info.dialect == nullptr || !info.dialect->namespace_in_query) ParseNamespace(path, info);
   access.resource = {std::string(group), std::string(version), std::string(path.Take())};
   info.named = !path.done();
   access.name = path.Take();
@@ -64,6 +75,39 @@ void ParseResourcePath(RequestInfo& info) {
   access.subresource = path.Take();
   info.unroutable = !path.done() || (info.named && access.name.empty()) ||
                     (has_subresource && access.subresource.empty());
+}
+
+// `own` is the resource's endpoint, or null.
+absl::Status ParseNamespaceParameter(std::string_view method, const Endpoint* own,
+                                     RequestInfo& info) {
+  Access& access = info.access;
+  if (own != nullptr && !own->route.resource.namespaced) {
+    // A rule for one namespace must not come to cover what lies in none.
+    if (access.resource.resource == "namespaces") access.namespace_ = access.name;
+    return absl::OkStatus();
+  }
+  access.namespace_ = info.query.Text("namespace");
+  if (access.namespace_.empty() && (info.named || method == "POST")) access.namespace_ = "default";
+  info.in_namespace = !access.namespace_.empty();
+  if (!info.in_namespace || IsPathSegment(access.namespace_)) return absl::OkStatus();
+  return BadRequestError(Cat("the namespace ", Quote(Abbreviate(access.namespace_)),
+                             " is invalid: it may not be '.' or '..', or contain '/' or '%'"));
+}
+
+// Makes `info.access` what it would be for the same request in the service's own version. Returns
+// the service's kind, or null if there is no such resource.
+absl::StatusOr<const Kind*> TranslateDialect(std::string_view method, RequestInfo& info) {
+  const auto own = info.routes->Find(info.access.resource.resource, "");
+  const Kind* kind = own != nullptr ? &own->route.service->kind() : nullptr;
+  if (kind == nullptr) {
+    info.unroutable = true;
+  } else if (!kind->plural.empty()) {
+    info.alias = std::exchange(info.access.resource, kind->gvr());
+  }
+  if (info.dialect->namespace_in_query && !info.in_namespace) {
+    KEELSON_RETURN_IF_ERROR(ParseNamespaceParameter(method, own.get(), info));
+  }
+  return kind;
 }
 
 Verb ResourceVerb(std::string_view method, const RequestInfo& info) {
@@ -79,9 +123,17 @@ Verb ResourceVerb(std::string_view method, const RequestInfo& info) {
   return Verb::kOther;
 }
 
+absl::StatusOr<FieldSelector> FieldsInQuery(const RequestInfo& info, const Kind* own) {
+  if (info.dialect == nullptr) return FieldSelector::Parse(info.query.Text("fieldSelector"));
+  absl::StatusOr<FieldSelector> sent =
+      FieldSelector::Parse(info.query.Text(info.dialect->fields_parameter));
+  if (!sent.ok() || own == nullptr || !info.dialect->read_fields) return sent;
+  return info.dialect->read_fields(*own, *sent);
+}
+
 // A selector that fixes the name lets a rule for that one name allow a list or a watch.
-void ParseFieldSelector(RequestInfo& info) {
-  const auto& fields = info.fields.emplace(FieldSelector::Parse(info.query.Text("fieldSelector")));
+void ParseFieldSelector(const Kind* own, RequestInfo& info) {
+  const auto& fields = info.fields.emplace(FieldsInQuery(info, own));
   if (!fields.ok() || info.named || info.verb == Verb::kDeleteCollection) return;
   const std::optional<std::string_view> name = fields->RequiredValue("metadata.name");
   if (name && IsPathSegment(*name)) info.access.name = *name;
@@ -95,24 +147,37 @@ std::string_view VerbName(Verb verb) {
   return kNames[static_cast<int>(verb)];
 }
 
-absl::StatusOr<RequestInfo> ParseRequest(const http::Request& request) {
+absl::StatusOr<RequestInfo> ParseRequest(const http::Request& request, const RouteTable& table) {
   absl::StatusOr<http::Target> target = http::Target::Parse(request.target);
   if (!target.ok()) return BadRequestError(ToStd(target.status().message()));
   RequestInfo info;
   info.access.path = std::move(target->path);
   info.query = Query(std::move(target->query));
-  ParseResourcePath(info);
+  ParseResourcePath(table, info);
   if (!info.access.is_resource()) {
     info.access.verb = absl::AsciiStrToLower(request.method);
     return info;
+  }
+  const Kind* own = nullptr;
+  if (info.dialect != nullptr) {
+    KEELSON_ASSIGN_OR_RETURN(own, TranslateDialect(request.method, info));
   }
   info.verb = ResourceVerb(request.method, info);
   info.access.verb = VerbName(info.verb);
   if (info.verb == Verb::kList || info.verb == Verb::kWatch ||
       info.verb == Verb::kDeleteCollection) {
-    ParseFieldSelector(info);
+    ParseFieldSelector(own, info);
   }
   return info;
+}
+
+const rest::Dialect* DialectOfTarget(std::string_view target, const RouteTable& table) {
+  std::string decoded;
+  http::AppendUnescaped(decoded, target.substr(0, target.find('?')));
+  Segments path(decoded);
+  const auto [group, version] = TakeGroupVersion(path);
+  const VersionRoutes* routes = table.FindVersion(group, version);
+  return routes != nullptr ? routes->dialect() : nullptr;
 }
 
 bool IsPathSegment(std::string_view name) {

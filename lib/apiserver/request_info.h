@@ -10,7 +10,14 @@
 #include "keelson/http/message.h"
 #include "keelson/meta/selector.h"
 
+namespace keelson::rest {
+struct Dialect;
+}  // namespace keelson::rest
+
 namespace keelson::apiserver {
+
+class RouteTable;
+struct VersionRoutes;
 
 enum class Verb {
   kOther,
@@ -30,12 +37,19 @@ std::string_view VerbName(Verb verb);
 // The one reading of a request's method and target. Authorization and routing both go by it, so
 // no spelling of a path can mean one thing to a rule and another to a resource.
 struct RequestInfo {
+  const GroupVersionResource& resource_in_url() const { return alias ? *alias : access.resource; }
+
   Access access;
   Query query;
 
   // The rest is for a resource request.
   Verb verb = Verb::kOther;
-  // The path has /namespaces/NAME/ in front of the resource.
+  // Those of the URL's version, or null. The route table keeps them alive.
+  const VersionRoutes* routes = nullptr;
+  const rest::Dialect* dialect = nullptr;
+  // A dialect's names for the resource in `access`.
+  std::optional<GroupVersionResource> alias;
+  // The path has /namespaces/NAME/ in front of the resource, or a dialect has the like.
   bool in_namespace = false;
   // The path has a name, as opposed to a field selector giving `access` one.
   bool named = false;
@@ -48,7 +62,10 @@ struct RequestInfo {
 };
 
 // BadRequest: the target is malformed.
-absl::StatusOr<RequestInfo> ParseRequest(const http::Request& request);
+absl::StatusOr<RequestInfo> ParseRequest(const http::Request& request, const RouteTable& table);
+
+// That of the version that `target` lies in, even if the rest of it is malformed. Null for most.
+const rest::Dialect* DialectOfTarget(std::string_view target, const RouteTable& table);
 
 // Whether `name` can stand in a URL as it is: not empty, "." or "..", and with no '/' or '%'.
 bool IsPathSegment(std::string_view name);

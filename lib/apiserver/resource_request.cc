@@ -53,11 +53,13 @@ absl::Status NoEndpointError(const VersionRoutes* version, const Access& access)
 
 Offer OfferFor(const Endpoint& endpoint, Verb verb) {
   const bool is_list = verb == Verb::kList || verb == Verb::kDeleteCollection;
+  const bool stream = verb == Verb::kWatch || verb == Verb::kList;
+  if (endpoint.dialect() != nullptr) return {.yaml = false, .protobuf = false, .stream = stream};
   return {.yaml = verb != Verb::kWatch,
           .protobuf = endpoint.has_protobuf,
           .table = true,
           .metadata_kind = is_list ? "PartialObjectMetadataList" : "PartialObjectMetadata",
-          .stream = verb == Verb::kWatch || verb == Verb::kList};
+          .stream = stream};
 }
 
 void DescribeCall(Exchange& exchange) {
@@ -66,7 +68,7 @@ void DescribeCall(Exchange& exchange) {
   if (exchange.info.in_namespace) call.namespace_ = access.namespace_;
   // A watch of one object is a watch of the collection, with a selector.
   if (exchange.info.named && exchange.info.verb != Verb::kWatch) call.name = access.name;
-  call.version = access.resource.group_version();
+  call.version = exchange.info.resource_in_url().group_version();
   call.warnings = &exchange.warnings;
   const std::string& deprecation = exchange.endpoint->route.deprecation_warning;
   if (!deprecation.empty()) call.Warn(deprecation);
@@ -112,11 +114,12 @@ absl::StatusOr<http::Response> ServeVerb(const Exchange& exchange) {
 
 }  // namespace
 
-absl::StatusOr<http::Response> ServeResource(Exchange& exchange, const RouteTable& table) {
+absl::StatusOr<http::Response> ServeResource(Exchange& exchange) {
   const RequestInfo& info = exchange.info;
-  const GroupVersionResource& resource = info.access.resource;
-  const VersionRoutes* version = table.FindVersion(resource.group, resource.version);
-  if (version == nullptr && !resource.group.empty() && table.FindGroup(resource.group) == nullptr) {
+  const GroupVersionResource& resource = info.resource_in_url();
+  const VersionRoutes* version = info.routes;
+  if (version == nullptr && !resource.group.empty() &&
+      exchange.table.FindGroup(resource.group) == nullptr) {
     return PageNotFound();
   }
   if (version != nullptr) {

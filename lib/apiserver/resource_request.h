@@ -9,6 +9,6 @@
 namespace keelson::apiserver {
 
 // Routes an authorized resource request, negotiates its answer and runs its verb.
-absl::StatusOr<http::Response> ServeResource(Exchange& exchange, const RouteTable& table);
+absl::StatusOr<http::Response> ServeResource(Exchange& exchange);
 
 }  // namespace keelson::apiserver

@@ -27,6 +27,11 @@ absl::Status InsertEndpoint(std::shared_ptr<const Endpoint> endpoint, Endpoints&
     return absl::AlreadyExistsError(Cat(endpoint->Name(), " is already served in ",
                                         endpoint->route.resource.gvk.api_version()));
   }
+  if (!endpoints.empty() && endpoints.front()->dialect() != endpoint->dialect()) {
+    return absl::InvalidArgumentError(Cat(endpoint->Name(),
+                                          " needs the same dialect as the rest of ",
+                                          endpoint->route.resource.gvk.api_version()));
+  }
   endpoints.insert(place, std::move(endpoint));
   return absl::OkStatus();
 }
@@ -42,6 +47,14 @@ std::shared_ptr<const Endpoint> VersionRoutes::Find(std::string_view plural,
   const EndpointKey key(plural, subresource);
   const auto place = PlaceOf(endpoints, key);
   return place != endpoints.end() && KeyOf(*place) == key ? *place : nullptr;
+}
+
+std::vector<const VersionRoutes*> GroupRoutes::Advertised() const {
+  std::vector<const VersionRoutes*> advertised;
+  for (const auto& version : versions) {
+    if (version->dialect() == nullptr) advertised.push_back(version.get());
+  }
+  return advertised;
 }
 
 absl::Status RouteTable::Change(const GroupResource* replaced, const Endpoints& added) {
@@ -124,6 +137,13 @@ const VersionRoutes* RouteTable::FindVersion(std::string_view group,
     if (candidate->name.version == version) return candidate.get();
   }
   return nullptr;
+}
+
+bool RouteTable::HasDialects(std::string_view group) const {
+  const GroupRoutes* routes = FindGroup(group);
+  return routes != nullptr && std::ranges::any_of(routes->versions, [](const auto& version) {
+           return version->dialect() != nullptr;
+         });
 }
 
 http::Handler* RouteTable::FindMount(std::string_view path) const {

@@ -22,15 +22,20 @@ struct VersionRoutes {
   std::string Path() const;
   // Null when there is none.
   std::shared_ptr<const Endpoint> Find(std::string_view plural, std::string_view subresource) const;
+  // Null for most.
+  const rest::Dialect* dialect() const { return endpoints.front()->dialect(); }
 
   GroupVersion name;
-  // By plural, then subresource.
+  // By plural, then subresource. Never empty.
   std::vector<std::shared_ptr<const Endpoint>> endpoints;
   LazyDocument discovery;
   LazyDocument openapi;
 };
 
 struct GroupRoutes {
+  // The versions that today's clients are told of: those with no dialect.
+  std::vector<const VersionRoutes*> Advertised() const;
+
   std::string name;
   // The preferred one first. Never empty.
   std::vector<std::shared_ptr<const VersionRoutes>> versions;
@@ -57,7 +62,7 @@ class RouteTable {
       : groups_(other.groups_), positions_(other.positions_), mounts_(other.mounts_) {}
   RouteTable& operator=(const RouteTable&) = delete;
 
-  // Removes `replaced`, if given, and adds `added`. AlreadyExists: a URL is taken.
+  // Removes `replaced`, if given, and adds `added`. Errors are those of ApiServer::AddRoutes.
   absl::Status Change(const GroupResource* replaced,
                       const std::vector<std::shared_ptr<const Endpoint>>& added);
   // Errors are those of ApiServer::Mount.
@@ -67,6 +72,8 @@ class RouteTable {
   const GroupRoutes* FindGroup(std::string_view group) const;
   const VersionRoutes* FindVersion(std::string_view group, std::string_view version) const;
   http::Handler* FindMount(std::string_view path) const;
+
+  bool HasDialects(std::string_view group) const;
 
   // In the order in which they came. The core group is one of them.
   const std::vector<std::shared_ptr<const GroupRoutes>>& groups() const { return groups_; }

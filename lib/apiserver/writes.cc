@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "apiserver/body.h"
+#include "apiserver/dialect.h"
 #include "apiserver/identity.h"
 #include "apiserver/managed_fields.h"
 #include "apiserver/options.h"
@@ -50,15 +51,16 @@ rest::FinalCheck ValidatingAdmission(const Exchange& exchange, bool dry_run) {
   };
 }
 
-absl::StatusOr<Object> ReadObject(const Exchange& exchange, Format format,
-                                  const WriteOptions& options) {
-  KEELSON_ASSIGN_OR_RETURN(Object sent, DecodeBody(exchange, format, options.field_validation));
+absl::StatusOr<Object> ReadObject(const Exchange& exchange, const Endpoint& reader, Format format,
+                                  const WriteOptions& options, const Object* current = nullptr) {
+  KEELSON_ASSIGN_OR_RETURN(Object sent,
+                           DecodeBody(exchange, reader, format, options.field_validation));
   const std::string& body = exchange.request.body;
   if (format != Format::kProtobuf && sent.metadata().managed_fields().empty() &&
       exchange.info.verb == Verb::kUpdate && body.find("managedFields") != std::string::npos) {
     NoteClearedOwners(ParseYaml(body).value_or(Value()), sent);
   }
-  return FromWire(exchange, std::move(sent));
+  return FromWire(exchange, reader, std::move(sent), current);
 }
 
 void DropRepeatedOwnerReferences(const rest::Call& call, Object& object) {
@@ -125,7 +127,8 @@ absl::StatusOr<http::Response> ServeCreate(const Exchange& exchange) {
                            BodyFormat(exchange.request.headers, endpoint.has_protobuf));
   KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
                            ReadWriteOptions(exchange.info.query, "CreateOptions"));
-  KEELSON_ASSIGN_OR_RETURN(Object object, ReadObject(exchange, format, options));
+  KEELSON_ASSIGN_OR_RETURN(Object object,
+                           ReadObject(exchange, BodyEndpoint(exchange, format), format, options));
   KEELSON_RETURN_IF_ERROR(PrepareWrite(exchange, options, object, nullptr));
   KEELSON_ASSIGN_OR_RETURN(
       SharedObject created,
@@ -140,10 +143,12 @@ absl::StatusOr<http::Response> ServeUpdate(const Exchange& exchange) {
                            BodyFormat(exchange.request.headers, exchange.endpoint->has_protobuf));
   KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
                            ReadWriteOptions(exchange.info.query, "UpdateOptions"));
-  KEELSON_ASSIGN_OR_RETURN(Object sent, ReadObject(exchange, format, options));
+  const Endpoint& reader = BodyEndpoint(exchange, format);
+  KEELSON_ASSIGN_OR_RETURN(Object sent, ReadObject(exchange, reader, format, options));
   // A retry is rare, so it decodes the body again and the first attempt copies nothing.
-  return UpdateWith(exchange, options, [&](const Object* /*current*/) -> absl::StatusOr<Object> {
-    if (sent.empty()) return ReadObject(exchange, format, options);
+  return UpdateWith(exchange, options, [&](const Object* current) -> absl::StatusOr<Object> {
+    if (sent.empty() || reader.route.merge)
+      return ReadObject(exchange, reader, format, options, current);
     return std::exchange(sent, Object());
   });
 }

@@ -44,7 +44,8 @@ absl::StatusOr<ObjectList<Object>> ReadProtobufList(std::string_view body, const
   return ObjectList<Object>{std::move(items), metadata.resource_version(), metadata.continue_()};
 }
 
-absl::StatusOr<ObjectList<Object>> ReadJsonList(std::string_view body, const Kind& kind) {
+absl::StatusOr<ObjectList<Object>> ReadJsonList(std::string_view body, const Kind& kind,
+                                                const ClientDialect& dialect) {
   KEELSON_ASSIGN_OR_RETURN(Value whole, ParseJson(body));
   Value* items = whole.Find("items");
   // Taking anything else for an empty list would tell a cache that every object is gone.
@@ -54,6 +55,8 @@ absl::StatusOr<ObjectList<Object>> ReadJsonList(std::string_view body, const Kin
   }
   ObjectList<Object> list{.resource_version = whole["metadata"]["resourceVersion"].as_string(),
                           .continue_token = whole["metadata"]["continue"].as_string()};
+  if (dialect.read_metadata)
+    list.resource_version = dialect.read_metadata(whole).resource_version();
   if (items == nullptr) return list;
   list.items.reserve(items->as_array().size());
   for (Value& slot : items->mutable_array()) {
@@ -65,6 +68,15 @@ absl::StatusOr<ObjectList<Object>> ReadJsonList(std::string_view body, const Kin
     list.items.push_back(std::move(object));
   }
   return list;
+}
+
+absl::StatusOr<Object> DecodeStatus(std::string_view body, Format format,
+                                    const ClientDialect& dialect) {
+  const Kind& kind = KindOf<meta::v1::Status>();
+  if (!dialect.respell_status || format != Format::kJson) return Decode(body, format, kind);
+  KEELSON_ASSIGN_OR_RETURN(Value json, ParseJson(body));
+  dialect.respell_status(json);
+  return FromValue(json, kind);
 }
 
 void DropUnset(const Message& message, Value& json);
@@ -120,11 +132,11 @@ absl::Status UnreadableReply(const absl::Status& cause) {
   return absl::InternalError(Cat("the server's reply cannot be read: ", cause.message()));
 }
 
-std::optional<meta::v1::Status> ReadStatus(std::string_view body) {
+std::optional<meta::v1::Status> ReadStatus(std::string_view body, const ClientDialect& dialect) {
   const Format format = FormatOfReply(body);
   const absl::StatusOr<GroupVersionKind> claimed = PeekKind(body, format);
   if (!claimed.ok() || claimed->kind != "Status" || !claimed->group.empty()) return std::nullopt;
-  absl::StatusOr<Object> status = Decode(body, format, KindOf<meta::v1::Status>());
+  absl::StatusOr<Object> status = DecodeStatus(body, format, dialect);
   if (!status.ok()) return std::nullopt;
   return std::move(status->As<meta::v1::Status>());
 }
@@ -135,8 +147,9 @@ absl::StatusOr<Value> ReadValue(std::string_view body) {
   return value;
 }
 
-absl::StatusOr<Object> ReadObject(std::string_view body, const Kind& kind) {
-  if (const std::optional<meta::v1::Status> status = ReadStatus(body)) {
+absl::StatusOr<Object> ReadObject(std::string_view body, const Kind& kind,
+                                  const ClientDialect& dialect) {
+  if (const std::optional<meta::v1::Status> status = ReadStatus(body, dialect)) {
     KEELSON_RETURN_IF_ERROR(FromApiStatus(*status));
     return UnreadableReply(BadRequestError(Cat("it is a Status, not a ", kind.gvk.kind)));
   }
@@ -145,10 +158,11 @@ absl::StatusOr<Object> ReadObject(std::string_view body, const Kind& kind) {
   return object;
 }
 
-absl::StatusOr<ObjectList<Object>> ReadList(std::string_view body, const Kind& kind) {
+absl::StatusOr<ObjectList<Object>> ReadList(std::string_view body, const Kind& kind,
+                                            const ClientDialect& dialect) {
   absl::StatusOr<ObjectList<Object>> list = FormatOfReply(body) == Format::kProtobuf
                                                 ? ReadProtobufList(body, kind)
-                                                : ReadJsonList(body, kind);
+                                                : ReadJsonList(body, kind, dialect);
   if (!list.ok()) return UnreadableReply(list.status());
   return list;
 }

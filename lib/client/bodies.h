@@ -15,10 +15,12 @@ namespace keelson::client_internal {
 absl::Status UnreadableReply(const absl::Status& cause);
 
 // Nothing unless `body` is a Status.
-std::optional<meta::v1::Status> ReadStatus(std::string_view body);
+std::optional<meta::v1::Status> ReadStatus(std::string_view body, const ClientDialect& dialect);
 absl::StatusOr<Value> ReadValue(std::string_view body);
-absl::StatusOr<Object> ReadObject(std::string_view body, const Kind& kind);
-absl::StatusOr<ObjectList<Object>> ReadList(std::string_view body, const Kind& kind);
+absl::StatusOr<Object> ReadObject(std::string_view body, const Kind& kind,
+                                  const ClientDialect& dialect);
+absl::StatusOr<ObjectList<Object>> ReadList(std::string_view body, const Kind& kind,
+                                            const ClientDialect& dialect);
 
 // The fields of `object` that are set, without the metadata that only a server writes.
 Value AppliedFields(const Object& object, const GroupVersionKind& gvk);

@@ -30,6 +30,7 @@ absl::Duration RetryPause(int attempt);
 struct Exchange {
   http::Transport& transport;
   const ClientOptions& options;
+  const ClientDialect& dialect;
   RateLimiter& limiter;
   int max_retries;
   // If set, receives the whole body, so that a read that breaks half way can be repeated.

@@ -7,6 +7,7 @@
 
 #include "base/strings.h"
 #include "client/bodies.h"
+#include "client/dialect.h"
 #include "client/exchange.h"
 #include "client/object_watch.h"
 #include "keelson/api/scheme.h"
@@ -35,6 +36,11 @@ Format WireFormatOf(const Kind& kind) {
 absl::Status CheckIsOfKind(const Object& object, const Kind& kind) {
   if (object.empty()) return absl::InvalidArgumentError("the object is empty");
   if (object.gvk().kind.empty() || object.gvk() == kind.gvk) return absl::OkStatus();
+  // One message may serve several versions.
+  if (object.message() != nullptr && kind.prototype != nullptr &&
+      object.message()->GetDescriptor() == kind.prototype->GetDescriptor()) {
+    return absl::OkStatus();
+  }
   return absl::InvalidArgumentError(
       Cat("the object is a ", object.gvk().ToString(), ", not a ", kind.gvk.ToString()));
 }
@@ -63,10 +69,34 @@ Value DeleteOptionsJson(const DeleteOptions& options) {
   return json;
 }
 
+const ClientDialect& DialectFor(const ObjectApi& api) {
+  return client_internal::DialectOf(api.client().options(), api.kind().gvk.group_version());
+}
+
+ObjectKey KeyFor(const ObjectApi& api, const Object& object) {
+  return client_internal::IdentityOf(object, DialectFor(api)).key;
+}
+
+// Without the version that was read, an update would overwrite whatever was written meanwhile.
+absl::Status KeepIdentity(const Object& current, const ClientDialect& dialect, Object& edited) {
+  const client_internal::Identity read = client_internal::IdentityOf(current, dialect);
+  if (ObjectMeta* metadata = edited.mutable_metadata(); metadata && !dialect.read_metadata) {
+    metadata->set_resource_version(read.resource_version);
+  }
+  const client_internal::Identity now = client_internal::IdentityOf(edited, dialect);
+  if (now.key.name == read.key.name && now.resource_version == read.resource_version) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      Cat("an edit may not ",
+          now.key.name == read.key.name ? "change the resourceVersion of " : "rename ",
+          Quote(read.key.name)));
+}
+
 absl::StatusOr<Object> FetchObject(const Context& ctx, const RequestBuilder& request,
-                                   const Kind& kind) {
+                                   const ObjectApi& api) {
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  return client_internal::ReadObject(reply.body, kind);
+  return client_internal::ReadObject(reply.body, api.kind(), DialectFor(api));
 }
 
 absl::StatusOr<ObjectList<Object>> ListAllPages(const Context& ctx, const ObjectApi& api,
@@ -99,7 +129,7 @@ ObjectApi ObjectApi::In(std::string namespace_name) const {
 }
 
 absl::StatusOr<Object> ObjectApi::Get(const Context& ctx, std::string_view name) const {
-  return FetchObject(ctx, Item("GET", name), *kind_);
+  return FetchObject(ctx, Item("GET", name), *this);
 }
 
 absl::StatusOr<ObjectList<Object>> ObjectApi::List(const Context& ctx,
@@ -128,7 +158,7 @@ absl::StatusOr<ObjectList<Object>> ObjectApi::ListPage(const Context& ctx,
         .Param("resourceVersionMatch", "NotOlderThan");
   }
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  return client_internal::ReadList(reply.body, *kind_);
+  return client_internal::ReadList(reply.body, *kind_, DialectFor(*this));
 }
 
 absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
@@ -149,6 +179,7 @@ absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
       reply->headers().Get("Content-Type").starts_with(MediaType(Format::kProtobuf));
   return ObjectWatch(std::make_unique<ObjectWatch::State>(
       ObjectWatch::State{.kind = kind_,
+                         .dialect = DialectFor(*this),
                          .reply = std::move(reply),
                          .decoder = EventDecoder(protobuf ? Format::kProtobuf : Format::kJson,
                                                  client_.options().max_response_bytes),
@@ -157,27 +188,29 @@ absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
 
 absl::StatusOr<Object> ObjectApi::Create(const Context& ctx, const Object& object,
                                          const WriteOptions& options) const {
-  RequestBuilder request = Collection("POST", object.metadata().namespace_());
+  RequestBuilder request = Collection("POST", KeyFor(*this, object).namespace_);
   AddWriteOptions(request, client_, options);
   KEELSON_RETURN_IF_ERROR(SetBody(request, object));
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
   // A kind that is not stored, such as Binding, is answered with a Status.
-  if (const std::optional<meta::v1::Status> status = client_internal::ReadStatus(reply.body)) {
+  if (const std::optional<meta::v1::Status> status =
+          client_internal::ReadStatus(reply.body, DialectFor(*this))) {
     KEELSON_RETURN_IF_ERROR(FromApiStatus(*status));
     return object;
   }
-  return client_internal::ReadObject(reply.body, *kind_);
+  return client_internal::ReadObject(reply.body, *kind_, DialectFor(*this));
 }
 
 absl::StatusOr<Updated<Object>> ObjectApi::Update(const Context& ctx, const Object& object,
                                                   const WriteOptions& options,
                                                   std::string_view subresource) const {
-  const ObjectMeta& metadata = object.metadata();
-  RequestBuilder request = Item("PUT", metadata.name(), subresource, metadata.namespace_());
+  const ObjectKey key = KeyFor(*this, object);
+  RequestBuilder request = Item("PUT", key.name, subresource, key.namespace_);
   AddWriteOptions(request, client_, options);
   KEELSON_RETURN_IF_ERROR(SetBody(request, object));
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  KEELSON_ASSIGN_OR_RETURN(Object stored, client_internal::ReadObject(reply.body, *kind_));
+  KEELSON_ASSIGN_OR_RETURN(Object stored,
+                           client_internal::ReadObject(reply.body, *kind_, DialectFor(*this)));
   return Updated<Object>{std::move(stored), reply.status == 201};
 }
 
@@ -189,12 +222,7 @@ absl::StatusOr<Object> ObjectApi::Modify(const Context& ctx, std::string_view na
     KEELSON_ASSIGN_OR_RETURN(Object current, Get(ctx, name));
     Object edited = current;
     KEELSON_RETURN_IF_ERROR(edit(edited));
-    ObjectMeta* metadata = edited.mutable_metadata();
-    if (metadata == nullptr || metadata->name() != current.metadata().name()) {
-      return absl::InvalidArgumentError(Cat("an edit may not rename ", Quote(name)));
-    }
-    // Without it, the update would overwrite whatever was written meanwhile.
-    metadata->set_resource_version(current.metadata().resource_version());
+    KEELSON_RETURN_IF_ERROR(KeepIdentity(current, DialectFor(*this), edited));
     if (Equal(current, edited)) return current;
     absl::StatusOr<Updated<Object>> updated = Update(ctx, edited, options, subresource);
     if (updated.ok()) return std::move(updated->object);
@@ -209,20 +237,20 @@ absl::StatusOr<Object> ObjectApi::Patch(const Context& ctx, std::string_view nam
                                         std::string_view subresource) const {
   RequestBuilder request = Item("PATCH", name, subresource);
   AddWriteOptions(request, client_, options);
-  return FetchObject(ctx, request.Body(ToJson(patch), MediaType(type)), *kind_);
+  return FetchObject(ctx, request.Body(ToJson(patch), MediaType(type)), *this);
 }
 
 absl::StatusOr<Object> ObjectApi::Apply(const Context& ctx, const Object& object,
                                         const ApplyOptions& options,
                                         std::string_view subresource) const {
   KEELSON_RETURN_IF_ERROR(CheckIsOfKind(object, *kind_));
-  const ObjectMeta& metadata = object.metadata();
-  RequestBuilder request = Item("PATCH", metadata.name(), subresource, metadata.namespace_());
+  const ObjectKey key = KeyFor(*this, object);
+  RequestBuilder request = Item("PATCH", key.name, subresource, key.namespace_);
   AddWriteOptions(request, client_, {.manager = options.manager, .dry_run = options.dry_run});
   if (options.force) request.Param("force", "true");
   request.Body(ToJson(client_internal::AppliedFields(object, kind_->gvk)),
                MediaType(PatchType::kApply));
-  return FetchObject(ctx, request, *kind_);
+  return FetchObject(ctx, request, *this);
 }
 
 absl::Status ObjectApi::Delete(const Context& ctx, std::string_view name,
@@ -288,7 +316,7 @@ RequestBuilder ObjectApi::Item(std::string method, std::string_view name,
 
 absl::Status ObjectApi::SetBody(RequestBuilder& request, const Object& object) const {
   KEELSON_RETURN_IF_ERROR(CheckIsOfKind(object, *kind_));
-  if (object.gvk().kind.empty()) {
+  if (object.gvk() != kind_->gvk) {
     Value json = ToValue(object);
     json.Ensure("apiVersion") = kind_->gvk.api_version();
     json.Ensure("kind") = kind_->gvk.kind;

@@ -11,8 +11,8 @@
 namespace keelson {
 namespace {
 
-absl::Status ErrorInEvent(std::string_view object) {
-  std::optional<meta::v1::Status> status = client_internal::ReadStatus(object);
+absl::Status ErrorInEvent(std::string_view object, const ClientDialect& dialect) {
+  std::optional<meta::v1::Status> status = client_internal::ReadStatus(object, dialect);
   if (!status) return absl::InternalError("the watch ended with an error that is no Status");
   status->set_status("Failure");
   return FromApiStatus(*status);
@@ -40,8 +40,9 @@ absl::StatusOr<std::optional<WatchEvent<Object>>> ObjectWatch::State::Next(const
     const absl::StatusOr<std::optional<EventDecoder::Event>> next = decoder.Next();
     if (!next.ok()) return client_internal::UnreadableReply(next.status());
     if (const std::optional<EventDecoder::Event>& event = *next) {
-      if (event->type == EventType::kError) return ErrorInEvent(event->object);
-      KEELSON_ASSIGN_OR_RETURN(Object object, client_internal::ReadObject(event->object, *kind));
+      if (event->type == EventType::kError) return ErrorInEvent(event->object, dialect);
+      KEELSON_ASSIGN_OR_RETURN(Object object,
+                               client_internal::ReadObject(event->object, *kind, dialect));
       return WatchEvent<Object>{event->type, std::move(object)};
     }
     if (!more) return std::nullopt;

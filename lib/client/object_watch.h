@@ -15,6 +15,7 @@ struct ObjectWatch::State {
   absl::StatusOr<bool> Receive(const Context& ctx);
 
   std::shared_ptr<const Kind> kind;
+  ClientDialect dialect;
   std::unique_ptr<http::Reply> reply;  // Null once the watch has ended.
   EventDecoder decoder;
   // A server that has not ended the watch by then is taken to be gone.

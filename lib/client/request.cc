@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "base/strings.h"
 #include "client/client_state.h"
+#include "client/dialect.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/http/url.h"
 
@@ -14,12 +15,6 @@ namespace keelson {
 namespace {
 
 using QueryParameters = std::vector<std::pair<std::string, std::string>>;
-
-const UrlStyle& StyleOf(const ClientOptions& options, const GroupVersion& version) {
-  static const auto* const kUsual = new UrlStyle;
-  const auto found = options.url_styles.find(version);
-  return found == options.url_styles.end() ? *kUsual : found->second;
-}
 
 bool IsPathSegment(std::string_view text) {
   return text != "." && text != ".." && text.find_first_of("/%") == std::string_view::npos;
@@ -35,7 +30,7 @@ void InsertSorted(QueryParameters& query, std::string_view name, std::string_vie
 
 RequestBuilder::RequestBuilder(Client client, std::string method, const GroupVersion& version)
     : client_(std::move(client)),
-      style_(&StyleOf(client_.options(), version)),
+      dialect_(&client_internal::DialectOf(client_.options(), version)),
       max_retries_(client_.options().max_retries) {
   request_.method = std::move(method);
   Header("Accept", "application/json");
@@ -69,7 +64,7 @@ RequestBuilder& RequestBuilder::Param(std::string_view name, std::string_view va
 }
 
 RequestBuilder& RequestBuilder::Labels(std::string_view selector) {
-  return selector.empty() ? *this : Param(style_->labels_parameter, selector);
+  return selector.empty() ? *this : Param(dialect_->labels_parameter, selector);
 }
 
 RequestBuilder& RequestBuilder::Fields(std::string_view selector) {
@@ -100,14 +95,15 @@ absl::StatusOr<std::string> RequestBuilder::Target() const {
                                           name_ ? Cat(" ", Quote(Abbreviate(*name_))) : ""));
   }
   http::Target target{.path = Path(), .query = query_};
-  if (style_->namespace_in_query && namespace_ && !namespace_->empty()) {
+  if (dialect_->namespace_in_query && namespace_ && !namespace_->empty()) {
     InsertSorted(target.query, "namespace", *namespace_);
   }
   if (!fields_.empty()) {
     absl::StatusOr<std::string> fields = fields_;
-    if (style_->convert_fields) fields = style_->convert_fields(resource_.value_or(""), fields_);
+    if (dialect_->convert_fields)
+      fields = dialect_->convert_fields(resource_.value_or(""), fields_);
     KEELSON_RETURN_IF_ERROR(fields.status());
-    InsertSorted(target.query, style_->fields_parameter, *fields);
+    InsertSorted(target.query, dialect_->fields_parameter, *fields);
   }
   return target.ToString();
 }
@@ -154,9 +150,9 @@ std::string RequestBuilder::Path() const {
   const auto add = [&path](std::string_view lead, const std::optional<std::string>& part) {
     if (part && !part->empty()) Append(path, lead, *part);
   };
-  if (!style_->namespace_in_query) add("/namespaces/", namespace_);
+  if (!dialect_->namespace_in_query) add("/namespaces/", namespace_);
   add("/",
-      resource_ && !style_->keep_resource_case ? absl::AsciiStrToLower(*resource_) : resource_);
+      resource_ && !dialect_->keep_resource_case ? absl::AsciiStrToLower(*resource_) : resource_);
   add("/", name_);
   add("/", subresource_);
   path += suffix_;
@@ -169,8 +165,8 @@ absl::StatusOr<std::unique_ptr<http::Reply>> RequestBuilder::Run(const Context& 
   if (state.transport == nullptr) return absl::InvalidArgumentError("the client has no transport");
   http::Request request = request_;
   KEELSON_ASSIGN_OR_RETURN(request.target, Target());
-  const client_internal::Exchange exchange{*state.transport, state.options, state.limiter,
-                                           max_retries_, body};
+  const client_internal::Exchange exchange{*state.transport, state.options, *dialect_,
+                                           state.limiter,    max_retries_,  body};
   return exchange.Run(ctx.WithTimeout(state.options.timeout), request);
 }
 

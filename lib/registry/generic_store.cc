@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "keelson/base/status_macros.h"
+#include "keelson/rest/expirer.h"
 #include "registry/delete.h"
 #include "registry/failures.h"
 #include "registry/read.h"
@@ -51,7 +52,7 @@ class ItemInterfaces : public rest::Getter,
 
 // Every verb but deletecollection, for `Interfaces` that declare them.
 template <typename Interfaces>
-class ItemVerbs : public Interfaces {
+class ItemVerbs : public Interfaces, public rest::Expirer {
  public:
   explicit ItemVerbs(Backend backend) : backend_(std::move(backend)) {}
 
@@ -91,6 +92,13 @@ class ItemVerbs : public Interfaces {
   absl::StatusOr<std::unique_ptr<rest::Watch>> OpenWatch(
       const rest::Call& call, const rest::WatchOptions& options) override {
     return OpenCacheWatch(backend_.cache, call, options);
+  }
+
+  std::optional<absl::Time> ExpiryOf(const ObjectKey& key) const override {
+    if (!backend_.strategy().storage.ttl) return std::nullopt;
+    const EntryPtr entry =
+        backend_.cache->Find(backend_.stored().Prefix(key.namespace_) + key.name);
+    return entry == nullptr ? std::nullopt : entry->record()->expires;
   }
 
  protected:

@@ -18,7 +18,7 @@ absl::StatusOr<ApiReply> AskPods(const ScriptedServer& server, const std::string
 
 TEST_CASE("a path's parts take their places whatever the order of the calls") {
   ClientOptions options;
-  options.url_styles[{"", "v1beta1"}] = {
+  options.dialects[{"", "v1beta1"}] = {
       .namespace_in_query = true,
       .keep_resource_case = true,
       .labels_parameter = "labels",

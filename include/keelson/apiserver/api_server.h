@@ -77,7 +77,8 @@ class ApiServer final : public http::Handler {
   // Serves the verbs that each route's service has. Adds all of the routes or none. Discovery
   // lists groups in the order in which they first came, which clients take as their priority.
   //
-  // InvalidArgument: a route has no service, or names that cannot be in a URL.
+  // InvalidArgument: a route has no service, names that cannot be in a URL, or another dialect than
+  // the rest of its version.
   // AlreadyExists: a route's URL is taken.
   absl::Status AddRoutes(std::vector<rest::Route> routes);
 

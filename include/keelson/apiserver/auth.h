@@ -56,6 +56,7 @@ struct Access {
   // Percent-decoded. All that there is to go by, unless is_resource().
   std::string path;
 
+  // In a version that has a rest::Dialect, the service's own names and not those in the path.
   GroupVersionResource resource;
   std::string subresource;
   // Empty at the cluster scope. A Namespace counts as being inside itself.

@@ -45,10 +45,10 @@ class Api {
   explicit Api(Client client, std::string namespace_name = {})
     requires MessageType<T>
       : untyped_(std::move(client), KindOf<T>(), std::move(namespace_name)) {}
-  // The kind's names come from discovery.
+  // For Unstructured, with a kind from discovery; or for a message that also serves another kind or
+  // version than the one it declares.
   Api(Client client, Kind kind, std::string namespace_name = {})
-    requires std::same_as<T, Unstructured>
-      : untyped_(std::move(client), WithoutPrototype(std::move(kind)), std::move(namespace_name)) {}
+      : untyped_(std::move(client), OfThisType(std::move(kind)), std::move(namespace_name)) {}
 
   Api In(std::string namespace_name) const { return Api(untyped_.In(std::move(namespace_name))); }
   const ObjectApi& untyped() const { return untyped_; }
@@ -149,8 +149,9 @@ class Api {
  private:
   explicit Api(ObjectApi untyped) : untyped_(std::move(untyped)) {}
 
-  static Kind WithoutPrototype(Kind kind) {
+  static Kind OfThisType(Kind kind) {
     kind.prototype = nullptr;
+    if constexpr (MessageType<T>) kind.prototype = &T::default_instance();
     return kind;
   }
   static auto Untyped(const std::function<absl::Status(T&)>& edit) {

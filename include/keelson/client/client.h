@@ -24,17 +24,23 @@ struct RateLimit {
   int burst = 100;
 };
 
-// How one API version spells its URLs. The defaults are Kubernetes' own.
-struct UrlStyle {
+// How one API version departs from Kubernetes' conventions: the client's side of a rest::Dialect.
+// The defaults are the conventions. Hooks may be left empty, and are called on any thread.
+struct ClientDialect {
   // "?namespace=n" in place of "/namespaces/n".
   bool namespace_in_query = false;
   // Otherwise the resource is put in lower case.
   bool keep_resource_case = false;
   std::string labels_parameter = "labelSelector";
   std::string fields_parameter = "fieldSelector";
-  // Gives a field selector the version's own field names. Called on any thread.
+  // Gives a field selector the version's own field names.
   std::function<absl::StatusOr<std::string>(std::string_view resource, std::string_view selector)>
       convert_fields;
+  // For objects and lists with no ObjectMeta: the name, the namespace and the resourceVersion that
+  // the JSON form holds.
+  std::function<ObjectMeta(const Value& json)> read_metadata;
+  // Edits the JSON form of the version's Status into that of the usual one.
+  std::function<void(Value& json)> respell_status;
 };
 
 struct ClientOptions {
@@ -59,8 +65,8 @@ struct ClientOptions {
   std::shared_ptr<Clock> clock = SystemClock();
   Logger logger;
 
-  // The versions whose URLs are not of the usual style.
-  std::map<GroupVersion, UrlStyle> url_styles;
+  // For the versions that have one.
+  std::map<GroupVersion, ClientDialect> dialects;
 };
 
 // The way to one Kubernetes API server, real or keelson. Use it through Api<T>.

@@ -30,7 +30,7 @@ struct ApiReply {
 //   "GET").Namespace("n").Resource("pods").Name("a").SubResource("log").Do(ctx)
 //
 // The path is BASE/PREFIX/namespaces/NAMESPACE/RESOURCE/NAME/SUBRESOURCE/SUFFIX without its empty
-// parts, where BASE is "/api/VERSION" or "/apis/GROUP/VERSION"; see also ClientOptions::url_styles.
+// parts, where BASE is "/api/VERSION" or "/apis/GROUP/VERSION"; see also ClientOptions::dialects.
 //
 // The first mistake sticks: it comes back as InvalidArgument from Target, Do or Open, and nothing
 // is sent. Build on one thread; the const calls are thread-safe, and may be repeated.
@@ -92,7 +92,7 @@ class RequestBuilder {
   absl::StatusOr<std::unique_ptr<http::Reply>> Run(const Context& ctx, std::string* body) const;
 
   Client client_;
-  const UrlStyle* style_;  // Kept alive by `client_`.
+  const ClientDialect* dialect_;  // Kept alive by `client_`.
   http::Request request_;
   std::string prefix_;  // With the base.
   std::string suffix_;

@@ -18,6 +18,8 @@ struct ControlPlaneOptions {
   // Runs the garbage collector and namespace deletion in the background. Without them a dependent
   // outlives its owner, and a deleted namespace stays Terminating.
   bool controllers = false;
+  // Also serves the core group's historical versions: v1beta1, v1beta2 and v1beta3.
+  bool legacy = false;
 };
 
 // A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create.

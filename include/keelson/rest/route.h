@@ -17,6 +17,8 @@
 
 namespace keelson::rest {
 
+struct Dialect;
+
 struct Column {
   std::string name;
   std::string type = "string";  // Or "integer", "number", "boolean" or "date".
@@ -70,6 +72,12 @@ struct Route {
   // `metadata.name` and `metadata.namespace`, each with the service's name for it. Empty passes
   // selectors on as they are.
   std::map<std::string, std::string> selector_fields;
+  // For a view that cannot show everything: makes the service's object of an update from the
+  // `current` one and what was `sent`, which is of the wire kind and has its defaults. Without it,
+  // `sent` is converted and replaces the object whole. Called on many threads at once.
+  std::function<absl::StatusOr<Object>(const Object& current, const Object& sent)> merge;
+  // For a version with URLs or envelopes of its own; see keelson/rest/dialect.h.
+  std::shared_ptr<const Dialect> dialect;
 
   const Kind& wire_kind() const { return body ? *body : resource; }
 };

@@ -45,11 +45,12 @@ using Extension = std::function<absl::Status(Assembly&)>;
 // A definition made real.
 struct StoredResource {
   std::shared_ptr<Store> store;
-  // The resource's own route, then that of `status` if it has one.
+  // The resource's own route, then that of `status` if it has one; then those of its versions.
   std::vector<rest::Route> routes;
 };
 
-// InvalidArgument: as for Registry::MakeStore, or `status` is asked of a message that has none.
+// InvalidArgument: as for Registry::MakeStore, `status` is asked of a message that has none, or a
+// version is not in the registry's Scheme.
 absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
                                                   ResourceDefinition definition);
 

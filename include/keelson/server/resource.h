@@ -14,6 +14,7 @@
 #include "keelson/runtime/kind.h"
 #include "keelson/runtime/object.h"
 #include "keelson/runtime/scheme.h"
+#include "keelson/server/version.h"
 
 namespace keelson {
 
@@ -36,8 +37,9 @@ struct ResourceDefinition {
   rest::Strategy strategy;
   std::optional<StatusRules> status;
   rest::Table table;
-  // Added to the server's Scheme, for a definition in ServerOptions::resources.
+  // These two are added to the server's Scheme, for a definition in ServerOptions::resources.
   Scheme::Builder::Defaulter defaults;
+  std::vector<VersionDefinition> versions;
 
   // The rules that Kubernetes has for a custom resource: it is kept and served as JSON, an update
   // must name a `resourceVersion`, and `generation` follows all but the metadata and the status.
@@ -69,6 +71,8 @@ struct Resource {
   std::vector<Column> columns;
   // What field selectors can name, beside the name and the namespace.
   std::vector<Field> fields;
+  // The other versions that are served, each a Version<V, T>.
+  std::vector<VersionDefinition> versions;
 
   operator ResourceDefinition() const;
 };
@@ -80,6 +84,7 @@ rest::Table NameAndAgeTable(std::vector<rest::Column> columns = {},
 template <MessageType T>
 Resource<T>::operator ResourceDefinition() const {
   ResourceDefinition result = ResourceDefinition::Custom(KindOf<T>(), status_subresource);
+  result.versions = versions;
   rest::WriteRules& write = result.strategy.write;
   if (defaults) {
     result.defaults = [hook = defaults](Object& object) { hook(object.As<T>()); };
