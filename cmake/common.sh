@@ -34,19 +34,33 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# Unpacks Debian's etcd under build/ and appends it to PATH. Installing it would start a service.
-unpack_etcd() {
-  local directory=$PWD/build/etcd
-  if [[ ! -x $directory/usr/bin/etcd ]] && command -v apt-get >/dev/null; then
+# unpack_package PACKAGE PROGRAM: unpacks a Debian package under build/, and appends the folder of its
+# program to PATH. For those whose installation would add a system service.
+unpack_package() {
+  local package=$1 program=$2
+  local directory=$PWD/build/unpacked/$package
+  if [[ ! -x $directory/$program ]] && command -v apt-get >/dev/null; then
     mkdir -p "$directory"
     (
       cd "$directory" && rm -f ./*.deb
-      apt-get download -qq etcd-server 2>/dev/null ||
-        { as_root apt-get update -qq && apt-get download -qq etcd-server; }
-      dpkg -x etcd-server_*.deb .
+      apt-get download -qq "$package" 2>/dev/null ||
+        { as_root apt-get update -qq && apt-get download -qq "$package"; }
+      dpkg -x "$package"_*.deb .
     )
   fi
-  export PATH=$PATH:$directory/usr/bin
+  export PATH=$PATH:$directory/${program%/*}
+}
+
+unpack_etcd() { unpack_package etcd-server usr/bin/etcd; }
+
+unpack_nft() {
+  install_packages libnftables1 libedit2
+  unpack_package nftables usr/sbin/nft
+}
+
+unpack_haproxy() {
+  install_packages liblua5.3-0 libopentracing-c-wrapper0 libpcre2-8-0
+  unpack_package haproxy usr/sbin/haproxy
 }
 
 # build PRESET [TARGET...]: configures and builds, and sets `build_dir`.

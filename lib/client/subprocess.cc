@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -71,15 +72,28 @@ std::vector<char*> NullTerminated(std::vector<std::string>& texts) {
   return pointers;
 }
 
+// The descriptors that a child gets. Without `input` it reads nothing.
+struct ChildStreams {
+  int input = -1;
+  int output;
+  int errors = STDERR_FILENO;
+};
+
 absl::StatusOr<pid_t> Spawn(std::vector<std::string> command, std::vector<std::string> environment,
-                            http::Descriptor output) {
+                            const ChildStreams& streams) {
   const std::vector<char*> arguments = NullTerminated(command);
   const std::vector<char*> variables = NullTerminated(environment);
 
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);
-  ::posix_spawn_file_actions_adddup2(&files, output.get(), STDOUT_FILENO);
-  ::posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  if (streams.input >= 0) ::posix_spawn_file_actions_adddup2(&files, streams.input, STDIN_FILENO);
+  ::posix_spawn_file_actions_adddup2(&files, streams.output, STDOUT_FILENO);
+  if (streams.errors != STDERR_FILENO) {
+    ::posix_spawn_file_actions_adddup2(&files, streams.errors, STDERR_FILENO);
+  }
+  if (streams.input < 0) {
+    ::posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  }
   ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
   posix_spawnattr_t attributes;
@@ -126,11 +140,30 @@ absl::StatusOr<std::string> CaptureOutput(const Context& ctx, std::vector<std::s
   http::Descriptor writing(ends[1]);
   KEELSON_ASSIGN_OR_RETURN(
       const pid_t id,
-      Spawn(std::move(command), EnvironmentWith(std::move(variables)), std::move(writing)));
+      Spawn(std::move(command), EnvironmentWith(std::move(variables)), {.output = writing.get()}));
+  writing = http::Descriptor();
   ChildProcess child(id);
   KEELSON_ASSIGN_OR_RETURN(std::string output, DrainPipe(ctx, reading.get(), max_size));
   KEELSON_RETURN_IF_ERROR(child.Wait(ctx));
   return output;
+}
+
+absl::Status FeedProgram(const Context& ctx, std::vector<std::string> command,
+                         std::string_view input) {
+  // Files in memory, because unlike pipes they never make either side wait.
+  const http::Descriptor given(::memfd_create("input", MFD_CLOEXEC));
+  const http::Descriptor printed(::memfd_create("output", MFD_CLOEXEC));
+  if (!given.valid() || !printed.valid() ||
+      ::pwrite(given.get(), input.data(), input.size(), 0) != std::ssize(input)) {
+    return absl::ErrnoToStatus(errno, "cannot be given its input");
+  }
+  KEELSON_ASSIGN_OR_RETURN(const pid_t id, Spawn(std::move(command), EnvironmentWith({}),
+                                                 {given.get(), printed.get(), printed.get()}));
+  absl::Status status = ChildProcess(id).Wait(ctx);
+  char start[2 << 10];
+  const ssize_t size = ::pread(printed.get(), start, sizeof start, 0);
+  if (status.ok() || size <= 0) return status;
+  return {status.code(), Cat(status.message(), ": ", Quote(std::string_view(start, size)))};
 }
 
 }  // namespace keelson

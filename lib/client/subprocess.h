@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -19,5 +20,10 @@ namespace keelson {
 absl::StatusOr<std::string> CaptureOutput(const Context& ctx, std::vector<std::string> command,
                                           std::map<std::string, std::string> variables,
                                           std::size_t max_size);
+
+// Likewise, but gives it `input` to read. What it prints, on either stream, is part of the error if
+// it fails.
+absl::Status FeedProgram(const Context& ctx, std::vector<std::string> command,
+                         std::string_view input);
 
 }  // namespace keelson

@@ -20,3 +20,6 @@ foreach(source IN LISTS sources)
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/bin")
   keelson_configure(${program} PCH api)
 endforeach()
+
+target_link_libraries(keelson-proxy-bench PRIVATE keelson::proxy)
+target_include_directories(keelson-proxy-bench PRIVATE .. "${PROJECT_SOURCE_DIR}/lib")
