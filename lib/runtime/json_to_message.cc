@@ -6,10 +6,12 @@
 #include <utility>
 #include <vector>
 
+#include "absl/strings/match.h"
 #include "base/members.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "keelson/meta/file_options.pb.h"
 #include "runtime/forms.h"
 #include "runtime/json_scalars.h"
 #include "runtime/json_text.h"
@@ -59,9 +61,10 @@ class JsonTranscoder final : public JsonHandler {
       return true;
     }
     const auto found = frame.message->members.find(key);
-    frame.member = found == frame.message->members.end() ? nullptr : &found->second;
+    frame.member = found == frame.message->members.end() ? FindInOtherCase(*frame.message, key)
+                                                         : &found->second;
     if (frame.member != nullptr) {
-      has_duplicates_ |= std::exchange(seen_[frame.first_seen + frame.member->index], 1) != 0;
+      if (std::exchange(seen_[frame.first_seen + frame.member->index], 1) != 0) NoteDuplicate();
     } else if (report_ != nullptr && report_->unknown_fields.size() < kMaxUnknownFields) {
       report_->unknown_fields.push_back(Path());
     }
@@ -72,6 +75,8 @@ class JsonTranscoder final : public JsonHandler {
   const absl::Status& error() const { return error_; }
   // If so, the bytes are not to be used: protobuf would join lists that JSON replaces.
   bool has_duplicates() const { return has_duplicates_; }
+  // The path of the first field that came twice, or empty.
+  const std::string& repeated_field() const { return repeated_field_; }
 
   absl::Status Finish(Message& message) const {
     if (Parse(out_, message)) return absl::OkStatus();
@@ -92,6 +97,22 @@ class JsonTranscoder final : public JsonHandler {
     std::string_view key;
     std::size_t index = 0;
   };
+
+  // Null unless the root's file asks for it, and there is one.
+  const MemberPlan* FindInOtherCase(const MessagePlan& plan, std::string_view key) const {
+    if (!root_.descriptor->file()->options().GetExtension(api::ignore_key_case)) return nullptr;
+    const MemberPlan* first = nullptr;
+    for (const auto& [name, member] : plan.members) {
+      if (!absl::EqualsIgnoreCase(ToAbsl(name), ToAbsl(key))) continue;
+      if (first == nullptr || member.index < first->index) first = &member;
+    }
+    return first;
+  }
+
+  void NoteDuplicate() {
+    has_duplicates_ = true;
+    if (repeated_field_.empty()) repeated_field_ = Path();
+  }
 
   bool Start(Type type) {
     if (!capture_ && !Take({type})) return false;
@@ -257,6 +278,7 @@ class JsonTranscoder final : public JsonHandler {
   int capture_depth_ = 0;
   std::string skipped_;
   bool has_duplicates_ = false;
+  std::string repeated_field_;
   absl::Status error_;
 };
 
@@ -279,6 +301,10 @@ absl::Status JsonToMessage(std::string_view text, Message& message, DecodeReport
 absl::Status ValueToMessage(const Value& value, Message& message, DecodeReport* report) {
   JsonTranscoder transcoder(PlanOf(*message.GetDescriptor()), report);
   if (!ReplayValue(value, transcoder)) return transcoder.error();
+  // The keys of a Value are unique, so these differ in case.
+  if (!transcoder.repeated_field().empty()) {
+    return BadRequestError(Cat(transcoder.repeated_field(), ": given twice, in two spellings"));
+  }
   return transcoder.Finish(message);
 }
 
