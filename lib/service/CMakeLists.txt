@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_layer(service PCH meta PUBLIC keelson::meta)
+keelson_layer(service PCH api PUBLIC keelson::api PRIVATE OpenSSL::Crypto)
