@@ -9,11 +9,11 @@
 
 #include "absl/status/statusor.h"
 
-namespace keelson {
-
-namespace core::v1 {
+namespace keelson::core::v1 {
 class Pod;
-}  // namespace core::v1
+}  // namespace keelson::core::v1
+
+namespace keelson::node {
 
 // The contents of a resolv.conf.
 struct DnsConfig {
@@ -25,7 +25,7 @@ struct DnsConfig {
 };
 
 // `nameserver` lines add up, the last `search` line wins, and an option replaces an earlier one of
-// its name. Comments and other keywords are skipped.
+// its name. Other keywords are skipped, and so is a comment: from a word that begins with # or ;.
 //
 // InvalidArgument, naming the line: a `nameserver` with no address, or a NUL byte.
 absl::StatusOr<DnsConfig> ParseResolvConf(std::string_view text);
@@ -62,4 +62,4 @@ struct PodDnsResult {
 // domains of 253 characters each and 2048 in all.
 PodDnsResult PodDns(const core::v1::Pod& pod, const ClusterDns& cluster, const DnsConfig& host);
 
-}  // namespace keelson
+}  // namespace keelson::node

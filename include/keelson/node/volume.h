@@ -10,12 +10,12 @@
 #include "absl/status/statusor.h"
 #include "keelson/base/context.h"
 
-namespace keelson {
-
-namespace core::v1 {
+namespace keelson::core::v1 {
 class Pod;
 class Volume;
-}  // namespace core::v1
+}  // namespace keelson::core::v1
+
+namespace keelson::node {
 
 // Provides one type of volume as a path on the node, which the runtime binds into containers.
 //
@@ -70,4 +70,4 @@ absl::Status TearDownVolumes(const Context& ctx, const VolumePlugins& plugins,
 absl::StatusOr<std::set<std::string>> ListPodsWithVolumes(const Context& ctx,
                                                           const VolumePlugins& plugins);
 
-}  // namespace keelson
+}  // namespace keelson::node

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/node/volume.h"
+
+#include "base/strings.h"
+#include "keelson/api/core/v1/pod.pb.h"
+#include "keelson/base/status_macros.h"
+
+namespace keelson::node {
+namespace {
+
+// Such as "configMap".
+std::string VolumeTypeName(const core::v1::VolumeSource& source) {
+  std::vector<const google::protobuf::FieldDescriptor*> fields;
+  source.GetReflection()->ListFields(source, &fields);
+  return fields.empty() ? "unknown" : fields.front()->camelcase_name();
+}
+
+absl::StatusOr<std::string> SetUpVolume(const Context& ctx, const VolumePlugins& plugins,
+                                        const std::string& pod_uid,
+                                        const core::v1::Volume& volume) {
+  for (const auto& plugin : plugins) {
+    if (plugin->Handles(volume)) return plugin->SetUp(ctx, pod_uid, volume);
+  }
+  return absl::UnimplementedError(
+      Cat("this node has no plug-in for the type ", VolumeTypeName(volume.volume_source())));
+}
+
+}  // namespace
+
+absl::StatusOr<std::map<std::string, std::string>> SetUpVolumes(const Context& ctx,
+                                                                const VolumePlugins& plugins,
+                                                                const core::v1::Pod& pod) {
+  std::map<std::string, std::string> paths;
+  for (const core::v1::Volume& volume : pod.spec().volumes()) {
+    absl::StatusOr<std::string> path = SetUpVolume(ctx, plugins, pod.metadata().uid(), volume);
+    if (!path.ok()) {
+      return absl::Status(path.status().code(),
+                          Cat("volume ", Quote(volume.name()), ": ", path.status().message()));
+    }
+    paths[volume.name()] = *std::move(path);
+  }
+  return paths;
+}
+
+absl::Status TearDownVolumes(const Context& ctx, const VolumePlugins& plugins,
+                             const std::string& pod_uid) {
+  absl::Status first;
+  for (const auto& plugin : plugins) first.Update(plugin->TearDown(ctx, pod_uid));
+  return first;
+}
+
+absl::StatusOr<std::set<std::string>> ListPodsWithVolumes(const Context& ctx,
+                                                          const VolumePlugins& plugins) {
+  std::set<std::string> uids;
+  for (const auto& plugin : plugins) {
+    KEELSON_ASSIGN_OR_RETURN(std::set<std::string> more, plugin->ListPods(ctx));
+    uids.merge(more);
+  }
+  return uids;
+}
+
+}  // namespace keelson::node
