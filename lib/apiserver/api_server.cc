@@ -45,8 +45,10 @@ absl::Status ValidateServerOptions(const ApiServerOptions& options) {
 absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchange) {
   const ApiServerLimits& limits = exchange.options.limits;
   KEELSON_ASSIGN_OR_RETURN(exchange.info, ParseRequest(exchange.request, exchange.table));
-  KEELSON_ASSIGN_OR_RETURN(const absl::Duration timeout,
-                           ReadTimeout(exchange.info.query, limits.request_timeout));
+  absl::Duration timeout = limits.request_timeout;
+  if (exchange.info.proxy_prefix_size == 0) {  // A proxied query is the backend's.
+    KEELSON_ASSIGN_OR_RETURN(timeout, ReadTimeout(exchange.info.query, timeout));
+  }
   exchange.call.ctx = ctx.WithTimeout(timeout);
   KEELSON_RETURN_IF_ERROR(Identify(exchange));
   KEELSON_RETURN_IF_ERROR(Authorize(exchange, exchange.info.access));
@@ -102,6 +104,7 @@ class ApiServer::State {
 
   absl::Status ChangeRoutes(const GroupResource* replaced, std::vector<rest::Route> routes) {
     std::vector<std::shared_ptr<const apiserver::Endpoint>> endpoints;
+    apiserver::AddImpliedProxyRoutes(routes);
     for (rest::Route& route : routes) {
       KEELSON_ASSIGN_OR_RETURN(endpoints.emplace_back(),
                                apiserver::MakeEndpoint(std::move(route), options_.scheme));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "apiserver/dialect.h"
+#include "apiserver/forwarder.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 
@@ -32,6 +33,23 @@ absl::Status CheckRoute(const rest::Route& route) {
 
 }  // namespace
 
+void AddImpliedProxyRoutes(std::vector<rest::Route>& routes) {
+  for (std::size_t i = 0, count = routes.size(); i < count; ++i) {
+    const rest::Route& own = routes[i];
+    const auto is_its_proxy = [&own](const rest::Route& other) {
+      return other.subresource == kProxySubresource && other.resource.gvr() == own.resource.gvr();
+    };
+    if (own.subresource.empty() && dynamic_cast<rest::Locator*>(own.service.get()) != nullptr &&
+        std::ranges::none_of(routes, is_its_proxy)) {
+      routes.push_back({.resource = own.resource,
+                        .subresource = std::string(kProxySubresource),
+                        .service = own.service,
+                        .deprecation_warning = own.deprecation_warning,
+                        .dialect = own.dialect});
+    }
+  }
+}
+
 absl::StatusOr<std::shared_ptr<const Endpoint>> MakeEndpoint(rest::Route route,
                                                              const Scheme& server_scheme) {
   KEELSON_RETURN_IF_ERROR(CheckRoute(route));
@@ -46,6 +64,13 @@ Endpoint::Endpoint(rest::Route source, const Scheme& server_scheme)
   is_view = route.wire_kind().gvk != own.gvk;
   has_protobuf = route.protobuf && route.wire_kind().prototype != nullptr && dialect() == nullptr;
 
+  if (route.subresource == kProxySubresource) locator = dynamic_cast<rest::Locator*>(service);
+  if (locator != nullptr) {
+    forwarder = std::make_shared<Forwarder>();
+    route.body = Kind{.gvk = route.resource.gvk};  // Only a name, for discovery.
+    route.body->gvk.kind += "ProxyOptions";
+    return;
+  }
   getter = dynamic_cast<rest::Getter*>(service);
   creator = dynamic_cast<rest::Creator*>(service);
   updater = dynamic_cast<rest::Updater*>(service);
@@ -87,6 +112,7 @@ bool Endpoint::Takes(PatchType type) const {
 }
 
 std::vector<std::string_view> Endpoint::VerbNames() const {
+  if (locator != nullptr) return {"create", "delete", "get", "patch", "update"};
   std::vector<std::string_view> names;
   for (const Verb verb : {Verb::kCreate, Verb::kDelete, Verb::kDeleteCollection, Verb::kGet,
                           Verb::kList, Verb::kPatch, Verb::kUpdate, Verb::kWatch}) {

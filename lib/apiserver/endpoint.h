@@ -9,10 +9,13 @@
 #include "absl/status/statusor.h"
 #include "apiserver/request_info.h"
 #include "keelson/patch/patch.h"
+#include "keelson/rest/locator.h"
 #include "keelson/rest/route.h"
 #include "keelson/runtime/scheme.h"
 
 namespace keelson::apiserver {
+
+class Forwarder;
 
 // A route with all that can be worked out ahead of a request. Immutable once shared.
 struct Endpoint {
@@ -45,7 +48,13 @@ struct Endpoint {
   rest::Updater* updater = nullptr;
   rest::Deleter* deleter = nullptr;
   rest::CollectionDeleter* collection_deleter = nullptr;
+  // Only the subresource `proxy` has these, and then none of the above.
+  rest::Locator* locator = nullptr;
+  std::shared_ptr<Forwarder> forwarder;
 };
+
+// Adds `proxy` to each resource whose own service is a Locator, unless that is among the routes.
+void AddImpliedProxyRoutes(std::vector<rest::Route>& routes);
 
 // InvalidArgument: the route cannot be served.
 absl::StatusOr<std::shared_ptr<const Endpoint>> MakeEndpoint(rest::Route route,

@@ -11,6 +11,7 @@
 #include "apiserver/discovery.h"
 #include "apiserver/openapi_schemas.h"
 #include "apiserver/openapi_v2.h"
+#include "apiserver/proxy.h"
 #include "base/strings.h"
 #include "keelson/runtime/encoding.h"
 
@@ -71,7 +72,9 @@ class EndpointPaths {
         route_(endpoint.route),
         schemas_(schemas),
         paths_(paths),
-        object_(schemas.AddKind(route_.wire_kind(), route_.openapi_schema)) {}
+        object_(endpoint.locator != nullptr
+                    ? Value()
+                    : schemas.AddKind(route_.wire_kind(), route_.openapi_schema)) {}
 
   void AddAll(const std::string& prefix) {
     const bool namespaced = route_.resource.namespaced;
@@ -80,6 +83,10 @@ class EndpointPaths {
     const std::string item =
         Cat(collection, "/{name}", route_.subresource.empty() ? "" : "/", route_.subresource);
 
+    if (endpoint_.locator != nullptr) {
+      AddProxy(item, /*with_path=*/false);
+      AddProxy(item + "/{path}", /*with_path=*/true);
+    }
     if (endpoint_.lister != nullptr) {
       AddList(collection);
       if (namespaced) AddList(Cat(prefix, "/", route_.resource.plural));
@@ -114,21 +121,27 @@ class EndpointPaths {
         AddParameter({"name"}, "path", item).Ensure("required") = true;
       }
       if (in_namespace) AddParameter({"namespace"}, "path", item).Ensure("required") = true;
-      AddParameter({"pretty"}, "query", item);
+      if (path.ends_with("{path}")) AddParameter({"path"}, "path", item).Ensure("required") = true;
+      AddParameter({endpoint_.locator != nullptr ? "path" : "pretty"}, "query", item);
     }
     Value& operation = item.Ensure(method);
-    operation.Ensure("operationId") = Cat(id_verb, OperationSubject(in_namespace));
+    operation.Ensure("operationId") =
+        Cat(id_verb, OperationGroup(), OperationSubject(in_namespace));
     operation.Ensure("x-kubernetes-action") = action;
     operation.Ensure("x-kubernetes-group-version-kind") = KindValue(route_.wire_kind().gvk);
     return operation;
   }
 
-  std::string OperationSubject(bool in_namespace) const {
+  std::string OperationGroup() const {
     const GroupVersionKind& gvk = route_.resource.gvk;
     std::string_view group = gvk.group;
     if (group.ends_with(".k8s.io")) group = group.substr(0, group.rfind(".k8s.io"));
-    return Cat(group.empty() ? "Core" : CamelCase(group), CamelCase(gvk.version),
-               in_namespace ? "Namespaced" : "", gvk.kind, CamelCase(route_.subresource),
+    return Cat(group.empty() ? "Core" : CamelCase(group), CamelCase(gvk.version));
+  }
+
+  std::string OperationSubject(bool in_namespace) const {
+    return Cat(in_namespace ? "Namespaced" : "", route_.resource.gvk.kind,
+               CamelCase(route_.subresource),
                route_.resource.namespaced && !in_namespace ? "ForAllNamespaces" : "");
   }
 
@@ -152,6 +165,19 @@ class EndpointPaths {
     AddQuery(kSelectParameters, operation);
     if (endpoint_.watcher != nullptr) AddQuery(kWatchParameters, operation);
     Respond("200", schemas_.AddList(route_.wire_kind()), operation);
+  }
+
+  void AddProxy(const std::string& path, bool with_path) {
+    for (const std::string_view name : kProxyMethods) {
+      const std::string method = absl::AsciiStrToLower(ToAbsl(name));
+      Value& operation = Add(path, method, "connect", "connect");
+      operation.Ensure("operationId") =
+          Cat("connect", OperationGroup(), CamelCase(method),
+              OperationSubject(route_.resource.namespaced), with_path ? "WithPath" : "");
+      Value& response = operation.Ensure("responses").Ensure("200");
+      response.Ensure("description") = "OK";
+      response.Ensure("content").Ensure("*/*").Ensure("schema").Ensure("type") = "string";
+    }
   }
 
   void AddWrite(Value& operation) const {

@@ -140,8 +140,13 @@ WireMessage OperationMessage(const Value& operation) {
 
 WireMessage PathMessage(const Value& item) {
   WireMessage out;
-  for (const auto& [method, number] :
-       WireMessage::Numbers{{"get", 2}, {"put", 3}, {"post", 4}, {"delete", 5}, {"patch", 8}}) {
+  for (const auto& [method, number] : WireMessage::Numbers{{"get", 2},
+                                                           {"put", 3},
+                                                           {"post", 4},
+                                                           {"delete", 5},
+                                                           {"options", 6},
+                                                           {"head", 7},
+                                                           {"patch", 8}}) {
     if (const Value* operation = item.Find(method)) out.Add(number, OperationMessage(*operation));
   }
   out.AddEach(9, item["parameters"], ParameterMessage);

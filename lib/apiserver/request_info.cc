@@ -72,7 +72,11 @@ void ParseResourcePath(const RouteTable& table, RequestInfo& info) {
   info.named = !path.done();
   access.name = path.Take();
   const bool has_subresource = !path.done();
-  access.subresource = path.Take();
+  const std::string_view subresource = path.Take();
+  access.subresource = subresource;
+  if (subresource == kProxySubresource) {
+    info.proxy_prefix_size = subresource.data() + subresource.size() - access.path.data();
+  }
   info.unroutable = !path.done() || (info.named && access.name.empty()) ||
                     (has_subresource && access.subresource.empty());
 }
@@ -112,7 +116,7 @@ absl::StatusOr<const Kind*> TranslateDialect(std::string_view method, RequestInf
 
 Verb ResourceVerb(std::string_view method, const RequestInfo& info) {
   if (info.watch_prefix) return method == "GET" ? Verb::kWatch : Verb::kOther;
-  if (method == "GET") {
+  if (method == "GET" || (method == "HEAD" && info.proxy_prefix_size > 0)) {
     if (info.named) return Verb::kGet;
     return info.query.Flag("watch").value_or(false) ? Verb::kWatch : Verb::kList;
   }

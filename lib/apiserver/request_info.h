@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string_view>
 
@@ -18,6 +19,8 @@ namespace keelson::apiserver {
 
 class RouteTable;
 struct VersionRoutes;
+
+inline constexpr std::string_view kProxySubresource = "proxy";
 
 enum class Verb {
   kOther,
@@ -57,6 +60,8 @@ struct RequestInfo {
   bool watch_prefix = false;
   // The path has an empty segment, or goes on after the subresource.
   bool unroutable = false;
+  // For the subresource `proxy`, how much of the path leads up to its end. Otherwise 0.
+  std::size_t proxy_prefix_size = 0;
   // Set for a list, a watch or a deletecollection. An error waits until the caller is authorized.
   std::optional<absl::StatusOr<FieldSelector>> fields;
 };

@@ -6,6 +6,7 @@
 #include "apiserver/failure.h"
 #include "apiserver/options.h"
 #include "apiserver/patch.h"
+#include "apiserver/proxy.h"
 #include "apiserver/reply.h"
 #include "apiserver/table.h"
 #include "apiserver/watch.h"
@@ -126,6 +127,10 @@ absl::StatusOr<http::Response> ServeResource(Exchange& exchange) {
     exchange.endpoint = version->Find(resource.resource, info.access.subresource);
   }
   if (exchange.endpoint == nullptr) return NoEndpointError(version, info.access);
+  if (exchange.endpoint->locator != nullptr) {
+    DescribeCall(exchange);
+    return ServeProxy(exchange);
+  }
   KEELSON_RETURN_IF_ERROR(CheckUrl(*exchange.endpoint, info));
 
   DescribeCall(exchange);

@@ -181,6 +181,17 @@ void Channel::FinishOutput() {
   shutdown(socket_.get(), SHUT_WR);
 }
 
+Channel::Result Channel::FlushAndHalfClose() {
+  Result result = Flush();
+  if (result == kDone && tls_ != nullptr &&
+      (SSL_get_shutdown(tls_.get()) & SSL_SENT_SHUTDOWN) == 0) {
+    if (SSL_shutdown(tls_.get()) < 0) ERR_clear_error();
+    result = Send(sealed_);
+  }
+  if (result == kDone) shutdown(socket_.get(), SHUT_WR);
+  return result;
+}
+
 void Channel::ResetOnClose() {
   const linger at_once{.l_onoff = 1, .l_linger = 0};
   setsockopt(socket_.get(), SOL_SOCKET, SO_LINGER, &at_once, sizeof(at_once));

@@ -60,6 +60,8 @@ class Channel {
 
   // Tells the peer that no more will be sent. Read then only discards what comes.
   void FinishOutput();
+  // Flushes, and once that is done tells the peer that no more will be sent. Read goes on working.
+  Result FlushAndHalfClose();
   // Makes the close a reset, which drops unsent data and cannot be taken for a clean end.
   void ResetOnClose();
 

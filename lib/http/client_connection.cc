@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include "base/strings.h"
+#include "http/syntax.h"
 #include "keelson/base/status_macros.h"
 
 namespace keelson::http {
@@ -81,25 +82,24 @@ absl::Status ClientConnection::ParseHead(bool bodiless, std::string& start) {
 }
 
 absl::Status ClientConnection::ReadBody(const Context& ctx, std::string& out) {
-  const auto cut_short = [](const absl::Status& cause) {
-    return absl::UnavailableError(Cat("the response was cut short: ", cause.message()));
-  };
   const std::size_t size_before = out.size();
   while (out.size() == size_before && !response_done()) {
     KEELSON_RETURN_IF_ERROR(ctx.status());
-    const Channel::Result result = channel_.Read(in_);
-    if (result == Channel::kBlocked) {
-      KEELSON_RETURN_IF_ERROR(AwaitSocket(ctx, channel_.socket(), POLLIN));
-    } else if (result == Channel::kDone) {
-      const absl::Status parsed = parser_->Parse(in_, out);
-      if (!parsed.ok()) return cut_short(parsed);
-    } else if (result == Channel::kClosed && parser_->ends_at_close()) {
-      ended_at_close_ = true;
-    } else {
-      return cut_short(channel_.error());
-    }
+    KEELSON_ASSIGN_OR_RETURN(const bool came, PollBody(out));
+    if (!came) KEELSON_RETURN_IF_ERROR(AwaitSocket(ctx, channel_.socket(), POLLIN));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<bool> ClientConnection::PollBody(std::string& out) {
+  const Channel::Result result = channel_.Read(in_);
+  if (result == Channel::kBlocked) return false;
+  ended_at_close_ = result == Channel::kClosed && parser_->ends_at_close();
+  if (ended_at_close_) return true;
+  const absl::Status status =
+      result == Channel::kDone ? parser_->Parse(in_, out) : channel_.error();
+  if (status.ok()) return true;
+  return absl::UnavailableError(Cat("the response was cut short: ", status.message()));
 }
 
 bool ClientConnection::reusable() const {
@@ -113,6 +113,19 @@ bool ClientConnection::IsStale() { return channel_.Read(in_) != Channel::kBlocke
 void ClientConnection::Shrink() {
   channel_.Shrink();
   if (in_.empty()) Release(in_);
+}
+
+std::string RequestHead(const Request& request, std::string_view prefix, std::string_view host) {
+  std::string head = Cat(request.method, " ", prefix, request.target, " HTTP/1.1\r\n");
+  if (!request.headers.Has("Host")) Append(head, "Host: ", host, "\r\n");
+  for (const auto& [name, value] : request.headers) {
+    if (!IsFramingHeader(name)) Append(head, name, ": ", value, "\r\n");
+  }
+  if (!request.body.empty() || (request.method != "GET" && request.method != "HEAD")) {
+    Append(head, "Content-Length: ", request.body.size(), "\r\n");
+  }
+  head += "\r\n";
+  return head;
 }
 
 }  // namespace keelson::http

@@ -29,6 +29,8 @@ class ClientConnection {
                                        std::string_view body, bool bodiless, std::string& start);
   // Returns once it has appended something to `out`, or the response is done.
   absl::Status ReadBody(const Context& ctx, std::string& out);
+  // Appends what has come of the body, without blocking. False if the socket had nothing.
+  absl::StatusOr<bool> PollBody(std::string& out);
   bool response_done() const { return parser_->done() || ended_at_close_; }
 
   // Once the response is done: whether another request may follow.
@@ -36,6 +38,10 @@ class ClientConnection {
   // Whether the server has closed this idle connection, or sent something unasked.
   bool IsStale();
   void Shrink();
+
+  // For going on in another protocol: what came after the response, and the way to the rest.
+  std::string TakeUnparsed() { return std::exchange(in_, {}); }
+  Channel& channel() { return channel_; }
 
  private:
   absl::Status SendAndReadHead(const Context& ctx, bool bodiless, std::string& start);
@@ -49,5 +55,9 @@ class ClientConnection {
   bool ever_answered_ = false;
   bool ended_at_close_ = false;
 };
+
+// The request's line and headers. `prefix` goes before the target, and `host` is for a request
+// that has no Host.
+std::string RequestHead(const Request& request, std::string_view prefix, std::string_view host);
 
 }  // namespace keelson::http

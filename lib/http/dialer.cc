@@ -68,23 +68,13 @@ absl::StatusOr<std::unique_ptr<ClientConnection>> Dialer::Dial(const Context& ct
 }
 
 absl::StatusOr<std::unique_ptr<ClientConnection>> Dialer::Establish(const Context& ctx) {
-  KEELSON_ASSIGN_OR_RETURN(Descriptor socket, ConnectToAny(ctx));
+  KEELSON_ASSIGN_OR_RETURN(const std::vector<SocketAddress> addresses, resolver_.Resolve(ctx));
+  KEELSON_ASSIGN_OR_RETURN(Descriptor socket,
+                           ConnectToAny(ctx, addresses, connect_timeout_, keep_alive_));
   auto connection = std::make_unique<ClientConnection>(std::move(socket), max_head_bytes_);
   if (!tunnel_request_.empty()) KEELSON_RETURN_IF_ERROR(OpenTunnel(ctx, *connection));
   if (tls_.has_value()) KEELSON_RETURN_IF_ERROR(connection->StartTls(ctx, *tls_));
   return connection;
-}
-
-absl::StatusOr<Descriptor> Dialer::ConnectToAny(const Context& ctx) {
-  KEELSON_ASSIGN_OR_RETURN(const std::vector<SocketAddress> addresses, resolver_.Resolve(ctx));
-  // Each address gets a share of the time, so that a silent one does not hide the rest.
-  const absl::Duration share = connect_timeout_ / addresses.size();
-  absl::StatusOr<Descriptor> socket;
-  for (const SocketAddress& address : addresses) {
-    socket = ConnectTo(ctx.WithTimeout(share), address, keep_alive_);
-    if (socket.ok() || ctx.done()) break;
-  }
-  return socket;
 }
 
 absl::Status Dialer::OpenTunnel(const Context& ctx, ClientConnection& connection) const {

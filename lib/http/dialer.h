@@ -26,7 +26,6 @@ class Dialer {
   Dialer(const HostPort& first_hop, const SocketTransportOptions& options);
 
   absl::StatusOr<std::unique_ptr<ClientConnection>> Establish(const Context& ctx);
-  absl::StatusOr<Descriptor> ConnectToAny(const Context& ctx);
   absl::Status OpenTunnel(const Context& ctx, ClientConnection& connection) const;
 
   Resolver resolver_;

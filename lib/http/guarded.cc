@@ -25,7 +25,8 @@ template <typename Call>
 absl::StatusOr<Response> CheckedResponse(const Call& call) {
   try {
     Response response = call();
-    const bool upgrades = response.status == 101 && response.websocket.has_value();
+    const bool upgrades =
+        (response.status == 101 && response.websocket.has_value()) || IsTunnel(response);
     if (!upgrades && (response.status < 200 || response.status > 999)) {
       return absl::InternalError(Cat("the handler answered with status ", response.status));
     }
@@ -63,6 +64,14 @@ absl::StatusOr<Stream::Next> GuardedRead(Stream& stream, const Context& ctx, std
   } catch (...) {
     out.resize(size);
     return Thrown("the stream");
+  }
+}
+
+absl::StatusOr<Tunnel::Intake> GuardedWrite(Tunnel& tunnel, std::string& in, bool last) {
+  try {
+    return tunnel.Write(in, last);
+  } catch (...) {
+    return Thrown("the tunnel");
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "keelson/http/message.h"
+#include "keelson/http/tunnel.h"
 
 namespace keelson::http {
 
@@ -19,5 +20,6 @@ Response GuardedRefuse(Handler& handler, const Request& request, int status, std
 absl::Status GuardedStart(Stream& stream, std::function<void()> wake);
 // On failure, `out` is as it was.
 absl::StatusOr<Stream::Next> GuardedRead(Stream& stream, const Context& ctx, std::string& out);
+absl::StatusOr<Tunnel::Intake> GuardedWrite(Tunnel& tunnel, std::string& in, bool last);
 
 }  // namespace keelson::http

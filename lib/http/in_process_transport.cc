@@ -112,6 +112,8 @@ class HandlerTransport final : public Transport {
     KEELSON_RETURN_IF_ERROR(ctx.status());
     if (!response.ok()) {
       response = GuardedRefuse(*handler_, line, 500, ToStd(response.status().message()));
+    } else if (IsTunnel(*response)) {
+      response = GuardedRefuse(*handler_, line, 400, "a call in process cannot switch protocols");
     }
     if (line.method == "HEAD" || !(StatusAllowsBody(response->status) || response->websocket)) {
       response->body.clear();

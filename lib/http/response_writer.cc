@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/strings.h"
+#include "http/sized_stream.h"
 #include "http/syntax.h"
 
 namespace keelson::http {
@@ -27,18 +28,26 @@ void AppendDateHeader(std::string& out) {
          pad(time.seconds().count()), " GMT\r\n");
 }
 
+std::optional<std::uint64_t> KnownBodySize(const Response& response) {
+  if (response.stream == nullptr) return response.body.size();
+  const auto* sized = dynamic_cast<const SizedStream*>(response.stream.get());
+  return sized != nullptr ? sized->body_size() : std::nullopt;
+}
+
 }  // namespace
 
 ResponseWriter::ResponseWriter(const MessageHead& head, const Request& request)
     : http_1_1_(head.http_1_1),
       head_only_(request.method == "HEAD"),
       keep_alive_(head.keep_alive),
+      can_tunnel_(head.http_1_1 && AsksToUpgrade(request)),
       websocket_accept_(websocket::AcceptValue(request)) {}
 
 ResponseWriter::Framing ResponseWriter::ChooseFraming(const Response& response) const {
   if (response.websocket.has_value() && can_upgrade()) return Framing::kWebSocket;
+  if (IsTunnel(response)) return Framing::kTunnel;
   if (!StatusAllowsBody(response.status)) return Framing::kNoBody;
-  if (response.stream == nullptr) return Framing::kLength;
+  if (KnownBodySize(response).has_value()) return Framing::kLength;
   return http_1_1_ ? Framing::kChunks : Framing::kUntilClose;
 }
 
@@ -67,12 +76,16 @@ void ResponseWriter::AppendHead(const Response& response, std::string& out) cons
     Append(out, name, ": ", value, "\r\n");
   }
   if (!response.headers.Has("Date")) AppendDateHeader(out);
-  if (framing_ == Framing::kLength) Append(out, "Content-Length: ", response.body.size(), "\r\n");
+  if (framing_ == Framing::kLength) {
+    Append(out, "Content-Length: ", *KnownBodySize(response), "\r\n");
+  }
   if (framing_ == Framing::kChunks) out += "Transfer-Encoding: chunked\r\n";
   if (upgraded()) {
     Append(out,
            "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Accept: ", websocket_accept_,
            "\r\n");
+  } else if (tunnels()) {
+    out += "Connection: Upgrade\r\n";
   } else if (!keep_alive_) {
     out += "Connection: close\r\n";
   } else if (!http_1_1_) {

@@ -19,6 +19,9 @@ class ResponseWriter {
   // Whether the request can be answered with a WebSocket.
   bool can_upgrade() const { return !websocket_accept_.empty(); }
   bool upgraded() const { return framing_ == Framing::kWebSocket; }
+  // Whether it can be answered with a Tunnel.
+  bool can_tunnel() const { return can_tunnel_; }
+  bool tunnels() const { return framing_ == Framing::kTunnel; }
   // Whether the client would take a clean close for the end of the body.
   bool ends_at_close() const { return framing_ == Framing::kUntilClose; }
 
@@ -32,7 +35,7 @@ class ResponseWriter {
   void AppendEnd(websocket::CloseCode code, std::string& out) const;
 
  private:
-  enum class Framing { kNoBody, kLength, kChunks, kUntilClose, kWebSocket };
+  enum class Framing { kNoBody, kLength, kChunks, kUntilClose, kWebSocket, kTunnel };
 
   Framing ChooseFraming(const Response& response) const;
   void AppendHead(const Response& response, std::string& out) const;
@@ -40,6 +43,7 @@ class ResponseWriter {
   bool http_1_1_ = true;
   bool head_only_ = false;
   bool keep_alive_ = false;
+  bool can_tunnel_ = false;
   std::string websocket_accept_;
   Framing framing_ = Framing::kNoBody;
   websocket::Opcode opcode_ = websocket::Opcode::kText;

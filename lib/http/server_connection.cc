@@ -7,6 +7,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "base/strings.h"
 #include "http/guarded.h"
+#include "http/sized_stream.h"
+#include "http/syntax.h"
 
 namespace keelson::http {
 namespace {
@@ -44,7 +46,8 @@ void ServerConnection::Run() noexcept {
 }
 
 ServerConnection::Then ServerConnection::Step() {
-  if (channel_->has_output()) return Flush();
+  // A tunnel flushes by itself, since its input must not wait for its output.
+  if (channel_->has_output() && phase_ != Phase::kTunnel) return Flush();
   switch (phase_) {
     case Phase::kOpen:
       return Open();
@@ -54,6 +57,8 @@ ServerConnection::Then ServerConnection::Step() {
       return ReadRequest();
     case Phase::kStream:
       return ServeStream();
+    case Phase::kTunnel:
+      return ServeTunnel();
     case Phase::kHangUp:
       return HangUp();
     case Phase::kDrain:
@@ -191,6 +196,9 @@ Response ServerConnection::CallHandler(Request request) {
   if (response->websocket.has_value() && !writer_.can_upgrade()) {
     return MakeRefusal(std::move(line), {400, "the request is not a WebSocket 13 handshake"});
   }
+  if (IsTunnel(*response) && !writer_.can_tunnel()) {
+    return MakeRefusal(std::move(line), {400, "the request is not an HTTP/1.1 upgrade"});
+  }
   return *std::move(response);
 }
 
@@ -222,7 +230,13 @@ ServerConnection::Then ServerConnection::Respond(Response response) {
     const auto self = std::static_pointer_cast<ServerConnection>(weak.lock());
     if (self != nullptr && !self->woken_.exchange(true)) self->pool_->Schedule(*self);
   });
-  return started.ok() ? kGoOn : BreakStream(started);
+  if (!started.ok()) return BreakStream(started);
+  if (writer_.tunnels()) {
+    phase_ = Phase::kTunnel;
+    pump_ = std::make_unique<TunnelPump>(static_cast<Tunnel&>(*stream_), *channel_, *watch_,
+                                         std::exchange(in_, {}), service_.limits().write_timeout);
+  }
+  return kGoOn;
 }
 
 ServerConnection::Then ServerConnection::FinishResponse() {
@@ -235,7 +249,10 @@ ServerConnection::Then ServerConnection::FinishResponse() {
 }
 
 ServerConnection::Then ServerConnection::ServeStream() {
-  if (stream_waits_ && service_.stopping()) return EndStream(websocket::CloseCode::kGoingAway);
+  if (stream_waits_ && service_.stopping()) {
+    const bool unfinished = dynamic_cast<SizedStream*>(stream_.get()) != nullptr;
+    return unfinished ? BreakStream(absl::OkStatus()) : EndStream(websocket::CloseCode::kGoingAway);
+  }
   // While there is more to send, a client that has left shows itself by a failed write.
   const bool listens = stream_waits_ || writer_.upgraded();
   if (listens && !service_.stopping() && !watch_->awaiting_input()) return ListenDuringStream();
@@ -291,6 +308,19 @@ ServerConnection::Then ServerConnection::BreakStream(const absl::Status& cause) 
   return FinishResponse();
 }
 
+ServerConnection::Then ServerConnection::ServeTunnel() {
+  using State = TunnelPump::State;
+  woken_.exchange(false);
+  const absl::StatusOr<State> turn =
+      service_.stopping() ? State::kBroken : pump_->Turn(service_.context());
+  if (!turn.ok()) Log(LogLevel::kError, "a tunnel was cut short", turn.status());
+  const State state = turn.value_or(State::kBroken);
+  if (state == State::kWaiting) return kPause;
+  if (state == State::kMoving) return Yield();
+  if (state == State::kBroken) channel_->ResetOnClose();
+  return Close();
+}
+
 ServerConnection::Then ServerConnection::HangUp() {
   channel_->FinishOutput();
   Enter(Phase::kDrain, service_.limits().read_timeout);
@@ -309,6 +339,7 @@ ServerConnection::Then ServerConnection::Drain() {
 
 ServerConnection::Then ServerConnection::Close() {
   phase_ = Phase::kClosed;
+  pump_.reset();
   stream_.reset();
   reader_.reset();
   watch_.reset();

@@ -11,6 +11,7 @@
 #include "http/request_reader.h"
 #include "http/response_writer.h"
 #include "http/service.h"
+#include "http/tunnel_pump.h"
 
 namespace keelson::http {
 
@@ -25,7 +26,7 @@ class ServerConnection final : public Task {
   void Run() noexcept override;
 
  private:
-  enum class Phase { kOpen, kHandshake, kRequest, kStream, kHangUp, kDrain, kClosed };
+  enum class Phase { kOpen, kHandshake, kRequest, kStream, kTunnel, kHangUp, kDrain, kClosed };
   // Whether to take another step in this run.
   enum Then { kGoOn, kPause };
 
@@ -49,6 +50,7 @@ class ServerConnection final : public Task {
   Then ReadStream();
   Then EndStream(websocket::CloseCode code);
   Then BreakStream(const absl::Status& cause);
+  Then ServeTunnel();
 
   Then HangUp();
   Then Drain();
@@ -81,6 +83,7 @@ class ServerConnection final : public Task {
   std::string piece_;
   bool stream_waits_ = false;
   std::atomic<bool> woken_ = false;
+  std::unique_ptr<TunnelPump> pump_;
 };
 
 }  // namespace keelson::http

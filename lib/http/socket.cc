@@ -55,6 +55,17 @@ absl::StatusOr<ListeningSocket> ListenAt(const SocketAddress& address) {
   return ListeningSocket{.socket = std::move(opened), .address = bound.ToHostPort()};
 }
 
+absl::StatusOr<Descriptor> ConnectTo(const Context& ctx, const SocketAddress& address,
+                                     absl::Duration keep_alive) {
+  KEELSON_ASSIGN_OR_RETURN(Descriptor opened, OpenSocket(address, keep_alive));
+  if (connect(opened.get(), address.data(), address.size) != 0 && errno != EINPROGRESS) {
+    return SystemError(errno);
+  }
+  KEELSON_RETURN_IF_ERROR(AwaitSocket(ctx, opened.get(), POLLOUT));
+  KEELSON_RETURN_IF_ERROR(PendingError(opened.get()));
+  return opened;
+}
+
 int MillisecondsLeft(const Context& ctx) {
   if (ctx.deadline() == Context::TimePoint::max()) return -1;
   const auto left = std::chrono::ceil<std::chrono::milliseconds>(ctx.deadline() -
@@ -120,18 +131,22 @@ absl::StatusOr<ListeningSocket> ListenOn(const HostPort& where) {
   return ListenOn({.host = has_ipv6 ? "::" : "0.0.0.0", .port = where.port});
 }
 
-absl::StatusOr<Descriptor> ConnectTo(const Context& ctx, const SocketAddress& address,
-                                     absl::Duration keep_alive) {
-  KEELSON_ASSIGN_OR_RETURN(Descriptor opened, OpenSocket(address, keep_alive));
-  if (connect(opened.get(), address.data(), address.size) != 0 && errno != EINPROGRESS) {
-    return SystemError(errno);
+absl::StatusOr<Descriptor> ConnectToAny(const Context& ctx,
+                                        const std::vector<SocketAddress>& addresses,
+                                        absl::Duration timeout, absl::Duration keep_alive) {
+  absl::StatusOr<Descriptor> connected;
+  for (const SocketAddress& address : addresses) {
+    connected = ConnectTo(ctx.WithTimeout(timeout / addresses.size()), address, keep_alive);
+    if (connected.ok() || ctx.done()) break;
   }
-  KEELSON_RETURN_IF_ERROR(AwaitSocket(ctx, opened.get(), POLLOUT));
+  return connected;
+}
+
+absl::Status PendingError(int socket) {
   int error = 0;
   socklen_t size = sizeof(error);
-  if (getsockopt(opened.get(), SOL_SOCKET, SO_ERROR, &error, &size) != 0) error = errno;
-  if (error != 0) return SystemError(error);
-  return opened;
+  if (getsockopt(socket, SOL_SOCKET, SO_ERROR, &error, &size) != 0) error = errno;
+  return error == 0 ? absl::OkStatus() : SystemError(error);
 }
 
 absl::Status AwaitSocket(const Context& ctx, int socket, int events) {

@@ -58,8 +58,14 @@ struct ListeningSocket {
 };
 absl::StatusOr<ListeningSocket> ListenOn(const HostPort& where);
 
-absl::StatusOr<Descriptor> ConnectTo(const Context& ctx, const SocketAddress& address,
-                                     absl::Duration keep_alive);
+// Tries `addresses`, of which there must be some, in order. They share `timeout`, so that a silent
+// one does not hide the rest.
+absl::StatusOr<Descriptor> ConnectToAny(const Context& ctx,
+                                        const std::vector<SocketAddress>& addresses,
+                                        absl::Duration timeout, absl::Duration keep_alive);
+
+// Takes the error, such as a reset, that no call on the socket has reported yet.
+absl::Status PendingError(int socket);
 
 // Blocks until one of the poll() `events` has come, the socket has failed, or `ctx` has ended.
 absl::Status AwaitSocket(const Context& ctx, int socket, int events);

@@ -133,26 +133,14 @@ class PooledTransport final : public Transport {
                                                 const Request& request) const {
     std::string start;
     absl::StatusOr<MessageHead> head =
-        connection->Exchange(ctx, HeadOf(request), request.body, request.method == "HEAD", start);
+        connection->Exchange(ctx, RequestHead(request, server_.prefix, server_.authority),
+                             request.body, request.method == "HEAD", start);
     if (!head.ok()) {
       return absl::Status(head.status().code(), Cat("no response from ", server_.address.ToString(),
                                                     ": ", head.status().message()));
     }
     return std::make_unique<SocketReply>(std::move(connection), idle_, *std::move(head),
                                          std::move(start));
-  }
-
-  std::string HeadOf(const Request& request) const {
-    std::string head = Cat(request.method, " ", server_.prefix, request.target, " HTTP/1.1\r\n");
-    if (!request.headers.Has("Host")) Append(head, "Host: ", server_.authority, "\r\n");
-    for (const auto& [name, value] : request.headers) {
-      if (!IsFramingHeader(name)) Append(head, name, ": ", value, "\r\n");
-    }
-    if (!request.body.empty() || (request.method != "GET" && request.method != "HEAD")) {
-      Append(head, "Content-Length: ", request.body.size(), "\r\n");
-    }
-    head += "\r\n";
-    return head;
   }
 
   const BaseUrl server_;

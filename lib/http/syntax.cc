@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/strings.h"
+#include "keelson/http/tunnel.h"
 
 namespace keelson::http {
 namespace {
@@ -32,6 +33,15 @@ bool IsToken(std::string_view text) {
 bool IsFramingHeader(std::string_view name) {
   return EqualsIgnoringCase(name, "Content-Length") ||
          EqualsIgnoringCase(name, "Transfer-Encoding");
+}
+
+bool AsksToUpgrade(const Request& request) {
+  return request.headers.Has("Upgrade") && request.headers.HasToken("Connection", "upgrade") &&
+         request.method != "HEAD";
+}
+
+bool IsTunnel(const Response& response) {
+  return response.status == 101 && dynamic_cast<const Tunnel*>(response.stream.get()) != nullptr;
 }
 
 absl::Status CheckRequest(const Request& request) {

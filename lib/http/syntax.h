@@ -26,6 +26,11 @@ bool IsFramingHeader(std::string_view name);
 // Whether a response with this status can have a body.
 inline bool StatusAllowsBody(int status) { return status >= 200 && status != 204 && status != 304; }
 
+// Whether the request asks to go on in another protocol.
+bool AsksToUpgrade(const Request& request);
+// Whether the response agrees to that, with a Tunnel as its stream.
+bool IsTunnel(const Response& response);
+
 // InvalidArgument if the request cannot be put on the wire as it is.
 absl::Status CheckRequest(const Request& request);
 

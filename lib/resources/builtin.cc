@@ -65,6 +65,7 @@ absl::Status AddAll(Assembly& assembly, const BuiltinOptions& options) {
            AddVolumeAttachments,
            AddGenericResources,
            AddEviction,
+           AddProxies,
            AddDefaultAdmission,
            AddStorageProtection,
            AddDefaultStorageClass,

@@ -44,6 +44,8 @@ bool RawSocket::Write(std::string_view bytes) {
   return send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL) == std::ssize(bytes);
 }
 
+void RawSocket::HalfClose() { shutdown(descriptor_, SHUT_WR); }
+
 std::string RawSocket::ReadSome(std::size_t most) {
   std::string bytes(std::min(most, kRawReadSize), '\0');
   const ssize_t count = recv(descriptor_, bytes.data(), bytes.size(), 0);

@@ -28,6 +28,7 @@ class RawSocket {
 
   bool Connect(std::uint16_t port);
   bool Write(std::string_view bytes);
+  void HalfClose();
 
   // These give less if the connection ends first.
   std::string Read(std::size_t size);

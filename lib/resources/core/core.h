@@ -19,5 +19,7 @@ absl::Status AddNamespaces(Catalog& catalog);
 absl::Status AddEviction(Catalog& catalog);
 absl::Status AddPods(Catalog& catalog);
 absl::Status AddPodTemplates(Catalog& catalog);
+// The `proxy` of services, pods and nodes. Needs those, and the endpoints.
+absl::Status AddProxies(Catalog& catalog);
 
 }  // namespace keelson::resources
