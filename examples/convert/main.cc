@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// Converts Kubernetes objects between JSON, YAML and protobuf, with no defaulting.
+// Converts Kubernetes objects between versions, and between JSON, YAML and protobuf, with no
+// defaulting.
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
@@ -8,26 +9,31 @@
 #include <iostream>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/flags/flag.h"
 #include "absl/flags/parse.h"
 #include "absl/flags/usage.h"
-#include "keelson/api/scheme.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/legacy/scheme.h"
 #include "keelson/meta/v1/envelope.pb.h"
 #include "keelson/runtime/codec.h"
 
 ABSL_FLAG(std::string, to, "", "The output format: json, yaml or protobuf.");
+ABSL_FLAG(std::string, version, "",
+          "The apiVersion to convert the objects of its group to, such as v1beta3 or "
+          "autoscaling/v2. The output format is then the input's, unless --to is given.");
 
 namespace {
 
 using keelson::Format;
 using keelson::Object;
 
-constexpr const char* kUsage = "usage: keelson-convert --to json|yaml|protobuf [FILE]";
+constexpr const char* kUsage =
+    "usage: keelson-convert [--to json|yaml|protobuf] [--version VERSION] [FILE]";
 constexpr std::size_t kMaxInputMebibytes = 256;
 
 absl::StatusOr<std::string> ReadInput(const std::string& path) {
@@ -108,11 +114,57 @@ absl::StatusOr<std::string> EncodeAll(const keelson::Codec& codec,
   return out;
 }
 
-absl::StatusOr<std::string> Convert(const std::string& path, Format format) {
-  const keelson::Codec codec(keelson::BuiltinScheme(), {.allow_unknown_kinds = true});
+// An object of the core group that is still in another version has no counterpart.
+void WarnOfUnconverted(const keelson::Value& json, const std::string& version) {
+  const auto gvk =
+      keelson::GroupVersionKind::From(json["apiVersion"].as_string(), json["kind"].as_string());
+  if (!gvk.kind.empty() && gvk.group.empty() && gvk.version != version) {
+    std::cerr << "Warning: left a " << json["kind"] << " in " << json["apiVersion"]
+              << ": it does not convert to " << version << "\n";
+  }
+  if (gvk.kind.empty() && json["object"].is_map()) WarnOfUnconverted(json["object"], version);
+  if (gvk.kind != "List") return;
+  for (const keelson::Value& item : json["items"].as_array()) WarnOfUnconverted(item, version);
+}
+
+// Only the core group's versions lose fields; a Codec converts the others.
+absl::StatusOr<Object> ConvertCore(Object object, const std::string& version) {
+  const keelson::GroupVersionKind gvk = object.gvk();
+  const bool convertible = gvk.group.empty() && object.message() != nullptr &&
+                           (gvk.kind.empty() || keelson::legacy::KindIn(version, gvk.kind));
+  if (!convertible) return object;
+  const std::string name = keelson::legacy::MetadataOf(object).name();
+  std::vector<std::string> lost;
+  KEELSON_ASSIGN_OR_RETURN(object, keelson::legacy::ConvertTo(version, std::move(object), &lost));
+  for (const std::string& path : lost) {
+    std::cerr << "Warning: " << (gvk.kind.empty() ? "watch event" : gvk.kind);
+    if (!name.empty()) std::cerr << " " << keelson::Value(name);
+    std::cerr << ": " << version << " cannot hold the field " << keelson::Value(path) << "\n";
+  }
+  return object;
+}
+
+absl::StatusOr<std::string> Convert(const std::string& path, std::optional<Format> format,
+                                    const std::optional<keelson::GroupVersion>& version) {
+  keelson::CodecOptions options{.allow_unknown_kinds = true};
+  if (version && !version->group.empty()) options.versions = {*version};
+  const keelson::Codec codec(keelson::LegacyScheme(), options);
   KEELSON_ASSIGN_OR_RETURN(const std::string bytes, ReadInput(path));
-  KEELSON_ASSIGN_OR_RETURN(const std::vector<Object> objects, DecodeAll(codec, bytes));
-  return EncodeAll(codec, objects, format);
+  KEELSON_ASSIGN_OR_RETURN(std::vector<Object> objects, DecodeAll(codec, bytes));
+  if (version && version->group.empty()) {
+    for (Object& object : objects) {
+      KEELSON_ASSIGN_OR_RETURN(object, ConvertCore(std::move(object), version->version));
+      WarnOfUnconverted(keelson::ToValue(object), version->version);
+    }
+  }
+  return EncodeAll(codec, objects, format.value_or(keelson::DetectFormat(bytes)));
+}
+
+std::optional<keelson::GroupVersion> FindVersion(const std::string& api_version) {
+  for (const keelson::Kind& kind : keelson::LegacyScheme().kinds()) {
+    if (kind.gvk.api_version() == api_version) return kind.gvk.group_version();
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -120,16 +172,25 @@ absl::StatusOr<std::string> Convert(const std::string& path, Format format) {
 int main(int argc, char** argv) {
   absl::SetProgramUsageMessage(kUsage);
   const std::vector<char*> arguments = absl::ParseCommandLine(argc, argv);
-  const std::map<std::string, Format> formats = {
-      {"json", Format::kJson}, {"yaml", Format::kYaml}, {"protobuf", Format::kProtobuf}};
+  const std::map<std::string, std::optional<Format>> formats = {{"", std::nullopt},
+                                                                {"json", Format::kJson},
+                                                                {"yaml", Format::kYaml},
+                                                                {"protobuf", Format::kProtobuf}};
   const auto format = formats.find(absl::GetFlag(FLAGS_to));
-  if (format == formats.end() || arguments.size() > 2) {
+  const std::string api_version = absl::GetFlag(FLAGS_version);
+  if (format == formats.end() || (!format->second && api_version.empty()) || arguments.size() > 2) {
     std::cerr << kUsage << "\n";
+    return 2;
+  }
+  const std::optional<keelson::GroupVersion> version = FindVersion(api_version);
+  if (!version && !api_version.empty()) {
+    std::cerr << "keelson-convert: no version is named " << keelson::Value(api_version)
+              << ": give v1, v1beta1, v1beta2, v1beta3, or a built-in GROUP/VERSION\n";
     return 2;
   }
 
   const std::string path = arguments.size() == 2 ? arguments[1] : "-";
-  const absl::StatusOr<std::string> out = Convert(path, format->second);
+  const absl::StatusOr<std::string> out = Convert(path, format->second, version);
   if (!out.ok()) {
     std::cerr << "keelson-convert: " << (path == "-" ? "standard input" : path) << ": "
               << out.status().message() << "\n";

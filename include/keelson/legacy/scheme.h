@@ -44,10 +44,11 @@ inline bool IsFlat(std::string_view version) {
 const Kind* KindIn(std::string_view version, std::string_view kind);
 
 // `object` as the KindIn `version`. The objects in a List or a meta::v1::WatchEvent are converted
-// too, but for those that the version lacks. `lost` gets the path of each field that was set and
-// that the version cannot hold.
+// too, but for a List in a List and the kinds that the version lacks. `lost` gets the path of each
+// field that was set and that the version cannot hold.
 //
-// BadRequest: the version has no such kind. Invalid: as for any conversion.
+// Invalid: as for any conversion. BadRequest: the version has no such kind, or an embedded object
+// does not convert.
 absl::StatusOr<Object> ConvertTo(std::string_view version, Object object,
                                  std::vector<std::string>* lost = nullptr);
 
