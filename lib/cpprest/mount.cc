@@ -240,6 +240,7 @@ class Mount::Impl : public std::enable_shared_from_this<Impl> {
       return refuse(500, "the handler failed");
     }
     if (response->websocket.has_value()) return refuse(400, "this port cannot speak WebSocket");
+    if (http::IsTunnel(*response)) return refuse(400, "this port cannot switch protocols");
     return *std::move(response);
   }
 

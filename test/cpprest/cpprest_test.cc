@@ -16,6 +16,7 @@
 #include "keelson/controlplane/control_plane.h"
 #include "keelson/cpprest/mount.h"
 #include "keelson/cpprest/transport.h"
+#include "keelson/http/tunnel.h"
 #include "support/check.h"
 #include "support/temp_dir.h"
 
@@ -195,6 +196,18 @@ TEST_CASE("a mounted handler gets requests as they were sent, within the limits"
   CHECK(Fetch(*host.client, {.method = "PUT", .body = "large"}).starts_with("413 "));
   CHECK(Fetch(*host.client, {.target = "/throw"}).starts_with("500 "));
   CHECK(Fetch(*host.client) == "200 GET / ");
+}
+
+TEST_CASE("a mount says that it cannot carry a tunnel") {
+  struct Closed final : http::Tunnel {
+    void Start(std::function<void()> /*wake*/) override {}
+    Next Read(const Context& /*ctx*/, std::string& /*out*/) override { return {Next::kEnd}; }
+    Intake Write(std::string& /*in*/, bool /*last*/) override { return Intake::kClosed; }
+  };
+  Host host(HandlerOf([](const Context&, const Request&) {
+    return Response{.status = 101, .stream = std::make_unique<Closed>()};
+  }));
+  CHECK(Fetch(*host.client) == "400 this port cannot switch protocols\n");
 }
 
 TEST_CASE("a busy mount refuses more requests, and a stop ends those that block") {
