@@ -11,6 +11,7 @@
 #include "absl/flags/usage.h"
 #include "keelson/base/program.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/controllers/load_balancer.h"
 #include "keelson/controlplane/control_plane.h"
 #include "storage_flag.h"
 
@@ -25,7 +26,9 @@ ABSL_FLAG(std::string, service_node_port_range, keelson::BuiltinOptions().servic
           "the ports that Services get their node ports from");
 ABSL_FLAG(bool, allow_loopback_backends, false,
           "let endpoints hold loopback addresses and the API proxy dial them; for local use");
-ABSL_FLAG(bool, controllers, false, "run the garbage collector and namespace deletion");
+ABSL_FLAG(bool, controllers, false, "run the built-in controllers");
+ABSL_FLAG(std::string, load_balancer_range, "",
+          "the block that Services of type LoadBalancer get an address from; needs --controllers");
 ABSL_FLAG(bool, verbose, false, "log every request, not only those that fail");
 
 namespace {
@@ -51,6 +54,9 @@ absl::Status Run(const Context& ctx) {
   options.server.storage = chosen.storage;
   if (chosen.key_prefix) options.server.key_prefix = *chosen.key_prefix;
   options.controllers = absl::GetFlag(FLAGS_controllers);
+  if (const std::string range = absl::GetFlag(FLAGS_load_balancer_range); !range.empty()) {
+    KEELSON_ASSIGN_OR_RETURN(options.load_balancer, MakeAddressPool(range));
+  }
   options.builtin.service_cluster_ip_range = absl::GetFlag(FLAGS_service_cluster_ip_range);
   options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
   options.builtin.allow_loopback_backends = absl::GetFlag(FLAGS_allow_loopback_backends);

@@ -6,6 +6,10 @@
 
 #include "controllers/garbage_collector.h"
 #include "controllers/namespace_deleter.h"
+#include "controllers/service_labels.h"
+#include "controllers/shared_manager.h"
+#include "keelson/controllers/endpoints.h"
+#include "keelson/controllers/load_balancer.h"
 
 namespace keelson {
 namespace {
@@ -24,6 +28,35 @@ struct ObserverGroup final : MetadataObserver {
   std::vector<std::unique_ptr<MetadataObserver>> members;
 };
 
+// Any but the one that every cluster has. Metadata does not tell whether it has a selector.
+bool IsUsersService(const GroupKind& kind, const ObjectMeta& metadata) {
+  return kind.kind == "Service" && kind.group.empty() &&
+         (metadata.name() != "kubernetes" || metadata.namespace_() != "default");
+}
+
+// Endpoints count, as their Service may have gone while nothing ran.
+bool IsEndpointsWork(const GroupKind& kind, const ObjectMeta& metadata) {
+  return IsUsersService(kind, metadata) ||
+         (kind.kind == "Endpoints" && controllers::IsManagedEndpoints(metadata));
+}
+
+std::unique_ptr<MetadataObserver> ManagedControllers(const Client& client,
+                                                     const BuiltinControllerOptions& options) {
+  auto shared = std::make_unique<controllers::SharedManager>(client);
+  if (options.endpoints) {
+    shared->AddWhen(IsEndpointsWork, [&options](Manager& manager) {
+      return AddEndpointsController(manager, {.workers = options.workers});
+    });
+  }
+  if (options.load_balancer != nullptr) {
+    shared->AddWhen(IsUsersService, [&options](Manager& manager) {
+      return AddLoadBalancerController(manager, options.load_balancer,
+                                       {.workers = options.workers});
+    });
+  }
+  return shared;
+}
+
 }  // namespace
 
 absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
@@ -36,6 +69,7 @@ absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
   if (options.namespace_deletion) {
     all.members.push_back(std::make_unique<controllers::NamespaceDeleter>(client, options.workers));
   }
+  all.members.push_back(ManagedControllers(client, options));
   const absl::Status status =
       options.feed ? options.feed(ctx, all) : InformerFeed(client)(ctx, all);
   return ctx.done() ? absl::OkStatus() : status;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/controlplane/control_plane.h"
 
+#include <functional>
 #include <utility>
 
 #include "controlplane/storage_feed.h"
@@ -12,9 +13,11 @@
 namespace keelson {
 namespace {
 
-absl::Status AddControllers(Assembly& assembly) {
+absl::Status AddControllers(std::shared_ptr<LoadBalancerProvider> load_balancer,
+                            Assembly& assembly) {
   const Registry::Options& stored = assembly.registry.options();
   const BuiltinControllerOptions options{
+      .load_balancer = std::move(load_balancer),
       .feed = controlplane::StorageFeed(stored.storage, stored.key_prefix)};
   const ClientOptions client{.user_agent = "keelson-controllers",
                              // Warnings of deprecated kinds are for whoever uses them.
@@ -33,11 +36,16 @@ absl::Status AddControllers(Assembly& assembly) {
 }  // namespace
 
 absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
+  if (options.load_balancer != nullptr && !options.controllers) {
+    return absl::InvalidArgumentError("load balancers need the controllers to be turned on");
+  }
   ServerOptions& server = options.server;
   KEELSON_ASSIGN_OR_RETURN(server.api.scheme,
                            Scheme::Builder(BuiltinScheme()).Add(server.api.scheme).Build());
   server.extensions.insert(server.extensions.begin(), BuiltinResources(std::move(options.builtin)));
-  if (options.controllers) server.extensions.emplace_back(AddControllers);
+  if (options.controllers) {
+    server.extensions.emplace_back(std::bind_front(AddControllers, options.load_balancer));
+  }
   return Server::Create(std::move(server));
 }
 

@@ -6,3 +6,8 @@ if(TARGET keelson-apiserver AND TARGET keelson::storage_etcd)
                      "$<TARGET_FILE:keelson-apiserver>")
   endforeach()
 endif()
+if(TARGET keelson-apiserver)
+  add_test(NAME cluster_real_endpoints
+           COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/real_endpoints.py"
+                   "$<TARGET_FILE:keelson-apiserver>")
+endif()

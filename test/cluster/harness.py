@@ -215,15 +215,17 @@ class ApiServer:
 
 
 class Keelson(ApiServer):
-    def __init__(self, cluster: Cluster, etcd: Etcd, *flags: str) -> None:
+    def __init__(self, cluster: Cluster, storage: Etcd | Path, *flags: str) -> None:
+        """A Path is that of an SQLite file."""
         port = cluster.free_port()
+        where = f"etcd:{storage.urls}" if isinstance(storage, Etcd) else f"sqlite:{storage}"
         credentials = cluster.directory / f"keelson-{port}"
         process = cluster.spawn(
             credentials.name,
             sys.argv[1],
             f"--listen=127.0.0.1:{port}",
             f"--credentials={credentials}",
-            f"--storage=etcd:{etcd.urls}",
+            f"--storage={where}",
             *flags,
         )
         super().__init__(process, port, credentials / "ca.crt", credentials / "admin-token")

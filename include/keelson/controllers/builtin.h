@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <memory>
+
 #include "absl/status/status.h"
 #include "keelson/client/client.h"
 #include "keelson/controllers/feed.h"
 
 namespace keelson {
+
+class LoadBalancerProvider;
 
 struct BuiltinControllerOptions {
   // Deletes an object once all its owners are gone, and carries out foreground and orphaning
@@ -15,6 +19,10 @@ struct BuiltinControllerOptions {
   // Empties a namespace that is being deleted, its pods first, and then lets it go. While
   // finalizers keep some content, the namespace's conditions name them.
   bool namespace_deletion = true;
+  // See endpoints.h. It starts at the first Service other than `default/kubernetes`.
+  bool endpoints = true;
+  // If set, it serves the Services of type LoadBalancer; see load_balancer.h. It starts likewise.
+  std::shared_ptr<LoadBalancerProvider> load_balancer;
   // For each controller. They start with its first work.
   int workers = 1;
   // If empty, InformerFeed. A control plane gives one that follows its storage on a single thread.

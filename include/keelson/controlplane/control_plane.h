@@ -11,15 +11,20 @@
 
 namespace keelson {
 
+class LoadBalancerProvider;
+
 struct ControlPlaneOptions {
   // The built-in kinds are added to its Scheme, and are in place before its own extensions run.
   ServerOptions server;
   BuiltinOptions builtin;
-  // Runs the garbage collector and namespace deletion in the background. Without them a dependent
-  // outlives its owner, and a deleted namespace stays Terminating.
+  // Runs the built-in controllers in the background. Without them a dependent outlives its owner, a
+  // deleted namespace stays Terminating, and a Service gets no endpoints.
   bool controllers = false;
   // Also serves the core group's historical versions: v1beta1, v1beta2 and v1beta3.
   bool legacy = false;
+  // Serves the Services of type LoadBalancer, and needs `controllers`. MakeAddressPool, of
+  // keelson/controllers/load_balancer.h, gives one.
+  std::shared_ptr<LoadBalancerProvider> load_balancer;
 };
 
 // A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create.

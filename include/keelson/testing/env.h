@@ -22,7 +22,7 @@ struct EnvOptions {
   std::vector<ResourceDefinition> resources;
   // Manifest files or folders to apply first, such as CRDs.
   std::vector<std::string> manifests;
-  // The garbage collector and namespace deletion.
+  // The built-in ones, such as the garbage collector and the endpoints controller.
   bool controllers = true;
   // Time stands still for the server, the clients and the controllers, until Env::Advance.
   bool manual_clock = false;

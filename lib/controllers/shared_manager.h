@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <vector>
+
+#include "keelson/controller/manager.h"
+#include "keelson/controllers/feed.h"
+
+namespace keelson::controllers {
+
+// The one Manager of the built-in controllers that need whole objects. It has no thread, and no
+// cache, until the feed reports an object that gives one of them work.
+//
+// Its pods and nodes hold only the fields that those controllers read: never write one back.
+class SharedManager final : public MetadataObserver {
+ public:
+  using Trigger = std::function<bool(const GroupKind&, const ObjectMeta&)>;
+  using AddController = std::function<absl::Status(Manager&)>;
+
+  explicit SharedManager(const Client& client);
+
+  // Calls `add` once, for the first object that `trigger` accepts. Neither may block.
+  void AddWhen(Trigger trigger, AddController add);
+
+  void Changed(const GroupKind& kind, const ObjectMeta& metadata) override;
+  void Removed(const GroupKind& /*kind*/, const ObjectMeta& /*metadata*/) override {}
+  void Synced() override {}
+
+ private:
+  struct Dormant {
+    Trigger trigger;
+    AddController add;
+  };
+
+  std::mutex mutex_;
+  std::vector<Dormant> dormant_;
+  Manager manager_;
+};
+
+}  // namespace keelson::controllers
