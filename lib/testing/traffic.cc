@@ -10,6 +10,7 @@
 
 #include "apiserver/failure.h"
 #include "apiserver/request_info.h"
+#include "apiserver/route_table.h"
 #include "base/strings.h"
 #include "keelson/runtime/encoding.h"
 #include "testing/watch_faults.h"
@@ -210,7 +211,8 @@ void Traffic::ResumeWatches() {
 }
 
 http::Response Traffic::Handle(const Context& ctx, http::Request request) {
-  absl::StatusOr<apiserver::RequestInfo> info = apiserver::ParseRequest(request);
+  // With no routes, every version is read in Kubernetes' own dialect.
+  absl::StatusOr<apiserver::RequestInfo> info = apiserver::ParseRequest(request, {});
   if (!info.ok()) return state_->server->Handle(ctx, std::move(request));
   const auto record =
       std::make_shared<RecordedRequest>(RecordedRequest{std::move(info->access), request.body});
