@@ -61,8 +61,12 @@ class TreeRemover {
 
   absl::Status Take(int directory, const std::string& name) {
     struct statx facts{};
-    if (::statx(directory, name.c_str(), AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_INO, &facts) != 0) {
+    if (::statx(directory, name.c_str(), AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_INO, &facts) !=
+        0) {
       return Failure(name);
+    }
+    if ((facts.stx_attributes_mask & STATX_ATTR_MOUNT_ROOT) == 0) {
+      return absl::UnimplementedError("telling a mount from a directory takes Linux 5.8 or later");
     }
     if (IsMountRoot(facts)) {
       return absl::FailedPreconditionError(

@@ -2,8 +2,10 @@
 #include "keelson/node/dns.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "base/strings.h"
@@ -41,7 +43,7 @@ void SetDnsOption(DnsWords& options, const std::string& option) {
 }
 
 DnsWords WordsBeforeComment(absl::string_view line) {
-  DnsWords words = absl::StrSplit(line, absl::ByAnyChar(" \t\r"), absl::SkipEmpty());
+  DnsWords words = absl::StrSplit(line, absl::ByAnyChar(" \t"), absl::SkipEmpty());
   const auto comment = [](const std::string& word) { return word[0] == '#' || word[0] == ';'; };
   words.erase(std::ranges::find_if(words, comment), words.end());
   return words;
@@ -111,8 +113,8 @@ void ApplyDnsLimits(PodDnsResult& result) {
   const auto warn = [&](std::string_view what, const DnsWords& kept) {
     result.warnings.push_back(
         {"DNSConfigForming",
-         Cat("some ", what, " exceed the limits and are left out; these apply: ",
-             absl::StrJoin(kept, " "))});
+         Cat("some ", what,
+             " exceed the limits and are left out; these apply: ", absl::StrJoin(kept, " "))});
   };
   if (DnsWords& servers = result.config.servers; servers.size() > kMaxDnsServers) {
     servers.resize(kMaxDnsServers);
@@ -131,8 +133,9 @@ void ApplyDnsLimits(PodDnsResult& result) {
 absl::StatusOr<DnsConfig> ParseResolvConf(std::string_view text) {
   DnsConfig config;
   int number = 0;
-  const absl::string_view unmarked = absl::StripPrefix(ToAbsl(text), "\xEF\xBB\xBF");
-  for (const absl::string_view line : absl::StrSplit(unmarked, '\n')) {
+  const std::string lines = absl::StrReplaceAll(absl::StripPrefix(ToAbsl(text), "\xEF\xBB\xBF"),
+                                                {{"\r\n", "\n"}, {"\r", "\n"}});
+  for (const absl::string_view line : absl::StrSplit(lines, '\n')) {
     ++number;
     const auto problem = [&](std::string_view what) {
       return absl::InvalidArgumentError(Cat("line ", number, ": ", what));
@@ -172,7 +175,8 @@ absl::Status ValidateClusterDns(const ClusterDns& cluster) {
 DnsConfig LoopbackDns(const std::vector<std::string>& node_ips) {
   DnsConfig config{.searches = {"."}};
   for (const std::string& ip : node_ips) {
-    AddOnce(config.servers, IpAddress::Parse(ip).value_or(IpAddress()).is_v6() ? "::1" : "127.0.0.1");
+    AddOnce(config.servers,
+            IpAddress::Parse(ip).value_or(IpAddress()).is_v6() ? "::1" : "127.0.0.1");
   }
   if (config.servers.empty()) config.servers = {"127.0.0.1"};
   return config;

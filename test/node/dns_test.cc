@@ -44,9 +44,9 @@ TEST_CASE("in resolv.conf, servers and options add up and the last search line w
   CHECK(test::Ok(ParseResolvConf("")) == DnsConfig());
 }
 
-TEST_CASE("resolv.conf may have a byte order mark, CRLF, tabs and trailing comments") {
+TEST_CASE("resolv.conf may have a byte order mark, any line ends, tabs and trailing comments") {
   const DnsConfig config = test::Ok(ParseResolvConf(
-      "\xEF\xBB\xBFnameserver\t192.0.2.2\r\n  search  a.test # not b.test\r\n; options x\r\n"));
+      "\xEF\xBB\xBFnameserver\t192.0.2.2\r  search  a.test # not b.test\r\n; options x\r\n"));
   CHECK(DnsCase::Show(config) == "192.0.2.2 | a.test | ");
 }
 
@@ -97,7 +97,8 @@ TEST_CASE_METHOD(DnsCase, "a node with no resolv.conf offers its loopback addres
 
 TEST_CASE_METHOD(DnsCase, "the dnsPolicy None gives dnsConfig alone, in order and once each") {
   spec().set_dns_policy("None");
-  for (const char* server : {"192.0.2.2", "192.0.2.1", "192.0.2.2"}) extra().add_nameservers(server);
+  for (const char* server : {"192.0.2.2", "192.0.2.1", "192.0.2.2"})
+    extra().add_nameservers(server);
   for (const char* search : {"b.test.", "a.test", "b.test."}) extra().add_searches(search);
   AddOption("ndots", "1");
   AddOption("edns0", "");

@@ -187,8 +187,9 @@ TEST_CASE_METHOD(VolumeCase, "an emptyDir in memory holds no more than its sizeL
 
 TEST_CASE_METHOD(VolumeCase, "a volume that would not be what was asked for is refused") {
   source().mutable_config_map();
-  CHECK(SetUp().status() ==
-        absl::UnimplementedError("volume \"data\": this node has no plug-in for the type configMap"));
+  CHECK(
+      SetUp().status() ==
+      absl::UnimplementedError("volume \"data\": this node has no plug-in for the type configMap"));
   source().Clear();
   CHECK(absl::IsUnimplemented(EmptyDir("HugePages").status()));
   CHECK(absl::IsUnimplemented(EmptyDir("", "1Gi").status()));
