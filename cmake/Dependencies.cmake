@@ -13,7 +13,7 @@ pkg_check_modules(keelson_re2 REQUIRED IMPORTED_TARGET re2)
 # Its -pthread would keep a layer from using the shared precompiled header.
 set_property(TARGET PkgConfig::keelson_re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
 
-# Optional: only keelson::storage_etcd links gRPC, and only its C core.
+# Optional: only keelson::storage_etcd and keelson::node_cri link gRPC, and only its C core.
 pkg_check_modules(keelson_grpc QUIET IMPORTED_TARGET grpc)
 if(TARGET PkgConfig::keelson_grpc)
   set_property(TARGET PkgConfig::keelson_grpc PROPERTY INTERFACE_COMPILE_OPTIONS "")

@@ -53,6 +53,14 @@ unpack_package() {
 
 unpack_etcd() { unpack_package etcd-server usr/bin/etcd; }
 
+unpack_containerd() {
+  install_packages libseccomp2 iptables
+  unpack_package containerd usr/bin/containerd
+  unpack_package runc usr/sbin/runc
+  unpack_package containernetworking-plugins usr/lib/cni/host-local
+  unpack_package busybox-static bin/busybox
+}
+
 unpack_nft() {
   install_packages libnftables1 libedit2
   unpack_package nftables usr/sbin/nft

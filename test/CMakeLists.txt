@@ -14,11 +14,11 @@ target_include_directories(keelson_test_rest_client PRIVATE .)
 target_link_libraries(keelson_test_rest_client PUBLIC keelson::http keelson::meta)
 keelson_configure(keelson_test_rest_client PCH meta_test)
 
-# keelson_test(<layer> [PCH meta|api] [LINK <library>...])
+# keelson_test(<layer> [PCH meta|api] [LINK <library>...] [LAUNCHER <word>...])
 #
 # Makes the program <layer>_test of every source in the current directory.
 function(keelson_test layer)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" PCH LINK)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" PCH "LINK;LAUNCHER")
   if(NOT arg_PCH)
     set(arg_PCH meta)
   endif()
@@ -31,7 +31,7 @@ function(keelson_test layer)
   set_target_properties(${layer}_test PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/bin")
   keelson_configure(${layer}_test PCH ${arg_PCH}_test)
-  add_test(NAME ${layer} COMMAND ${layer}_test)
+  add_test(NAME ${layer} COMMAND ${arg_LAUNCHER} $<TARGET_FILE:${layer}_test>)
 endfunction()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)

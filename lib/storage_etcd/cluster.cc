@@ -93,6 +93,17 @@ absl::Status AsFinalRefusal(const absl::Status& error) {
   return absl::OkStatus();
 }
 
+rpc::ChannelOptions ChannelTo(const Endpoint& endpoint, const EtcdTlsOptions& tls) {
+  rpc::ChannelOptions options{
+      .target = Cat("dns:///", endpoint.address),
+      // A member without a leader then refuses each call, and ends each stream.
+      .header = {"hasleader", "true"},
+      // etcd hangs up on a client that pings more often than every five seconds.
+      .ping_period = absl::Seconds(10)};
+  if (endpoint.secure) options.tls = {tls.ca, tls.certificate, tls.key};
+  return options;
+}
+
 }  // namespace
 
 // Moves on from a member that breaks the stream.
@@ -123,8 +134,7 @@ absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Create(const EtcdStorageOption
       return absl::InvalidArgumentError(
           Cat("etcd endpoint ", Quote(url), " must be https, since TLS options were given"));
     }
-    members.push_back({url, std::make_unique<Channel>(endpoint.address,
-                                                      endpoint.secure ? &options.tls : nullptr)});
+    members.push_back({url, std::make_unique<Channel>(ChannelTo(endpoint, options.tls))});
   }
   return std::unique_ptr<Cluster>(new Cluster(std::move(members), options.timeout));
 }

@@ -11,10 +11,14 @@
 
 #include "absl/status/statusor.h"
 #include "keelson/storage_etcd/etcd.h"
-#include "storage_etcd/channel.h"
+#include "rpc/channel.h"
 #include "storage_etcd/messages.pb.h"
 
 namespace keelson::etcd {
+
+using rpc::Channel;
+using rpc::ReplyStream;
+using rpc::WireMessage;
 
 // etcd's methods, on whichever member works. Errors are those of Storage. Thread-safe.
 class Cluster {

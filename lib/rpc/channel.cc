@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "storage_etcd/channel.h"
+#include "rpc/channel.h"
 
 #include <grpc/byte_buffer.h>
 #include <grpc/byte_buffer_reader.h>
@@ -7,14 +7,14 @@
 #include <grpc/grpc_security.h>
 #include <grpc/support/time.h>
 
-#include <array>
 #include <chrono>
 #include <initializer_list>
 #include <stop_token>
+#include <vector>
 
-#include "base/strings.h"
+#include "keelson/base/status_macros.h"
 
-namespace keelson::etcd {
+namespace keelson::rpc {
 namespace {
 
 gpr_timespec TimeIn(std::chrono::nanoseconds duration) {
@@ -22,8 +22,10 @@ gpr_timespec TimeIn(std::chrono::nanoseconds duration) {
                       gpr_time_from_nanos(duration.count(), GPR_TIMESPAN));
 }
 
+gpr_timespec Never() { return gpr_inf_future(GPR_CLOCK_MONOTONIC); }
+
 gpr_timespec DeadlineOf(const Context& ctx) {
-  if (ctx.deadline() == Context::TimePoint::max()) return gpr_inf_future(GPR_CLOCK_MONOTONIC);
+  if (ctx.deadline() == Context::TimePoint::max()) return Never();
   return TimeIn(ctx.deadline() - std::chrono::steady_clock::now());
 }
 
@@ -55,16 +57,18 @@ absl::Status FromBuffer(const Buffer& buffer, WireMessage& message) {
     grpc_slice_unref(slice);
     grpc_byte_buffer_reader_destroy(&reader);
   }
-  return parsed ? absl::OkStatus() : absl::InternalError("the reply is not one of etcd's");
+  return parsed ? absl::OkStatus() : absl::InternalError("the reply cannot be decoded");
 }
 
 // One call, driven by the thread that waits for it.
-class Exchange final : public ReplyStream {
+class Exchange final : public ReplyStream, public PendingCall {
  public:
-  Exchange(const Context& ctx, grpc_channel* channel, const char* method,
+  Exchange(const Context& ctx, grpc_channel* channel, Header header, const char* method,
            const WireMessage& request)
       : ctx_(ctx),
         request_(ToBuffer(request)),
+        header_{.key = grpc_slice_from_static_string(header.name),
+                .value = grpc_slice_from_static_string(header.value)},
         queue_(grpc_completion_queue_create_for_pluck(nullptr)),
         call_(grpc_channel_create_call(channel, nullptr, GRPC_PROPAGATE_DEFAULTS, queue_.get(),
                                        grpc_slice_from_static_string(method), nullptr,
@@ -72,6 +76,11 @@ class Exchange final : public ReplyStream {
         on_stop_(ctx_.stop_token(), Cancel{call_.get()}) {}
 
   ~Exchange() override {
+    if (running_) {
+      Cancel{call_.get()}();
+      Await(Never());
+    }
+    grpc_byte_buffer_destroy(unread_);
     grpc_metadata_array_destroy(&headers_);
     grpc_metadata_array_destroy(&trailers_);
     grpc_slice_unref(details_);
@@ -98,24 +107,52 @@ class Exchange final : public ReplyStream {
     return Failure();
   }
 
+  // `sending` bounds the sending alone.
+  absl::Status Dispatch(const Context& sending) {
+    const std::stop_callback on_stop(sending.stop_token(), Cancel{call_.get()});
+    Start({SendHeaders(), SendRequest(), grpc_op{.op = GRPC_OP_SEND_CLOSE_FROM_CLIENT}});
+    const bool sent = Await(DeadlineOf(sending));
+    if (running_) return absl::DeadlineExceededError("the request was not sent in time");
+    Start({ReceiveHeaders(), Receive(unread_), ReceiveStatus()});
+    if (sent) return absl::OkStatus();
+    Await(Never());
+    return Failure();
+  }
+
+  bool Ended() override {
+    Await(TimeIn({}));
+    return !running_;
+  }
+
  private:
   struct Cancel {
     grpc_call* call;
     void operator()() const { grpc_call_cancel(call, nullptr); }
   };
 
+  void Start(std::initializer_list<grpc_op> batch) {
+    running_ = grpc_call_start_batch(call_.get(), batch.begin(), batch.size(), this, nullptr) ==
+               GRPC_CALL_OK;
+  }
+
+  // Whether the batch that was started has succeeded by `deadline`.
+  bool Await(gpr_timespec deadline) {
+    if (!running_) return false;
+    const grpc_event event = grpc_completion_queue_pluck(queue_.get(), this, deadline, nullptr);
+    running_ = event.type == GRPC_QUEUE_TIMEOUT;
+    return !running_ && event.success != 0;
+  }
+
   // A batch that fails shows in the call's status.
   void Run(std::initializer_list<grpc_op> batch) {
-    if (grpc_call_start_batch(call_.get(), batch.begin(), batch.size(), this, nullptr) ==
-        GRPC_CALL_OK) {
-      grpc_completion_queue_pluck(queue_.get(), this, gpr_inf_future(GPR_CLOCK_MONOTONIC), nullptr);
-    }
+    Start(batch);
+    Await(Never());
   }
 
   grpc_op SendHeaders() {
     grpc_op op{.op = GRPC_OP_SEND_INITIAL_METADATA};
-    op.data.send_initial_metadata.count = 1;
-    op.data.send_initial_metadata.metadata = &require_leader_;
+    op.data.send_initial_metadata.count = GRPC_SLICE_IS_EMPTY(header_.key) ? 0 : 1;
+    op.data.send_initial_metadata.metadata = &header_;
     return op;
   }
 
@@ -152,12 +189,13 @@ class Exchange final : public ReplyStream {
 
   const Context ctx_;  // Keeps the stop token fed.
   const Buffer request_;
-  grpc_metadata require_leader_{.key = grpc_slice_from_static_string("hasleader"),
-                                .value = grpc_slice_from_static_string("true")};
+  grpc_metadata header_;
+  grpc_byte_buffer* unread_ = nullptr;
   grpc_metadata_array headers_{};
   grpc_metadata_array trailers_{};
   grpc_status_code code_ = GRPC_STATUS_UNKNOWN;
   grpc_slice details_ = grpc_empty_slice();
+  bool running_ = false;  // A batch is.
   bool ended_ = false;
   const Queue queue_;
   const std::unique_ptr<grpc_call, FreeWith<grpc_call_unref>> call_;
@@ -170,8 +208,8 @@ grpc_arg Setting(const char* name, int value) {
   return setting;
 }
 
-grpc_channel_credentials* NewCredentials(const EtcdTlsOptions* tls) {
-  if (tls == nullptr) return grpc_insecure_credentials_create();
+grpc_channel_credentials* NewCredentials(const std::optional<ChannelTls>& tls) {
+  if (!tls) return grpc_insecure_credentials_create();
   grpc_ssl_pem_key_cert_pair identity{tls->key.c_str(), tls->certificate.c_str()};
   return grpc_ssl_credentials_create(tls->ca.empty() ? nullptr : tls->ca.c_str(),
                                      tls->key.empty() ? nullptr : &identity, nullptr, nullptr);
@@ -179,9 +217,9 @@ grpc_channel_credentials* NewCredentials(const EtcdTlsOptions* tls) {
 
 }  // namespace
 
-Channel::Channel(const std::string& address, const EtcdTlsOptions* tls) {
+Channel::Channel(const ChannelOptions& options) : header_(options.header) {
   grpc_init();
-  std::array settings = {
+  std::vector settings = {
       Setting(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
       Setting(GRPC_ARG_ENABLE_RETRIES, 0),
       Setting(GRPC_ARG_SERVICE_CONFIG_DISABLE_RESOLUTION, 1),
@@ -193,17 +231,19 @@ Channel::Channel(const std::string& address, const EtcdTlsOptions* tls) {
       // In spite of its name, the time that an attempt to connect is given.
       Setting(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, 5'000),
       Setting(GRPC_ARG_DNS_MIN_TIME_BETWEEN_RESOLUTIONS_MS, 1'000),
-      // etcd hangs up on a client that pings more often than every five seconds.
-      Setting(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000),
-      Setting(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000),
-      Setting(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0),
       // A fixed window, in place of the pings that would size it.
       Setting(GRPC_ARG_HTTP2_BDP_PROBE, 0),
       Setting(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 4 << 20),
   };
+  if (options.ping_period != absl::InfiniteDuration()) {
+    const auto period = static_cast<int>(absl::ToInt64Milliseconds(options.ping_period));
+    settings.insert(settings.end(), {Setting(GRPC_ARG_KEEPALIVE_TIME_MS, period),
+                                     Setting(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, period),
+                                     Setting(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0)});
+  }
   const grpc_channel_args arguments{settings.size(), settings.data()};
-  grpc_channel_credentials* credentials = NewCredentials(tls);
-  channel_ = grpc_channel_create(Cat("dns:///", address).c_str(), credentials, &arguments);
+  grpc_channel_credentials* credentials = NewCredentials(options.tls);
+  channel_ = grpc_channel_create(options.target.c_str(), credentials, &arguments);
   grpc_channel_credentials_release(credentials);
 }
 
@@ -226,14 +266,21 @@ Channel::State Channel::Connect() {
 
 absl::Status Channel::Call(const Context& ctx, const char* method, const WireMessage& request,
                            WireMessage& reply) {
-  return Exchange(ctx, channel_, method, request).Complete(reply);
+  return Exchange(ctx, channel_, header_, method, request).Complete(reply);
 }
 
 std::unique_ptr<ReplyStream> Channel::Open(const Context& ctx, const char* method,
                                            const WireMessage& request) {
-  auto stream = std::make_unique<Exchange>(ctx, channel_, method, request);
+  auto stream = std::make_unique<Exchange>(ctx, channel_, header_, method, request);
   stream->Begin();
   return stream;
+}
+
+absl::StatusOr<std::unique_ptr<PendingCall>> Channel::Send(const Context& ctx, const char* method,
+                                                           const WireMessage& request) {
+  auto call = std::make_unique<Exchange>(Context(), channel_, header_, method, request);
+  KEELSON_RETURN_IF_ERROR(call->Dispatch(ctx));
+  return std::unique_ptr<PendingCall>(std::move(call));
 }
 
 void Channel::Poll(absl::Duration duration) {
@@ -242,4 +289,4 @@ void Channel::Poll(absl::Duration duration) {
                               nullptr);
 }
 
-}  // namespace keelson::etcd
+}  // namespace keelson::rpc

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Real containers, on containerd or another runtime that serves CRI v1. See docs/node.md.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "keelson/node/runtime.h"
+
+namespace keelson::node {
+
+struct CriOptions {
+  // A Unix socket: an absolute path, with or without "unix://" before it.
+  std::string endpoint = "unix:///run/containerd/containerd.sock";
+  // Labels what is made, so that only that is listed, and ever removed. Use the node's name.
+  std::string owner;
+  // The control group that containers go below. If empty, the runtime chooses.
+  std::string cgroup_parent;
+  // An existing directory, by its absolute path, where each container's output goes to the file
+  // UID_CONTAINER_RESTARTS.log. Nothing rotates or removes those. If empty, output is discarded.
+  std::string log_directory;
+  // For each call other than a pull.
+  absl::Duration timeout = absl::Minutes(2);
+};
+
+// Does no I/O: calls are Unavailable while nothing serves the socket, and work again once
+// something does. The runtime must see the same file system as this process.
+//
+// An image that someone else's container uses is listed as pinned.
+//
+// InvalidArgument: the message names the option.
+absl::StatusOr<std::shared_ptr<ContainerRuntime>> NewCriRuntime(CriOptions options);
+
+}  // namespace keelson::node
