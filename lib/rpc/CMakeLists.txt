@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
 if(NOT TARGET PkgConfig::keelson_grpc)
-  message(NOTICE "gRPC was not found: keelson::storage_etcd, --storage etcd:, keelson::node_cri "
+  message(NOTICE "gRPC was not found: the layers storage_etcd and node_cri, --storage etcd: "
                  "and keelson-node are left out")
   return()
 endif()
