@@ -10,6 +10,8 @@
 #include "controllers/shared_manager.h"
 #include "keelson/controllers/endpoints.h"
 #include "keelson/controllers/load_balancer.h"
+#include "keelson/controllers/replication.h"
+#include "keelson/controllers/scheduler.h"
 
 namespace keelson {
 namespace {
@@ -40,6 +42,12 @@ bool IsEndpointsWork(const GroupKind& kind, const ObjectMeta& metadata) {
          (kind.kind == "Endpoints" && controllers::IsManagedEndpoints(metadata));
 }
 
+controllers::SharedManager::Trigger IsCoreKind(std::string_view name) {
+  return [name](const GroupKind& kind, const ObjectMeta& /*metadata*/) {
+    return kind.kind == name && kind.group.empty();
+  };
+}
+
 std::unique_ptr<MetadataObserver> ManagedControllers(const Client& client,
                                                      const BuiltinControllerOptions& options) {
   auto shared = std::make_unique<controllers::SharedManager>(client);
@@ -52,6 +60,18 @@ std::unique_ptr<MetadataObserver> ManagedControllers(const Client& client,
     shared->AddWhen(IsUsersService, [&options](Manager& manager) {
       return AddLoadBalancerController(manager, options.load_balancer,
                                        {.workers = options.workers});
+    });
+  }
+  if (options.replication) {
+    shared->AddWhen(IsCoreKind("ReplicationController"), [&options](Manager& manager) {
+      AddReplicationController(manager, {.workers = options.workers});
+      return absl::OkStatus();
+    });
+  }
+  if (options.scheduler) {
+    shared->AddWhen(IsCoreKind("Node"), [&options](Manager& manager) {
+      AddScheduler(manager, {.workers = options.workers});
+      return absl::OkStatus();
     });
   }
   return shared;

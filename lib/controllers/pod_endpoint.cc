@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "controllers/pod_state.h"
 #include "controllers/service_sync.h"
 #include "keelson/meta/int_or_string.h"
 #include "keelson/meta/ip.h"
@@ -41,7 +42,7 @@ bool IsPodReady(const core::v1::Pod& pod) {
 }
 
 std::optional<std::string> ServingAddress(const core::v1::Pod& pod, std::string_view family) {
-  if (pod.status().phase() == "Succeeded" || pod.status().phase() == "Failed") return std::nullopt;
+  if (HasFinished(pod)) return std::nullopt;
   for (const core::v1::PodIP& candidate : pod.status().pod_ips()) {
     const std::optional<IpAddress> ip = IpAddress::Parse(candidate.ip());
     if (ip && ip->is_v6() == (family == "IPv6")) return ip->ToString();

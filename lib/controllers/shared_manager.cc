@@ -15,22 +15,26 @@ namespace {
 
 using ContainerList = google::protobuf::RepeatedPtrField<core::v1::Container>;
 
-void KeepPorts(ContainerList& from, ContainerList& to) {
+void TrimContainers(ContainerList& from, ContainerList& to) {
   for (core::v1::Container& container : from) {
-    if (container.ports().empty()) continue;
+    const bool requests = !container.resources().requests().empty();
+    if (container.ports().empty() && !requests) continue;
     core::v1::Container& kept = *to.Add();
     kept.mutable_ports()->Swap(container.mutable_ports());
+    if (requests) *kept.mutable_resources()->mutable_requests() = container.resources().requests();
     if (container.has_restart_policy()) kept.set_restart_policy(container.restart_policy());
   }
 }
 
 core::v1::PodSpec TrimmedSpec(core::v1::PodSpec& spec) {
   core::v1::PodSpec kept;
-  if (!spec.node_name().empty()) kept.set_node_name(spec.node_name());
+  kept.set_node_name(spec.node_name());
+  *kept.mutable_overhead() = spec.overhead();
+  if (spec.has_resources()) *kept.mutable_resources() = spec.resources();
   if (!spec.hostname().empty()) kept.set_hostname(spec.hostname());
   if (!spec.subdomain().empty()) kept.set_subdomain(spec.subdomain());
-  KeepPorts(*spec.mutable_containers(), *kept.mutable_containers());
-  KeepPorts(*spec.mutable_init_containers(), *kept.mutable_init_containers());
+  TrimContainers(*spec.mutable_containers(), *kept.mutable_containers());
+  TrimContainers(*spec.mutable_init_containers(), *kept.mutable_init_containers());
   return kept;
 }
 
@@ -39,7 +43,10 @@ core::v1::PodStatus TrimmedStatus(core::v1::PodStatus& status) {
   kept.set_phase(status.phase());
   kept.mutable_pod_ips()->Swap(status.mutable_pod_ips());
   for (core::v1::PodCondition& condition : *status.mutable_conditions()) {
-    if (condition.type() == "Ready") *kept.add_conditions() = std::move(condition);
+    if (condition.type() == "Ready" ||
+        (condition.type() == "PodScheduled" && condition.status() != "True")) {
+      *kept.add_conditions() = std::move(condition);
+    }
   }
   return kept;
 }
@@ -48,7 +55,8 @@ void TrimPod(Object& object) {
   DropManagedFields(object);
   auto& pod = object.As<core::v1::Pod>();
   pod.mutable_metadata()->clear_annotations();
-  *pod.mutable_spec() = TrimmedSpec(*pod.mutable_spec());
+  // The scheduler reads much of a spec, until the pod has a node.
+  if (!pod.spec().node_name().empty()) *pod.mutable_spec() = TrimmedSpec(*pod.mutable_spec());
   *pod.mutable_status() = TrimmedStatus(*pod.mutable_status());
 }
 

@@ -23,6 +23,10 @@ struct BuiltinControllerOptions {
   bool endpoints = true;
   // If set, it serves the Services of type LoadBalancer; see load_balancer.h. It starts likewise.
   std::shared_ptr<LoadBalancerProvider> load_balancer;
+  // See replication.h. It starts at the first ReplicationController.
+  bool replication = true;
+  // See scheduler.h. It starts at the first Node: until then, pods are left as they are.
+  bool scheduler = true;
   // For each controller. They start with its first work.
   int workers = 1;
   // If empty, InformerFeed. A control plane gives one that follows its storage on a single thread.
