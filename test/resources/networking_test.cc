@@ -93,5 +93,16 @@ TEST_CASE("an Ingress that names no class gets the default one") {
   CHECK(class_of(", ingressClassName: a") == Value("a"));
 }
 
+TEST_CASE("a Service takes its Endpoints with it, but not in a dry run") {
+  const Cluster cluster;
+  const std::string base = "/api/v1/namespaces/default/";
+  cluster.Create(base + "services", "{metadata: {name: a}, spec: {ports: [{port: 80}]}}");
+  cluster.Create(base + "endpoints", "metadata: {name: a}");
+  CHECK(cluster.Delete(base + "services/a?dryRun=All").code == 200);
+  CHECK(cluster.Get(base + "endpoints/a").code == 200);
+  CHECK(cluster.Delete(base + "services/a").code == 200);
+  CHECK(cluster.Get(base + "endpoints/a").code == 404);
+}
+
 }  // namespace
 }  // namespace keelson::test

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/str_join.h"
+#include "keelson/api/core/v1/endpoints.pb.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "resources/definition.h"
@@ -123,9 +124,16 @@ absl::Status AddServices(Catalog& catalog) {
     return allocation->Reserve(call.ctx, object.As<Service>(),
                                old != nullptr ? &old->As<Service>() : nullptr, dry_run);
   };
-  definition.strategy.deletion.after = [allocation](const rest::Call&, const Object& object) {
-    allocation->Release({object.metadata().namespace_(), object.metadata().name()},
-                        Holdings::Of(object.As<Service>().spec()));
+  definition.strategy.deletion.after = [allocation,
+                                        endpoints = catalog.Find<core::v1::Endpoints>()](
+                                           const rest::Call& call, const Object& object) {
+    const ObjectKey key{object.metadata().namespace_(), object.metadata().name()};
+    allocation->Release(key, Holdings::Of(object.As<Service>().spec()));
+    const absl::Status deleted =
+        endpoints->Delete(SystemCall(call.ctx, key.namespace_, key.name), {}).status();
+    if (deleted.ok() || IsNotFound(deleted)) return;
+    allocation->logger.Log(LogLevel::kWarning, "a deleted service's Endpoints remain",
+                           {{"service", key.ToString()}, {"error", ToStd(deleted.message())}});
   };
   KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
   AddServiceUpkeep(catalog, allocation);
