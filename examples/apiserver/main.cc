@@ -13,6 +13,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/controllers/load_balancer.h"
 #include "keelson/controlplane/control_plane.h"
+#include "keelson/node/simulated.h"
 #include "storage_flag.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:6443", "HOST:PORT to serve TLS on; port 0 picks one");
@@ -29,6 +30,7 @@ ABSL_FLAG(bool, allow_loopback_backends, false,
 ABSL_FLAG(bool, controllers, false, "run the built-in controllers");
 ABSL_FLAG(std::string, load_balancer_range, "",
           "the block that Services of type LoadBalancer get an address from; needs --controllers");
+ABSL_FLAG(int, nodes, 0, "how many simulated nodes to run pods on: node-0, node-1, ...");
 ABSL_FLAG(bool, verbose, false, "log every request, not only those that fail");
 
 namespace {
@@ -57,6 +59,7 @@ absl::Status Run(const Context& ctx) {
   if (const std::string range = absl::GetFlag(FLAGS_load_balancer_range); !range.empty()) {
     KEELSON_ASSIGN_OR_RETURN(options.load_balancer, MakeAddressPool(range));
   }
+  KEELSON_ASSIGN_OR_RETURN(options.nodes, node::SimulatedNodes(absl::GetFlag(FLAGS_nodes)));
   options.builtin.service_cluster_ip_range = absl::GetFlag(FLAGS_service_cluster_ip_range);
   options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
   options.builtin.allow_loopback_backends = absl::GetFlag(FLAGS_allow_loopback_backends);

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_layer(controlplane PCH meta PUBLIC keelson::resources keelson::controllers)
+keelson_layer(controlplane PCH meta PUBLIC keelson::resources keelson::controllers keelson::node)

@@ -33,6 +33,20 @@ absl::Status AddControllers(std::shared_ptr<LoadBalancerProvider> load_balancer,
   return absl::OkStatus();
 }
 
+Extension AddNodes(node::AgentOptions agent) {
+  return [options = std::move(agent)](Assembly& assembly) {
+    const Registry::Options& stored = assembly.registry.options();
+    const ClientOptions client{
+        .user_agent = "kubelet", .clock = stored.clock, .logger = stored.logger};
+    assembly.background.push_back(
+        {"nodes", [options, client](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
+           const User user{.name = "system:node-agent", .groups = {std::string(kMastersGroup)}};
+           return node::RunAgent(ctx, Client(ConnectAs(api, user), client), options);
+         }});
+    return node::ValidateAgentOptions(options);
+  };
+}
+
 }  // namespace
 
 absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
@@ -45,6 +59,9 @@ absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
   server.extensions.insert(server.extensions.begin(), BuiltinResources(std::move(options.builtin)));
   if (options.controllers) {
     server.extensions.emplace_back(std::bind_front(AddControllers, options.load_balancer));
+  }
+  if (!options.nodes.empty()) {
+    server.extensions.push_back(AddNodes({.nodes = std::move(options.nodes)}));
   }
   return Server::Create(std::move(server));
 }

@@ -5,12 +5,13 @@
 
 namespace keelson::node {
 
-absl::Duration NextPause(absl::Duration last) {
-  return std::clamp(last * 2, absl::Seconds(10), absl::Minutes(5));
+absl::Duration NextPause(const Backoff& backoff, absl::Duration last) {
+  return std::clamp(last * 2, backoff.first, backoff.max);
 }
 
 absl::Duration RestartPause(bool first, absl::Duration last, absl::Duration ran) {
-  return first || ran >= absl::Minutes(10) ? absl::ZeroDuration() : NextPause(last);
+  if (first || ran >= 2 * kSlowBackoff.max) return absl::ZeroDuration();
+  return NextPause(kSlowBackoff, last);
 }
 
 }  // namespace keelson::node

@@ -2,11 +2,17 @@
 #pragma once
 
 #include "absl/time/time.h"
+#include "keelson/controller/work_queue.h"
 
 namespace keelson::node {
 
-// The pause that follows one of `last`: 10 seconds at first, then twice as long, up to 5 minutes.
-absl::Duration NextPause(absl::Duration last);
+// Between the restarts of a container, and between the pulls of an image.
+inline constexpr Backoff kSlowBackoff{absl::Seconds(10), absl::Minutes(5)};
+// After any other failure.
+inline constexpr Backoff kQuickBackoff{absl::Seconds(1), absl::Seconds(30)};
+
+// The pause that follows one of `last`, which is zero at first.
+absl::Duration NextPause(const Backoff& backoff, absl::Duration last);
 
 // How long after its exit a container is started again, given the pause before the run that has
 // just ended, which lasted `ran`. The first restart is at once, as is one after a run of 10

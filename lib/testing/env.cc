@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/testing/env.h"
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <stdexcept>
 
 #include "base/strings.h"
+#include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/client/discovery.h"
 #include "keelson/client/manifest.h"
 #include "keelson/runtime/encoding.h"
@@ -68,8 +70,10 @@ struct Env::State {
     ControlPlaneOptions plane{
         .server = {.resources = std::move(options.resources),
                    .api = {.clock = client_options.clock, .logger = options.logger}},
-        .controllers = options.controllers};
+        .controllers = options.controllers,
+        .nodes = OrThrow(node::SimulatedNodes(options.nodes, client_options.clock), "start")};
     if (options.customize) options.customize(plane);
+    for (const node::NodeOptions& node : plane.nodes) runtimes[node.name] = node.runtime;
     if (!plane.server.storage)
       plane.server.storage = MakeMemoryStorage({.clock = client_options.clock});
     storage = plane.server.storage;
@@ -87,6 +91,7 @@ struct Env::State {
   const ClientOptions client_options;
   std::shared_ptr<Storage> storage;
   std::shared_ptr<Traffic> traffic;
+  std::map<std::string, std::shared_ptr<node::ContainerRuntime>> runtimes;
   Server server;
   const Client client;
   const Client own;  // Passes by `traffic`.
@@ -96,6 +101,10 @@ struct Env::State {
 
 Env::Env(EnvOptions options) : state_(std::make_unique<State>(options)) {
   OrThrow(state_->server.WaitUntilReady(context()), "start");
+  // A node's Lease is the last thing that its registration writes.
+  for (const auto& [name, unused] : state_->runtimes) {
+    OrThrow(Await<coordination::v1::Lease>({"kube-node-lease", name}).status(), "start a node");
+  }
   for (const std::string& path : options.manifests) {
     OrThrow(ApplyManifestPath(context(), state_->own, path), Cat("apply ", Quote(path)));
   }
@@ -114,6 +123,18 @@ Client Env::ClientAs(const User& user) const {
 Context Env::context() const { return Context().WithTimeout(state_->timeout); }
 
 Traffic& Env::traffic() const { return *state_->traffic; }
+
+node::SimulatedRuntime& Env::runtime(const std::string& node_name) const {
+  const auto found = state_->runtimes.find(node_name);
+  auto* simulated = found == state_->runtimes.end()
+                        ? nullptr
+                        : dynamic_cast<node::SimulatedRuntime*>(found->second.get());
+  if (simulated == nullptr) {
+    throw std::runtime_error(
+        Cat("Env has no simulated node ", Quote(node_name), ": see EnvOptions::nodes"));
+  }
+  return *simulated;
+}
 
 void Env::Start(ObjectController controller) { manager().Add(std::move(controller)); }
 

@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_test(node PCH api LINK keelson::node)
+keelson_test(node PCH api LINK keelson::testing)
+target_include_directories(node_test PRIVATE "${PROJECT_SOURCE_DIR}/lib")

@@ -3,8 +3,10 @@
 
 #include <memory>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
+#include "keelson/node/agent.h"
 #include "keelson/resources/builtin.h"
 #include "keelson/server/server.h"
 #include "keelson/storage/storage.h"
@@ -25,9 +27,13 @@ struct ControlPlaneOptions {
   // Serves the Services of type LoadBalancer, and needs `controllers`. MakeAddressPool, of
   // keelson/controllers/load_balancer.h, gives one.
   std::shared_ptr<LoadBalancerProvider> load_balancer;
+  // Runs an agent for these in the background: `*node::SimulatedNodes(3)`, say. Give simulated ones
+  // the server's clock.
+  std::vector<node::NodeOptions> nodes;
 };
 
-// A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create.
+// A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create and
+// node::ValidateAgentOptions.
 absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options = {});
 
 }  // namespace keelson

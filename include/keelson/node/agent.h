@@ -56,11 +56,14 @@ struct AgentOptions {
   int pull_workers = 4;
 };
 
+// InvalidArgument: the message names the option.
+absl::Status ValidateAgentOptions(const AgentOptions& options);
+
 // Registers the nodes and runs the pods that are bound to them, until `ctx` ends, which is a
 // success. It leaves the containers running, and the next call adopts them. Delays and timestamps
 // come from the client's clock. A server or a runtime that is down is waited for.
 //
-// InvalidArgument: the message names the option.
+// InvalidArgument: as for ValidateAgentOptions.
 absl::Status RunAgent(const Context& ctx, const Client& client, AgentOptions options);
 
 }  // namespace keelson::node

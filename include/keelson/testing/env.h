@@ -13,6 +13,7 @@
 #include "keelson/client/api.h"
 #include "keelson/controller/manager.h"
 #include "keelson/controlplane/control_plane.h"
+#include "keelson/node/simulated.h"
 #include "keelson/testing/traffic.h"
 
 namespace keelson::testing {
@@ -24,6 +25,8 @@ struct EnvOptions {
   std::vector<std::string> manifests;
   // The built-in ones, such as the garbage collector and the endpoints controller.
   bool controllers = true;
+  // Simulated nodes, on which pods run: node-0, node-1, ...
+  int nodes = 0;
   // Time stands still for the server, the clients and the controllers, until Env::Advance.
   bool manual_clock = false;
   // Real time: how long context(), and so each Await, lasts.
@@ -46,7 +49,7 @@ using Snapshot = std::shared_ptr<const StoredState>;
 // recorded. Thread-safe and move-only; destruction stops its controllers first.
 class Env {
  public:
-  // Returns once the control plane is ready.
+  // Returns once the control plane is ready, and its nodes are registered.
   explicit Env(EnvOptions options = {});
   Env(Env&& other) noexcept;
   Env& operator=(Env&& other) noexcept;
@@ -61,6 +64,9 @@ class Env {
 
   // The record of those clients' requests, and the faults to inject into them.
   Traffic& traffic() const;
+
+  // What runs a simulated node's containers: script their exits, pulls and delays there.
+  node::SimulatedRuntime& runtime(const std::string& node_name) const;
 
   // Runs the controller until the Env goes, with informers that use client().
   void Start(ObjectController controller);

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "node/heartbeat.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "keelson/api/coordination/v1/types.pb.h"
+#include "keelson/client/api.h"
+#include "keelson/controller/conditions.h"
+#include "keelson/controller/owner.h"
+#include "keelson/meta/time.h"
+
+namespace keelson::node {
+namespace {
+
+using coordination::v1::Lease;
+using core::v1::Node;
+
+constexpr char kLeaseNamespace[] = "kube-node-lease";
+constexpr int kLeaseSeconds = 40;
+constexpr absl::Duration kReportPeriod = absl::Minutes(5);
+constexpr char kAgentVersion[] = "v1.34.3+keelson";
+
+#if defined(__x86_64__)
+constexpr char kArchitecture[] = "amd64";
+#elif defined(__aarch64__)
+constexpr char kArchitecture[] = "arm64";
+#else
+constexpr char kArchitecture[] = "unknown";
+#endif
+
+void SetLabels(const NodeOptions& options, Node& node) {
+  auto& labels = *node.mutable_metadata()->mutable_labels();
+  // A name may be longer than a label's value.
+  if (options.name.size() <= 63) labels["kubernetes.io/hostname"] = options.name;
+  labels["kubernetes.io/os"] = "linux";
+  labels["kubernetes.io/arch"] = kArchitecture;
+  for (const auto& [key, value] : options.labels) labels[key] = value;
+}
+
+// The server taints a new node, and there may be no node lifecycle controller to take that off.
+void SetNotReadyTaint(bool ready, Node& node) {
+  static constexpr char kKey[] = "node.kubernetes.io/not-ready";
+  auto& taints = *node.mutable_spec()->mutable_taints();
+  const auto found = std::ranges::find_if(taints, [](const core::v1::Taint& taint) {
+    return taint.key() == kKey && taint.effect() == "NoSchedule";
+  });
+  if (found != taints.end()) {
+    if (ready) taints.erase(found);
+  } else if (!ready) {
+    core::v1::Taint& taint = *taints.Add();
+    taint.set_key(kKey);
+    taint.set_effect("NoSchedule");
+  }
+}
+
+void SetNodeConditions(const absl::Status& health, absl::Time now, core::v1::NodeStatus& status) {
+  const Observation up{"Ready", true, "KubeletReady", "the agent is ready"};
+  const Observation down{"Ready", false, "KubeletNotReady",
+                         Cat("the container runtime is down: ", health.message())};
+  // The agent evicts nothing, so it never reports pressure.
+  for (const Observation& seen :
+       {Observation{"MemoryPressure", false, "KubeletHasSufficientMemory"},
+        Observation{"DiskPressure", false, "KubeletHasNoDiskPressure"},
+        Observation{"PIDPressure", false, "KubeletHasSufficientPID"}, health.ok() ? up : down}) {
+    auto& conditions = *status.mutable_conditions();
+    SetCondition(conditions, seen, now);
+    *std::ranges::find(conditions, seen.type, &core::v1::NodeCondition::type)
+         ->mutable_last_heartbeat_time() = MakeTime(now);
+  }
+}
+
+void SetNodeStatus(const Machine& machine, const absl::StatusOr<RuntimeInfo>& runtime, Node& node) {
+  core::v1::NodeStatus& status = *node.mutable_status();
+  for (const auto& [resource, amount] : machine.capacity()) {
+    (*status.mutable_capacity())[resource] = amount.ToMessage();
+  }
+  *status.mutable_allocatable() = status.capacity();
+  status.clear_addresses();
+  for (const auto& [type, text] : {std::pair("InternalIP", machine.options().ip),
+                                   std::pair("Hostname", machine.options().name)}) {
+    core::v1::NodeAddress& address = *status.add_addresses();
+    address.set_type(type);
+    address.set_address(text);
+  }
+  core::v1::NodeSystemInfo& system = *status.mutable_node_info();
+  system.set_kubelet_version(kAgentVersion);
+  system.set_operating_system("linux");
+  system.set_architecture(kArchitecture);
+  if (runtime.ok()) system.set_container_runtime_version(runtime->name + "://" + runtime->version);
+  SetNodeConditions(runtime.status(), machine.cluster().Now(), status);
+}
+
+}  // namespace
+
+absl::Status Heartbeat::Beat(const Context& ctx) {
+  const absl::StatusOr<RuntimeInfo> runtime = machine_.RefreshInfo(ctx.WithTimeout(kPeriod));
+  const absl::Time now = machine_.cluster().Now();
+  // Once the Lease has lapsed, a controller may have marked the node Unknown.
+  const bool lapsed = now - renewed_ >= absl::Seconds(kLeaseSeconds);
+  if (lapsed || now - reported_ >= kReportPeriod || runtime.ok() != reported_health_.ok()) {
+    KEELSON_RETURN_IF_ERROR(Report(ctx, runtime));
+    reported_ = now;
+    reported_health_ = runtime.status();
+  }
+  absl::Status status = RenewLease(ctx);
+  if (IsNotFound(status)) {
+    // The Lease goes when its Node does.
+    if (reported_ != now) KEELSON_RETURN_IF_ERROR(Report(ctx, runtime));
+    status = CreateLease(ctx);
+  }
+  if (status.ok()) renewed_ = now;
+  return status;
+}
+
+Node Heartbeat::Reference() const {
+  Node node;
+  node.mutable_metadata()->set_name(machine_.options().name);
+  // `kubectl describe node` looks for events under this UID, which is what a kubelet gives.
+  node.mutable_metadata()->set_uid(machine_.options().name);
+  return node;
+}
+
+absl::Status Heartbeat::Report(const Context& ctx, const absl::StatusOr<RuntimeInfo>& runtime) {
+  const NodeOptions& options = machine_.options();
+  const Api<Node> nodes(machine_.cluster().client);
+  const auto set_status = [&](Node& node) {
+    SetNodeStatus(machine_, runtime, node);
+    return absl::OkStatus();
+  };
+  absl::StatusOr<Node> stored = nodes.ModifyStatus(ctx, options.name, set_status);
+  if (IsNotFound(stored.status())) {
+    Node node;
+    node.mutable_metadata()->set_name(options.name);
+    SetLabels(options, node);
+    SetNodeStatus(machine_, runtime, node);
+    stored = nodes.Create(ctx, std::move(node));
+  }
+  KEELSON_RETURN_IF_ERROR(stored.status());
+  uid_ = stored->metadata().uid();
+  const auto set_spec = [&](Node& node) {
+    SetLabels(options, node);
+    SetNotReadyTaint(runtime.ok(), node);
+    return absl::OkStatus();
+  };
+  const absl::Status status = nodes.Modify(ctx, options.name, set_spec).status();
+  // A cluster that keeps nodes from their own taints has a controller for them.
+  return IsForbidden(status) ? absl::OkStatus() : status;
+}
+
+absl::Status Heartbeat::RenewLease(const Context& ctx) {
+  const std::string now = FormatRfc3339Micro(machine_.cluster().Now());
+  const Value patch = Value::Map{{"spec", Value::Map{{"renewTime", now}}}};
+  return Api<Lease>(machine_.cluster().client, kLeaseNamespace)
+      .Patch(ctx, machine_.options().name, PatchType::kMerge, patch)
+      .status();
+}
+
+absl::Status Heartbeat::CreateLease(const Context& ctx) {
+  Node owner = Reference();
+  owner.mutable_metadata()->set_uid(uid_);
+  Lease lease;
+  lease.mutable_metadata()->set_namespace_(kLeaseNamespace);
+  lease.mutable_metadata()->set_name(machine_.options().name);
+  KEELSON_RETURN_IF_ERROR(SetOwner(owner, lease));
+  lease.mutable_spec()->set_holder_identity(machine_.options().name);
+  lease.mutable_spec()->set_lease_duration_seconds(kLeaseSeconds);
+  *lease.mutable_spec()->mutable_renew_time() = MakeMicroTime(machine_.cluster().Now());
+  return Api<Lease>(machine_.cluster().client).Create(ctx, std::move(lease)).status();
+}
+
+}  // namespace keelson::node

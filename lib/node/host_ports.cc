@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "node/host_ports.h"
+
+#include <algorithm>
+#include <tuple>
+#include <utility>
+
+#include "keelson/meta/time.h"
+
+namespace keelson::node {
+
+std::vector<PortMapping> HostPortsOf(const PodSpec& spec) {
+  std::vector<PortMapping> ports;
+  const auto add = [&ports](const Container& container) {
+    for (const core::v1::ContainerPort& port : container.ports()) {
+      if (port.host_port() <= 0) continue;
+      ports.push_back({.protocol = port.protocol().empty() ? "TCP" : port.protocol(),
+                       .host_ip = port.host_ip() == "0.0.0.0" ? "" : port.host_ip(),
+                       .host_port = port.host_port(),
+                       .container_port = port.container_port()});
+    }
+  };
+  for (const Container& container : spec.init_containers()) {
+    if (IsSidecar(container)) add(container);
+  }
+  std::ranges::for_each(spec.containers(), add);
+  return ports;
+}
+
+bool PortsConflict(const PortMapping& a, const PortMapping& b) {
+  return a.host_port == b.host_port && a.protocol == b.protocol &&
+         (a.host_ip == b.host_ip || a.host_ip.empty() || b.host_ip.empty());
+}
+
+void HostPortLedger::Note(const Pod& pod) {
+  std::vector<PortMapping> ports = HostPortsOf(pod.spec());
+  if (ports.empty()) return;
+  const meta::v1::ObjectMeta& metadata = pod.metadata();
+  if (IsFinished(pod.status())) return Forget(metadata.uid());
+  const std::lock_guard lock(mutex_);
+  entries_.try_emplace(metadata.uid(), Entry{.started = !IsUnset(pod.status().start_time()),
+                                             .created = ToTime(metadata.creation_timestamp()),
+                                             .pod = {metadata.namespace_(), metadata.name()},
+                                             .ports = std::move(ports)});
+}
+
+void HostPortLedger::Forget(const std::string& uid) {
+  const std::lock_guard lock(mutex_);
+  entries_.erase(uid);
+}
+
+bool HostPortLedger::IsRejected(const std::string& uid) {
+  const std::lock_guard lock(mutex_);
+  const auto found = entries_.find(uid);
+  if (found == entries_.end()) return false;
+  if (found->second.verdict == Verdict::kNone) DecideAll();
+  return found->second.verdict == Verdict::kRejected;
+}
+
+void HostPortLedger::DecideAll() {
+  std::vector<Entry*> batch;
+  for (auto& [uid, entry] : entries_) {
+    if (entry.verdict == Verdict::kNone) batch.push_back(&entry);
+  }
+  std::ranges::sort(batch, {}, [](const Entry* entry) {
+    return std::tuple(!entry->started, entry->created, std::string_view(entry->pod.namespace_name),
+                      std::string_view(entry->pod.name));
+  });
+  for (Entry* entry : batch) {
+    const bool taken = std::ranges::any_of(
+        entry->ports, [this](const PortMapping& port) { return IsTaken(port); });
+    entry->verdict = taken ? Verdict::kRejected : Verdict::kAdmitted;
+  }
+}
+
+bool HostPortLedger::IsTaken(const PortMapping& port) const {
+  for (const auto& [uid, entry] : entries_) {
+    if (entry.verdict != Verdict::kAdmitted) continue;
+    for (const PortMapping& held : entry.ports) {
+      if (PortsConflict(held, port)) return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace keelson::node

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "node/pass.h"
+
+namespace keelson::node {
+
+// Stops one pod's containers, and never waits for them.
+class PodStopper {
+ public:
+  // A step towards the pod's end: its containers, then its sidecars from last to first, all within
+  // one grace period; then its sandbox.
+  absl::Status End(Pass& pass);
+
+  // Of a pod that goes on: stops a sandbox that has died, containers in an unknown state, and those
+  // whose image has been changed.
+  absl::Status Prune(Pass& pass);
+
+  // Whether its last run was stopped by this.
+  bool HasStopped(const ContainerView& container) const;
+
+ private:
+  struct Signal {
+    std::string id;
+    absl::Time sent;
+  };
+
+  // The container is killed `grace` after `since`, or after it was signalled if that is earlier.
+  absl::Status Stop(Pass& pass, const ContainerState& run, absl::Time since, absl::Duration grace);
+  absl::Status StopSandbox(Pass& pass);
+
+  std::map<std::string, Signal> signals_;  // By container name.
+  absl::Time ending_since_ = absl::InfiniteFuture();
+  std::string stopped_sandbox_;
+};
+
+// Kills and removes all that the node holds of a pod.
+absl::Status RemovePod(const Context& ctx, Machine& machine, const std::string& uid);
+
+absl::Status RemoveSandbox(const Context& ctx, ContainerRuntime& runtime, const std::string& id);
+
+}  // namespace keelson::node
