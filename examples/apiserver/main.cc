@@ -31,6 +31,7 @@ ABSL_FLAG(bool, controllers, false, "run the built-in controllers");
 ABSL_FLAG(std::string, load_balancer_range, "",
           "the block that Services of type LoadBalancer get an address from; needs --controllers");
 ABSL_FLAG(int, nodes, 0, "how many simulated nodes to run pods on: node-0, node-1, ...");
+ABSL_FLAG(bool, legacy, false, "also serve the core group's v1beta1, v1beta2 and v1beta3");
 ABSL_FLAG(bool, verbose, false, "log every request, not only those that fail");
 
 namespace {
@@ -60,6 +61,7 @@ absl::Status Run(const Context& ctx) {
     KEELSON_ASSIGN_OR_RETURN(options.load_balancer, MakeAddressPool(range));
   }
   KEELSON_ASSIGN_OR_RETURN(options.nodes, node::SimulatedNodes(absl::GetFlag(FLAGS_nodes)));
+  options.legacy = absl::GetFlag(FLAGS_legacy);
   options.builtin.service_cluster_ip_range = absl::GetFlag(FLAGS_service_cluster_ip_range);
   options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
   options.builtin.allow_loopback_backends = absl::GetFlag(FLAGS_allow_loopback_backends);

@@ -8,8 +8,10 @@
 #include "absl/flags/parse.h"
 #include "absl/flags/usage.h"
 #include "backup.pb.h"
+#include "backup_v1beta1.pb.h"
 #include "keelson/base/program.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
 #include "keelson/server/server.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:8443", "HOST:PORT to serve TLS on; port 0 picks one");
@@ -19,6 +21,7 @@ namespace {
 
 using namespace keelson;
 using com::example::v1::Backup;
+using OldBackup = com::example::v1beta1::Backup;
 
 // backup.proto declares the rules about single fields. This one is about two.
 void ValidateBackup(const Backup& backup, FieldErrors& errors) {
@@ -28,13 +31,28 @@ void ValidateBackup(const Backup& backup, FieldErrors& errors) {
   }
 }
 
+absl::Status ToOld(const Backup& from, OldBackup& to) {
+  to.mutable_spec()->set_spares(from.spec().copies() - 1);
+  return absl::OkStatus();
+}
+
+absl::Status FromOld(const OldBackup& from, Backup& to) {
+  const int spares = from.spec().spares();
+  if (spares < 0 || spares > 99) return BadRequestError("spec.spares must be from 0 to 99");
+  to.mutable_spec()->set_copies(spares + 1);
+  return absl::OkStatus();
+}
+
 absl::Status Run(const Context& ctx) {
+  const Version<OldBackup, Backup> v1beta1{
+      .renames = {{"spec.db", "spec.database"}}, .from_stored = ToOld, .to_stored = FromOld};
   const Resource<Backup> backups{
       .status_subresource = true,
       .validate = ValidateBackup,
       .columns = {{{"Database"}, [](const Backup& b) { return b.spec().database(); }},
                   {{"Schedule"}, [](const Backup& b) { return b.spec().schedule(); }}},
-      .fields = {{"spec.database", [](const Backup& b) { return b.spec().database(); }}}};
+      .fields = {{"spec.database", [](const Backup& b) { return b.spec().database(); }}},
+      .versions = {v1beta1}};
   KEELSON_ASSIGN_OR_RETURN(Server server, Server::Create({.resources = {backups}}));
   return server.Serve(ctx, {.address = absl::GetFlag(FLAGS_listen),
                             .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),

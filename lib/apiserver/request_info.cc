@@ -54,6 +54,23 @@ std::pair<std::string_view, std::string_view> TakeGroupVersion(Segments& path) {
   return {group, path.Take()};
 }
 
+// Reads /proxy or /redirect, and then [/namespaces/NAME]/RESOURCE/ID, if the path has those.
+bool ParsePrefixedProxy(Segments path, RequestInfo& info) {
+  const std::string_view prefix = path.Take();
+  if ((prefix != "proxy" && prefix != "redirect") || path.Peek().empty()) return false;
+  Access& access = info.access;
+  info.proxy_form = prefix == "proxy" ? ProxyForm::kPrefix : ProxyForm::kRedirect;
+  ParseNamespace(path, info);
+  access.resource.resource = path.Take();
+  access.subresource = kProxySubresource;
+  const std::string_view id = path.Take();
+  access.name = id;
+  info.named = true;
+  info.proxy_prefix_size = id.data() + id.size() - access.path.data();
+  info.unroutable = id.empty() || (info.proxy_form == ProxyForm::kRedirect && !path.done());
+  return true;
+}
+
 // Leaves `info` alone unless the path reaches a resource.
 void ParseResourcePath(const RouteTable& table, RequestInfo& info) {
   Access& access = info.access;
@@ -62,13 +79,17 @@ void ParseResourcePath(const RouteTable& table, RequestInfo& info) {
   if (version.empty() || path.Peek().empty()) return;
   info.routes = table.FindVersion(group, version);
   if (info.routes != nullptr) info.dialect = info.routes->dialect();
+  access.resource.group = group;
+  access.resource.version = version;
+  if (info.dialect != nullptr && info.dialect->proxy_prefixes && ParsePrefixedProxy(path, info))
+    return;
 
   if (Segments ahead = path; ahead.Take() == "watch" && !ahead.Peek().empty()) {
     info.watch_prefix = true;
     path = ahead;
   }
   if (info.dialect == nullptr || !info.dialect->namespace_in_query) ParseNamespace(path, info);
-  access.resource = {std::string(group), std::string(version), std::string(path.Take())};
+  access.resource.resource = path.Take();
   info.named = !path.done();
   access.name = path.Take();
   const bool has_subresource = !path.done();

@@ -37,6 +37,9 @@ enum class Verb {
 // "get", "deletecollection" and so on; empty for kOther.
 std::string_view VerbName(Verb verb);
 
+// How a URL asks for the subresource `proxy`: after the name, or by one of a dialect's prefixes.
+enum class ProxyForm { kSubresource, kPrefix, kRedirect };
+
 // The one reading of a request's method and target. Authorization and routing both go by it, so
 // no spelling of a path can mean one thing to a rule and another to a resource.
 struct RequestInfo {
@@ -62,6 +65,7 @@ struct RequestInfo {
   bool unroutable = false;
   // For the subresource `proxy`, how much of the path leads up to its end. Otherwise 0.
   std::size_t proxy_prefix_size = 0;
+  ProxyForm proxy_form = ProxyForm::kSubresource;
   // Set for a list, a watch or a deletecollection. An error waits until the caller is authorized.
   std::optional<absl::StatusOr<FieldSelector>> fields;
 };

@@ -14,6 +14,7 @@
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
+#include "keelson/meta/errors.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -144,12 +145,14 @@ absl::StatusOr<http::Response> ServeUpdate(const Exchange& exchange) {
   KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
                            ReadWriteOptions(exchange.info.query, "UpdateOptions"));
   const Endpoint& reader = BodyEndpoint(exchange, format);
-  KEELSON_ASSIGN_OR_RETURN(Object sent, ReadObject(exchange, reader, format, options));
+  absl::StatusOr<Object> sent = ReadObject(exchange, reader, format, options);
+  // A view may show a value that converts only when it is merged with the object that has it.
+  const bool merges = reader.route.merge != nullptr;
+  if (!sent.ok() && !(merges && IsInvalid(sent.status()))) return sent.status();
   // A retry is rare, so it decodes the body again and the first attempt copies nothing.
   return UpdateWith(exchange, options, [&](const Object* current) -> absl::StatusOr<Object> {
-    if (sent.empty() || reader.route.merge)
-      return ReadObject(exchange, reader, format, options, current);
-    return std::exchange(sent, Object());
+    if (merges || sent->empty()) return ReadObject(exchange, reader, format, options, current);
+    return std::exchange(*sent, Object());
   });
 }
 

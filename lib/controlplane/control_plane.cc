@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/controlplane/control_plane.h"
 
+#include <algorithm>
 #include <functional>
+#include <iterator>
 #include <utility>
 
 #include "controlplane/storage_feed.h"
 #include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controllers/builtin.h"
+#include "keelson/legacy/routes.h"
 #include "keelson/resources/builtin.h"
 
 namespace keelson {
@@ -47,6 +50,12 @@ Extension AddNodes(node::AgentOptions agent) {
   };
 }
 
+absl::Status AddLegacyVersions(Assembly& assembly) {
+  KEELSON_ASSIGN_OR_RETURN(auto views, LegacyRoutes(assembly.routes, assembly.api.scheme));
+  std::ranges::move(views, std::back_inserter(assembly.routes));
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
@@ -63,6 +72,7 @@ absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
   if (!options.nodes.empty()) {
     server.extensions.push_back(AddNodes({.nodes = std::move(options.nodes)}));
   }
+  if (options.legacy) server.extensions.emplace_back(AddLegacyVersions);
   return Server::Create(std::move(server));
 }
 

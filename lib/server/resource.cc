@@ -11,6 +11,7 @@
 #include "keelson/runtime/declared.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/server/assembly.h"
+#include "server/versions.h"
 
 namespace keelson {
 namespace {
@@ -156,6 +157,16 @@ absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
     route.ignored_fields = IgnoredByStatus(status->metadata);
     route.service = result.store->MakeSubresource(std::move(status->write));
     result.routes.push_back(std::move(route));
+  }
+  const std::vector<rest::Route> own = result.routes;
+  const Scheme& scheme = registry.options().scheme;
+  for (const VersionDefinition& version : definition.versions) {
+    if (scheme.Find(version.kind.gvk) == nullptr) {
+      return absl::InvalidArgumentError(
+          Cat(version.kind.gvk.ToString(), " is not in the server's Scheme"));
+    }
+    for (const rest::Route& each : own)
+      result.routes.push_back(RouteInVersion(each, version, scheme));
   }
   return result;
 }

@@ -14,6 +14,7 @@
 #include "keelson/storage/memory.h"
 #include "server/credentials.h"
 #include "server/tasks.h"
+#include "server/versions.h"
 
 namespace keelson {
 namespace {
@@ -66,6 +67,9 @@ absl::StatusOr<Scheme> ExtendScheme(const Scheme& base,
   for (const ResourceDefinition& resource : resources) {
     builder.Add(resource.kind);
     if (resource.defaults) builder.AddDefaults(resource.kind.gvk, resource.defaults);
+    for (const VersionDefinition& version : resource.versions) {
+      KEELSON_RETURN_IF_ERROR(AddVersion(version, resource.kind, builder));
+    }
   }
   return builder.Build();
 }
