@@ -29,13 +29,16 @@ constexpr char kArchitecture[] = "arm64";
 constexpr char kArchitecture[] = "unknown";
 #endif
 
-void SetLabels(const NodeOptions& options, Node& node) {
+Node LabelledNode(const NodeOptions& options) {
+  Node node;
+  node.mutable_metadata()->set_name(options.name);
   auto& labels = *node.mutable_metadata()->mutable_labels();
   // A name may be longer than a label's value.
   if (options.name.size() <= 63) labels["kubernetes.io/hostname"] = options.name;
   labels["kubernetes.io/os"] = "linux";
   labels["kubernetes.io/arch"] = kArchitecture;
   for (const auto& [key, value] : options.labels) labels[key] = value;
+  return node;
 }
 
 // The server taints a new node, and there may be no node lifecycle controller to take that off.
@@ -98,17 +101,10 @@ absl::Status Heartbeat::Beat(const Context& ctx) {
   const absl::Time now = machine_.cluster().Now();
   // Once the Lease has lapsed, a controller may have marked the node Unknown.
   const bool lapsed = now - renewed_ >= absl::Seconds(kLeaseSeconds);
-  if (lapsed || now - reported_ >= kReportPeriod || runtime.ok() != reported_health_.ok()) {
-    KEELSON_RETURN_IF_ERROR(Report(ctx, runtime));
-    reported_ = now;
-    reported_health_ = runtime.status();
-  }
-  absl::Status status = RenewLease(ctx);
-  if (IsNotFound(status)) {
-    // The Lease goes when its Node does.
-    if (reported_ != now) KEELSON_RETURN_IF_ERROR(Report(ctx, runtime));
-    status = CreateLease(ctx);
-  }
+  const bool due = lapsed || now - reported_ >= kReportPeriod || runtime.ok() != reported_ready_;
+  absl::Status status = due ? Register(ctx, runtime) : RenewLease(ctx);
+  // The Lease goes when its Node does.
+  if (!due && IsNotFound(status)) status = Register(ctx, runtime);
   if (status.ok()) renewed_ = now;
   return status;
 }
@@ -121,31 +117,28 @@ Node Heartbeat::Reference() const {
   return node;
 }
 
-absl::Status Heartbeat::Report(const Context& ctx, const absl::StatusOr<RuntimeInfo>& runtime) {
-  const NodeOptions& options = machine_.options();
+absl::Status Heartbeat::Register(const Context& ctx, const absl::StatusOr<RuntimeInfo>& runtime) {
+  const std::string& name = machine_.options().name;
+  const absl::Time now = machine_.cluster().Now();
   const Api<Node> nodes(machine_.cluster().client);
+  KEELSON_ASSIGN_OR_RETURN(const Node stored,
+                           nodes.Apply(ctx, LabelledNode(machine_.options()), {.force = true}));
   const auto set_status = [&](Node& node) {
     SetNodeStatus(machine_, runtime, node);
     return absl::OkStatus();
   };
-  absl::StatusOr<Node> stored = nodes.ModifyStatus(ctx, options.name, set_status);
-  if (IsNotFound(stored.status())) {
-    Node node;
-    node.mutable_metadata()->set_name(options.name);
-    SetLabels(options, node);
-    SetNodeStatus(machine_, runtime, node);
-    stored = nodes.Create(ctx, std::move(node));
-  }
-  KEELSON_RETURN_IF_ERROR(stored.status());
-  uid_ = stored->metadata().uid();
-  const auto set_spec = [&](Node& node) {
-    SetLabels(options, node);
+  KEELSON_RETURN_IF_ERROR(nodes.ModifyStatus(ctx, name, set_status).status());
+  const auto set_taint = [&](Node& node) {
     SetNotReadyTaint(runtime.ok(), node);
     return absl::OkStatus();
   };
-  const absl::Status status = nodes.Modify(ctx, options.name, set_spec).status();
+  const absl::Status tainted = nodes.Modify(ctx, name, set_taint).status();
   // A cluster that keeps nodes from their own taints has a controller for them.
-  return IsForbidden(status) ? absl::OkStatus() : status;
+  if (!IsForbidden(tainted)) KEELSON_RETURN_IF_ERROR(tainted);
+  KEELSON_RETURN_IF_ERROR(ApplyLease(ctx, stored));
+  reported_ = now;
+  reported_ready_ = runtime.ok();
+  return absl::OkStatus();
 }
 
 absl::Status Heartbeat::RenewLease(const Context& ctx) {
@@ -156,9 +149,7 @@ absl::Status Heartbeat::RenewLease(const Context& ctx) {
       .status();
 }
 
-absl::Status Heartbeat::CreateLease(const Context& ctx) {
-  Node owner = Reference();
-  owner.mutable_metadata()->set_uid(uid_);
+absl::Status Heartbeat::ApplyLease(const Context& ctx, const Node& owner) {
   Lease lease;
   lease.mutable_metadata()->set_namespace_(kLeaseNamespace);
   lease.mutable_metadata()->set_name(machine_.options().name);
@@ -166,7 +157,9 @@ absl::Status Heartbeat::CreateLease(const Context& ctx) {
   lease.mutable_spec()->set_holder_identity(machine_.options().name);
   lease.mutable_spec()->set_lease_duration_seconds(kLeaseSeconds);
   *lease.mutable_spec()->mutable_renew_time() = MakeMicroTime(machine_.cluster().Now());
-  return Api<Lease>(machine_.cluster().client).Create(ctx, std::move(lease)).status();
+  return Api<Lease>(machine_.cluster().client)
+      .Apply(ctx, std::move(lease), {.force = true})
+      .status();
 }
 
 }  // namespace keelson::node

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <string>
-
 #include "keelson/api/core/v1/node.pb.h"
 #include "node/machine.h"
 
@@ -22,13 +20,12 @@ class Heartbeat {
   core::v1::Node Reference() const;
 
  private:
-  absl::Status Report(const Context& ctx, const absl::StatusOr<RuntimeInfo>& runtime);
+  absl::Status Register(const Context& ctx, const absl::StatusOr<RuntimeInfo>& runtime);
   absl::Status RenewLease(const Context& ctx);
-  absl::Status CreateLease(const Context& ctx);
+  absl::Status ApplyLease(const Context& ctx, const core::v1::Node& owner);
 
   Machine& machine_;
-  std::string uid_;  // The Node's.
-  absl::Status reported_health_;
+  bool reported_ready_ = false;
   absl::Time reported_ = absl::InfinitePast();
   absl::Time renewed_ = absl::InfinitePast();
 };
