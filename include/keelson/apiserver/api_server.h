@@ -63,7 +63,8 @@ struct ApiServerOptions {
 };
 
 // The Kubernetes API over whichever routes it is given, with discovery, OpenAPI, /version and the
-// health endpoints. It has no thread and no socket: hand it to a transport.
+// health endpoints. It does not listen: hand it to a transport. Only a proxy route opens sockets,
+// and has a thread for its streams.
 //
 // Thread-safe. Routes may change while it serves; a request or a watch that has begun keeps the
 // route it found. A hook or a service that throws fails only its own request, with 500.
