@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "base/version.h"
 
 namespace keelson::apiserver {
 namespace {

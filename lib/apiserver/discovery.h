@@ -12,8 +12,6 @@
 
 namespace keelson::apiserver {
 
-inline constexpr std::string_view kKubernetesVersion = "v1.34.3+keelson";
-
 // "/": the paths that lead to everything else.
 Value RootPaths(const RouteTable& table);
 // /version.

@@ -139,7 +139,7 @@ SandboxConfig SandboxConfigOf(const Pod& pod, std::uint32_t attempt, const DnsCo
                     std::ranges::any_of(spec.init_containers(), is_privileged)};
   if (!spec.host_network()) {
     config.hostname = HostnameOf(pod);
-    config.ports = HostPortsOf(spec);
+    config.ports = PortMappingsOf(spec);
   }
   return config;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "base/version.h"
 #include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/client/api.h"
 #include "keelson/controller/conditions.h"
@@ -19,7 +20,6 @@ using core::v1::Node;
 constexpr char kLeaseNamespace[] = "kube-node-lease";
 constexpr int kLeaseSeconds = 40;
 constexpr absl::Duration kReportPeriod = absl::Minutes(5);
-constexpr char kAgentVersion[] = "v1.34.3+keelson";
 
 #if defined(__x86_64__)
 constexpr char kArchitecture[] = "amd64";
@@ -87,7 +87,7 @@ void SetNodeStatus(const Machine& machine, const absl::StatusOr<RuntimeInfo>& ru
     address.set_address(text);
   }
   core::v1::NodeSystemInfo& system = *status.mutable_node_info();
-  system.set_kubelet_version(kAgentVersion);
+  system.set_kubelet_version(std::string(kKubernetesVersion));
   system.set_operating_system("linux");
   system.set_architecture(kArchitecture);
   if (runtime.ok()) system.set_container_runtime_version(runtime->name + "://" + runtime->version);

@@ -6,34 +6,23 @@
 #include <utility>
 
 #include "keelson/meta/time.h"
+#include "keelson/service/host_ports.h"
 
 namespace keelson::node {
 
-std::vector<PortMapping> HostPortsOf(const PodSpec& spec) {
-  std::vector<PortMapping> ports;
-  const auto add = [&ports](const Container& container) {
-    for (const core::v1::ContainerPort& port : container.ports()) {
-      if (port.host_port() <= 0) continue;
-      ports.push_back({.protocol = port.protocol().empty() ? "TCP" : port.protocol(),
-                       .host_ip = port.host_ip() == "0.0.0.0" ? "" : port.host_ip(),
-                       .host_port = port.host_port(),
-                       .container_port = port.container_port()});
-    }
-  };
-  for (const Container& container : spec.init_containers()) {
-    if (IsSidecar(container)) add(container);
+std::vector<PortMapping> PortMappingsOf(const PodSpec& spec) {
+  std::vector<PortMapping> mappings;
+  for (const core::v1::ContainerPort& port : HostPortsOf(spec)) {
+    mappings.push_back({.protocol = port.protocol().empty() ? "TCP" : port.protocol(),
+                        .host_ip = port.host_ip() == "0.0.0.0" ? "" : port.host_ip(),
+                        .host_port = port.host_port(),
+                        .container_port = port.container_port()});
   }
-  std::ranges::for_each(spec.containers(), add);
-  return ports;
-}
-
-bool PortsConflict(const PortMapping& a, const PortMapping& b) {
-  return a.host_port == b.host_port && a.protocol == b.protocol &&
-         (a.host_ip == b.host_ip || a.host_ip.empty() || b.host_ip.empty());
+  return mappings;
 }
 
 void HostPortLedger::Note(const Pod& pod) {
-  std::vector<PortMapping> ports = HostPortsOf(pod.spec());
+  std::vector<core::v1::ContainerPort> ports = HostPortsOf(pod.spec());
   if (ports.empty()) return;
   const meta::v1::ObjectMeta& metadata = pod.metadata();
   if (IsFinished(pod.status())) return Forget(metadata.uid());
@@ -68,16 +57,16 @@ void HostPortLedger::DecideAll() {
   });
   for (Entry* entry : batch) {
     const bool taken = std::ranges::any_of(
-        entry->ports, [this](const PortMapping& port) { return IsTaken(port); });
+        entry->ports, [this](const core::v1::ContainerPort& port) { return IsTaken(port); });
     entry->verdict = taken ? Verdict::kRejected : Verdict::kAdmitted;
   }
 }
 
-bool HostPortLedger::IsTaken(const PortMapping& port) const {
+bool HostPortLedger::IsTaken(const core::v1::ContainerPort& port) const {
   for (const auto& [uid, entry] : entries_) {
     if (entry.verdict != Verdict::kAdmitted) continue;
-    for (const PortMapping& held : entry.ports) {
-      if (PortsConflict(held, port)) return true;
+    for (const core::v1::ContainerPort& held : entry.ports) {
+      if (HostPortsConflict(held, port)) return true;
     }
   }
   return false;

@@ -11,10 +11,8 @@
 
 namespace keelson::node {
 
-// Those of its containers and sidecars.
-std::vector<PortMapping> HostPortsOf(const PodSpec& spec);
-
-bool PortsConflict(const PortMapping& a, const PortMapping& b);
+// Its host ports, as a runtime takes them.
+std::vector<PortMapping> PortMappingsOf(const PodSpec& spec);
 
 // The status map of one node: which pods hold their host ports, and which were rejected for good.
 // Thread-safe.
@@ -35,12 +33,12 @@ class HostPortLedger {
     bool started = false;
     absl::Time created;
     PodIdentity pod;
-    std::vector<PortMapping> ports;
+    std::vector<core::v1::ContainerPort> ports;
     Verdict verdict = Verdict::kNone;
   };
 
   void DecideAll();
-  bool IsTaken(const PortMapping& port) const;
+  bool IsTaken(const core::v1::ContainerPort& port) const;
 
   std::mutex mutex_;
   std::map<std::string, Entry> entries_;  // By UID; only pods with host ports.

@@ -147,7 +147,7 @@ std::vector<std::string> UnsupportedFields(const PodSpec& spec, const RuntimeInf
   }
   if (!spec.host_network()) {
     if (!runtime.pod_network) found.emplace_back("a pod network (set spec.hostNetwork)");
-    if (!runtime.host_ports && !HostPortsOf(spec).empty()) found.emplace_back("a hostPort");
+    if (!runtime.host_ports && !PortMappingsOf(spec).empty()) found.emplace_back("a hostPort");
   }
   std::ranges::sort(found);  // Maps have no order, and the message must not change.
   return found;

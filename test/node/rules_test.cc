@@ -106,8 +106,8 @@ TEST_CASE("a host port conflicts only on its protocol, and on its address or the
 TEST_CASE("the host ports of sidecars count, and those of other init containers do not") {
   const Pod pod = ParsePod(R"({spec: {initContainers: [{ports: [{hostPort: 1}]},
                                                 {restartPolicy: Always, ports: [{hostPort: 2}]}]}})");
-  REQUIRE(HostPortsOf(pod.spec()).size() == 1);
-  CHECK(HostPortsOf(pod.spec())[0].host_port == 2);
+  REQUIRE(PortMappingsOf(pod.spec()).size() == 1);
+  CHECK(PortMappingsOf(pod.spec())[0].host_port == 2);
 }
 
 TEST_CASE("of new pods that want one host port, the oldest wins, then the first by name") {
