@@ -138,11 +138,11 @@ class CriRuntime final : public ContainerRuntime {
   absl::StatusOr<std::vector<Image>> ListImages(const Context& ctx) override {
     KEELSON_ASSIGN_OR_RETURN(const auto reply,
                              Ask<cri::ImagesReply>(ctx, KEELSON_CRI_IMAGES("ListImages")));
-    KEELSON_ASSIGN_OR_RETURN(const std::set<std::string> foreign, ImagesThatOthersUse(ctx));
+    KEELSON_ASSIGN_OR_RETURN(const std::set<std::string> kept, ImagesToKeep(ctx));
     std::vector<Image> images;
     for (const cri::ImagesReply::Item& item : reply.items()) {
       images.push_back(cri::ToImage(item));
-      images.back().pinned |= foreign.contains(item.id());
+      images.back().pinned |= kept.contains(item.id());
     }
     return images;
   }
@@ -216,9 +216,16 @@ class CriRuntime final : public ContainerRuntime {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<std::set<std::string>> ImagesThatOthersUse(const Context& ctx) {
+  // containerd 1.6 does not pin the sandbox's image itself.
+  absl::StatusOr<std::set<std::string>> ImagesToKeep(const Context& ctx) {
+    KEELSON_ASSIGN_OR_RETURN(const RuntimeInfo info, Info(ctx));
     KEELSON_ASSIGN_OR_RETURN(const auto containers, ListContainers(ctx, {}));
     std::set<std::string> ids;
+    if (!info.sandbox_image.empty()) {
+      const absl::StatusOr<Image> image = FindImage(ctx, info.sandbox_image);
+      KEELSON_RETURN_IF_ERROR(UnlessGone(image.status()));
+      if (image.ok()) ids.insert(image->id);
+    }
     for (const cri::ListContainersReply::Item& item : containers.items()) {
       const bool own = cri::ValueOf(item.labels(), cri::kOwnerLabel) == options_.owner;
       if (!own) ids.insert(item.image_id());

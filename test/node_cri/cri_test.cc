@@ -249,17 +249,18 @@ TEST_CASE_METHOD(Containerd,
   CHECK(Ok(Connect("node-b")->ListPods(ctx)).empty());
 }
 
-TEST_CASE_METHOD(Containerd, "an image that another owner's container uses is pinned") {
+TEST_CASE_METHOD(Containerd, "the sandbox's image and those of others' containers are pinned") {
   NEED_CONTAINERD();
-  Create("true");
-  const auto pinned_for = [&](const std::string& owner) {
+  const auto pinned = [&](const std::string& owner, const std::string& name) {
     const std::vector<Image> images = Ok(Connect(owner)->ListImages(ctx));
-    const auto image = std::ranges::find(images, container.image_id, &Image::id);
+    const auto image = std::ranges::find(images, Ok(runtime->FindImage(ctx, name)).id, &Image::id);
     REQUIRE(image != images.end());
     return image->pinned;
   };
-  CHECK_FALSE(pinned_for("node-a"));
-  CHECK(pinned_for("node-b"));
+  CHECK(pinned("node-a", "localhost/sandbox"));
+  Create("true");
+  CHECK_FALSE(pinned("node-a", container.image));
+  CHECK(pinned("node-b", container.image));
 }
 
 TEST_CASE_METHOD(Containerd, "an image is found until it is removed, and a failed pull says why") {

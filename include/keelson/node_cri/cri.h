@@ -29,7 +29,7 @@ struct CriOptions {
 // Does no I/O: calls are Unavailable while nothing serves the socket, and work again once
 // something does. The runtime must see the same file system as this process.
 //
-// An image that someone else's container uses is listed as pinned.
+// The sandbox's image, and any that someone else's container uses, are listed as pinned.
 //
 // InvalidArgument: the message names the option.
 absl::StatusOr<std::shared_ptr<ContainerRuntime>> NewCriRuntime(CriOptions options);
