@@ -57,12 +57,17 @@ void PointAt(const Service& source, const Pod& pod, Target& target) {
   reference.set_uid(pod.metadata().uid());
 }
 
+// Given a long literal as the key, the map's operator[] draws a false warning from g++ 12.
+void SetEntry(StringMap& map, const std::string& key, const std::string& value) {
+  map[key] = value;
+}
+
 ObjectMeta InheritedMetadata(const Service& source) {
   ObjectMeta metadata;
   metadata.set_namespace_(source.metadata().namespace_());
   StringMap& labels = *metadata.mutable_labels() = source.metadata().labels();
   labels.erase(kHeadlessLabel);
-  if (source.spec().cluster_ip() == "None") labels[kHeadlessLabel] = "";
+  if (source.spec().cluster_ip() == "None") SetEntry(labels, kHeadlessLabel, "");
   return metadata;
 }
 
@@ -132,8 +137,8 @@ EndpointSlice EmptySlice(const Service& source, const std::string& family) {
   EndpointSlice slice;
   ObjectMeta& metadata = *slice.mutable_metadata() = InheritedMetadata(source);
   metadata.set_generate_name(source.metadata().name() + "-");
-  (*metadata.mutable_labels())[kServiceNameLabel] = source.metadata().name();
-  (*metadata.mutable_labels())[kSliceManagerLabel] = kSliceManager;
+  SetEntry(*metadata.mutable_labels(), kServiceNameLabel, source.metadata().name());
+  SetEntry(*metadata.mutable_labels(), kSliceManagerLabel, kSliceManager);
   SetControllerOwner(source, slice).IgnoreError();  // A stored object can own a new neighbour.
   slice.set_address_type(family);
   return slice;
@@ -164,10 +169,10 @@ core::v1::Endpoints WantedEndpoints(const ServiceMembers::Selection& selection) 
   core::v1::Endpoints endpoints;
   ObjectMeta& metadata = *endpoints.mutable_metadata() = InheritedMetadata(source);
   metadata.set_name(source.metadata().name());
-  (*metadata.mutable_labels())[kEndpointsManagerLabel] = kEndpointsManager;
+  SetEntry(*metadata.mutable_labels(), kEndpointsManagerLabel, kEndpointsManager);
   *endpoints.mutable_subsets() = RepackSubsets(subsets);
   if (CutToCapacity(*endpoints.mutable_subsets())) {
-    (*metadata.mutable_annotations())[kOverCapacityAnnotation] = "truncated";
+    SetEntry(*metadata.mutable_annotations(), kOverCapacityAnnotation, "truncated");
   }
   return endpoints;
 }

@@ -309,15 +309,15 @@ ServerConnection::Then ServerConnection::BreakStream(const absl::Status& cause) 
 }
 
 ServerConnection::Then ServerConnection::ServeTunnel() {
-  using State = TunnelPump::State;
+  using Flow = TunnelPump::State;
   woken_.exchange(false);
-  const absl::StatusOr<State> turn =
-      service_.stopping() ? State::kBroken : pump_->Turn(service_.context());
+  const absl::StatusOr<Flow> turn =
+      service_.stopping() ? Flow::kBroken : pump_->Turn(service_.context());
   if (!turn.ok()) Log(LogLevel::kError, "a tunnel was cut short", turn.status());
-  const State state = turn.value_or(State::kBroken);
-  if (state == State::kWaiting) return kPause;
-  if (state == State::kMoving) return Yield();
-  if (state == State::kBroken) channel_->ResetOnClose();
+  const Flow state = turn.value_or(Flow::kBroken);
+  if (state == Flow::kWaiting) return kPause;
+  if (state == Flow::kMoving) return Yield();
+  if (state == Flow::kBroken) channel_->ResetOnClose();
   return Close();
 }
 

@@ -49,7 +49,7 @@ void AppendGroup(std::string& script, bool v6, Protocol protocol,
 }  // namespace
 
 std::string NatRules(const std::map<Portal, std::uint16_t>& redirects) {
-  std::string script = NoNatRules() + kChains;
+  std::string script = Cat(NoNatRules(), kChains);
   for (const bool v6 : {false, true}) {
     AppendGroup(script, v6, Protocol::kTcp, redirects);
     AppendGroup(script, v6, Protocol::kUdp, redirects);
