@@ -2,11 +2,11 @@
 #include "node/configs.h"
 
 #include <algorithm>
-#include <fstream>
 #include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
+#include "base/files.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/api.h"
@@ -103,12 +103,10 @@ absl::StatusOr<ResolvedContainer> Resolve(const Pass& pass, const Container& con
 }
 
 absl::StatusOr<DnsConfig> ReadResolvConf(const std::string& path) {
-  std::ifstream file(path);
-  std::string text;
-  std::getline(file, text, '\0');
-  if (!file.eof())
-    return absl::FailedPreconditionError(Cat("cannot read ", Quote(path), " as text"));
-  return ParseResolvConf(text);
+  KEELSON_ASSIGN_OR_RETURN(const std::string text, ReadFile(path, 1 << 20));
+  absl::StatusOr<DnsConfig> config = ParseResolvConf(text);
+  if (config.ok()) return config;
+  return absl::InvalidArgumentError(Cat(Quote(path), ", ", config.status().message()));
 }
 
 }  // namespace

@@ -160,16 +160,18 @@ TEST_CASE_METHOD(VolumeCase, "an emptyDir goes however deep it is, read-only dir
 }
 
 TEST_CASE_METHOD(VolumeCase, "tearing down stops at a mount that it did not make") {
-  const std::string below = GENERATE("", "/inner", "/..");
-  const bool allowed = WithOwnMounts([&] {
-    const std::string target = test::Ok(EmptyDir()) + below;
-    std::filesystem::create_directory(target);
-    REQUIRE(::mount(host.c_str(), target.c_str(), nullptr, MS_BIND, nullptr) == 0);
-    CHECK(absl::IsFailedPrecondition(TearDown()));
-    CHECK(HostIsIntact());
-  });
-  if (!allowed) SKIP_TEST("it takes the privilege to mount");
-  CHECK_OK(TearDown());
+  for (const char* below : {"", "/inner", "/.."}) {
+    CAPTURE(below);
+    const bool allowed = WithOwnMounts([&] {
+      const std::string target = test::Ok(EmptyDir()) + below;
+      std::filesystem::create_directory(target);
+      REQUIRE(::mount(host.c_str(), target.c_str(), nullptr, MS_BIND, nullptr) == 0);
+      CHECK(absl::IsFailedPrecondition(TearDown()));
+      CHECK(HostIsIntact());
+    });
+    if (!allowed) SKIP_TEST("it takes the privilege to mount");
+    CHECK_OK(TearDown());
+  }
 }
 
 TEST_CASE_METHOD(VolumeCase, "an emptyDir in memory holds no more than its sizeLimit") {
