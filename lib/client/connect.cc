@@ -142,7 +142,7 @@ class AuthenticatingTransport final : public http::Transport {
     if (renewing_) {
       KEELSON_RETURN_IF_ERROR(ctx.Wait(lock, renewed_, [this] { return !renewing_; }));
     }
-    const SharedLogin old = login_;
+    SharedLogin old = login_;
     if (!stale_ && now < old->credentials.expiry) return old;
     renewing_ = true;
     lock.unlock();

@@ -38,7 +38,7 @@ class PipePool {
   void Reclaim(std::optional<Pipe>& pipe) {
     if (!pipe) return;
     --lent_;
-    if (pipe->held == 0 && spare_.size() < kMaxSpare) spare_.push_back(*std::move(pipe));
+    if (pipe->held == 0 && spare_.size() < kMaxSpare) spare_.push_back(std::move(*pipe));
     pipe.reset();
   }
 

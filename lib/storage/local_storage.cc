@@ -91,7 +91,7 @@ class LocalStorage final : public Storage {
                                 const PutOptions& options) override {
     // An encoder's spare capacity would be held for as long as the record is.
     value.shrink_to_fit();
-    const auto record =
+    auto record =
         std::make_shared<Record>(Record{.key = std::string(key), .value = std::move(value)});
     if (options.ttl) record->expires = clock_->Now() + *options.ttl;
     KEELSON_RETURN_IF_ERROR(

@@ -189,7 +189,7 @@ absl::Status Cluster::Call(const Context& ctx, const char* method, Repeat repeat
   for (;;) {
     KEELSON_ASSIGN_OR_RETURN(const std::size_t index, Choose(ctx));
     const Member& member = members_[index];
-    const absl::Status error = member.channel->Call(
+    absl::Status error = member.channel->Call(
         share_time ? patience.WithTimeout(timeout_ / 3) : patience, method, request, reply);
     if (error.ok()) return error;
     if (!WasNotSent(error) || Choose(ctx).value_or(index) == index) {

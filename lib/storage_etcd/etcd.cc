@@ -71,7 +71,7 @@ class EtcdStorage final : public Storage {
 
   absl::StatusOr<RecordPtr> Put(const Context& ctx, std::string_view key, std::string value,
                                 const PutOptions& options) override {
-    const auto record = std::make_shared<Record>(Record{.key = std::string(key)});
+    auto record = std::make_shared<Record>(Record{.key = std::string(key)});
     if (options.ttl) record->expires = clock_->Now() + *options.ttl;
     TxnRequest request = IfAt(Cat(prefix_, key), options.expected);
     // An update also needs to learn when the key was created.

@@ -51,7 +51,7 @@ absl::Status Feed::Await(const Context& ctx, Revision revision, absl::Duration p
   if (position_ >= revision) return absl::OkStatus();
   std::condition_variable_any reached;
   const auto waiter = waiters_.emplace(revision, &reached);
-  const absl::Status status =
+  absl::Status status =
       ctx.WithTimeout(patience).Wait(lock, reached, [&] { return position_ >= revision; });
   waiters_.erase(waiter);
   if (status.ok() || ctx.done()) return status;
@@ -126,7 +126,7 @@ absl::Status Feed::Recall(const Context& ctx, const ChangeLog::Gap& gap,
     const Revision start = batch.through;
     absl::StatusOr<ChangeStream> stream =
         ChangeStream::Open(ctx.WithTimeout(cluster_.timeout()), cluster_, prefix_, start);
-    const absl::Status status = stream.ok() ? Fill(*stream, gap, batch) : stream.status();
+    absl::Status status = stream.ok() ? Fill(*stream, gap, batch) : stream.status();
     KEELSON_RETURN_IF_ERROR(ctx.status());
     if (IsExpired(status)) return status;
     if (!status.ok() && batch.through == start) return absl::UnavailableError(status.message());

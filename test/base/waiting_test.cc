@@ -36,9 +36,11 @@ TEST_CASE("a stop from another thread interrupts a sleep on either clock") {
   const std::shared_ptr<Clock> clocks[] = {SystemClock(), std::make_shared<ManualClock>()};
   for (const std::shared_ptr<Clock>& clock : clocks) {
     absl::Status status;
-    std::jthread([&](const std::stop_token& stop) {
+    std::jthread sleeper([&](const std::stop_token& stop) {
       status = clock->SleepUntil(TestContext().WithStop(stop), absl::InfiniteFuture());
     });
+    sleeper.request_stop();
+    sleeper.join();
     CHECK(absl::IsCancelled(status));
   }
 }

@@ -7,6 +7,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "keelson/api/core/v1/event.pb.h"
+#include "keelson/api/core/v1/namespace.pb.h"
+#include "keelson/api/core/v1/node.pb.h"
+#include "keelson/api/core/v1/pod.pb.h"
+#include "keelson/api/core/v1/service.pb.h"
 #include "keelson/service/subsets.h"
 #include "keelson/testing/env.h"
 #include "support/rest_client.h"

@@ -28,8 +28,9 @@ class Managed {
   absl::Status Apply(const std::string& manager, Value content, bool force = false) {
     absl::StatusOr<Object> result =
         ServerSideApply(kind_, live(), Typed(std::move(content)), Next(manager), force);
-    if (result.ok()) object_ = *std::move(result);
-    return result.status();
+    if (!result.ok()) return result.status();
+    object_ = *std::move(result);
+    return absl::OkStatus();
   }
   absl::Status ApplyYaml(const std::string& manager, const std::string& yaml, bool force = false) {
     return Apply(manager, Ok(ParseYaml(yaml)), force);
