@@ -209,6 +209,13 @@ class ApiServer:
             if reply.status == 200:
                 yield from (json.loads(line) for line in reply if line.endswith(b"\n"))
 
+    def open(self, path: str) -> ssl.SSLSocket:
+        """Sends a GET on a connection of its own, and reads nothing."""
+        connection = self._connect()
+        connection.request("GET", path, headers=self._identity)
+        stream, connection.sock = connection.sock, None
+        return stream
+
     def wait_until_ready(self) -> None:
         wait_for("/readyz", lambda: self.process.poll() is not None or self.code("/readyz") == 200)
         expect_equal(self.process.poll(), None, "the server's exit status")
