@@ -23,3 +23,6 @@ endforeach()
 
 target_link_libraries(keelson-proxy-bench PRIVATE keelson::proxy)
 target_include_directories(keelson-proxy-bench PRIVATE .. "${PROJECT_SOURCE_DIR}/lib")
+
+find_package(benchmark REQUIRED)
+target_link_libraries(keelson-parts-bench PRIVATE benchmark::benchmark)
