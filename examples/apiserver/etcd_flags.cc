@@ -45,7 +45,7 @@ absl::StatusOr<ChosenStorage> OpenEtcdFromFlags(const std::string& urls) {
   options.endpoints = absl::StrSplit(urls, ',');
   options.compaction_interval = absl::GetFlag(FLAGS_etcd_compaction_interval);
   options.logger = keelson::Logger::ToStderr();
-  KEELSON_ASSIGN_OR_RETURN(options.tls.ca, ReadPem(absl::GetFlag(FLAGS_etcd_cafile)));
+  KEELSON_ASSIGN_OR_RETURN(options.tls.authorities, ReadPem(absl::GetFlag(FLAGS_etcd_cafile)));
   KEELSON_ASSIGN_OR_RETURN(options.tls.certificate, ReadPem(absl::GetFlag(FLAGS_etcd_certfile)));
   KEELSON_ASSIGN_OR_RETURN(options.tls.key, ReadPem(absl::GetFlag(FLAGS_etcd_keyfile)));
   KEELSON_ASSIGN_OR_RETURN(auto storage, keelson::OpenEtcdStorage(options));

@@ -21,9 +21,11 @@ ABSL_FLAG(std::string, credentials, "",
           "a directory that keeps the certificate authority and the admin token across restarts; "
           "PATH.credentials with --storage sqlite:PATH");
 ABSL_FLAG(std::string, kubeconfig, "", "a file to write an administrator's kubeconfig to");
-ABSL_FLAG(std::string, service_cluster_ip_range, keelson::BuiltinOptions().service_cluster_ip_range,
+ABSL_FLAG(std::string, service_cluster_ip_range,
+          keelson::BuiltinResourceOptions().service_cluster_ip_range,
           "the IPv4 or IPv6 block that Services get their cluster IPs from");
-ABSL_FLAG(std::string, service_node_port_range, keelson::BuiltinOptions().service_node_port_range,
+ABSL_FLAG(std::string, service_node_port_range,
+          keelson::BuiltinResourceOptions().service_node_port_range,
           "the ports that Services get their node ports from");
 ABSL_FLAG(bool, allow_loopback_backends, false,
           "let endpoints hold loopback addresses and the API proxy dial them; for local use");

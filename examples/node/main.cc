@@ -25,7 +25,7 @@ ABSL_FLAG(std::string, kubeconfig, "", "the cluster to join; by default, the one
 ABSL_FLAG(std::string, node_name, "", "by default, the host's name");
 ABSL_FLAG(std::string, node_ip, keelson::node::NodeOptions().ip, "the node's address");
 ABSL_FLAG(std::string, root_dir, "/var/lib/keelson-node", "where emptyDir volumes are kept");
-ABSL_FLAG(std::string, runtime_endpoint, keelson::node::CriOptions().endpoint,
+ABSL_FLAG(std::string, runtime_endpoint, keelson::node::CriRuntimeOptions().endpoint,
           "the Unix socket of containerd, or of another CRI v1 runtime");
 ABSL_FLAG(std::string, cgroup_parent, "", "the control group that containers go below");
 ABSL_FLAG(std::string, container_log_dir, "",
@@ -60,10 +60,10 @@ absl::StatusOr<node::NodeOptions> ThisMachine() {
   node::NodeOptions machine{.name = NodeName(), .ip = absl::GetFlag(FLAGS_node_ip)};
   KEELSON_ASSIGN_OR_RETURN(
       machine.runtime,
-      node::NewCriRuntime({.endpoint = absl::GetFlag(FLAGS_runtime_endpoint),
-                           .owner = machine.name,
-                           .cgroup_parent = absl::GetFlag(FLAGS_cgroup_parent),
-                           .log_directory = absl::GetFlag(FLAGS_container_log_dir)}));
+      node::MakeCriRuntime({.endpoint = absl::GetFlag(FLAGS_runtime_endpoint),
+                            .owner = machine.name,
+                            .cgroup_parent = absl::GetFlag(FLAGS_cgroup_parent),
+                            .log_directory = absl::GetFlag(FLAGS_container_log_dir)}));
   machine.capacity["cpu"] = std::to_string(std::thread::hardware_concurrency());
   machine.capacity["memory"] =
       std::to_string(sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024)) + "Ki";
@@ -71,8 +71,8 @@ absl::StatusOr<node::NodeOptions> ThisMachine() {
                  .domain = absl::GetFlag(FLAGS_cluster_domain),
                  .legacy_order = absl::GetFlag(FLAGS_legacy_dns_order)};
   machine.resolv_conf = absl::GetFlag(FLAGS_resolv_conf);
-  machine.volumes = {node::NewHostPathPlugin(),
-                     node::NewEmptyDirPlugin(absl::GetFlag(FLAGS_root_dir))};
+  machine.volumes = {node::MakeHostPathPlugin(),
+                     node::MakeEmptyDirPlugin(absl::GetFlag(FLAGS_root_dir))};
   machine.images = {.period = absl::GetFlag(FLAGS_image_gc_period),
                     .high_percent = absl::GetFlag(FLAGS_image_gc_high_threshold),
                     .low_percent = absl::GetFlag(FLAGS_image_gc_low_threshold),

@@ -35,7 +35,7 @@ absl::Status ValidateServerOptions(const ApiServerOptions& options) {
   const ApiServerLimits& limits = options.limits;
   const absl::Duration shortest =
       std::min({limits.request_timeout, limits.watch_timeout, limits.bookmark_interval});
-  if (limits.max_body_size == 0 || shortest <= absl::ZeroDuration()) {
+  if (limits.max_body_bytes == 0 || shortest <= absl::ZeroDuration()) {
     return absl::InvalidArgumentError("every limit of an API server must be positive");
   }
   return ValidateHealthChecks(options);
@@ -52,9 +52,9 @@ absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchang
   exchange.call.ctx = ctx.WithTimeout(timeout);
   KEELSON_RETURN_IF_ERROR(Identify(exchange));
   KEELSON_RETURN_IF_ERROR(Authorize(exchange, exchange.info.access));
-  if (exchange.request.body.size() > limits.max_body_size) {
+  if (exchange.request.body.size() > limits.max_body_bytes) {
     return MakeError(Reason::kRequestEntityTooLarge,
-                     Cat("Request entity too large: limit is ", limits.max_body_size));
+                     Cat("Request entity too large: limit is ", limits.max_body_bytes));
   }
   return exchange.info.access.is_resource() ? ServeResource(exchange) : ServePath(exchange);
 }

@@ -96,11 +96,11 @@ bool IsInGroup(const User& user, std::string_view group) {
   return std::find(user.groups.begin(), user.groups.end(), group) != user.groups.end();
 }
 
-std::shared_ptr<Authenticator> BearerTokenAuthenticator(std::map<std::string, User> users) {
+std::shared_ptr<Authenticator> MakeBearerTokenAuthenticator(std::map<std::string, User> users) {
   return std::make_shared<TokenTable>(std::move(users));
 }
 
-std::shared_ptr<Authenticator> ClientCertificateAuthenticator() {
+std::shared_ptr<Authenticator> MakeClientCertificateAuthenticator() {
   return std::make_shared<CertificateSubject>();
 }
 

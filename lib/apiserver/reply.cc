@@ -15,7 +15,7 @@
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
-#include "keelson/runtime/wire.h"
+#include "runtime/list_encoder.h"
 
 namespace keelson::apiserver {
 namespace {

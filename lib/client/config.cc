@@ -17,7 +17,7 @@
 namespace keelson {
 namespace {
 
-std::string EnvironmentVariable(const ConfigOptions& options, const std::string& name) {
+std::string EnvironmentVariable(const ClientConfigOptions& options, const std::string& name) {
   if (options.environment.has_value()) {
     const auto found = options.environment->find(name);
     return found == options.environment->end() ? "" : found->second;
@@ -26,7 +26,7 @@ std::string EnvironmentVariable(const ConfigOptions& options, const std::string&
   return value == nullptr ? "" : value;
 }
 
-std::string ProxyVariable(const ConfigOptions& options, const std::string& name) {
+std::string ProxyVariable(const ClientConfigOptions& options, const std::string& name) {
   const std::string value = EnvironmentVariable(options, name);
   return value.empty() ? EnvironmentVariable(options, absl::AsciiStrToLower(name)) : value;
 }
@@ -48,7 +48,7 @@ bool NoProxyRuleCovers(std::string rule, const http::HostPort& server) {
   return host == rule || host.ends_with(rule.starts_with('.') ? rule : "." + rule);
 }
 
-std::string ProxyFor(const std::string& url, const ConfigOptions& options) {
+std::string ProxyFor(const std::string& url, const ClientConfigOptions& options) {
   const absl::StatusOr<http::BaseUrl> server = http::BaseUrl::Parse(url, "the server's URL");
   if (!server.ok()) return "";  // Connect will say what is wrong with it.
   const std::string proxy = ProxyVariable(options, server->tls ? "HTTPS_PROXY" : "HTTP_PROXY");
@@ -65,7 +65,7 @@ std::string ProxyFor(const std::string& url, const ConfigOptions& options) {
 }  // namespace
 
 absl::StatusOr<ClientConfig> LoadKubeconfig(const std::string& path_list,
-                                            const ConfigOptions& options) {
+                                            const ClientConfigOptions& options) {
   KEELSON_ASSIGN_OR_RETURN(ClientConfig config, ReadKubeconfig(path_list, options.context));
   if (config.server.proxy_url.empty()) {
     config.server.proxy_url = ProxyFor(config.server.url, options);
@@ -73,7 +73,7 @@ absl::StatusOr<ClientConfig> LoadKubeconfig(const std::string& path_list,
   return config;
 }
 
-absl::StatusOr<ClientConfig> LoadInClusterConfig(const ConfigOptions& options) {
+absl::StatusOr<ClientConfig> LoadInClusterConfig(const ClientConfigOptions& options) {
   const std::string host = EnvironmentVariable(options, "KUBERNETES_SERVICE_HOST");
   const std::string port = EnvironmentVariable(options, "KUBERNETES_SERVICE_PORT");
   if (host.empty() || port.empty()) {
@@ -96,7 +96,7 @@ absl::StatusOr<ClientConfig> LoadInClusterConfig(const ConfigOptions& options) {
   return config;
 }
 
-absl::StatusOr<ClientConfig> FindClientConfig(const ConfigOptions& options) {
+absl::StatusOr<ClientConfig> FindClientConfig(const ClientConfigOptions& options) {
   std::string path_list = EnvironmentVariable(options, "KUBECONFIG");
   if (path_list.empty()) path_list = EnvironmentVariable(options, "HOME") + "/.kube/config";
   absl::StatusOr<ClientConfig> from_files = LoadKubeconfig(path_list, options);

@@ -198,7 +198,7 @@ class AuthenticatingTransport final : public http::Transport {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<http::Transport>> Connect(const ClientConfig& config) {
-  return Connect(config, http::SocketTransport);
+  return Connect(config, http::MakeSocketTransport);
 }
 
 absl::StatusOr<std::shared_ptr<http::Transport>> Connect(const ClientConfig& config,

@@ -60,7 +60,10 @@ Value DeleteOptionsJson(const DeleteOptions& options) {
   if (options.propagation != DeleteOptions::Propagation::kDefault) {
     json.Ensure("propagationPolicy") = kPolicies[static_cast<int>(options.propagation)];
   }
-  if (options.grace_seconds) json.Ensure("gracePeriodSeconds") = *options.grace_seconds;
+  if (options.grace_period) {
+    json.Ensure("gracePeriodSeconds") =
+        absl::ToInt64Seconds(absl::Ceil(*options.grace_period, absl::Seconds(1)));
+  }
   if (!options.uid.empty()) json.Ensure("preconditions").Ensure("uid") = options.uid;
   if (!options.resource_version.empty()) {
     json.Ensure("preconditions").Ensure("resourceVersion") = options.resource_version;

@@ -22,7 +22,7 @@ absl::Status RemoveFinalizer(const Context& ctx, const ObjectApi& api, Object se
   return IsNotFound(status) ? absl::OkStatus() : status;
 }
 
-absl::StatusOr<Next> controller::RunFinalizer(
+absl::StatusOr<Next> internal::RunFinalizer(
     const Context& ctx, const ObjectApi& api, Object object, std::string_view name,
     const std::function<absl::StatusOr<Next>(const Object&)>& apply,
     const std::function<absl::Status(const Object&)>& clean_up) {

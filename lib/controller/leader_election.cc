@@ -52,8 +52,8 @@ class LeaseLock {
       : options_(options),
         identity_(options.identity.empty() ? controller::NewCandidateIdentity() : options.identity),
         clock_(client.options().clock),
-        leases_(client, options.namespace_name.empty() ? client.options().default_namespace
-                                                       : options.namespace_name) {}
+        leases_(client, options.namespace_.empty() ? client.options().default_namespace
+                                                   : options.namespace_) {}
 
   const std::string& identity() const { return identity_; }
 

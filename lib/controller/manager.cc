@@ -68,7 +68,7 @@ class Manager::State {
                           kind.prototype == nullptr ? "" : kind.prototype->GetTypeName()};
     const auto configured = options_.informers.find(kind.gvk.group_kind());
     const auto fresh = std::make_shared<const ObjectInformer>(
-        ObjectApi(client_, kind, kind.namespaced ? options_.namespace_name : ""),
+        ObjectApi(client_, kind, kind.namespaced ? options_.namespace_ : ""),
         configured == options_.informers.end() ? InformerOptions() : configured->second);
 
     const std::lock_guard lock(mutex_);

@@ -27,8 +27,8 @@ absl::Status CheckCanOwn(const GroupVersionKind& kind, const ObjectMeta& owner,
 
 }  // namespace
 
-absl::Status controller::AddOwner(const GroupVersionKind& kind, const ObjectMeta& owner,
-                                  Ownership how, ObjectMeta& dependent) {
+absl::Status internal::AddOwner(const GroupVersionKind& kind, const ObjectMeta& owner,
+                                Ownership how, ObjectMeta& dependent) {
   if (absl::Status status = CheckCanOwn(kind, owner, dependent, how.cluster_scoped_dependent);
       !status.ok()) {
     return status;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "controllers/feed.h"
 #include "controllers/garbage_collector.h"
 #include "controllers/namespace_deleter.h"
 #include "controllers/service_labels.h"
@@ -64,14 +65,12 @@ std::unique_ptr<MetadataObserver> ManagedControllers(const Client& client,
   }
   if (options.replication) {
     shared->AddWhen(IsCoreKind("ReplicationController"), [&options](Manager& manager) {
-      AddReplicationController(manager, {.workers = options.workers});
-      return absl::OkStatus();
+      return AddReplicationController(manager, {.workers = options.workers});
     });
   }
   if (options.scheduler) {
     shared->AddWhen(IsCoreKind("Node"), [&options](Manager& manager) {
-      AddScheduler(manager, {.workers = options.workers});
-      return absl::OkStatus();
+      return AddScheduler(manager, {.workers = options.workers});
     });
   }
   return shared;
@@ -81,6 +80,12 @@ std::unique_ptr<MetadataObserver> ManagedControllers(const Client& client,
 
 absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
                                    const BuiltinControllerOptions& options) {
+  return RunControllersOnFeed(ctx, client, options, InformerFeed(client));
+}
+
+absl::Status RunControllersOnFeed(const Context& ctx, const Client& client,
+                                  const BuiltinControllerOptions& options,
+                                  const MetadataFeed& feed) {
   if (options.workers < 1) return absl::InvalidArgumentError("workers must be positive");
   ObserverGroup all;
   if (options.garbage_collector) {
@@ -90,8 +95,7 @@ absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
     all.members.push_back(std::make_unique<controllers::NamespaceDeleter>(client, options.workers));
   }
   all.members.push_back(ManagedControllers(client, options));
-  const absl::Status status =
-      options.feed ? options.feed(ctx, all) : InformerFeed(client)(ctx, all);
+  const absl::Status status = feed(ctx, all);
   return ctx.done() ? absl::OkStatus() : status;
 }
 

@@ -5,9 +5,9 @@
 #include <set>
 #include <string>
 
+#include "controllers/feed.h"
 #include "controllers/lazy_queue.h"
 #include "keelson/client/discovery.h"
-#include "keelson/controllers/feed.h"
 
 namespace keelson::controllers {
 

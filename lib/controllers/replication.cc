@@ -232,17 +232,21 @@ class Replicator {
 }  // namespace
 }  // namespace controllers
 
-void AddReplicationController(Manager& manager, const ControllerOptions& options) {
+absl::Status AddReplicationController(Manager& manager,
+                                      const ReplicationControllerOptions& options) {
+  if (options.workers < 1) return absl::InvalidArgumentError("workers must be positive");
   const auto replicator = std::make_shared<controllers::Replicator>(manager);
   manager.Add(
       Controller<core::v1::ReplicationController>(
-          "replication", options, std::bind_front(&controllers::Replicator::Reconcile, replicator))
+          "replication", {.workers = options.workers, .backoff = options.backoff},
+          std::bind_front(&controllers::Replicator::Reconcile, replicator))
           .Owns<core::v1::Pod>()
           .Watches<core::v1::Pod>(std::bind_front(&controllers::Replicator::WouldAdopt, replicator))
           .OnGone([replicator](const Context& /*ctx*/, const ObjectKey& key) {
             replicator->Forget(key);
             return absl::OkStatus();
           }));
+  return absl::OkStatus();
 }
 
 }  // namespace keelson

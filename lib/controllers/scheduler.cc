@@ -99,13 +99,15 @@ class Scheduler {
 }  // namespace
 }  // namespace controllers
 
-void AddScheduler(Manager& manager, const SchedulerOptions& options) {
+absl::Status AddScheduler(Manager& manager, const SchedulerOptions& options) {
+  if (options.workers < 1) return absl::InvalidArgumentError("workers must be positive");
   manager.Add("scheduler",
               [options, client = manager.client(), pods = manager.GetCache<core::v1::Pod>(),
                nodes = manager.GetCache<core::v1::Node>()](const Context& ctx) {
                 controllers::Scheduler(client, options, pods).Run(ctx, nodes);
                 return absl::OkStatus();
               });
+  return absl::OkStatus();
 }
 
 }  // namespace keelson

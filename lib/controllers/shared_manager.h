@@ -5,8 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "controllers/feed.h"
 #include "keelson/controller/manager.h"
-#include "keelson/controllers/feed.h"
 
 namespace keelson::controllers {
 

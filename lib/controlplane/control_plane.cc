@@ -6,6 +6,7 @@
 #include <iterator>
 #include <utility>
 
+#include "controllers/feed.h"
 #include "controlplane/storage_feed.h"
 #include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
@@ -18,27 +19,27 @@ namespace {
 
 absl::Status AddControllers(std::shared_ptr<LoadBalancerProvider> load_balancer,
                             Assembly& assembly) {
-  const Registry::Options& stored = assembly.registry.options();
-  const BuiltinControllerOptions options{
-      .load_balancer = std::move(load_balancer),
-      .feed = controlplane::StorageFeed(stored.storage, stored.key_prefix)};
+  const RegistryOptions& stored = assembly.registry.options();
+  const BuiltinControllerOptions options{.load_balancer = std::move(load_balancer)};
+  const MetadataFeed feed = controlplane::StorageFeed(stored.storage, stored.key_prefix);
   const ClientOptions client{.user_agent = "keelson-controllers",
                              // Warnings of deprecated kinds are for whoever uses them.
                              .on_warning = [](std::string_view) {},
                              .clock = stored.clock,
                              .logger = stored.logger};
   assembly.background.push_back(
-      {"controllers", [options, client](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
+      {"controllers",
+       [options, client, feed](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
          const User user{.name = "system:kube-controller-manager",
                          .groups = {std::string(kMastersGroup)}};
-         return RunBuiltinControllers(ctx, Client(ConnectAs(api, user), client), options);
+         return RunControllersOnFeed(ctx, Client(ConnectAs(api, user), client), options, feed);
        }});
   return absl::OkStatus();
 }
 
 Extension AddNodes(node::AgentOptions agent) {
   return [options = std::move(agent)](Assembly& assembly) {
-    const Registry::Options& stored = assembly.registry.options();
+    const RegistryOptions& stored = assembly.registry.options();
     const ClientOptions client{
         .user_agent = "kubelet", .clock = stored.clock, .logger = stored.logger};
     assembly.background.push_back(

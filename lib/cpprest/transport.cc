@@ -263,10 +263,10 @@ class CpprestTransport final : public http::Transport {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<http::Transport>> ClientTransport(
+absl::StatusOr<std::shared_ptr<http::Transport>> MakeClientTransport(
     const http::SocketTransportOptions& options) {
   // Both transports refuse the same options, in the same words.
-  KEELSON_RETURN_IF_ERROR(http::SocketTransport(options).status());
+  KEELSON_RETURN_IF_ERROR(http::MakeSocketTransport(options).status());
   KEELSON_ASSIGN_OR_RETURN(http::BaseUrl server, http::BaseUrl::Parse(options.url, "the URL"));
   try {
     http_client_config config;

@@ -128,7 +128,7 @@ class HandlerTransport final : public Transport {
 
 }  // namespace
 
-std::shared_ptr<Transport> InProcessTransport(std::shared_ptr<Handler> handler) {
+std::shared_ptr<Transport> MakeInProcessTransport(std::shared_ptr<Handler> handler) {
   return std::make_shared<HandlerTransport>(std::move(handler));
 }
 

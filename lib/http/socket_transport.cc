@@ -150,7 +150,8 @@ class PooledTransport final : public Transport {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<Transport>> SocketTransport(const SocketTransportOptions& options) {
+absl::StatusOr<std::shared_ptr<Transport>> MakeSocketTransport(
+    const SocketTransportOptions& options) {
   KEELSON_ASSIGN_OR_RETURN(BaseUrl server, BaseUrl::Parse(options.url, "the server's URL"));
   if (server.user_info.has_value()) {
     return absl::InvalidArgumentError(

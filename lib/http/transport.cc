@@ -6,13 +6,13 @@
 
 namespace keelson::http {
 
-absl::StatusOr<std::string> Reply::ReadAll(const Context& ctx, std::size_t max_size) {
+absl::StatusOr<std::string> Reply::ReadAll(const Context& ctx, std::size_t max_bytes) {
   std::string body;
   for (bool more = true; more;) {
     KEELSON_ASSIGN_OR_RETURN(more, Read(ctx, body));
-    if (body.size() > max_size) {
+    if (body.size() > max_bytes) {
       return absl::ResourceExhaustedError(
-          Cat("the response is longer than the limit of ", max_size, " bytes"));
+          Cat("the response is longer than the limit of ", max_bytes, " bytes"));
     }
   }
   return body;

@@ -109,7 +109,7 @@ class EmptyDirPlugin final : public VolumePlugin {
 
 }  // namespace
 
-std::shared_ptr<VolumePlugin> NewEmptyDirPlugin(const std::string& root) {
+std::shared_ptr<VolumePlugin> MakeEmptyDirPlugin(const std::string& root) {
   return std::make_shared<EmptyDirPlugin>(fs::absolute(fs::path(root) / "empty-dirs"));
 }
 

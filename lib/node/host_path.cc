@@ -79,6 +79,6 @@ class HostPathPlugin final : public VolumePlugin {
 
 }  // namespace
 
-std::shared_ptr<VolumePlugin> NewHostPathPlugin() { return std::make_shared<HostPathPlugin>(); }
+std::shared_ptr<VolumePlugin> MakeHostPathPlugin() { return std::make_shared<HostPathPlugin>(); }
 
 }  // namespace keelson::node

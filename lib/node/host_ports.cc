@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "keelson/meta/time.h"
-#include "keelson/service/host_ports.h"
+#include "service/host_ports.h"
 
 namespace keelson::node {
 
@@ -52,7 +52,7 @@ void HostPortLedger::DecideAll() {
     if (entry.verdict == Verdict::kNone) batch.push_back(&entry);
   }
   std::ranges::sort(batch, {}, [](const Entry* entry) {
-    return std::tuple(!entry->started, entry->created, std::string_view(entry->pod.namespace_name),
+    return std::tuple(!entry->started, entry->created, std::string_view(entry->pod.namespace_),
                       std::string_view(entry->pod.name));
   });
   for (Entry* entry : batch) {

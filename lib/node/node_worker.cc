@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "node/volume.h"
 
 namespace keelson::node {
 namespace {

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "node/configs.h"
 #include "node/unsupported.h"
+#include "node/volume.h"
 
 namespace keelson::node {
 namespace {

@@ -181,7 +181,8 @@ absl::Status PodWorker::Tidy(Pass& pass) {
     if (metadata.deletion_grace_period_seconds() == 0) return absl::OkStatus();
     const absl::Status status =
         Api<Pod>(machine_.cluster().client, metadata.namespace_())
-            .Delete(pass.ctx, metadata.name(), {.grace_seconds = 0, .uid = metadata.uid()});
+            .Delete(pass.ctx, metadata.name(),
+                    {.grace_period = absl::ZeroDuration(), .uid = metadata.uid()});
     return IsOutdated(status) ? absl::OkStatus() : status;
   }
   for (const std::string& id : pass.view.old_containers) {

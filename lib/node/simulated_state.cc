@@ -20,7 +20,7 @@ SimulatedPod* SimulatedRuntime::State::OwnerOf(const std::string& id) {
 
 SimulatedPod* SimulatedRuntime::State::Named(const ObjectKey& key) {
   for (auto& [uid, pod] : pods) {
-    if (key == ObjectKey{pod.identity().namespace_name, pod.identity().name}) return &pod;
+    if (key == ObjectKey{pod.identity().namespace_, pod.identity().name}) return &pod;
   }
   return nullptr;
 }

@@ -41,7 +41,7 @@ absl::Status UnlessGone(const absl::Status& status) {
 
 class CriRuntime final : public ContainerRuntime {
  public:
-  CriRuntime(CriOptions options, const std::string& target)
+  CriRuntime(CriRuntimeOptions options, const std::string& target)
       : options_(std::move(options)), channel_({.target = target}) {}
 
   absl::StatusOr<RuntimeInfo> Info(const Context& ctx) override {
@@ -239,7 +239,7 @@ class CriRuntime final : public ContainerRuntime {
     return stopping_.contains(id);
   }
 
-  const CriOptions options_;
+  const CriRuntimeOptions options_;
   rpc::Channel channel_;
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<rpc::PendingCall>> stopping_;  // By container.
@@ -250,7 +250,7 @@ class CriRuntime final : public ContainerRuntime {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<ContainerRuntime>> NewCriRuntime(CriOptions options) {
+absl::StatusOr<std::shared_ptr<ContainerRuntime>> MakeCriRuntime(CriRuntimeOptions options) {
   const std::string_view path = ToStd(absl::StripPrefix(options.endpoint, "unix://"));
   if (!path.starts_with('/') || path.size() >= sizeof(sockaddr_un::sun_path) ||
       path.find('\0') != path.npos) {

@@ -39,7 +39,7 @@ Namespaces NamespacesOf(const node::SandboxConfig& sandbox) {
 Pairs PodLabels(const std::string& owner, const node::PodIdentity& pod) {
   Pairs labels;
   AddPair(labels, kOwnerLabel, owner);
-  AddPair(labels, kNamespaceLabel, pod.namespace_name);
+  AddPair(labels, kNamespaceLabel, pod.namespace_);
   AddPair(labels, kPodLabel, pod.name);
   AddPair(labels, kUidLabel, pod.uid);
   return labels;
@@ -91,10 +91,10 @@ ContainerSpec::Security ToSecurity(const node::ContainerSecurity& wanted) {
 
 }  // namespace
 
-SandboxSpec ToSpec(const node::CriOptions& options, const node::SandboxConfig& sandbox) {
+SandboxSpec ToSpec(const node::CriRuntimeOptions& options, const node::SandboxConfig& sandbox) {
   SandboxSpec spec;
   SandboxName& name = *spec.mutable_name();
-  name.set_space(sandbox.pod.namespace_name);
+  name.set_space(sandbox.pod.namespace_);
   name.set_name(sandbox.pod.name);
   name.set_uid(sandbox.pod.uid);
   name.set_attempt(sandbox.attempt);
@@ -113,7 +113,7 @@ SandboxSpec ToSpec(const node::CriOptions& options, const node::SandboxConfig& s
   return spec;
 }
 
-ContainerSpec ToSpec(const node::CriOptions& options, const node::SandboxConfig& sandbox,
+ContainerSpec ToSpec(const node::CriRuntimeOptions& options, const node::SandboxConfig& sandbox,
                      const node::ContainerConfig& container) {
   ContainerSpec spec;
   spec.mutable_name()->set_name(container.name);

@@ -8,8 +8,8 @@
 
 namespace keelson::cri {
 
-SandboxSpec ToSpec(const node::CriOptions& options, const node::SandboxConfig& sandbox);
-ContainerSpec ToSpec(const node::CriOptions& options, const node::SandboxConfig& sandbox,
+SandboxSpec ToSpec(const node::CriRuntimeOptions& options, const node::SandboxConfig& sandbox);
+ContainerSpec ToSpec(const node::CriRuntimeOptions& options, const node::SandboxConfig& sandbox,
                      const node::ContainerConfig& container);
 
 }  // namespace keelson::cri

@@ -42,8 +42,8 @@ IpPort Balancer::Rotation::Next(std::span<const IpPort> failed) {
   }
 }
 
-Balancer::Balancer(std::shared_ptr<Clock> clock, std::size_t max_records)
-    : clock_(std::move(clock)), max_records_(max_records) {}
+Balancer::Balancer(BalancerOptions options)
+    : clock_(std::move(options.clock)), max_records_(options.max_records) {}
 
 void Balancer::SetBackends(const ObjectKey& service, Backends backends) {
   for (auto& [name, list] : backends) KeepUsableSorted(list);

@@ -17,7 +17,7 @@ std::string Portal::ToString() const {
 
 Forwarder::Forwarder(const ProxierOptions& options)
     : session_timeout_(options.session_timeout),
-      balancer_(options.clock),
+      balancer_({.clock = options.clock}),
       connections_(options.max_connections),
       sessions_(options.max_sessions) {}
 

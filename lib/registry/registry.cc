@@ -35,13 +35,13 @@ struct Registry::State {
     pump->Stop();
   }
 
-  Options options;
+  RegistryOptions options;
   std::shared_ptr<registry::Pump> pump = std::make_shared<registry::Pump>();
   std::mutex mutex;
   std::vector<std::weak_ptr<registry::WatchCache>> caches;
 };
 
-absl::StatusOr<Registry> Registry::Create(Options options) {
+absl::StatusOr<Registry> Registry::Create(RegistryOptions options) {
   if (!options.storage || !options.clock || !options.versioner) {
     return absl::InvalidArgumentError("a registry needs a storage, a clock and a versioner");
   }
@@ -55,11 +55,11 @@ Registry::Registry(Registry&& other) noexcept = default;
 Registry& Registry::operator=(Registry&& other) noexcept = default;
 Registry::~Registry() = default;
 
-const Registry::Options& Registry::options() const { return state_->options; }
+const RegistryOptions& Registry::options() const { return state_->options; }
 
 absl::StatusOr<std::shared_ptr<Store>> Registry::MakeStore(Kind kind, rest::Strategy strategy) {
   KEELSON_RETURN_IF_ERROR(CheckStorable(kind, strategy));
-  const Options& options = state_->options;
+  const RegistryOptions& options = state_->options;
   auto cache = std::make_shared<registry::WatchCache>(
       std::make_shared<registry::StoredKind>(std::move(kind), std::move(strategy), options),
       options, state_->pump);

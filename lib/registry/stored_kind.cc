@@ -38,7 +38,7 @@ bool IsStoredBetaOf(const GroupVersionKind& stored, const GroupVersionKind& serv
          stored.version == "v1beta1";
 }
 
-StoredKind::StoredKind(Kind kind, rest::Strategy strategy, const Registry::Options& options)
+StoredKind::StoredKind(Kind kind, rest::Strategy strategy, const RegistryOptions& options)
     : kind_(std::move(kind)),
       strategy_(std::move(strategy)),
       scheme_(options.scheme),

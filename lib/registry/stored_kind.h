@@ -21,7 +21,7 @@ class StoredKind : public std::enable_shared_from_this<StoredKind> {
     std::string_view name;
   };
 
-  StoredKind(Kind kind, rest::Strategy strategy, const Registry::Options& options);
+  StoredKind(Kind kind, rest::Strategy strategy, const RegistryOptions& options);
 
   const Kind& kind() const { return kind_; }
   const rest::Strategy& strategy() const { return strategy_; }

@@ -34,7 +34,7 @@ WatchCache::Writing::~Writing() {
   if (cache_.unread_) cache_.CatchUp(ctx_);
 }
 
-WatchCache::WatchCache(std::shared_ptr<const StoredKind> stored, const Registry::Options& options,
+WatchCache::WatchCache(std::shared_ptr<const StoredKind> stored, const RegistryOptions& options,
                        std::shared_ptr<Pump> pump)
     : stored_(std::move(stored)),
       storage_(options.storage),
@@ -287,7 +287,7 @@ TransitionPtr WatchCache::ApplyOne(Change change) {
 void WatchCache::TrimRecent() {
   // The newest change stays whatever its size, so that its watchers still share it.
   while (recent_.size() > 1 &&
-         (recent_.size() > limits_.changes || recent_bytes_ > limits_.bytes)) {
+         (recent_.size() > limits_.max_changes || recent_bytes_ > limits_.max_bytes)) {
     forgotten_ = recent_.front()->revision();
     recent_bytes_ -= SizeInHistory(*recent_.front());
     recent_.pop_front();

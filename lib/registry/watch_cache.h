@@ -55,7 +55,7 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
     bool more = false;
   };
 
-  WatchCache(std::shared_ptr<const StoredKind> stored, const Registry::Options& options,
+  WatchCache(std::shared_ptr<const StoredKind> stored, const RegistryOptions& options,
              std::shared_ptr<Pump> pump);
 
   const StoredKind& stored() const { return *stored_; }

@@ -22,7 +22,7 @@
 namespace keelson::resources {
 namespace {
 
-absl::Status AddAll(Assembly& assembly, const BuiltinOptions& options) {
+absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
   Catalog catalog(assembly, options);
   // Discovery lists the groups in this order, and a kind comes after those whose stores it needs.
   for (const auto add : {
@@ -81,7 +81,7 @@ absl::Status AddAll(Assembly& assembly, const BuiltinOptions& options) {
 
 namespace keelson {
 
-Extension BuiltinResources(BuiltinOptions options) {
+Extension BuiltinResources(BuiltinResourceOptions options) {
   return
       [kept = std::move(options)](Assembly& assembly) { return resources::AddAll(assembly, kept); };
 }

@@ -17,7 +17,7 @@ namespace keelson::resources {
 // that adds its own; those that need another's store come after it.
 class Catalog {
  public:
-  Catalog(Assembly& assembly, const BuiltinOptions& options)
+  Catalog(Assembly& assembly, const BuiltinResourceOptions& options)
       : assembly_(assembly), options_(options) {}
 
   // Makes the store and serves it, with `status` if the definition has that.
@@ -40,11 +40,11 @@ class Catalog {
   }
 
   Assembly& assembly() const { return assembly_; }
-  const BuiltinOptions& options() const { return options_; }
+  const BuiltinResourceOptions& options() const { return options_; }
 
  private:
   Assembly& assembly_;
-  const BuiltinOptions& options_;
+  const BuiltinResourceOptions& options_;
   std::map<GroupKind, std::shared_ptr<Store>> stores_;
 };
 

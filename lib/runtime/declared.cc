@@ -303,10 +303,11 @@ void ApplyDeclaredDefaults(google::protobuf::Message& message) {
 }
 
 void ValidateDeclared(const google::protobuf::Message& message,
-                      const google::protobuf::Message* old, Part part, FieldErrors& errors) {
+                      const google::protobuf::Message* old, ObjectPart part, FieldErrors& errors) {
   runtime::DeclaredChecker checker(errors);
   for (const auto* field : runtime::DeclarationsOf(*message.GetDescriptor()).checks) {
-    if (part == Part::kAll || (field->plan->name == "status") == (part == Part::kStatus)) {
+    if (part == ObjectPart::kAll ||
+        (field->plan->name == "status") == (part == ObjectPart::kStatus)) {
       checker.CheckField(*field, message, old, FieldPath());
     }
   }

@@ -121,8 +121,8 @@ absl::Status AppendEvent(std::string& out, Format format, EventType type, std::s
   return absl::OkStatus();
 }
 
-EventDecoder::EventDecoder(Format format, std::size_t max_event_size)
-    : format_(format), max_event_size_(max_event_size) {}
+EventDecoder::EventDecoder(Format format, std::size_t max_event_bytes)
+    : format_(format), max_event_bytes_(max_event_bytes) {}
 
 void EventDecoder::Feed(std::string_view bytes) {
   if (start_ >= buffer_.size() / 2) buffer_.erase(0, std::exchange(start_, 0));
@@ -135,8 +135,8 @@ absl::StatusOr<std::optional<EventDecoder::Event>> EventDecoder::Next() {
   }
   const std::string_view pending = std::string_view(buffer_).substr(start_);
   const std::size_t size = ScanFrame();
-  if ((size == 0 ? pending.size() : size) > max_event_size_) {
-    return BadRequestError(Cat("a watch event is over the limit of ", max_event_size_, " bytes"));
+  if ((size == 0 ? pending.size() : size) > max_event_bytes_) {
+    return BadRequestError(Cat("a watch event is over the limit of ", max_event_bytes_, " bytes"));
   }
   if (size == 0 || size > pending.size()) return std::nullopt;
   KEELSON_ASSIGN_OR_RETURN(Event event, ReadEvent(pending.substr(0, size), format_));

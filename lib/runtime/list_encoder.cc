@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "runtime/list_encoder.h"
+
 #include <utility>
 
 #include "base/strings.h"
@@ -6,7 +8,6 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
-#include "keelson/runtime/wire.h"
 #include "runtime/envelope.h"
 #include "runtime/message_to_json.h"
 #include "runtime/protobuf_format.h"

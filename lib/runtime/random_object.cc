@@ -28,7 +28,8 @@ constexpr int kMaxRandomDepth = 12;
 // libraries.
 class Randomizer {
  public:
-  Randomizer(std::uint64_t seed, const RandomOptions& options) : engine_(seed), options_(options) {}
+  Randomizer(std::uint64_t seed, const RandomObjectOptions& options)
+      : engine_(seed), options_(options) {}
 
   void Fill(Message& message) {
     std::string bytes;
@@ -167,13 +168,13 @@ class Randomizer {
   }
 
   std::mt19937_64 engine_;
-  RandomOptions options_;
+  RandomObjectOptions options_;
 };
 
 }  // namespace
 }  // namespace runtime
 
-Object RandomObject(const Kind& kind, std::uint64_t seed, const RandomOptions& options) {
+Object RandomObject(const Kind& kind, std::uint64_t seed, const RandomObjectOptions& options) {
   runtime::Randomizer randomizer(seed, options);
   Object object = kind.New();
   if (auto* unstructured = object.TryAs<Unstructured>()) {

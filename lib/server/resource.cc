@@ -75,7 +75,7 @@ void PrepareFirst(rest::WriteRules& rules, std::function<void(Object&, const Obj
 }
 
 // Makes the checks that the message declares run before the rules' own `validate` hook.
-void ValidateDeclaredFirst(rest::WriteRules& rules, Part part) {
+void ValidateDeclaredFirst(rest::WriteRules& rules, ObjectPart part) {
   rules.validate = [part, then = std::move(rules.validate)](const rest::Call& call,
                                                             const Object& object, const Object* old,
                                                             FieldErrors& errors) {
@@ -140,9 +140,10 @@ absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
     PrepareFirst(status->write, [rule = status->metadata](Object& object, const Object* old) {
       KeepAllButStatus(*old, rule, object);
     });
-    ValidateDeclaredFirst(status->write, Part::kStatus);
+    ValidateDeclaredFirst(status->write, ObjectPart::kStatus);
   }
-  ValidateDeclaredFirst(definition.strategy.write, status ? Part::kAllButStatus : Part::kAll);
+  ValidateDeclaredFirst(definition.strategy.write,
+                        status ? ObjectPart::kAllButStatus : ObjectPart::kAll);
 
   rest::Route route{.resource = kind,
                     .table = std::move(definition.table),

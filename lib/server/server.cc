@@ -25,7 +25,7 @@ User Administrator() { return {.name = "admin", .groups = {std::string(kMastersG
 class AdminAuthenticator final : public Authenticator {
  public:
   void SetToken(const std::string& token) {
-    auto bearer = BearerTokenAuthenticator({{token, Administrator()}});
+    auto bearer = MakeBearerTokenAuthenticator({{token, Administrator()}});
     const std::lock_guard lock(mutex_);
     bearer_ = std::move(bearer);
   }
@@ -40,14 +40,14 @@ class AdminAuthenticator final : public Authenticator {
 
  private:
   std::mutex mutex_;
-  std::shared_ptr<Authenticator> bearer_ = BearerTokenAuthenticator({});
+  std::shared_ptr<Authenticator> bearer_ = MakeBearerTokenAuthenticator({});
 };
 
 // Vouches for its caller, as a TLS transport does for the holder of a client certificate.
 class VouchingTransport final : public http::Transport {
  public:
   VouchingTransport(std::shared_ptr<http::Handler> handler, const User& user)
-      : next_(http::InProcessTransport(std::move(handler))), caller_{user.name, user.groups} {}
+      : next_(http::MakeInProcessTransport(std::move(handler))), caller_{user.name, user.groups} {}
 
   absl::StatusOr<std::unique_ptr<http::Reply>> Send(const Context& ctx,
                                                     http::Request request) override {
@@ -128,7 +128,7 @@ struct Server::State {
 absl::Status Server::State::Assemble(ServerOptions options) {
   Assembly assembly{.registry = registry, .api = std::move(options.api)};
   assembly.api.authenticators.insert(assembly.api.authenticators.begin(),
-                                     {ClientCertificateAuthenticator(), admin});
+                                     {MakeClientCertificateAuthenticator(), admin});
   const auto reach_storage = [storage = options.storage](const Context& ctx) {
     return storage->CurrentRevision(ctx).status();
   };

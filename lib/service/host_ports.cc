@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "keelson/service/host_ports.h"
+#include "service/host_ports.h"
 
 #include <string_view>
 

@@ -93,7 +93,7 @@ void ChangeLog::Append(std::span<const Change> changes) {
     Notify(change);
   }
   // The newest revision stays whatever its size, or its watchers could never read it.
-  while ((changes_.size() > limits_.changes || bytes_ > limits_.bytes) &&
+  while ((changes_.size() > limits_.max_changes || bytes_ > limits_.max_bytes) &&
          changes_.front().revision < revision_) {
     DropThrough(changes_.front().revision);
   }

@@ -52,7 +52,7 @@ absl::Status CheckTls(const EtcdTlsOptions& tls) {
     if (pem.empty() || absl::StrContains(pem, label)) return absl::OkStatus();
     return absl::InvalidArgumentError(Cat("etcd's ", name, " is not in PEM form"));
   };
-  KEELSON_RETURN_IF_ERROR(check("certificate authority", tls.ca, "CERTIFICATE-----"));
+  KEELSON_RETURN_IF_ERROR(check("certificate authority", tls.authorities, "CERTIFICATE-----"));
   KEELSON_RETURN_IF_ERROR(check("client certificate", tls.certificate, "CERTIFICATE-----"));
   return check("client key", tls.key, "PRIVATE KEY-----");
 }
@@ -100,7 +100,7 @@ rpc::ChannelOptions ChannelTo(const Endpoint& endpoint, const EtcdTlsOptions& tl
       .header = {"hasleader", "true"},
       // etcd hangs up on a client that pings more often than every five seconds.
       .ping_period = absl::Seconds(10)};
-  if (endpoint.secure) options.tls = {tls.ca, tls.certificate, tls.key};
+  if (endpoint.secure) options.tls = {tls.authorities, tls.certificate, tls.key};
   return options;
 }
 
@@ -130,7 +130,7 @@ absl::StatusOr<std::unique_ptr<Cluster>> Cluster::Create(const EtcdStorageOption
   std::vector<Member> members;
   for (const std::string& url : options.endpoints) {
     KEELSON_ASSIGN_OR_RETURN(const Endpoint endpoint, ParseEndpoint(url));
-    if (!endpoint.secure && !(options.tls.ca.empty() && options.tls.key.empty())) {
+    if (!endpoint.secure && !(options.tls.authorities.empty() && options.tls.key.empty())) {
       return absl::InvalidArgumentError(
           Cat("etcd endpoint ", Quote(url), " must be https, since TLS options were given"));
     }

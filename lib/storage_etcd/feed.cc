@@ -43,7 +43,8 @@ Feed::Feed(Cluster& cluster, std::string prefix, Logger logger)
     : cluster_(cluster),
       prefix_(std::move(prefix)),
       logger_(std::move(logger)),
-      log_(0, {.changes = kNoLimit, .bytes = kNoLimit}, std::bind_front(&Feed::Recall, this)),
+      log_(0, {.max_changes = kNoLimit, .max_bytes = kNoLimit},
+           std::bind_front(&Feed::Recall, this)),
       thread_([this](std::stop_token stop) { Run(Context(std::move(stop))); }) {}
 
 absl::Status Feed::Await(const Context& ctx, Revision revision, absl::Duration patience) {

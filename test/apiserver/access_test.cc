@@ -101,7 +101,8 @@ TEST_CASE("a token that is not known in full is 401, even where anonymous caller
 
 TEST_CASE("a verified client certificate names the user and the groups") {
   const auto authorizer = std::make_shared<RecordingAuthorizer>();
-  TestServer api({.authenticators = {ClientCertificateAuthenticator()}, .authorizer = authorizer});
+  TestServer api(
+      {.authenticators = {MakeClientCertificateAuthenticator()}, .authorizer = authorizer});
   const http::Request request{.target = "/api", .peer_certificate = {{"carol", {"ops"}}}};
   CHECK(api.server().Handle(TestContext(), request).status == 200);
   CHECK(authorizer->last_user == User{.name = "carol", .groups = {"ops", "system:authenticated"}});

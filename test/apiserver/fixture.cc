@@ -79,10 +79,10 @@ TestServer::TestServer(ApiServerOptions options)
     : registry_(Ok(Registry::Create({.storage = MakeMemoryStorage()}))),
       maps_(Ok(registry_.MakeStore(KindOf<core::v1::ConfigMap>()))) {
   options.scheme = NotesScheme();
-  options.authenticators.push_back(BearerTokenAuthenticator(
+  options.authenticators.push_back(MakeBearerTokenAuthenticator(
       {{"admin", {.name = "admin", .groups = {"system:masters"}}}, {"alice", {.name = "alice"}}}));
   server_ = Ok(ApiServer::Create(std::move(options)));
-  transport_ = http::InProcessTransport(server_);
+  transport_ = http::MakeInProcessTransport(server_);
   const rest::Table table{.columns = {{.name = "Name"}, {.name = "Data", .type = "integer"}},
                           .cells = MapCells};
   REQUIRE_OK(server_->AddRoutes({{.resource = maps_->kind(), .service = maps_, .table = table},

@@ -277,7 +277,10 @@ TEST_CASE("a pod is bound once, and evicted") {
   REQUIRE_OK(pods.Bind(ctx, "a", "nowhere"));
   CHECK(IsConflict(pods.Bind(ctx, "a", "elsewhere")));
   CHECK(Ok(pods.Get(ctx, "a")).spec().node_name() == "nowhere");
-  REQUIRE_OK(pods.Evict(ctx, "a", {.grace_seconds = 0}));
+  // Rounded down, it would remove the pod at once.
+  REQUIRE_OK(pods.Delete(ctx, "a", {.grace_period = absl::Milliseconds(1)}));
+  CHECK(Ok(pods.Get(ctx, "a")).metadata().deletion_grace_period_seconds() == 1);
+  REQUIRE_OK(pods.Evict(ctx, "a", {.grace_period = absl::ZeroDuration()}));
   CHECK(IsNotFound(pods.Get(ctx, "a").status()));
 }
 

@@ -93,8 +93,8 @@ class ConfigFixture {
   static constexpr const char* kCluster = "server: 'URL', certificate-authority: certs/ca.crt";
 
   const TempDir dir_;
-  const ConfigOptions no_environment_{.environment = std::map<std::string, std::string>(),
-                                      .service_account_directory = dir_ / "account"};
+  const ClientConfigOptions no_environment_{.environment = std::map<std::string, std::string>(),
+                                            .service_account_directory = dir_ / "account"};
   const std::shared_ptr<ManualClock> clock_ = std::make_shared<ManualClock>();
   const http::Credentials authority_ = Ok(http::MakeCertificateAuthority("config"));
   const http::Listener listener_ = Ok(http::Listener::Create(
@@ -215,7 +215,7 @@ TEST_CASE_METHOD(ConfigFixture, "each kind of credential reaches the server, ove
   CHECK(Ok(Load("token: t", "server: 'http://a'")).token.empty());
 
   const auto in_process = [](const http::SocketTransportOptions&) {
-    return http::InProcessTransport(HandlerOf(DescribeCaller));
+    return http::MakeInProcessTransport(HandlerOf(DescribeCaller));
   };
   CHECK(Fetch(*Ok(Connect({.token = "t"}, in_process))) == "200 / Bearer t");
 }
@@ -338,7 +338,7 @@ TEST_CASE_METHOD(ConfigFixture, "a plugin does not inherit blocked signals") {
 }
 
 TEST_CASE_METHOD(ConfigFixture, "a cluster is found by KUBECONFIG, then at home, then in a pod") {
-  ConfigOptions options = no_environment_;
+  ClientConfigOptions options = no_environment_;
   auto& environment = *options.environment;
   environment["HOME"] = dir_.path();
   CHECK(absl::IsNotFound(FindClientConfig(options).status()));
@@ -367,14 +367,14 @@ TEST_CASE_METHOD(ConfigFixture, "a pod verifies a server by its IPv6 address") {
   if (!server.ok()) SKIP_TEST("no IPv6 loopback");
   Put("account/token", "pod");
   Put("account/ca.crt", authority_.certificate);
-  ConfigOptions options = no_environment_;
+  ClientConfigOptions options = no_environment_;
   (*options.environment)["KUBERNETES_SERVICE_HOST"] = "::1";
   (*options.environment)["KUBERNETES_SERVICE_PORT"] = std::to_string(server->address().port);
   CHECK(Fetch(*Ok(Connect(Ok(LoadInClusterConfig(options))))) == "200 / Bearer pod");
 }
 
 TEST_CASE_METHOD(ConfigFixture, "the proxy is proxy-url, or else the environment's") {
-  ConfigOptions options = no_environment_;
+  ClientConfigOptions options = no_environment_;
   (*options.environment)["https_proxy"] = "proxy:3128";
   (*options.environment)["NO_PROXY"] = "10.0.0.0/8, Corp.example,.sub.example,only.example:6443";
   const auto proxy = [&](const std::string& cluster) {

@@ -14,7 +14,7 @@ using core::v1::ConfigMap;
 using core::v1::Secret;
 
 ManagerOptions OfValueMaps(const TestCluster& cluster) {
-  return {.namespace_name = cluster.namespace_name(),
+  return {.namespace_ = cluster.namespace_name(),
           .informers = {{GroupKind{"", "ConfigMap"}, {.labels = "v"}}}};
 }
 

@@ -129,7 +129,7 @@ TEST_CASE_METHOD(EndpointsRig, "endpoints follow readiness, termination, complet
   Await({"10.1.0.1:80", "10.1.0.2:80"});
   Patch(services, "web", "spec: {selector: {app: other}}");
   Await({"10.1.0.4:80"});
-  REQUIRE_OK(pods.Delete(env.context(), "p4", {.grace_seconds = 0}));
+  REQUIRE_OK(pods.Delete(env.context(), "p4", {.grace_period = absl::ZeroDuration()}));
   Await({});
 }
 

@@ -56,6 +56,11 @@ struct ReplicationRig {
   const Api<ReplicationController> owners{env.client(), "default"};
 };
 
+TEST_CASE("a replication controller with no workers is refused") {
+  testing::Env env({.controllers = false});
+  CHECK(absl::IsInvalidArgument(AddReplicationController(env.manager(), {.workers = 0})));
+}
+
 TEST_CASE("a ReplicationController gets exactly its pods, and they go with it") {
   const ReplicationRig rig;
   rig.AddOwner(20);

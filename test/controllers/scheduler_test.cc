@@ -45,11 +45,17 @@ struct SchedulerRig {
     CHECK(refused.status().conditions(0).reason() == "Unschedulable");
   }
   void Remove(const std::string& name) const {
-    REQUIRE_OK(Api<Pod>(env.client(), "default").Delete(env.context(), name, {.grace_seconds = 0}));
+    REQUIRE_OK(Api<Pod>(env.client(), "default")
+                   .Delete(env.context(), name, {.grace_period = absl::ZeroDuration()}));
   }
 
   testing::Env env;
 };
+
+TEST_CASE("a scheduler with no workers is refused") {
+  testing::Env env({.controllers = false});
+  CHECK(absl::IsInvalidArgument(AddScheduler(env.manager(), {.workers = 0})));
+}
 
 TEST_CASE("a burst of pods fills the nodes and no more, and the rest wait for a new node") {
   const SchedulerRig rig;

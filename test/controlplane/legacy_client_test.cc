@@ -85,7 +85,7 @@ void CheckEveryCall(const std::string& version, const std::string& manifest) {
                                     .status()));
   CHECK(api.Get(kV1 + "pods/a")["metadata"]["annotations"]["k"] == "modified");
   CHECK_OK(pods.Bind(ctx, "a", "n1"));
-  CHECK_OK(pods.Delete(ctx, "a", {.grace_seconds = 0}));
+  CHECK_OK(pods.Delete(ctx, "a", {.grace_period = absl::ZeroDuration()}));
 
   const absl::Status missing = pods.Get(ctx, "a").status();
   CHECK(IsNotFound(missing));

@@ -137,7 +137,7 @@ TEST_CASE("a failure is a Status of the caller's version") {
         Yaml(R"({kind: Status, apiVersion: v1beta3, metadata: {}, status: Failure,
                  message: 'pods "x" not found', reason: NotFound, details: {id: x, kind: pods}, code: 404})"));
 
-  const RestClient anonymous(http::InProcessTransport(api.server().api()));
+  const RestClient anonymous(http::MakeInProcessTransport(api.server().api()));
   const std::pair<Answer, int> cases[] = {
       {anonymous.Send({.target = kBeta2 + "pods", .headers = {{"Authorization", "Bearer no"}}}),
        401},

@@ -88,7 +88,7 @@ TEST_CASE("a watch's error is a Status of its version") {
 TEST_CASE("a pod made in v1beta1 is watched in v1beta3, bound in v1beta2 and shown by kubectl") {
   const User admin{.name = "a", .groups = {std::string(kMastersGroup)}};
   LegacyCluster api(
-      {.server = {.api = {.authenticators = {BearerTokenAuthenticator({{"t", admin}})}}}});
+      {.server = {.api = {.authenticators = {MakeBearerTokenAuthenticator({{"t", admin}})}}}});
   const http::Listener plain = Ok(http::Listener::Create(api.server().api()));
   RawSocket socket(plain.address().port);
   socket.Write(

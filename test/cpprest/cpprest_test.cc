@@ -31,7 +31,7 @@ constexpr std::string_view kEmptyOk = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\
 
 std::shared_ptr<http::Transport> CpprestTo(const std::string& url,
                                            http::ClientTlsOptions tls = {}) {
-  return Ok(cpprest::ClientTransport({.url = url, .tls = std::move(tls)}));
+  return Ok(cpprest::MakeClientTransport({.url = url, .tls = std::move(tls)}));
 }
 
 ConnectToHandler ThroughCpprest(const http::ListenerOptions& options) {
@@ -66,7 +66,7 @@ struct Host {
   const std::string url = UnusedUrl() + "/k8s";
   web::http::experimental::listener::http_listener listener{url};
   cpprest::Mount mount;
-  const std::shared_ptr<http::Transport> client = Ok(http::SocketTransport({.url = url}));
+  const std::shared_ptr<http::Transport> client = Ok(http::MakeSocketTransport({.url = url}));
 };
 
 TEST_CASE("the cpprestsdk transport keeps the contract") {
@@ -162,9 +162,9 @@ TEST_CASE("cpprestsdk goes through a proxy, with the URL's path and each repeate
     client.Relay(upstream);
   }});
   const auto transport =
-      Ok(cpprest::ClientTransport({.url = server.url() + "/k8s/",
-                                   .tls = {.authorities = TestAuthority().certificate},
-                                   .proxy_url = proxy.url().insert(7, "a:b@")}));
+      Ok(cpprest::MakeClientTransport({.url = server.url() + "/k8s/",
+                                       .tls = {.authorities = TestAuthority().certificate},
+                                       .proxy_url = proxy.url().insert(7, "a:b@")}));
   CHECK(Fetch(*transport, {.target = "/api?x=1", .headers = {{"Group", "a"}, {"Group", "b"}}}) ==
         "200 /k8s/api?x=1 2");
 }

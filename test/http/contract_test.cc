@@ -21,7 +21,7 @@ ConnectToHandler ThroughListener(const http::ListenerOptions& options) {
 }
 
 TEST_CASE("the in-process transport keeps the contract") {
-  CheckTransportContract(http::InProcessTransport);
+  CheckTransportContract(http::MakeInProcessTransport);
 }
 
 TEST_CASE("the socket transport keeps the contract") {

@@ -194,7 +194,7 @@ TEST_CASE("a body that the backend breaks off is broken off for the client") {
 
 TEST_CASE("a switch is refused where it was not asked for, or cannot be carried") {
   const RawServer backend({2, [](RawSocket& peer) { AgreeToSwitch(peer); }});
-  const auto transport = http::InProcessTransport(std::make_shared<Relaying>(backend.url()));
+  const auto transport = http::MakeInProcessTransport(std::make_shared<Relaying>(backend.url()));
   CHECK(Ok(transport->Send(TestContext(), {}))->status() == 503);
   const auto reply = Ok(transport->Send(
       TestContext(), {.headers = {{"Connection", "Upgrade"}, {"Upgrade", "chat/1"}}}));

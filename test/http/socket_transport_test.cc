@@ -7,7 +7,7 @@
 namespace keelson::test {
 namespace {
 
-using http::SocketTransport;
+using http::MakeSocketTransport;
 
 constexpr std::string_view kEmptyOk = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n";
 
@@ -39,7 +39,7 @@ TEST_CASE("options that cannot work are refused, and no password is repeated") {
       {.url = url, .proxy_url = "http://user:secret@127.0.0.1:x"}};
   for (const auto& options : cases) {
     CAPTURE(&options - cases);
-    const auto transport = SocketTransport(options);
+    const auto transport = MakeSocketTransport(options);
     CHECK(absl::IsInvalidArgument(transport.status()));
     CHECK(MessageOf(transport).find("secret") == std::string::npos);
   }
@@ -48,8 +48,8 @@ TEST_CASE("options that cannot work are refused, and no password is repeated") {
 TEST_CASE("the URL's path goes before each target, with no doubled slash") {
   const auto listener = Ok(http::Listener::Create(HandlerOf(Echo)));
   const std::string url = "http://localhost:" + std::to_string(listener.address().port);
-  CHECK(Fetch(*Ok(SocketTransport({.url = url + "/"})), {.target = "/api"}) == "200 GET /api ");
-  CHECK(Fetch(*Ok(SocketTransport({.url = url + "/k8s/c%201/"})), {.target = "/api?watch=1"}) ==
+  CHECK(Fetch(*Ok(MakeSocketTransport({.url = url + "/"})), {.target = "/api"}) == "200 GET /api ");
+  CHECK(Fetch(*Ok(MakeSocketTransport({.url = url + "/k8s/c%201/"})), {.target = "/api?watch=1"}) ==
         "200 GET /k8s/c%201/api?watch=1 ");
 }
 
@@ -84,7 +84,7 @@ TEST_CASE("when a connection drops with a request on it, only a read is sent aga
   };
   for (const std::string method : {"GET", "POST", "DELETE"}) {
     const RawServer server({answer_once_then_drop, AnswerWith(kEmptyOk)});
-    const auto transport = Ok(SocketTransport({.url = server.url()}));
+    const auto transport = Ok(MakeSocketTransport({.url = server.url()}));
     CHECK(Fetch(*transport) == "200 ");
     CHECK(transport->Send(TestContext(), {.method = method}).status().code() ==
           (method == "GET" ? absl::StatusCode::kOk : absl::StatusCode::kUnknown));
@@ -108,7 +108,7 @@ TEST_CASE("a response is read however it is framed, and a bad one is an error") 
       {endless, "there are over 8 interim responses"}};
   for (const auto& [bytes, outcome] : cases) {
     const RawServer server({AnswerWith(bytes)});
-    CHECK_THAT(Fetch(*Ok(SocketTransport({.url = server.url(), .max_header_bytes = 1000}))),
+    CHECK_THAT(Fetch(*Ok(MakeSocketTransport({.url = server.url(), .max_header_bytes = 1000}))),
                Catch::Matchers::EndsWith(outcome));
   }
 }
@@ -125,7 +125,7 @@ TEST_CASE("a server that goes silent holds a caller no longer than it allows") {
   http::SocketTransportOptions options{.url = server.url("https"),
                                        .tls = {.insecure_skip_verify = true}};
   const auto send = [&](const Context& ctx, std::size_t size = 0) {
-    return Ok(SocketTransport(options))
+    return Ok(MakeSocketTransport(options))
         ->Send(ctx, {.method = "PUT", .body = std::string(size, 'x')})
         .status();
   };
@@ -158,9 +158,10 @@ TEST_CASE("TLS is tunnelled through a proxy, which alone looks up the server") {
            client.Write("HTTP/1.1 200 Connection established\r\n\r\n");
            client.Relay(upstream);
          }});
-    const auto transport = Ok(SocketTransport({.url = "https://cluster.invalid",
-                                               .tls = {.authorities = TestAuthority().certificate},
-                                               .proxy_url = proxy.url().insert(7, "me:p%40ss@")}));
+    const auto transport =
+        Ok(MakeSocketTransport({.url = "https://cluster.invalid",
+                                .tls = {.authorities = TestAuthority().certificate},
+                                .proxy_url = proxy.url().insert(7, "me:p%40ss@")}));
     CHECK(Fetch(*transport).ends_with("the proxy answered 407 Proxy Authentication Required"));
     CHECK(Fetch(*transport) == "200 GET / ");
   }

@@ -122,7 +122,7 @@ http::ListenerOptions TlsListenerOptions(const std::vector<std::string>& hosts) 
 }
 
 std::shared_ptr<http::Transport> TransportTo(const http::Listener& listener) {
-  return Ok(http::SocketTransport(
+  return Ok(http::MakeSocketTransport(
       {.url = listener.url(), .tls = {.authorities = TestAuthority().certificate}}));
 }
 

@@ -23,7 +23,7 @@ http::Response WhoAmI(const Context& /*ctx*/, const http::Request& request) {
 // What a client with these options makes of a server with those.
 std::string Meet(const http::ListenerOptions& server, const http::ClientTlsOptions& client) {
   const auto listener = Ok(http::Listener::Create(HandlerOf(WhoAmI), server));
-  const auto transport = Ok(http::SocketTransport({.url = listener.url(), .tls = client}));
+  const auto transport = Ok(http::MakeSocketTransport({.url = listener.url(), .tls = client}));
   const auto reply = transport->Send(TestContext(), {});
   if (reply.ok()) return Ok((*reply)->ReadAll(TestContext()));
   CHECK(absl::IsFailedPrecondition(reply.status()));
@@ -104,9 +104,9 @@ TEST_CASE("a name is sent as SNI, and an address is not") {
         hello = client.Read(static_cast<unsigned char>(head[3]) * 256U +
                             static_cast<unsigned char>(head[4]));
       }});
-      const auto transport =
-          Ok(http::SocketTransport({.url = server.url("https"),
-                                    .tls = {.insecure_skip_verify = true, .server_name = name}}));
+      const auto transport = Ok(
+          http::MakeSocketTransport({.url = server.url("https"),
+                                     .tls = {.insecure_skip_verify = true, .server_name = name}}));
       CHECK(absl::IsUnavailable(transport->Send(TestContext(), {}).status()));
     }
     CHECK_FALSE(hello.empty());
@@ -116,11 +116,11 @@ TEST_CASE("a name is sent as SNI, and an address is not") {
 
 TEST_CASE("a client with the wrong scheme is told so") {
   const auto secure = Ok(http::Listener::Create(HandlerOf(Echo), TlsListenerOptions()));
-  CHECK(Fetch(*Ok(http::SocketTransport({.url = "http://" + secure.address().ToString()}))) ==
+  CHECK(Fetch(*Ok(http::MakeSocketTransport({.url = "http://" + secure.address().ToString()}))) ==
         "400 this port speaks HTTPS, not plain HTTP\n");
 
   const auto plain = Ok(http::Listener::Create(HandlerOf(Echo)));
-  const auto transport = Ok(http::SocketTransport(
+  const auto transport = Ok(http::MakeSocketTransport(
       {.url = "https://" + plain.address().ToString(), .tls = {.insecure_skip_verify = true}}));
   CHECK(absl::IsFailedPrecondition(transport->Send(TestContext(), {}).status()));
 }

@@ -129,7 +129,7 @@ TEST_CASE("an agent that restarts adopts what runs, and removes what has no pod"
   }
   const Pod before = rig.AwaitRun("kept");
   agent = {};
-  REQUIRE_OK(rig.pods().Delete(rig.context(), "orphan", {.grace_seconds = 0}));
+  REQUIRE_OK(rig.pods().Delete(rig.context(), "orphan", {.grace_period = absl::ZeroDuration()}));
   REQUIRE_OK(runtime->Exit({"default", "crashed"}, "c", 1));
 
   agent = rig.StartAgent(runtime);
@@ -213,7 +213,7 @@ TEST_CASE("on a real runtime, a pod waits for its host path, and gets volumes an
   const auto runtime = std::make_shared<PretendRuntime>(rig);
   const std::jthread agent =
       rig.StartAgent(runtime, {.resolv_conf = root / "resolv.conf",
-                               .volumes = {NewHostPathPlugin(), NewEmptyDirPlugin(root)}});
+                               .volumes = {MakeHostPathPlugin(), MakeEmptyDirPlugin(root)}});
   rig.AddPod("p", "volumes: [{name: e}, {name: h, hostPath: {type: Directory, path: '" + data +
                       R"('}}], containers: [{name: c, image: a, volumeMounts: [
       {name: h, mountPath: /h, readOnly: true}, {name: e, mountPath: /e}]}])");

@@ -195,7 +195,7 @@ TEST_CASE("the second pod on a host port fails, and never starts") {
         "requested pod ports");
   CHECK(rig.AwaitEvent("second", "NodePorts").type() == "Warning");
 
-  REQUIRE_OK(rig.pods().Delete(rig.context(), "first", {.grace_seconds = 0}));
+  REQUIRE_OK(rig.pods().Delete(rig.context(), "first", {.grace_period = absl::ZeroDuration()}));
   rig.AddPod("third", spec);
   rig.AwaitRun("third");
   CHECK(Ok(rig.runtime("node-0").ConfigOf({"default", "third"})).ports.at(0).host_port == 80);

@@ -59,7 +59,7 @@ struct Rig : testing::Env {
   }
   // Returns once the agent has acted on the deletion.
   Pod BeginDeletion(const std::string& name, std::int64_t grace_seconds) const {
-    REQUIRE_OK(pods().Delete(context(), name, {.grace_seconds = grace_seconds}));
+    REQUIRE_OK(pods().Delete(context(), name, {.grace_period = absl::Seconds(grace_seconds)}));
     return AwaitPod(name, [](const Pod& pod) {
       return pod.status().observed_generation() == pod.metadata().generation();
     });

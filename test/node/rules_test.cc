@@ -226,7 +226,8 @@ TEST_CASE("images go in order of last use, but not the young, the used or the pi
 }
 
 Strings Refused(const std::string& spec, const RuntimeInfo& runtime = {}) {
-  return UnsupportedFields(ParsePod("{spec: " + spec + "}").spec(), runtime, {NewHostPathPlugin()});
+  return UnsupportedFields(ParsePod("{spec: " + spec + "}").spec(), runtime,
+                           {MakeHostPathPlugin()});
 }
 
 TEST_CASE("a real node refuses each field that it would not honour") {

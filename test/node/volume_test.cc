@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "keelson/node/volume.h"
+#include "node/volume.h"
 
 #include <fcntl.h>
 #include <sched.h>
@@ -73,7 +73,7 @@ struct VolumeCase {
   const Context ctx = test::TestContext();
   const test::TempDir temp;
   const std::string host = temp / "host";
-  VolumePlugins plugins = {NewHostPathPlugin(), NewEmptyDirPlugin(temp / "root")};
+  VolumePlugins plugins = {MakeHostPathPlugin(), MakeEmptyDirPlugin(temp / "root")};
   core::v1::Pod pod;
 };
 
@@ -125,7 +125,7 @@ TEST_CASE_METHOD(VolumeCase, "an emptyDir outlasts a restart, and is then found 
   CHECK(ModeOf(path + "/..") == 0700);
   std::ofstream(path + "/note") << "kept";
 
-  plugins = {NewEmptyDirPlugin(temp / "root")};
+  plugins = {MakeEmptyDirPlugin(temp / "root")};
   CHECK(test::Ok(EmptyDir()) == path);
   CHECK(Exists(path + "/note"));
   CHECK(test::Ok(ListPodsWithVolumes(ctx, plugins)) == std::set<std::string>{"uid-1"});

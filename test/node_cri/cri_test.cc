@@ -29,10 +29,10 @@ std::string Variable(const char* name, const char* fallback = "") {
 
 struct Containerd {
   std::shared_ptr<ContainerRuntime> Connect(const std::string& owner) const {
-    return Ok(NewCriRuntime({.endpoint = Variable("KEELSON_CRI_SOCKET", "/absent"),
-                             .owner = owner,
-                             .cgroup_parent = Variable("KEELSON_CRI_CGROUP"),
-                             .log_directory = temp.path()}));
+    return Ok(MakeCriRuntime({.endpoint = Variable("KEELSON_CRI_SOCKET", "/absent"),
+                              .owner = owner,
+                              .cgroup_parent = Variable("KEELSON_CRI_CGROUP"),
+                              .log_directory = temp.path()}));
   }
 
   ~Containerd() {
@@ -101,17 +101,17 @@ struct Containerd {
 
 TEST_CASE("options that cannot work are refused by name") {
   const std::string endpoint = GENERATE("", "relative.sock", "tcp://127.0.0.1:1", "unix://a.sock");
-  CHECK_THAT(test::MessageOf(NewCriRuntime({.endpoint = endpoint, .owner = "a"})),
+  CHECK_THAT(test::MessageOf(MakeCriRuntime({.endpoint = endpoint, .owner = "a"})),
              StartsWith("error: the runtime endpoint"));
-  CHECK_FALSE(NewCriRuntime({.endpoint = "/" + std::string(107, 'a'), .owner = "a"}).ok());
-  CHECK(test::MessageOf(NewCriRuntime({.endpoint = "/a"})) ==
+  CHECK_FALSE(MakeCriRuntime({.endpoint = "/" + std::string(107, 'a'), .owner = "a"}).ok());
+  CHECK(test::MessageOf(MakeCriRuntime({.endpoint = "/a"})) ==
         "error: the runtime's owner is empty");
-  CHECK_FALSE(NewCriRuntime({.endpoint = "/a", .owner = "a", .log_directory = "logs"}).ok());
+  CHECK_FALSE(MakeCriRuntime({.endpoint = "/a", .owner = "a", .log_directory = "logs"}).ok());
 }
 
 TEST_CASE("a socket that nothing serves is Unavailable, and is named") {
   const test::TempDir temp;
-  const auto runtime = Ok(NewCriRuntime({.endpoint = temp / "absent.sock", .owner = "a"}));
+  const auto runtime = Ok(MakeCriRuntime({.endpoint = temp / "absent.sock", .owner = "a"}));
   const Context ctx = test::TestContext();
   for (const absl::Status& status :
        {runtime->StopContainer(ctx, "id", absl::Seconds(5)), runtime->Info(ctx).status(),
@@ -127,7 +127,7 @@ TEST_CASE_METHOD(Containerd, "containerd says what it is and what it can do") {
   const std::string odd = temp / "a b?c#d%41";
   std::filesystem::create_symlink(Variable("KEELSON_CRI_SOCKET"), odd);
   const RuntimeInfo info =
-      Ok(Ok(NewCriRuntime({.endpoint = "unix://" + odd, .owner = "a"}))->Info(ctx));
+      Ok(Ok(MakeCriRuntime({.endpoint = "unix://" + odd, .owner = "a"}))->Info(ctx));
   CHECK(info.name == "containerd");
   CHECK(info.sandbox_image == "localhost/sandbox:latest");
   CHECK(info.pod_network);
@@ -243,7 +243,7 @@ TEST_CASE_METHOD(Containerd,
   Await([&] { return runtime->Info(ctx).ok(); });
 
   const PodState pod = Ok(Connect("node-a")->ListPods(ctx)).at(0);
-  CHECK(pod.pod.namespace_name + "/" + pod.pod.name == "shop/web");
+  CHECK(pod.pod.namespace_ + "/" + pod.pod.name == "shop/web");
   CHECK(pod.containers.at(0).id == id);
   CHECK(pod.containers.at(0).phase == Phase::kRunning);
   CHECK(Ok(Connect("node-b")->ListPods(ctx)).empty());

@@ -22,7 +22,7 @@ struct BalancerFixture {
   }
 
   const std::shared_ptr<ManualClock> clock = std::make_shared<ManualClock>();
-  Balancer balancer{clock};
+  Balancer balancer{{.clock = clock}};
   const PortKey key{{"default", "web"}, "http"};
   const std::vector<IpPort> three = {
       {Ip("10.1.0.1"), 80}, {Ip("10.1.0.1"), 81}, {Ip("fd00::1"), 80}};
@@ -109,7 +109,7 @@ TEST_CASE_METHOD(BalancerFixture, "a purge frees the expired records and no othe
 }
 
 TEST_CASE_METHOD(BalancerFixture, "affinity may come first, and holds for a bounded few") {
-  Balancer small(clock, /*max_records=*/1);
+  Balancer small({.max_records = 1, .clock = clock});
   small.SetAffinity(key.service, absl::Hours(1));
   small.SetBackends(key.service, {{"http", three}});
   const auto stays = [&](const IpAddress& client) {

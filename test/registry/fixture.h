@@ -96,7 +96,7 @@ struct Crates {
   std::shared_ptr<ManualClock> clock = std::make_shared<ManualClock>();
   std::shared_ptr<SpiedStorage> storage;
   rest::Strategy strategy;
-  Registry::Options options;
+  RegistryOptions options;
   std::optional<Registry> registry;
   std::shared_ptr<Store> store;
 };

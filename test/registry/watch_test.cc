@@ -11,7 +11,7 @@ namespace keelson::test {
 namespace {
 
 TEST_CASE_METHOD(Crates, "a watch starts after its version, from the cache or from storage") {
-  options.watch_history.changes = GENERATE(1, 1024);
+  options.watch_history.max_changes = GENERATE(1, 1024);
   Open();
   const std::string start = Create("a").metadata().resource_version();
   Create("b");
@@ -102,8 +102,8 @@ TEST_CASE_METHOD(Crates, "a change wakes only the watchers that want it") {
 }
 
 TEST_CASE("an idle watcher outlives all history, and one that lags expires") {
-  Crates crates({.changes = 4});
-  crates.options.watch_history.changes = 2;
+  Crates crates({.max_changes = 4});
+  crates.options.watch_history.max_changes = 2;
   crates.Open();
   Observer idle(*crates.store, crates.At("quiet"), {});
   Observer lagging(*crates.store, crates.At(), {});
@@ -119,7 +119,7 @@ TEST_CASE("an idle watcher outlives all history, and one that lags expires") {
 }
 
 TEST_CASE("a cache that loses its place reads everything again, and its watchers know") {
-  Crates crates({.changes = 2});
+  Crates crates({.max_changes = 2});
   crates.storage->silent = true;
   crates.Create("a");
   Observer observer(*crates.store, crates.At(), {});
@@ -159,7 +159,7 @@ TEST_CASE_METHOD(Crates, "a retired store's watches deliver what happened and th
 TEST_CASE_METHOD(Crates, "writers on two servers lose no update, and watchers see each in order") {
   constexpr int kWriters = 4;
   constexpr int kEach = 100;
-  options.watch_history.changes = GENERATE(4, 1024);
+  options.watch_history.max_changes = GENERATE(4, 1024);
   Open();
   const std::vector<std::shared_ptr<Store>> servers = {store, Twin()};
   Create("n", OnNode("n1"));

@@ -120,7 +120,7 @@ TEST_CASE("roles and bindings are validated") {
 }
 
 TEST_CASE("reviews say who a caller is and what they may do") {
-  const Cluster cluster({.server = {.api = {.authenticators = {BearerTokenAuthenticator(
+  const Cluster cluster({.server = {.api = {.authenticators = {MakeBearerTokenAuthenticator(
                                                 {{"t", {.name = "ann"}}})}}}});
   const RestClient ann = AnnWith(cluster, "[{apiGroups: [''], resources: [pods], verbs: [list]}]");
   const std::string list = "resourceAttributes: {namespace: default, verb: list, resource: pods}";

@@ -19,7 +19,7 @@ example::Kettle KettleOf(const std::string& yaml) {
 
 // "Invalid litres; Required spout.name".
 std::string Faults(const std::string& yaml, const example::Kettle* old = nullptr,
-                   Part part = Part::kAll) {
+                   ObjectPart part = ObjectPart::kAll) {
   FieldErrors errors;
   ValidateDeclared(KettleOf(yaml), old, part, errors);
   std::string text;
@@ -77,8 +77,8 @@ TEST_CASE("an immutable field is set at creation and then neither changed nor re
 TEST_CASE("the status and the rest can be checked apart") {
   const std::string both = "{litres: 6, status: {boils: -1}}";
   CHECK(Faults(both) == "Invalid litres; Invalid status.boils");
-  CHECK(Faults(both, nullptr, Part::kAllButStatus) == "Invalid litres");
-  CHECK(Faults(both, nullptr, Part::kStatus) == "Invalid status.boils");
+  CHECK(Faults(both, nullptr, ObjectPart::kAllButStatus) == "Invalid litres");
+  CHECK(Faults(both, nullptr, ObjectPart::kStatus) == "Invalid status.boils");
 }
 
 }  // namespace

@@ -16,8 +16,8 @@ namespace fs = std::filesystem;
 
 // The code of a request for discovery, which takes authentication.
 int DiscoveryCode(const std::string& url, const ServerEndpoint& trusted, const std::string& token) {
-  const RestClient api(Ok(
-      http::SocketTransport({.url = url, .tls = {.authorities = trusted.certificate_authority}})));
+  const RestClient api(Ok(http::MakeSocketTransport(
+      {.url = url, .tls = {.authorities = trusted.certificate_authority}})));
   http::Request request{.target = "/apis"};
   if (!token.empty()) request.headers.Add("Authorization", "Bearer " + token);
   return api.Send(std::move(request)).code;

@@ -105,7 +105,7 @@ TEST_CASE_METHOD(MemoryFixture, "compaction keeps its own revision and nothing b
 }
 
 TEST_CASE("history is bounded by count and by bytes, and lets go of its records") {
-  MemoryFixture memory(GENERATE(HistoryLimits{.changes = 3}, HistoryLimits{.bytes = 350}));
+  MemoryFixture memory(GENERATE(HistoryLimits{.max_changes = 3}, HistoryLimits{.max_bytes = 350}));
   const Revision first = memory.Set("a", std::string(100, 'x'));
   const std::weak_ptr<const Record> oldest = Ok(memory.storage->Get(memory.ctx, "a"));
   for (int i = 0; i < 10; ++i) memory.Set("a", std::string(100, 'x'));
@@ -133,7 +133,7 @@ TEST_CASE_METHOD(MemoryFixture, "a watch reads its prefix's changes in batches")
 }
 
 TEST_CASE("a watch is not woken by other keys, and does not expire while it is idle") {
-  MemoryFixture memory({.changes = 2});
+  MemoryFixture memory({.max_changes = 2});
   int wakes = 0;
   const auto idle = memory.storage->Watch("a/", 1, [&] { ++wakes; });
   const auto lagging = memory.storage->Watch("b/", 1, {});

@@ -95,8 +95,8 @@ TEST_CASE("malformed etcd options are refused with their cause") {
       {{.endpoints = {"http://127.0.0.1"}}, "is not http://HOST:PORT"},
       {{.endpoints = {"http://127.0.0.1:65536"}}, "is not http://HOST:PORT"},
       {{.endpoints = {"http://127.0.0.1/a:1"}}, "is not http://HOST:PORT"},
-      {{.endpoints = {"http://127.0.0.1:1"}, .tls = {.ca = certificate}}, "must be https"},
-      {{.endpoints = {"https://127.0.0.1:1"}, .tls = {.ca = "ca.crt"}}, "not in PEM form"},
+      {{.endpoints = {"http://127.0.0.1:1"}, .tls = {.authorities = certificate}}, "must be https"},
+      {{.endpoints = {"https://127.0.0.1:1"}, .tls = {.authorities = "ca.crt"}}, "not in PEM form"},
       {{.endpoints = {"https://127.0.0.1:1"}, .tls = {.certificate = certificate}}, "together"},
       {{.endpoints = {"http://127.0.0.1:1"}, .timeout = absl::ZeroDuration()}, "positive"},
   };
@@ -355,7 +355,7 @@ TEST_CASE("TLS needs a trusted etcd and a client certificate that etcd trusts") 
   Create(*OpenWhenReady({.endpoints = {etcd.url},
                          .tls = {authority.certificate, client.certificate, client.key}}),
          "/a");
-  for (const EtcdTlsOptions& tls : {EtcdTlsOptions{.ca = authority.certificate},
+  for (const EtcdTlsOptions& tls : {EtcdTlsOptions{.authorities = authority.certificate},
                                     {stranger.certificate, client.certificate, client.key}}) {
     const auto store = Ok(OpenEtcdStorage({.endpoints = {etcd.url}, .tls = tls}));
     CHECK(absl::IsUnavailable(store->Get(TestContext(), "/a").status()));

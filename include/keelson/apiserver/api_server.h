@@ -31,7 +31,8 @@ struct HealthCheck {
 
 // All are positive, and the durations run on real time.
 struct ApiServerLimits {
-  std::size_t max_body_size = 3 << 20;
+  // 413 beyond it. A listener has a limit of its own, so raise both.
+  std::size_t max_body_bytes = 3 << 20;
   // The deadline of a request's Context. A `timeout` parameter can only shorten it.
   absl::Duration request_timeout = absl::Minutes(1);
   // A watch with no `timeoutSeconds` lasts from this long to twice as long.

@@ -41,11 +41,11 @@ class Authenticator {
 
 // Accepts `Authorization: Bearer TOKEN` for the tokens that are the keys of `users`. The time it
 // takes does not tell how much of a token was right.
-std::shared_ptr<Authenticator> BearerTokenAuthenticator(std::map<std::string, User> users);
+std::shared_ptr<Authenticator> MakeBearerTokenAuthenticator(std::map<std::string, User> users);
 
 // Accepts the client certificate that the transport verified: its common name is the user, and its
 // organizations are the groups.
-std::shared_ptr<Authenticator> ClientCertificateAuthenticator();
+std::shared_ptr<Authenticator> MakeClientCertificateAuthenticator();
 
 // What a caller asks to do.
 struct Access {

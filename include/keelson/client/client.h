@@ -49,13 +49,15 @@ struct ClientOptions {
   // For a manifest's objects that name none. Client::FromEnvironment takes it from the context.
   std::string default_namespace = "default";
 
-  // Bounds one call, retries included, unless its Context ends sooner. Not for watches.
+  // Bounds one request, retries included, unless its Context ends sooner. Each page of a list has
+  // its own. Not for watches.
   absl::Duration timeout = absl::Seconds(60);
   // How often a request is sent again: after 429, Retry-After, ServerTimeout or TryAgainLater, or
   // when it could not be sent. A write that may have happened never is.
   int max_retries = 10;
   std::optional<RateLimit> rate_limit;
-  // ResourceExhausted beyond it. A list is read in pages, each of which counts alone.
+  // ResourceExhausted beyond it. A list is read in pages, each of which counts alone. A longer
+  // event ends its watch with an error.
   std::size_t max_response_bytes = std::size_t{1} << 30;
 
   // Gets each Warning header, on the caller's thread. If empty, they are logged.

@@ -64,7 +64,7 @@ struct ClientConfig {
   std::shared_ptr<Clock> clock = SystemClock();
 };
 
-struct ConfigOptions {
+struct ClientConfigOptions {
   // In place of the kubeconfig's current-context.
   std::string context;
   // In place of this process's environment variables.
@@ -79,14 +79,14 @@ struct ConfigOptions {
 // NotFound: no file selects a context.
 // InvalidArgument: a file or a setting cannot be used. No message repeats a secret.
 absl::StatusOr<ClientConfig> LoadKubeconfig(const std::string& path_list,
-                                            const ConfigOptions& options = {});
+                                            const ClientConfigOptions& options = {});
 
 // The pod's own service account. NotFound: this process is not in a pod that has one.
-absl::StatusOr<ClientConfig> LoadInClusterConfig(const ConfigOptions& options = {});
+absl::StatusOr<ClientConfig> LoadInClusterConfig(const ClientConfigOptions& options = {});
 
 // As kubectl does: KUBECONFIG or else ~/.kube/config, and if that selects nothing, the service
 // account. NotFound: there is neither.
-absl::StatusOr<ClientConfig> FindClientConfig(const ConfigOptions& options = {});
+absl::StatusOr<ClientConfig> FindClientConfig(const ClientConfigOptions& options = {});
 
 // A socket transport that adds the credentials to each request, unless that has its own. This call
 // neither contacts the server nor runs a plugin.

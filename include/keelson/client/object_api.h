@@ -14,6 +14,8 @@
 #include "keelson/client/options.h"
 #include "keelson/client/request.h"
 #include "keelson/patch/patch.h"
+#include "keelson/runtime/encoding.h"
+#include "keelson/runtime/kind.h"
 #include "keelson/runtime/object.h"
 #include "keelson/runtime/wire.h"
 
@@ -82,9 +84,9 @@ class ObjectApi {
   absl::StatusOr<ObjectList<Object>> ListPage(const Context& ctx, const ListOptions& options) const;
   absl::StatusOr<ObjectWatch> Watch(const Context& ctx, const WatchOptions& options = {}) const;
 
-  // In these, `subresource` is empty for the object itself.
   absl::StatusOr<Object> Create(const Context& ctx, const Object& object,
                                 const WriteOptions& options = {}) const;
+  // In these four, `subresource` is empty for the object itself.
   absl::StatusOr<Updated<Object>> Update(const Context& ctx, const Object& object,
                                          const WriteOptions& options = {},
                                          std::string_view subresource = {}) const;

@@ -51,7 +51,8 @@ struct DeleteOptions {
   enum class Propagation { kDefault, kBackground, kForeground, kOrphan };
 
   Propagation propagation = Propagation::kDefault;
-  std::optional<std::int64_t> grace_seconds;
+  // Rounded up to whole seconds. If unset, the object's own.
+  std::optional<absl::Duration> grace_period;
   // Conflict unless the object still has these.
   std::string uid;
   std::string resource_version;

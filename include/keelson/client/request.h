@@ -26,8 +26,9 @@ struct ApiReply {
 
 // One request, for what Api<T> has no call for:
 //
-//   RequestBuilder(client,
-//   "GET").Namespace("n").Resource("pods").Name("a").SubResource("log").Do(ctx)
+//   RequestBuilder request(client, "GET");
+//   request.Namespace("n").Resource("pods").Name("a").SubResource("log");
+//   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
 //
 // The path is BASE/PREFIX/namespaces/NAMESPACE/RESOURCE/NAME/SUBRESOURCE/SUFFIX without its empty
 // parts, where BASE is "/api/VERSION" or "/apis/GROUP/VERSION"; see also ClientOptions::dialects.

@@ -89,7 +89,7 @@ class ObjectCache {
   std::shared_ptr<controller::CacheState> state_;
 };
 
-namespace controller {
+namespace internal {
 
 template <ApiType T>
 std::shared_ptr<const T> Typed(std::shared_ptr<const Object> object) {
@@ -106,7 +106,7 @@ absl::StatusOr<SharedList<T>> Typed(absl::StatusOr<SharedList<Object>> objects) 
   return typed;
 }
 
-}  // namespace controller
+}  // namespace internal
 
 // Finds a cache's objects by a value of their own. A copyable, thread-safe handle; the index is
 // kept up for as long as a copy lives.
@@ -117,7 +117,7 @@ class Index {
 
   // In order of namespace and name. Unavailable: the first list has not finished.
   absl::StatusOr<SharedList<T>> Find(std::string_view value) const {
-    return controller::Typed<T>(untyped_.Find(value));
+    return internal::Typed<T>(untyped_.Find(value));
   }
 
  private:
@@ -145,14 +145,14 @@ class Cache {
   // Unavailable: the first list has not finished, so absence is unknown.
   absl::StatusOr<std::shared_ptr<const T>> Get(const ObjectKey& key) const {
     KEELSON_ASSIGN_OR_RETURN(auto object, untyped_.Get(key));
-    return controller::Typed<T>(std::move(object));
+    return internal::Typed<T>(std::move(object));
   }
 
   // In order of namespace and name; an empty namespace means all.
   // Unavailable: the first list has not finished.
   absl::StatusOr<SharedList<T>> List(std::string_view namespace_name = {},
                                      const LabelSelector& labels = {}) const {
-    return controller::Typed<T>(untyped_.List(namespace_name, labels));
+    return internal::Typed<T>(untyped_.List(namespace_name, labels));
   }
 
   std::size_t size() const { return untyped_.size(); }
@@ -183,7 +183,7 @@ class Cache {
   // It may use the cache, but not wait for it. If it throws, that is logged.
   Subscription Subscribe(std::function<void(const CacheChange<T>&)> handler) const {
     return untyped_.Subscribe([typed = std::move(handler)](const CacheChange<Object>& change) {
-      typed({controller::Typed<T>(change.before), controller::Typed<T>(change.after)});
+      typed({internal::Typed<T>(change.before), internal::Typed<T>(change.after)});
     });
   }
 

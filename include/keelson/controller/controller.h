@@ -15,7 +15,7 @@
 namespace keelson {
 
 struct ControllerOptions {
-  // How many objects are reconciled at once. One object never has two workers.
+  // How many objects are reconciled at once; at least one. One object never has two workers.
   int workers = 1;
   Backoff backoff;
 };
@@ -38,14 +38,14 @@ struct ObjectController {
   void Owns(Kind owned);
 };
 
-namespace controller {
+namespace internal {
 
 inline Kind AsUnstructured(Kind kind) {
   kind.prototype = nullptr;
   return kind;
 }
 
-}  // namespace controller
+}  // namespace internal
 
 // Says how to bring the world in line with each object of type T. A copyable description, which
 // does nothing until it is added to a Manager.
@@ -65,7 +65,7 @@ class Controller {
   // The Kind comes from Discovery.
   Controller(std::string name, Kind kind, ControllerOptions options, Reconciler reconcile)
     requires std::same_as<T, Unstructured>
-      : untyped_{std::move(name), controller::AsUnstructured(std::move(kind)), options,
+      : untyped_{std::move(name), internal::AsUnstructured(std::move(kind)), options,
                  Untyped(std::move(reconcile))} {}
 
   // When a U changes, reconciles the T that is its controlling owner.
@@ -86,7 +86,7 @@ class Controller {
     return AddTrigger<U>(KindOf<U>(), std::move(keys));
   }
   Controller& Watches(Kind kind, std::function<std::vector<ObjectKey>(const Unstructured&)> keys) {
-    return AddTrigger<Unstructured>(controller::AsUnstructured(std::move(kind)), std::move(keys));
+    return AddTrigger<Unstructured>(internal::AsUnstructured(std::move(kind)), std::move(keys));
   }
 
   // Called in the reconciler's place, and retried likewise, for a key whose object is not there: it

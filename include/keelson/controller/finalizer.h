@@ -34,19 +34,19 @@ bool HasFinalizer(const ObjectMeta& metadata, std::string_view name);
 absl::Status RemoveFinalizer(const Context& ctx, const ObjectApi& api, Object seen,
                              std::string_view name);
 
-namespace controller {
+namespace internal {
 
 absl::StatusOr<Next> RunFinalizer(const Context& ctx, const ObjectApi& api, Object object,
                                   std::string_view name,
                                   const std::function<absl::StatusOr<Next>(const Object&)>& apply,
                                   const std::function<absl::Status(const Object&)>& clean_up);
 
-}  // namespace controller
+}  // namespace internal
 
 template <ApiType T>
 absl::StatusOr<Next> WithFinalizer(const Context& ctx, const Api<T>& api, const T& object,
                                    const Finalizer<T>& finalizer) {
-  return controller::RunFinalizer(
+  return internal::RunFinalizer(
       ctx, api.untyped(), object, finalizer.name,
       [&](const Object& held) { return finalizer.apply(ctx, held.As<T>()); },
       [&](const Object& held) { return finalizer.clean_up(ctx, held.As<T>()); });

@@ -15,7 +15,7 @@ namespace keelson {
 struct LeaderElectionOptions {
   // Of the Lease, which is created if need be. An empty namespace means the client's default.
   std::string name;
-  std::string namespace_name;
+  std::string namespace_;
   // Unique among the candidates. If empty, the host's name and a random suffix.
   std::string identity;
 

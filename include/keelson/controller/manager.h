@@ -17,7 +17,7 @@ namespace keelson {
 
 struct ManagerOptions {
   // Confines the informers of namespaced kinds. Empty means all namespaces.
-  std::string namespace_name;
+  std::string namespace_;
   // Selectors and transforms, for the kinds that need them.
   std::map<GroupKind, InformerOptions> informers;
   // With it, controllers and tasks run only while this Manager leads; caches are kept warm

@@ -32,7 +32,7 @@ bool IsOwnedBy(const ObjectMeta& dependent, const ObjectMeta& owner);
 // Null when it has none. Points into `dependent`.
 const meta::v1::OwnerReference* ControllerOf(const ObjectMeta& dependent);
 
-namespace controller {
+namespace internal {
 
 struct Ownership {
   bool controller = false;
@@ -52,20 +52,20 @@ bool IsClusterScoped() {
   }
 }
 
-}  // namespace controller
+}  // namespace internal
 
 template <ApiType Owner, ApiType Dependent>
 absl::Status SetOwner(const Owner& owner, Dependent& dependent) {
-  return controller::AddOwner(GvkOf(owner), owner.metadata(),
-                              {false, controller::IsClusterScoped<Dependent>()},
-                              *dependent.mutable_metadata());
+  return internal::AddOwner(GvkOf(owner), owner.metadata(),
+                            {false, internal::IsClusterScoped<Dependent>()},
+                            *dependent.mutable_metadata());
 }
 
 template <ApiType Owner, ApiType Dependent>
 absl::Status SetControllerOwner(const Owner& owner, Dependent& dependent) {
-  return controller::AddOwner(GvkOf(owner), owner.metadata(),
-                              {true, controller::IsClusterScoped<Dependent>()},
-                              *dependent.mutable_metadata());
+  return internal::AddOwner(GvkOf(owner), owner.metadata(),
+                            {true, internal::IsClusterScoped<Dependent>()},
+                            *dependent.mutable_metadata());
 }
 
 }  // namespace keelson

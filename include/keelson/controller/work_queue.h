@@ -39,7 +39,7 @@ struct Backoff {
 
 struct WorkQueueOptions {
   std::string name;  // For the log.
-  int workers = 1;
+  int workers = 1;   // Less than one counts as one.
   Backoff backoff;
   // Times the delays and the backoff.
   std::shared_ptr<Clock> clock = SystemClock();

@@ -5,7 +5,6 @@
 
 #include "absl/status/status.h"
 #include "keelson/client/client.h"
-#include "keelson/controllers/feed.h"
 
 namespace keelson {
 
@@ -29,14 +28,19 @@ struct BuiltinControllerOptions {
   bool scheduler = true;
   // For each controller. They start with its first work.
   int workers = 1;
-  // If empty, InformerFeed. A control plane gives one that follows its storage on a single thread.
-  MetadataFeed feed;
 };
 
-// Blocks until `ctx` ends, which is a success, or the feed fails. Nothing is kept between calls.
-// Retries run on real time, and timestamps come from the client's clock.
+// Runs them against any cluster. Blocks until `ctx` ends, which is a success. Nothing is kept
+// between calls. Retries run on real time, and timestamps come from the client's clock.
 //
-// InvalidArgument: `workers` is not positive.
+// It has an informer, and so a thread, for each kind in discovery. It follows CRDs as they come and
+// go, and looks for other new kinds every 30 seconds. A kind that cannot be listed holds the start
+// back for as long.
+//
+// Kinds are not in step with each other. As in Kubernetes, a dependent made moments before its
+// owner's orphaning or foreground deletion can be missed, and is then deleted after the owner.
+//
+// InvalidArgument: `workers` is not positive. Other errors: discovery failed at the start.
 absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
                                    const BuiltinControllerOptions& options = {});
 

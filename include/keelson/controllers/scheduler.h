@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "absl/status/status.h"
 #include "keelson/controller/manager.h"
 
 namespace keelson {
@@ -23,6 +24,7 @@ struct SchedulerOptions {
 // anti-affinity, a topology spread or a resource claim stays unscheduled, and says so.
 //
 // It uses the Manager's caches of Pods and Nodes. Does not block.
-void AddScheduler(Manager& manager, const SchedulerOptions& options = {});
+// InvalidArgument: `workers` is not positive.
+absl::Status AddScheduler(Manager& manager, const SchedulerOptions& options = {});
 
 }  // namespace keelson

@@ -18,9 +18,9 @@ class LoadBalancerProvider;
 struct ControlPlaneOptions {
   // The built-in kinds are added to its Scheme, and are in place before its own extensions run.
   ServerOptions server;
-  BuiltinOptions builtin;
+  BuiltinResourceOptions builtin;
   // Runs the built-in controllers in the background. Without them a dependent outlives its owner, a
-  // deleted namespace stays Terminating, and a Service gets no endpoints.
+  // deleted namespace stays Terminating, a Service gets no endpoints, and no pod is scheduled.
   bool controllers = false;
   // Also serves the core group's historical versions: v1beta1, v1beta2 and v1beta3.
   bool legacy = false;

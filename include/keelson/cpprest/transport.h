@@ -10,14 +10,14 @@
 namespace keelson::cpprest {
 
 // A transport made of cpprestsdk's http_client, which works on that library's shared threads. For
-// a cluster, write `Connect(config, cpprest::ClientTransport)`. Replies may outlive it.
+// a cluster, write `Connect(config, cpprest::MakeClientTransport)`. Replies may outlive it.
 //
 // Only GET and HEAD reuse connections, since cpprestsdk sends any request again when a reused one
 // drops. Of the options, `url`, `tls`, `proxy_url` and `connect_timeout` apply; cpprestsdk has no
 // means for the others. A header that a response repeats arrives once, joined with commas.
 //
 // InvalidArgument: a URL, a certificate or a key cannot be used.
-absl::StatusOr<std::shared_ptr<http::Transport>> ClientTransport(
+absl::StatusOr<std::shared_ptr<http::Transport>> MakeClientTransport(
     const http::SocketTransportOptions& options);
 
 }  // namespace keelson::cpprest

@@ -50,6 +50,7 @@ struct SocketTransportOptions {
 // the transport's destructor waits for.
 //
 // InvalidArgument: a URL, a certificate or a key cannot be used.
-absl::StatusOr<std::shared_ptr<Transport>> SocketTransport(const SocketTransportOptions& options);
+absl::StatusOr<std::shared_ptr<Transport>> MakeSocketTransport(
+    const SocketTransportOptions& options);
 
 }  // namespace keelson::http

@@ -25,8 +25,8 @@ class Reply {
   // Unavailable: the connection broke.
   virtual absl::StatusOr<bool> Read(const Context& ctx, std::string& out) = 0;
 
-  // The rest of the body. ResourceExhausted: it is longer than `max_size`.
-  absl::StatusOr<std::string> ReadAll(const Context& ctx, std::size_t max_size = 1 << 30);
+  // The rest of the body. ResourceExhausted: it is longer than `max_bytes`.
+  absl::StatusOr<std::string> ReadAll(const Context& ctx, std::size_t max_bytes = 1 << 30);
 };
 
 // Carries requests to one server. Thread-safe. It follows no redirect, and never sends a request
@@ -46,6 +46,6 @@ class Transport {
 };
 
 // Calls `handler` directly, on the caller's thread.
-std::shared_ptr<Transport> InProcessTransport(std::shared_ptr<Handler> handler);
+std::shared_ptr<Transport> MakeInProcessTransport(std::shared_ptr<Handler> handler);
 
 }  // namespace keelson::http

@@ -31,8 +31,8 @@ struct DnsConfig {
 absl::StatusOr<DnsConfig> ParseResolvConf(std::string_view text);
 
 struct ClusterDns {
-  std::vector<std::string> servers;  // --cluster_dns
-  std::string domain;                // --cluster_domain, such as "cluster.local".
+  std::vector<std::string> servers;  // IP addresses.
+  std::string domain;                // Such as "cluster.local".
 
   // As Kubernetes did in 2015: the host's servers follow the cluster's, the search list begins
   // with NAMESPACE.DOMAIN and DOMAIN, either setting works without the other, and there are no

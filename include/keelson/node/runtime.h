@@ -18,7 +18,7 @@
 namespace keelson::node {
 
 struct PodIdentity {
-  std::string namespace_name;
+  std::string namespace_;
   std::string name;
   std::string uid;
 };

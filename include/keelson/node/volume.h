@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -11,7 +10,6 @@
 #include "keelson/base/context.h"
 
 namespace keelson::core::v1 {
-class Pod;
 class Volume;
 }  // namespace keelson::core::v1
 
@@ -45,29 +43,13 @@ using VolumePlugins = std::vector<std::shared_ptr<VolumePlugin>>;
 
 // hostPath: checks the path against the volume's `type`, and creates it if that says so. Never
 // removes anything.
-std::shared_ptr<VolumePlugin> NewHostPathPlugin();
+std::shared_ptr<VolumePlugin> MakeHostPathPlugin();
 
 // emptyDir: the directory `root`/empty-dirs/UID/NAME, whose parents are made when first needed.
 // Medium Memory mounts a tmpfs there, of `sizeLimit` if that is set, which takes the privilege to
 // mount. Other media, and a `sizeLimit` on disk, are refused.
 //
 // Tearing down follows no symbolic link, and fails rather than enter something else's mount.
-std::shared_ptr<VolumePlugin> NewEmptyDirPlugin(const std::string& root);
-
-// Sets up each of the pod's volumes with the first plug-in that handles it, and returns their
-// paths by name. An error names the volume, and leaves those before it set up.
-//
-// Unimplemented: no plug-in handles a volume, or one refuses its settings.
-absl::StatusOr<std::map<std::string, std::string>> SetUpVolumes(const Context& ctx,
-                                                                const VolumePlugins& plugins,
-                                                                const core::v1::Pod& pod);
-
-// Asks every plug-in, even after a failure, and returns the first failure.
-absl::Status TearDownVolumes(const Context& ctx, const VolumePlugins& plugins,
-                             const std::string& pod_uid);
-
-// The UIDs that any plug-in lists: after a restart, those of pods that have gone are leftovers.
-absl::StatusOr<std::set<std::string>> ListPodsWithVolumes(const Context& ctx,
-                                                          const VolumePlugins& plugins);
+std::shared_ptr<VolumePlugin> MakeEmptyDirPlugin(const std::string& root);
 
 }  // namespace keelson::node

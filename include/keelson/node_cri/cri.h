@@ -12,7 +12,7 @@
 
 namespace keelson::node {
 
-struct CriOptions {
+struct CriRuntimeOptions {
   // A Unix socket: an absolute path, with or without "unix://" before it.
   std::string endpoint = "unix:///run/containerd/containerd.sock";
   // Labels what is made, so that only that is listed, and ever removed. Use the node's name.
@@ -32,6 +32,6 @@ struct CriOptions {
 // The sandbox's image, and any that someone else's container uses, are listed as pinned.
 //
 // InvalidArgument: the message names the option.
-absl::StatusOr<std::shared_ptr<ContainerRuntime>> NewCriRuntime(CriOptions options);
+absl::StatusOr<std::shared_ptr<ContainerRuntime>> MakeCriRuntime(CriRuntimeOptions options);
 
 }  // namespace keelson::node

@@ -45,13 +45,18 @@ struct PortKey {
 // The ready backends of a service, by the name of its port.
 using Backends = std::map<std::string, std::vector<IpPort>>;
 
+struct BalancerOptions {
+  // How many clients' affinity one port keeps. Further clients get none.
+  std::size_t max_records = 100'000;
+  // Times the affinity.
+  std::shared_ptr<Clock> clock = SystemClock();
+};
+
 // Chooses a backend for each new client of a service's port: in turn, or with affinity, the one
 // that its address had last. It does no I/O and has no thread. Thread-safe.
 class Balancer {
  public:
-  // A port keeps up to `max_records` clients' affinity. Further clients get none.
-  explicit Balancer(std::shared_ptr<Clock> clock = SystemClock(),
-                    std::size_t max_records = 100'000);
+  explicit Balancer(BalancerOptions options = {});
 
   // Replaces all of the service's backends, leaving out duplicates, unspecified addresses and port
   // 0. Where a port's set changes, its order is shuffled, the turns start over, and clients of the

@@ -18,30 +18,30 @@
 
 namespace keelson {
 
+struct RegistryOptions {
+  std::shared_ptr<Storage> storage;
+  // Defaults the objects read from storage, and converts those stored in another version.
+  Scheme scheme;
+  std::shared_ptr<Clock> clock = SystemClock();
+  Logger logger;
+  // Every key starts with this and a slash.
+  std::string key_prefix = "/registry";
+  std::shared_ptr<const Versioner> versioner = std::make_shared<Versioner>();
+  // A write that would store more is refused with RequestEntityTooLarge.
+  std::size_t max_object_bytes = std::size_t{3} << 20;
+  // The recent changes that each store keeps ready for all its watchers. A watcher that is
+  // further behind reads the storage's own history.
+  HistoryLimits watch_history = {.max_changes = 1024, .max_bytes = std::size_t{2} << 20};
+};
+
 // Makes the stores of one control plane, over one Storage.
 //
 // It runs at most one thread, which brings watchers the changes that were not made through their
 // own store. Destroying it retires its stores and joins that thread. Thread-safe and move-only.
 class Registry {
  public:
-  struct Options {
-    std::shared_ptr<Storage> storage;
-    // Defaults the objects read from storage, and converts those stored in another version.
-    Scheme scheme;
-    std::shared_ptr<Clock> clock = SystemClock();
-    Logger logger;
-    // Every key starts with this and a slash.
-    std::string key_prefix = "/registry";
-    std::shared_ptr<const Versioner> versioner = std::make_shared<Versioner>();
-    // A write that would store more is refused with RequestEntityTooLarge.
-    std::size_t max_object_bytes = std::size_t{3} << 20;
-    // The recent changes that each store keeps ready for all its watchers. A watcher that is
-    // further behind reads the storage's own history.
-    HistoryLimits watch_history = {.changes = 1024, .bytes = std::size_t{2} << 20};
-  };
-
   // Does no I/O. InvalidArgument: no storage, clock or versioner.
-  static absl::StatusOr<Registry> Create(Options options);
+  static absl::StatusOr<Registry> Create(RegistryOptions options);
 
   Registry(Registry&& other) noexcept;
   Registry& operator=(Registry&& other) noexcept;
@@ -55,7 +55,7 @@ class Registry {
   absl::StatusOr<std::shared_ptr<Store>> MakeStore(Kind kind, rest::Strategy strategy = {});
 
   // As given to Create. For what is stored beside the objects, such as a bitmap of ports.
-  const Options& options() const;
+  const RegistryOptions& options() const;
 
  private:
   struct State;

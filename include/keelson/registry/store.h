@@ -10,7 +10,8 @@
 
 namespace keelson {
 
-// The stored objects of one kind, with every verb as Kubernetes has it. A Registry makes one.
+// The stored objects of one kind, with every verb as Kubernetes has it. A Registry makes one;
+// do not derive from it, as it may gain calls.
 //
 // A read sees every write that was acknowledged before it began, by this process or by another on
 // the same storage. One at resourceVersion "0" spares the round trip to a remote storage, and may

@@ -7,7 +7,7 @@
 
 namespace keelson {
 
-struct BuiltinOptions {
+struct BuiltinResourceOptions {
   // Where Services get their cluster IPs and node ports. The block is IPv4 or IPv6, and its first
   // address goes to `default/kubernetes`. Give the same to all servers that share a storage.
   std::string service_cluster_ip_range = "10.0.0.0/16";
@@ -21,6 +21,6 @@ struct BuiltinOptions {
 // hold all of BuiltinScheme().
 //
 // The extension fails with InvalidArgument if a range is malformed.
-Extension BuiltinResources(BuiltinOptions options = {});
+Extension BuiltinResources(BuiltinResourceOptions options = {});
 
 }  // namespace keelson

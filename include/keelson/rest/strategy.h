@@ -89,7 +89,7 @@ struct SelectableField {
 };
 
 struct StorageRules {
-  // Objects are kept under "/registry/<prefix>/". Unless set, it is the plural for a kind that
+  // Objects are kept under "<key_prefix>/<prefix>/". Unless set, it is the plural for a kind that
   // Kubernetes itself keeps as protobuf, and "<group>/<plural>" for any other.
   std::string prefix;
   // Keep a message as JSON, as Kubernetes keeps custom resources. An Unstructured always is.

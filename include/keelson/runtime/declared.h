@@ -14,10 +14,10 @@ namespace keelson {
 void ApplyDeclaredDefaults(google::protobuf::Message& message);
 
 // Which of a message's own fields to check.
-enum class Part { kAll, kAllButStatus, kStatus };
+enum class ObjectPart { kAll, kAllButStatus, kStatus };
 
 // Runs the declared checks at any depth. `old` is of the same type, or null for a creation.
 void ValidateDeclared(const google::protobuf::Message& message,
-                      const google::protobuf::Message* old, Part part, FieldErrors& errors);
+                      const google::protobuf::Message* old, ObjectPart part, FieldErrors& errors);
 
 }  // namespace keelson

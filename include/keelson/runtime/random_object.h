@@ -9,7 +9,7 @@
 
 namespace keelson {
 
-struct RandomOptions {
+struct RandomObjectOptions {
   // The chance that a field is set. It falls with depth.
   double density = 0.7;
   // Of a list or a map.
@@ -18,10 +18,10 @@ struct RandomOptions {
 
 // An object for round-trip tests, with awkward strings and extreme numbers in its fields. Every
 // format can express it, but it is not valid. One seed gives one object, on every platform.
-Object RandomObject(const Kind& kind, std::uint64_t seed, const RandomOptions& options = {});
+Object RandomObject(const Kind& kind, std::uint64_t seed, const RandomObjectOptions& options = {});
 
 template <MessageType T>
-T RandomObject(std::uint64_t seed, const RandomOptions& options = {}) {
+T RandomObject(std::uint64_t seed, const RandomObjectOptions& options = {}) {
   return std::move(RandomObject(KindOf<T>(), seed, options).template As<T>());
 }
 

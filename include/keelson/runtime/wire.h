@@ -1,48 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// Lists and watch streams, put together from objects that are already encoded.
+// Watch streams, to and from objects that are already encoded.
 #pragma once
 
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "absl/status/statusor.h"
-#include "keelson/meta/v1/types.pb.h"
 #include "keelson/runtime/encoding.h"
-#include "keelson/runtime/kind.h"
-#include "keelson/runtime/shared_object.h"
 
 namespace keelson {
-
-// Writes a list piece by piece, so that a long one is never whole in memory.
-class ListEncoder {
- public:
-  // `items` are of `kind`.
-  ListEncoder(const Kind& kind, Format format, const meta::v1::ListMeta& metadata,
-              std::vector<SharedObject> items);
-
-  // Appends whole items until `out` has at least `size` bytes, and returns whether more follow.
-  absl::StatusOr<bool> Next(std::string& out, std::size_t size);
-
- private:
-  absl::Status AppendHead(std::string& out) const;
-  absl::Status AppendItem(std::string& out) const;
-  void AppendTail(std::string& out) const;
-
-  Format format_;
-  GroupVersionKind list_gvk_;
-  meta::v1::ListMeta metadata_;
-  std::vector<SharedObject> items_;
-  bool unstructured_;
-  // How an item's JSON starts, when that is to be left out.
-  std::string item_type_;
-  std::size_t next_ = 0;
-  bool started_ = false;
-  bool finished_ = false;
-};
 
 enum class EventType { kAdded, kModified, kDeleted, kBookmark, kError };
 
@@ -53,7 +22,8 @@ std::string_view EventTypeName(EventType type);
 // document, or a protobuf frame with its length in front.
 absl::Status AppendEvent(std::string& out, Format format, EventType type, std::string_view object);
 
-// Splits a watch stream into its events, wherever the reads happen to cut it.
+// Splits a watch stream into its events, wherever the reads happen to cut it. For one thread at a
+// time.
 class EventDecoder {
  public:
   struct Event {
@@ -61,7 +31,7 @@ class EventDecoder {
     std::string object;  // Encoded in the stream's format; a Status for kError.
   };
 
-  explicit EventDecoder(Format format, std::size_t max_event_size = 16 << 20);
+  explicit EventDecoder(Format format, std::size_t max_event_bytes = 16 << 20);
 
   void Feed(std::string_view bytes);
 
@@ -75,7 +45,7 @@ class EventDecoder {
   std::size_t ScanFrame();
 
   Format format_;
-  std::size_t max_event_size_;
+  std::size_t max_event_bytes_;
   std::string buffer_;
   std::size_t start_ = 0;
   // How far the frame has been scanned, and the state there, so that no byte is scanned twice.

@@ -12,9 +12,9 @@ namespace keelson {
 // How much of the past a store keeps for watches and for ranges at a revision. Beyond either
 // limit, the oldest changes are compacted away.
 struct HistoryLimits {
-  std::size_t changes = 100'000;
+  std::size_t max_changes = 100'000;
   // Counts the keys and values that were replaced or deleted, which only the history keeps alive.
-  std::size_t bytes = std::size_t{32} << 20;
+  std::size_t max_bytes = std::size_t{32} << 20;
 };
 
 struct MemoryStorageOptions {

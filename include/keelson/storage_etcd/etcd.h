@@ -16,7 +16,7 @@ namespace keelson {
 // PEM text, for https endpoints.
 struct EtcdTlsOptions {
   // The only authorities that are trusted. When empty, the system's are.
-  std::string ca;
+  std::string authorities;
   // The client's own: both or neither.
   std::string certificate;
   std::string key;

@@ -111,7 +111,7 @@ void AddSpecSubresource(Catalog& catalog, std::string name, void (*prepare)(Pod&
                         void (*validate)(const Pod&, const Pod*, const rules::Field&)) {
   const ResourceDefinition part = Builtin<Pod>().Prepare(prepare).GenerationFollowsSpec().Validate(
       [validate](const Pod& pod, const Pod* old, const rules::Field& root) {
-        ValidateDeclared(pod, old, Part::kAllButStatus, root.errors());
+        ValidateDeclared(pod, old, ObjectPart::kAllButStatus, root.errors());
         validate(pod, old, root);
       });
   catalog.AddSubresource(KindOf<Pod>(), std::move(name),

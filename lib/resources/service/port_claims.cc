@@ -28,7 +28,7 @@ absl::StatusOr<std::string> EncodePorts(const NodePortAllocator& ports) {
 
 }  // namespace
 
-PortClaims::PortClaims(NodePortAllocator range, const Registry::Options& registry)
+PortClaims::PortClaims(NodePortAllocator range, const RegistryOptions& registry)
     : range_(std::move(range)),
       storage_(registry.storage),
       key_(Cat(registry.key_prefix, registry.key_prefix.ends_with('/') ? "" : "/",

@@ -20,7 +20,7 @@ class PortClaims {
   };
 
   // `range` has nothing allocated.
-  PortClaims(NodePortAllocator range, const Registry::Options& registry);
+  PortClaims(NodePortAllocator range, const RegistryOptions& registry);
 
   // Of a bitmap that was stored for another range, the ports that are in this one.
   absl::StatusOr<Snapshot> Read(const Context& ctx) const;

@@ -102,7 +102,7 @@ ResourceDefinition ServiceDefinition() {
 }  // namespace
 
 absl::Status AddServices(Catalog& catalog) {
-  const BuiltinOptions& options = catalog.options();
+  const BuiltinResourceOptions& options = catalog.options();
   KEELSON_ASSIGN_OR_RETURN(auto addresses,
                            ClusterIpAllocator::Create(options.service_cluster_ip_range));
   KEELSON_ASSIGN_OR_RETURN(auto ports, NodePortAllocator::Create(options.service_node_port_range));

@@ -7,6 +7,7 @@
 
 #include "absl/status/status.h"
 #include "keelson/client/client.h"
+#include "keelson/controllers/builtin.h"
 #include "keelson/runtime/object.h"
 
 namespace keelson {
@@ -28,12 +29,12 @@ class MetadataObserver {
 // without a gap.
 using MetadataFeed = std::function<absl::Status(const Context& ctx, MetadataObserver& observer)>;
 
-// The feed for any cluster: an informer, and so a thread, for each kind in discovery. It follows
-// CRDs as they come and go, and looks for other new kinds every 30 seconds. A kind that cannot be
-// listed holds the start back for as long.
-//
-// Kinds are not in step with each other. As in Kubernetes, a dependent made moments before its
-// owner's orphaning or foreground deletion can be missed, and is then deleted after the owner.
+// The feed for any cluster, as keelson/controllers/builtin.h describes it.
 MetadataFeed InformerFeed(Client client);
+
+// RunBuiltinControllers on any feed, whose failure it returns.
+absl::Status RunControllersOnFeed(const Context& ctx, const Client& client,
+                                  const BuiltinControllerOptions& options,
+                                  const MetadataFeed& feed);
 
 }  // namespace keelson
