@@ -56,8 +56,8 @@ struct ClientOptions {
   // when it could not be sent. A write that may have happened never is.
   int max_retries = 10;
   std::optional<RateLimit> rate_limit;
-  // ResourceExhausted beyond it. A list is read in pages, each of which counts alone. A longer
-  // event ends its watch with an error.
+  // For a reply, for the pages of one List together, and for an event, whose watch then ends.
+  // ResourceExhausted beyond it, or beyond the values and list items that docs/limits.md allows.
   std::size_t max_response_bytes = std::size_t{1} << 30;
 
   // Gets each Warning header, on the caller's thread. If empty, they are logged.
