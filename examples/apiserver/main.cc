@@ -14,6 +14,7 @@
 #include "keelson/controllers/load_balancer.h"
 #include "keelson/controlplane/control_plane.h"
 #include "keelson/node/simulated.h"
+#include "limit_flags.h"
 #include "storage_flag.h"
 
 ABSL_FLAG(std::string, listen, "127.0.0.1:6443", "HOST:PORT to serve TLS on; port 0 picks one");
@@ -67,12 +68,15 @@ absl::Status Run(const Context& ctx) {
   options.builtin.service_cluster_ip_range = absl::GetFlag(FLAGS_service_cluster_ip_range);
   options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
   options.builtin.allow_loopback_backends = absl::GetFlag(FLAGS_allow_loopback_backends);
+  const http::ListenerLimits limits = LimitsFromFlags();
+  options.server.api.limits.max_body_bytes = limits.max_body_bytes;
   options.server.api.logger =
       Logger::ToStderr(absl::GetFlag(FLAGS_verbose) ? LogLevel::kDebug : LogLevel::kInfo);
   KEELSON_ASSIGN_OR_RETURN(Server server, CreateControlPlane(std::move(options)));
   return server.Serve(ctx, {.address = absl::GetFlag(FLAGS_listen),
                             .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
                             .credentials_directory = credentials,
+                            .limits = limits,
                             .on_ready = Announce});
 }
 

@@ -14,6 +14,7 @@
 #include "apiserver/path_request.h"
 #include "apiserver/reply.h"
 #include "apiserver/request_log.h"
+#include "apiserver/request_metrics.h"
 #include "apiserver/resource_request.h"
 #include "apiserver/route_table.h"
 #include "base/strings.h"
@@ -79,9 +80,11 @@ using apiserver::RouteTable;
 
 class ApiServer::State {
  public:
-  explicit State(ApiServerOptions options) : options_(std::move(options)) {}
+  explicit State(ApiServerOptions options)
+      : options_(std::move(options)), request_metrics_(options_.metrics) {}
 
   const ApiServerOptions& options() const { return options_; }
+  apiserver::RequestMetrics& request_metrics() { return request_metrics_; }
 
   std::shared_ptr<const RouteTable> table() const {
     const std::lock_guard lock(table_mutex_);
@@ -106,14 +109,28 @@ class ApiServer::State {
     std::vector<std::shared_ptr<const apiserver::Endpoint>> endpoints;
     apiserver::AddImpliedProxyRoutes(routes);
     for (rest::Route& route : routes) {
-      KEELSON_ASSIGN_OR_RETURN(endpoints.emplace_back(),
-                               apiserver::MakeEndpoint(std::move(route), options_.scheme));
+      auto metrics = MetricsFor(route);
+      KEELSON_ASSIGN_OR_RETURN(
+          endpoints.emplace_back(),
+          apiserver::MakeEndpoint(std::move(route), options_.scheme, std::move(metrics)));
     }
     return Edit([&](RouteTable& draft) { return draft.Change(replaced, endpoints); });
   }
 
  private:
+  // A route that takes another's place goes on with its counts.
+  std::shared_ptr<apiserver::RouteMetrics> MetricsFor(const rest::Route& route) const {
+    const std::shared_ptr<const RouteTable> served = table();
+    const GroupVersionKind& gvk = route.resource.gvk;
+    if (const apiserver::VersionRoutes* version = served->FindVersion(gvk.group, gvk.version)) {
+      if (const auto old = version->Find(route.resource.plural, route.subresource))
+        return old->metrics;
+    }
+    return std::make_shared<apiserver::RouteMetrics>(options_.metrics, route);
+  }
+
   const ApiServerOptions options_;
+  apiserver::RequestMetrics request_metrics_;
   std::mutex edit_mutex_;  // Taken before `table_mutex_`.
   mutable std::mutex table_mutex_;
   std::shared_ptr<const RouteTable> table_ = std::make_shared<RouteTable>();
@@ -122,6 +139,7 @@ class ApiServer::State {
 absl::StatusOr<std::shared_ptr<ApiServer>> ApiServer::Create(ApiServerOptions options) {
   KEELSON_RETURN_IF_ERROR(apiserver::ValidateServerOptions(options));
   if (options.authorizer == nullptr) options.authorizer = DefaultAuthorizer();
+  if (options.metrics == nullptr) options.metrics = std::make_shared<MetricRegistry>();
   return std::shared_ptr<ApiServer>(new ApiServer(std::make_unique<State>(std::move(options))));
 }
 
@@ -153,8 +171,13 @@ absl::Status ApiServer::Mount(std::string path, std::shared_ptr<http::Handler> h
   return state_->Edit([&](RouteTable& draft) { return draft.Mount(std::move(path), handler); });
 }
 
+const std::shared_ptr<MetricRegistry>& ApiServer::metrics() const {
+  return state_->options().metrics;
+}
+
 http::Response ApiServer::Handle(const Context& ctx, http::Request request) {
   const auto start = std::chrono::steady_clock::now();
+  const apiserver::RequestMetrics::InFlight in_flight(state_->request_metrics(), request.method);
   const std::shared_ptr<const RouteTable> table = state_->table();
   apiserver::Exchange exchange{.options = state_->options(), .table = *table, .request = request};
   std::string& cause = exchange.withheld_cause;
@@ -166,9 +189,11 @@ http::Response ApiServer::Handle(const Context& ctx, http::Request request) {
     response = apiserver::FailureReply(request, *table, exchange.info.query, std::move(status));
   }
   apiserver::AddWarnings(exchange.warnings, response->headers);
+  const auto answered = std::chrono::steady_clock::now();
+  state_->request_metrics().Record(exchange, start, answered, *response);
   apiserver::LogRequest(exchange.options.logger, request,
                         {.status = response->status,
-                         .latency = std::chrono::steady_clock::now() - start,
+                         .latency = answered - start,
                          .user = exchange.call.user.name,
                          .cause = cause});
   return *std::move(response);
@@ -178,6 +203,7 @@ http::Response ApiServer::Refuse(const http::Request& request, int status, std::
   meta::v1::Status refusal = ToApiStatus(MakeError(apiserver::ReasonForRefusal(status), why));
   refusal.set_code(status);
   if (status == 429 || status == 503) refusal.mutable_details()->set_retry_after_seconds(1);
+  state_->request_metrics().RecordRefusal(request, status);
   apiserver::LogRequest(state_->options().logger, request, {.status = status, .cause = why});
   return apiserver::FailureReply(request, *state_->table(), {}, std::move(refusal));
 }

@@ -74,6 +74,12 @@ absl::Status MatchUrl(const Exchange& exchange, ObjectMeta& metadata) {
 
 }  // namespace
 
+absl::StatusOr<Format> CheckedBodyFormat(const Exchange& exchange, bool protobuf) {
+  KEELSON_ASSIGN_OR_RETURN(const Format format, BodyFormat(exchange.request.headers, protobuf));
+  KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckValues(exchange.request.body, format));
+  return format;
+}
+
 absl::Status ComplainOfFields(const Exchange& exchange, FieldValidation validation,
                               const DecodeReport& report) {
   std::vector<std::string> complaints = FieldComplaints(report);
@@ -97,6 +103,7 @@ absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& read
   const SpelledBody spelled(reader.dialect(), kind, exchange.request.body, sent_format);
   const std::string_view body = spelled.bytes();
   const Format format = spelled.format();
+  KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckItems(body, format, kind));
   KEELSON_RETURN_IF_ERROR(route.custom && !route.body ? CheckCustomKind(body, format, kind)
                                                       : CheckClaimedKind(body, format, kind.gvk));
   DecodeReport report;

@@ -6,11 +6,20 @@
 #include "apiserver/options.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/runtime/object.h"
+#include "runtime/body_limits.h"
 
 namespace keelson::apiserver {
 
 // How many unknown or duplicate fields an answer names.
 inline constexpr std::size_t kMaxFieldComplaints = 100;
+
+inline runtime::BodyLimits BodyLimitsOf(const Exchange& exchange) {
+  return runtime::BodyLimits(exchange.options.limits.max_body_bytes);
+}
+
+// The format of the object in the request's body. The errors are BodyFormat's, and
+// RequestEntityTooLarge: it has too many values to be parsed.
+absl::StatusOr<Format> CheckedBodyFormat(const Exchange& exchange, bool protobuf);
 
 // Warns of each field in `report`. BadRequest: there are some, and validation is strict.
 absl::Status ComplainOfFields(const Exchange& exchange, FieldValidation validation,
@@ -23,6 +32,7 @@ absl::StatusOr<Object> Pruned(const rest::Route& route, absl::StatusOr<Object> d
 // The request's body as the wire kind of `reader`, which is its BodyEndpoint. Not yet defaulted.
 //
 // BadRequest: it is malformed, claims another kind, or fails strict validation.
+// RequestEntityTooLarge: it has too many items.
 absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& reader, Format format,
                                   FieldValidation validation);
 

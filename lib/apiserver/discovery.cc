@@ -85,7 +85,7 @@ Value AggregatedVersion(const VersionRoutes& version) {
 }  // namespace
 
 Value RootPaths(const RouteTable& table) {
-  std::set<std::string> paths = {"/api",        "/apis",       "/healthz", "/livez",
+  std::set<std::string> paths = {"/api",        "/apis",       "/healthz", "/livez",  "/metrics",
                                  "/openapi/v2", "/openapi/v3", "/readyz",  "/version"};
   for (const auto& group : table.groups()) {
     if (!group->name.empty()) paths.insert(Cat("/apis/", group->name));

@@ -50,10 +50,12 @@ void AddImpliedProxyRoutes(std::vector<rest::Route>& routes) {
   }
 }
 
-absl::StatusOr<std::shared_ptr<const Endpoint>> MakeEndpoint(rest::Route route,
-                                                             const Scheme& server_scheme) {
+absl::StatusOr<std::shared_ptr<const Endpoint>> MakeEndpoint(
+    rest::Route route, const Scheme& server_scheme, std::shared_ptr<RouteMetrics> metrics) {
   KEELSON_RETURN_IF_ERROR(CheckRoute(route));
-  return std::make_shared<const Endpoint>(std::move(route), server_scheme);
+  auto endpoint = std::make_shared<Endpoint>(std::move(route), server_scheme);
+  endpoint->metrics = std::move(metrics);
+  return endpoint;
 }
 
 Endpoint::Endpoint(rest::Route source, const Scheme& server_scheme)

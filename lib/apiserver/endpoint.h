@@ -16,6 +16,7 @@
 namespace keelson::apiserver {
 
 class Forwarder;
+class RouteMetrics;
 
 // A route with all that can be worked out ahead of a request. Immutable once shared.
 struct Endpoint {
@@ -39,6 +40,7 @@ struct Endpoint {
   GroupResource admission_resource;
   bool is_view = false;
   bool has_protobuf = false;
+  std::shared_ptr<RouteMetrics> metrics;
 
   // Each is the route's service, or null.
   rest::Getter* getter = nullptr;
@@ -58,6 +60,7 @@ void AddImpliedProxyRoutes(std::vector<rest::Route>& routes);
 
 // InvalidArgument: the route cannot be served.
 absl::StatusOr<std::shared_ptr<const Endpoint>> MakeEndpoint(rest::Route route,
-                                                             const Scheme& server_scheme);
+                                                             const Scheme& server_scheme,
+                                                             std::shared_ptr<RouteMetrics> metrics);
 
 }  // namespace keelson::apiserver

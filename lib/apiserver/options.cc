@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "apiserver/body.h"
 #include "apiserver/dialect.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
@@ -125,9 +126,10 @@ absl::StatusOr<FieldSelector> ReadFieldSelector(const Exchange& exchange) {
 
 absl::StatusOr<meta::v1::DeleteOptions> DeleteOptionsInBody(const Exchange& exchange) {
   const http::Request& request = exchange.request;
-  KEELSON_ASSIGN_OR_RETURN(const Format format, BodyFormat(request.headers, /*protobuf=*/true));
+  KEELSON_ASSIGN_OR_RETURN(const Format format, CheckedBodyFormat(exchange, /*protobuf=*/true));
   const Kind& kind = KindOf<meta::v1::DeleteOptions>();
   const SpelledBody body(exchange.endpoint->dialect(), kind, request.body, format);
+  KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckItems(body.bytes(), body.format(), kind));
   // Clients send it under any apiVersion.
   KEELSON_ASSIGN_OR_RETURN(const GroupVersionKind claimed, PeekKind(body.bytes(), body.format()));
   if (!claimed.kind.empty() && claimed.kind != kind.gvk.kind) {

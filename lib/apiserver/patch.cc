@@ -100,7 +100,12 @@ absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, PatchType type, co
   absl::StatusOr<Value> patched =
       patch::PatchedValue(endpoint.is_view ? view : current, type, *patch);
   // What a JSON patch adds has no place in the kind until it has been applied.
-  if (patched.ok()) Respell(endpoint.dialect(), endpoint.route.wire_kind(), *patched);
+  if (patched.ok()) {
+    const Kind& kind = endpoint.route.wire_kind();
+    Respell(endpoint.dialect(), kind, *patched);
+    KEELSON_RETURN_IF_ERROR(
+        BodyLimitsOf(exchange).Check(*patched, kind, endpoint.is_view ? &view : &current));
+  }
   if (!IsInvalid(patched.status())) return patched;
   return RoutingError(Reason::kInvalid, ToStd(patched.status().message()));
 }
@@ -132,6 +137,8 @@ absl::StatusOr<http::Response> ServeApply(const Exchange& exchange, const WriteO
   if (!configuration.ok()) {
     return BadRequestError(Cat("error decoding YAML: ", configuration.status().message()));
   }
+  KEELSON_RETURN_IF_ERROR(
+      BodyLimitsOf(exchange).Check(*configuration, exchange.endpoint->route.wire_kind(), nullptr));
   return UpdateWith(exchange, options, [&](const Object* current) -> absl::StatusOr<Object> {
     KEELSON_ASSIGN_OR_RETURN(Object object,
                              ServerSideApply(exchange.endpoint->route.wire_kind(), current,
@@ -146,6 +153,8 @@ absl::StatusOr<http::Response> ServeApply(const Exchange& exchange, const WriteO
 absl::StatusOr<http::Response> ServePatch(const Exchange& exchange) {
   KEELSON_ASSIGN_OR_RETURN(const PatchType type, ReadPatchType(exchange));
   KEELSON_ASSIGN_OR_RETURN(const WriteOptions options, ReadPatchOptions(exchange.info.query, type));
+  KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckValues(
+      exchange.request.body, options.apply ? Format::kYaml : Format::kJson));
   if (options.apply) return ServeApply(exchange, options);
   return UpdateWith(exchange, options, [&](const Object* current) -> absl::StatusOr<Object> {
     if (current == nullptr) {

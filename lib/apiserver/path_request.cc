@@ -14,6 +14,7 @@
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/http/metrics.h"
 #include "keelson/meta/v1/discovery.pb.h"
 
 namespace keelson::apiserver {
@@ -150,6 +151,11 @@ http::Response ServeMount(const Exchange& exchange, http::Handler& handler) {
                                             .peer_certificate = request.peer_certificate});
 }
 
+absl::StatusOr<http::Response> ServeMetrics(const Exchange& exchange) {
+  if (exchange.request.method != "GET") return NoSuchMethodError();
+  return ServeMount(exchange, *http::MakeMetricsHandler(exchange.options.metrics));
+}
+
 }  // namespace
 
 absl::StatusOr<http::Response> ServePath(Exchange& exchange) {
@@ -160,6 +166,7 @@ absl::StatusOr<http::Response> ServePath(Exchange& exchange) {
 
   if (path.empty()) return ServePlainJson(exchange, RootPaths(table));
   if (path == "/version") return ServePlainJson(exchange, VersionInfo());
+  if (path == "/metrics") return ServeMetrics(exchange);
   if (path == "/api" || path == "/apis") return ServeDiscoveryRoot(exchange, table, path == "/api");
   if (const std::optional<GroupVersion> name = ParseVersionPath(path)) {
     return ServeGroupOrVersion(exchange, table, *name);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "apiserver/reply.h"
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -54,24 +55,48 @@ absl::StatusOr<http::Response> EncodedReply(const Exchange& exchange, SharedObje
   return BytesReply(representation, bytes);
 }
 
+// Appends the next piece of a list, and returns whether more follows.
+using ListPieces = std::function<absl::StatusOr<bool>(std::string& out)>;
+
+ListPieces ItemPieces(const Exchange& exchange, rest::ListResult list) {
+  const Representation& representation = exchange.representation;
+  for (SharedObject& item : list.items) {
+    item = Present(*exchange.endpoint, representation.shape, std::move(item));
+  }
+  const auto encoder = std::make_shared<ListEncoder>(
+      representation.shape == Shape::kMetadata ? KindOf<meta::v1::PartialObjectMetadata>()
+                                               : exchange.endpoint->route.wire_kind(),
+      representation.format, list.metadata, std::move(list.items));
+  // A dialect's head takes the place of the encoder's.
+  return [encoder, head = ListHead(exchange, list.metadata)](std::string& out) mutable {
+    const std::size_t start = out.size();
+    absl::StatusOr<bool> more = encoder->Next(out, start + kPieceSize);
+    if (more.ok() && !head.empty()) {
+      out.replace(start, out.find(R"("items":[)", start) - start, std::exchange(head, {}));
+    }
+    return more;
+  };
+}
+
+absl::StatusOr<ListPieces> TablePieces(const Exchange& exchange, rest::ListResult list) {
+  KEELSON_ASSIGN_OR_RETURN(TableWriter writer, TableWriter::Create(exchange));
+  const auto encoder = std::make_shared<TableEncoder>(
+      std::move(writer), exchange.representation.format, std::move(list));
+  return [encoder](std::string& out) { return encoder->Next(out, out.size() + kPieceSize); };
+}
+
 class ListStream final : public http::Stream {
  public:
-  ListStream(const Exchange& exchange, rest::ListResult list)
-      : endpoint_(exchange.endpoint),
-        logger_(exchange.options.logger),
-        head_(ListHead(exchange, list.metadata)),
-        encoder_(exchange.representation.shape == Shape::kMetadata
-                     ? KindOf<meta::v1::PartialObjectMetadata>()
-                     : endpoint_->route.wire_kind(),
-                 exchange.representation.format, list.metadata, std::move(list.items)) {
+  ListStream(const Exchange& exchange, ListPieces pieces)
+      : endpoint_(exchange.endpoint), logger_(exchange.options.logger), pieces_(std::move(pieces)) {
     if (exchange.representation.pretty) indenter_.emplace();
   }
 
   // Returns whether more follows.
   absl::StatusOr<bool> AppendPiece(std::string& out) {
-    if (!indenter_) return AppendCompact(out);
+    if (!indenter_) return pieces_(out);
     std::string compact;
-    absl::StatusOr<bool> more = AppendCompact(compact);
+    absl::StatusOr<bool> more = pieces_(compact);
     indenter_->Append(compact, out);
     return more;
   }
@@ -89,19 +114,9 @@ class ListStream final : public http::Stream {
   }
 
  private:
-  absl::StatusOr<bool> AppendCompact(std::string& out) {
-    const std::size_t start = out.size();
-    absl::StatusOr<bool> more = encoder_.Next(out, start + kPieceSize);
-    if (more.ok() && !head_.empty()) {
-      out.replace(start, out.find(R"("items":[)", start) - start, std::exchange(head_, {}));
-    }
-    return more;
-  }
-
   const std::shared_ptr<const Endpoint> endpoint_;
   const Logger logger_;
-  std::string head_;  // A dialect's, until it has taken the place of the encoder's.
-  ListEncoder encoder_;
+  const ListPieces pieces_;
   std::optional<JsonIndenter> indenter_;
 };
 
@@ -132,16 +147,11 @@ absl::StatusOr<http::Response> ObjectReply(const Exchange& exchange, int status,
 
 absl::StatusOr<http::Response> ListReply(const Exchange& exchange, rest::ListResult list) {
   const Representation& representation = exchange.representation;
-  if (representation.shape == Shape::kTable) {
-    KEELSON_ASSIGN_OR_RETURN(TableWriter table, TableWriter::Create(exchange));
-    KEELSON_ASSIGN_OR_RETURN(const std::string json, table.Write(list.metadata, list.items));
-    return JsonReply(representation, json);
-  }
-  for (SharedObject& item : list.items) {
-    item = Present(*exchange.endpoint, representation.shape, std::move(item));
-  }
+  KEELSON_ASSIGN_OR_RETURN(ListPieces pieces, representation.shape == Shape::kTable
+                                                  ? TablePieces(exchange, std::move(list))
+                                                  : ItemPieces(exchange, std::move(list)));
   http::Response response = EmptyReply(representation.format);
-  auto stream = std::make_unique<ListStream>(exchange, std::move(list));
+  auto stream = std::make_unique<ListStream>(exchange, std::move(pieces));
   KEELSON_ASSIGN_OR_RETURN(const bool more, stream->AppendPiece(response.body));
   if (more) response.stream = std::move(stream);
   return response;

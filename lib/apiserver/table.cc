@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
 
@@ -59,16 +60,9 @@ absl::StatusOr<std::string> TableWriter::Write(const SharedObject& item) {
   return out;
 }
 
-absl::StatusOr<std::string> TableWriter::Write(const meta::v1::ListMeta& metadata,
-                                               std::span<const SharedObject> items) {
-  std::string out = Head(metadata);
-  for (const SharedObject& item : items) {
-    if (&item != items.data()) out += ',';
-    KEELSON_ASSIGN_OR_RETURN(const auto object, item.object());
-    KEELSON_RETURN_IF_ERROR(AppendRow(item, *object, out));
-  }
-  out += "]}";
-  return out;
+absl::Status TableWriter::AppendRow(const SharedObject& item, std::string& out) const {
+  KEELSON_ASSIGN_OR_RETURN(const auto object, item.object());
+  return AppendRow(item, *object, out);
 }
 
 std::string TableWriter::Head(const meta::v1::ListMeta& metadata) {
@@ -103,6 +97,43 @@ absl::Status TableWriter::AppendRow(const SharedObject& item, const Object& obje
     out += "null";
   }
   out += '}';
+  return absl::OkStatus();
+}
+
+TableEncoder::TableEncoder(TableWriter writer, Format format, rest::ListResult list)
+    : writer_(std::move(writer)), format_(format), list_(std::move(list)) {}
+
+absl::StatusOr<bool> TableEncoder::Next(std::string& out, std::size_t size) {
+  if (next_ == 0) KEELSON_RETURN_IF_ERROR(AppendHead(out));
+  while (next_ < list_.items.size()) {
+    KEELSON_RETURN_IF_ERROR(AppendNextRow(out));
+    if (++next_ < list_.items.size() && out.size() >= size) return true;
+  }
+  if (format_ == Format::kJson) out += "]}\n";
+  return false;
+}
+
+absl::Status TableEncoder::AppendHead(std::string& out) {
+  const std::string head = writer_.Head(list_.metadata);
+  if (format_ == Format::kJson) {
+    out += head;
+    return absl::OkStatus();
+  }
+  KEELSON_ASSIGN_OR_RETURN(Value table, ParseJson(Cat(head, "]}")));
+  table.mutable_map().Erase("rows");
+  Append(out, ToYaml(table), list_.items.empty() ? "rows: []\n" : "rows:\n");
+  return absl::OkStatus();
+}
+
+absl::Status TableEncoder::AppendNextRow(std::string& out) {
+  if (format_ == Format::kJson) {
+    if (next_ > 0) out += ',';
+    return writer_.AppendRow(list_.items[next_], out);
+  }
+  std::string row = "[";
+  KEELSON_RETURN_IF_ERROR(writer_.AppendRow(list_.items[next_], row));
+  KEELSON_ASSIGN_OR_RETURN(const Value rows, ParseJson(row += ']'));
+  out += ToYaml(rows);
   return absl::OkStatus();
 }
 

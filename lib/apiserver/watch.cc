@@ -12,6 +12,7 @@
 #include "apiserver/failure.h"
 #include "apiserver/options.h"
 #include "apiserver/reply.h"
+#include "apiserver/request_metrics.h"
 #include "apiserver/table.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
@@ -103,6 +104,7 @@ class WatchStream final : public http::Stream {
               Logger logger)
       : writer_(std::move(writer)),
         watch_(std::move(watch)),
+        events_sent_(writer_.endpoint().metrics->watch_events()),
         logger_(std::move(logger)),
         schedule_(schedule),
         next_bookmark_(schedule.bookmark_interval) {}
@@ -130,9 +132,11 @@ class WatchStream final : public http::Stream {
     if (wake_) watch_->Start(std::exchange(wake_, nullptr));
     if (batch_.events.empty()) KEELSON_RETURN_IF_ERROR(TakeBatch(ctx));
     const std::size_t full = out.size() + (writer_.websocket() ? 1 : kPieceSize);
+    const std::size_t first = written_;
     while (written_ < batch_.events.size() && out.size() < full) {
       KEELSON_RETURN_IF_ERROR(writer_.Write(std::move(batch_.events[written_++]), out));
     }
+    events_sent_.Add(static_cast<double>(written_ - first));
     if (written_ < batch_.events.size()) {
       // The reads that write the rest may use up a wake, so look again after them.
       batch_.more = true;
@@ -160,6 +164,7 @@ class WatchStream final : public http::Stream {
 
   EventWriter writer_;  // Keeps the service alive, so it must outlive `watch_`.
   const std::unique_ptr<rest::Watch> watch_;
+  Counter& events_sent_;
   const Logger logger_;
   const WatchSchedule schedule_;
   const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

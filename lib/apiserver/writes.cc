@@ -124,8 +124,7 @@ absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteO
 
 absl::StatusOr<http::Response> ServeCreate(const Exchange& exchange) {
   const Endpoint& endpoint = *exchange.endpoint;
-  KEELSON_ASSIGN_OR_RETURN(const Format format,
-                           BodyFormat(exchange.request.headers, endpoint.has_protobuf));
+  KEELSON_ASSIGN_OR_RETURN(const Format format, CheckedBodyFormat(exchange, endpoint.has_protobuf));
   KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
                            ReadWriteOptions(exchange.info.query, "CreateOptions"));
   KEELSON_ASSIGN_OR_RETURN(Object object,
@@ -141,7 +140,7 @@ absl::StatusOr<http::Response> ServeCreate(const Exchange& exchange) {
 
 absl::StatusOr<http::Response> ServeUpdate(const Exchange& exchange) {
   KEELSON_ASSIGN_OR_RETURN(const Format format,
-                           BodyFormat(exchange.request.headers, exchange.endpoint->has_protobuf));
+                           CheckedBodyFormat(exchange, exchange.endpoint->has_protobuf));
   KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
                            ReadWriteOptions(exchange.info.query, "UpdateOptions"));
   const Endpoint& reader = BodyEndpoint(exchange, format);

@@ -52,7 +52,12 @@ Logger Logger::ToStderr(LogLevel threshold) { return Logger(WriteToStderr, thres
 
 void Logger::Log(LogLevel level, std::string_view message,
                  std::initializer_list<LogField> fields) const {
-  if (Enabled(level)) (*sink_)({level, message, {fields.begin(), fields.size()}});
+  if (!Enabled(level)) return;
+  // Records are written from destructors, from catch blocks and on the library's own threads.
+  try {
+    (*sink_)({level, message, {fields.begin(), fields.size()}});
+  } catch (...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to report it.
+  }
 }
 
 }  // namespace keelson

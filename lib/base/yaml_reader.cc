@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <optional>
 #include <utility>
 
@@ -8,6 +9,7 @@
 #include "base/members.h"
 #include "base/strings.h"
 #include "base/utf8.h"
+#include "base/value_count.h"
 #include "base/yaml_scalar.h"
 #include "base/yaml_syntax.h"
 #include "keelson/base/status_macros.h"
@@ -167,10 +169,11 @@ class YamlComposer {
   std::size_t copied_size_ = 0;
 };
 
-absl::StatusOr<std::vector<Value>> ComposeYaml(std::string_view text, const ParseOptions& options) {
+absl::StatusOr<std::vector<Value>> ComposeYaml(std::string_view text, const ParseOptions& options,
+                                               std::size_t max_nodes = SIZE_MAX) {
   std::vector<Value> documents;
   YamlComposer composer(options);
-  KEELSON_RETURN_IF_ERROR(ReadYamlSyntax(text, [&](std::span<const YamlNode> nodes) {
+  KEELSON_RETURN_IF_ERROR(ReadYamlSyntax(text, max_nodes, [&](std::span<const YamlNode> nodes) {
     KEELSON_ASSIGN_OR_RETURN(Value document, composer.ComposeDocument(nodes));
     if (!document.is_null()) documents.push_back(std::move(document));
     return absl::OkStatus();
@@ -226,17 +229,35 @@ absl::StatusOr<std::vector<Value>> ParseUtf8Documents(std::string_view text,
   return yaml;
 }
 
+// `text` as UTF-8 with no byte order mark. It may be kept in `storage`.
+absl::StatusOr<std::string_view> BareUtf8(std::string_view text, std::string& storage) {
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
+    KEELSON_ASSIGN_OR_RETURN(storage, Utf16ToUtf8(text.substr(2), text.starts_with('\xFE')));
+    return storage;
+  }
+  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
 }  // namespace
 
 absl::StatusOr<std::vector<Value>> ParseYamlDocuments(std::string_view text,
                                                       const ParseOptions& options) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    KEELSON_ASSIGN_OR_RETURN(const std::string utf8,
-                             Utf16ToUtf8(text.substr(2), text.starts_with('\xFE')));
-    return ParseUtf8Documents(utf8, options);
-  }
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  std::string storage;
+  KEELSON_ASSIGN_OR_RETURN(text, BareUtf8(text, storage));
   return ParseUtf8Documents(text, options);
+}
+
+std::size_t CountYamlValues(std::string_view text, std::size_t most) {
+  std::string storage;
+  text = BareUtf8(text, storage).value_or("");
+  // The text is tried as JSON first, and that reader takes some that libyaml does not.
+  if (const std::size_t count = CountJsonValues(text, most); count > most) return count;
+  // Each value is a node, and so is its key.
+  const absl::StatusOr<std::vector<Value>> documents = ComposeYaml(text, {}, 2 * most);
+  if (!documents.ok()) return absl::IsResourceExhausted(documents.status()) ? most + 1 : 0;
+  std::size_t count = 0;
+  for (const Value& document : *documents) count += CountValues(document);
+  return count;
 }
 
 absl::StatusOr<Value> ParseYaml(std::string_view text, const ParseOptions& options) {

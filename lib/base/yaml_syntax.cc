@@ -43,7 +43,8 @@ absl::Status CheckTagDirectives(std::string_view text) {
 
 class YamlSyntaxReader {
  public:
-  explicit YamlSyntaxReader(std::string_view text) : text_(text) {
+  YamlSyntaxReader(std::string_view text, std::size_t max_nodes)
+      : text_(text), nodes_left_(max_nodes) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()),
                                  text.size());
@@ -100,6 +101,7 @@ class YamlSyntaxReader {
     if (YamlText(tag).size() > kMaxTagSize) {
       return YamlError(line(), Cat("a tag is longer than ", kMaxTagSize, " bytes"));
     }
+    if (nodes_left_-- == 0) return absl::ResourceExhaustedError("too many nodes");
     if (anchor != nullptr) anchors_[std::string(YamlText(anchor))] = nodes_.size();
     open_.push_back(nodes_.size());
     nodes_.push_back({.type = type, .line = line(), .tag = std::string(YamlText(tag))});
@@ -147,6 +149,7 @@ class YamlSyntaxReader {
   }
 
   std::string_view text_;
+  std::size_t nodes_left_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
   std::vector<YamlNode> nodes_;
@@ -156,11 +159,11 @@ class YamlSyntaxReader {
 
 }  // namespace
 
-absl::Status ReadYamlSyntax(std::string_view text,
+absl::Status ReadYamlSyntax(std::string_view text, std::size_t max_nodes,
                             const std::function<absl::Status(std::span<const YamlNode>)>& visit) {
   if (text.empty()) return absl::OkStatus();  // libyaml asserts on a null pointer.
   KEELSON_RETURN_IF_ERROR(CheckTagDirectives(text));
-  return YamlSyntaxReader(text).Read(visit);
+  return YamlSyntaxReader(text, max_nodes).Read(visit);
 }
 
 absl::Status YamlError(std::size_t line, std::string_view why) {

@@ -28,7 +28,9 @@ struct YamlNode {
 };
 
 // Reads UTF-8 and passes each document to `visit`, up to the first error from either.
-absl::Status ReadYamlSyntax(std::string_view text,
+//
+// ResourceExhausted: the documents have over `max_nodes` together.
+absl::Status ReadYamlSyntax(std::string_view text, std::size_t max_nodes,
                             const std::function<absl::Status(std::span<const YamlNode>)>& visit);
 
 // InvalidArgument.

@@ -3,10 +3,12 @@
 
 #include <utility>
 
+#include "base/status_code.h"
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "runtime/body_limits.h"
 #include "runtime/envelope.h"
 #include "runtime/plan.h"
 #include "runtime/protobuf_format.h"
@@ -20,6 +22,16 @@ using runtime::FieldPlan;
 
 Format FormatOfReply(std::string_view body) {
   return body.starts_with(runtime::kProtobufMagic) ? Format::kProtobuf : Format::kJson;
+}
+
+absl::Status AsOversized(const absl::Status& verdict) {
+  return verdict.ok() ? verdict : OversizedReply(ToStd(verdict.message()));
+}
+
+absl::Status CheckReplyObject(std::string_view body, const Kind& kind, std::size_t max_bytes) {
+  const runtime::BodyLimits limits(max_bytes);
+  KEELSON_RETURN_IF_ERROR(AsOversized(limits.CheckValues(body, FormatOfReply(body))));
+  return AsOversized(limits.CheckItems(body, FormatOfReply(body), kind));
 }
 
 // Every list message has these two fields, so no list type is needed.
@@ -129,26 +141,38 @@ void DropUnset(const Message& message, Value& json) {
 }  // namespace
 
 absl::Status UnreadableReply(const absl::Status& cause) {
+  if (absl::IsResourceExhausted(cause)) return OversizedReply(ToStd(cause.message()));
   return absl::InternalError(Cat("the server's reply cannot be read: ", cause.message()));
+}
+
+absl::Status OversizedReply(std::string_view why) {
+  return WithCode(MakeError(Reason::kInternalError, Cat("the server's reply is too large: ", why)),
+                  absl::StatusCode::kResourceExhausted);
 }
 
 std::optional<meta::v1::Status> ReadStatus(std::string_view body, const ClientDialect& dialect) {
   const Format format = FormatOfReply(body);
+  const runtime::BodyLimits limits(0);  // The least, whatever the client's: no Status is large.
+  if (!limits.CheckValues(body, format).ok()) return std::nullopt;
   const absl::StatusOr<GroupVersionKind> claimed = PeekKind(body, format);
   if (!claimed.ok() || claimed->kind != "Status" || !claimed->group.empty()) return std::nullopt;
+  if (!limits.CheckItems(body, format, KindOf<meta::v1::Status>()).ok()) return std::nullopt;
   absl::StatusOr<Object> status = DecodeStatus(body, format, dialect);
   if (!status.ok()) return std::nullopt;
   return std::move(status->As<meta::v1::Status>());
 }
 
-absl::StatusOr<Value> ReadValue(std::string_view body) {
+absl::StatusOr<Value> ReadValue(std::string_view body, std::size_t max_bytes) {
+  KEELSON_RETURN_IF_ERROR(
+      AsOversized(runtime::BodyLimits(max_bytes).CheckValues(body, Format::kJson)));
   absl::StatusOr<Value> value = ParseJson(body);
   if (!value.ok()) return UnreadableReply(value.status());
   return value;
 }
 
 absl::StatusOr<Object> ReadObject(std::string_view body, const Kind& kind,
-                                  const ClientDialect& dialect) {
+                                  const ClientDialect& dialect, std::size_t max_bytes) {
+  KEELSON_RETURN_IF_ERROR(CheckReplyObject(body, kind, max_bytes));
   if (const std::optional<meta::v1::Status> status = ReadStatus(body, dialect)) {
     KEELSON_RETURN_IF_ERROR(FromApiStatus(*status));
     return UnreadableReply(BadRequestError(Cat("it is a Status, not a ", kind.gvk.kind)));
@@ -159,7 +183,10 @@ absl::StatusOr<Object> ReadObject(std::string_view body, const Kind& kind,
 }
 
 absl::StatusOr<ObjectList<Object>> ReadList(std::string_view body, const Kind& kind,
-                                            const ClientDialect& dialect) {
+                                            const ClientDialect& dialect, std::size_t max_bytes) {
+  const runtime::BodyLimits limits(max_bytes);
+  KEELSON_RETURN_IF_ERROR(AsOversized(limits.CheckValues(body, FormatOfReply(body))));
+  KEELSON_RETURN_IF_ERROR(AsOversized(limits.CheckListItems(body, FormatOfReply(body), kind)));
   absl::StatusOr<ObjectList<Object>> list = FormatOfReply(body) == Format::kProtobuf
                                                 ? ReadProtobufList(body, kind)
                                                 : ReadJsonList(body, kind, dialect);

@@ -20,9 +20,10 @@ constexpr std::string_view kAcceptAggregated =
 
 using DiscoveredResources = std::vector<DiscoveredResource>;
 
-absl::StatusOr<Value> FetchDocument(const Context& ctx, const RequestBuilder& request) {
+absl::StatusOr<Value> FetchDocument(const Context& ctx, const Client& client,
+                                    const RequestBuilder& request) {
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  return client_internal::ReadValue(reply.body);
+  return client_internal::ReadValue(reply.body, client.options().max_response_bytes);
 }
 
 std::vector<std::string> StringsIn(const Value& array) {
@@ -99,7 +100,7 @@ std::vector<GroupVersion> PlainVersions(const Value& root) {
 absl::Status DiscoverUnder(const Context& ctx, const Client& client, std::string_view path,
                            DiscoveredResources& found) {
   const absl::StatusOr<Value> root = FetchDocument(
-      ctx, RequestBuilder(client, "GET").AbsPath(path).Header("Accept", kAcceptAggregated));
+      ctx, client, RequestBuilder(client, "GET").AbsPath(path).Header("Accept", kAcceptAggregated));
   // A server of one's own may have no core group, or nothing else.
   if (!root.ok()) return absl::IsNotFound(root.status()) ? absl::OkStatus() : root.status();
   for (const Value& group : (*root)["items"].as_array()) {
@@ -109,7 +110,7 @@ absl::Status DiscoverUnder(const Context& ctx, const Client& client, std::string
   }
   for (const GroupVersion& version : PlainVersions(*root)) {
     const absl::StatusOr<Value> list =
-        FetchDocument(ctx, RequestBuilder(client, "GET", version).MaxRetries(1));
+        FetchDocument(ctx, client, RequestBuilder(client, "GET", version).MaxRetries(1));
     KEELSON_RETURN_IF_ERROR(ctx.status());
     if (list.ok()) {
       AddPlainVersion(version, (*list)["resources"].as_array(), found);

@@ -64,11 +64,20 @@ std::vector<std::string> WarningTexts(std::string_view header) {
   return texts;
 }
 
+// The request has had its effect by now, and its caller must still learn of that.
+void PassWarning(const std::string& text, const ClientOptions& options) {
+  try {
+    options.on_warning(text);
+  } catch (...) {
+    options.logger.Log(LogLevel::kError, "on_warning threw an exception", {{"warning", text}});
+  }
+}
+
 void ReportWarnings(const http::Headers& headers, const ClientOptions& options) {
   for (const std::string_view header : headers.GetAll("Warning")) {
     for (const std::string& text : WarningTexts(header)) {
       if (options.on_warning) {
-        options.on_warning(text);
+        PassWarning(text, options);
       } else {
         options.logger.Log(LogLevel::kWarning, "the server warns", {{"warning", text}});
       }

@@ -10,6 +10,7 @@
 #include "client/dialect.h"
 #include "client/exchange.h"
 #include "client/object_watch.h"
+#include "client/page_trail.h"
 #include "keelson/api/scheme.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
@@ -96,21 +97,50 @@ absl::Status KeepIdentity(const Object& current, const ClientDialect& dialect, O
           Quote(read.key.name)));
 }
 
+std::size_t MaxBytesFor(const ObjectApi& api) { return api.client().options().max_response_bytes; }
+
+absl::StatusOr<Object> ObjectIn(const ApiReply& reply, const ObjectApi& api) {
+  return client_internal::ReadObject(reply.body, api.kind(), DialectFor(api), MaxBytesFor(api));
+}
+
 absl::StatusOr<Object> FetchObject(const Context& ctx, const RequestBuilder& request,
                                    const ObjectApi& api) {
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  return client_internal::ReadObject(reply.body, api.kind(), DialectFor(api));
+  return ObjectIn(reply, api);
 }
 
-absl::StatusOr<ObjectList<Object>> ListAllPages(const Context& ctx, const ObjectApi& api,
-                                                ListOptions options) {
-  KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> list, api.ListPage(ctx, options));
+// `bytes` counts the pages of one list.
+absl::StatusOr<ObjectList<Object>> FetchPage(const Context& ctx, RequestBuilder request,
+                                             const ObjectApi& api, const ListOptions& options,
+                                             std::size_t& bytes) {
+  request.Labels(options.labels).Fields(options.fields);
+  if (options.page_size > 0) request.Param("limit", Cat(options.page_size));
+  if (!options.continue_token.empty()) {
+    request.Param("continue", options.continue_token);
+  } else if (!options.resource_version.empty()) {
+    // With a limit and no rule, a version would mean that very one.
+    request.Param("resourceVersion", options.resource_version)
+        .Param("resourceVersionMatch", "NotOlderThan");
+  }
+  KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
+  bytes += reply.body.size();
+  if (bytes > MaxBytesFor(api)) {
+    return client_internal::OversizedReply(
+        Cat("the pages of the list are together longer than the limit of ", MaxBytesFor(api),
+            " bytes"));
+  }
+  return client_internal::ReadList(reply.body, api.kind(), DialectFor(api), MaxBytesFor(api));
+}
+
+absl::StatusOr<ObjectList<Object>> ListAllPages(const Context& ctx, const RequestBuilder& request,
+                                                const ObjectApi& api, ListOptions options) {
+  client_internal::PageTrail trail;
+  std::size_t bytes = 0;
+  KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> list, FetchPage(ctx, request, api, options, bytes));
   while (!list.continue_token.empty()) {
-    if (list.continue_token == options.continue_token) {
-      return absl::InternalError("the server gave the same page of a list twice");
-    }
+    KEELSON_RETURN_IF_ERROR(trail.Follow(list.continue_token));
     options.continue_token = std::move(list.continue_token);
-    KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> page, api.ListPage(ctx, options));
+    KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> page, FetchPage(ctx, request, api, options, bytes));
     std::ranges::move(page.items, std::back_inserter(list.items));
     list.continue_token = std::move(page.continue_token);
   }
@@ -137,31 +167,22 @@ absl::StatusOr<Object> ObjectApi::Get(const Context& ctx, std::string_view name)
 
 absl::StatusOr<ObjectList<Object>> ObjectApi::List(const Context& ctx,
                                                    const ListOptions& options) const {
-  absl::StatusOr<ObjectList<Object>> list = ListAllPages(ctx, *this, options);
+  const RequestBuilder request = Collection("GET");
+  absl::StatusOr<ObjectList<Object>> list = ListAllPages(ctx, request, *this, options);
   if (!IsExpired(list.status()) || !options.continue_token.empty()) return list;
   ListOptions again = options;
   again.resource_version.clear();
-  list = ListAllPages(ctx, *this, again);
+  list = ListAllPages(ctx, request, *this, again);
   if (!IsExpired(list.status())) return list;
   // History is going faster than pages come, and a single request cannot expire.
   again.page_size = 0;
-  return ListAllPages(ctx, *this, again);
+  return ListAllPages(ctx, request, *this, again);
 }
 
 absl::StatusOr<ObjectList<Object>> ObjectApi::ListPage(const Context& ctx,
                                                        const ListOptions& options) const {
-  RequestBuilder request = Collection("GET");
-  request.Labels(options.labels).Fields(options.fields);
-  if (options.page_size > 0) request.Param("limit", Cat(options.page_size));
-  if (!options.continue_token.empty()) {
-    request.Param("continue", options.continue_token);
-  } else if (!options.resource_version.empty()) {
-    // With a limit and no rule, a version would mean that very one.
-    request.Param("resourceVersion", options.resource_version)
-        .Param("resourceVersionMatch", "NotOlderThan");
-  }
-  KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  return client_internal::ReadList(reply.body, *kind_, DialectFor(*this));
+  std::size_t bytes = 0;
+  return FetchPage(ctx, Collection("GET"), *this, options, bytes);
 }
 
 absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
@@ -180,13 +201,13 @@ absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
   KEELSON_ASSIGN_OR_RETURN(std::unique_ptr<http::Reply> reply, request.Open(ctx));
   const bool protobuf =
       reply->headers().Get("Content-Type").starts_with(MediaType(Format::kProtobuf));
-  return ObjectWatch(std::make_unique<ObjectWatch::State>(
-      ObjectWatch::State{.kind = kind_,
-                         .dialect = DialectFor(*this),
-                         .reply = std::move(reply),
-                         .decoder = EventDecoder(protobuf ? Format::kProtobuf : Format::kJson,
-                                                 client_.options().max_response_bytes),
-                         .overdue = Context().WithTimeout(patience).deadline()}));
+  return ObjectWatch(std::make_unique<ObjectWatch::State>(ObjectWatch::State{
+      .kind = kind_,
+      .dialect = DialectFor(*this),
+      .max_bytes = MaxBytesFor(*this),
+      .reply = std::move(reply),
+      .decoder = EventDecoder(protobuf ? Format::kProtobuf : Format::kJson, MaxBytesFor(*this)),
+      .overdue = Context().WithTimeout(patience).deadline()}));
 }
 
 absl::StatusOr<Object> ObjectApi::Create(const Context& ctx, const Object& object,
@@ -201,7 +222,7 @@ absl::StatusOr<Object> ObjectApi::Create(const Context& ctx, const Object& objec
     KEELSON_RETURN_IF_ERROR(FromApiStatus(*status));
     return object;
   }
-  return client_internal::ReadObject(reply.body, *kind_, DialectFor(*this));
+  return ObjectIn(reply, *this);
 }
 
 absl::StatusOr<Updated<Object>> ObjectApi::Update(const Context& ctx, const Object& object,
@@ -212,8 +233,7 @@ absl::StatusOr<Updated<Object>> ObjectApi::Update(const Context& ctx, const Obje
   AddWriteOptions(request, client_, options);
   KEELSON_RETURN_IF_ERROR(SetBody(request, object));
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  KEELSON_ASSIGN_OR_RETURN(Object stored,
-                           client_internal::ReadObject(reply.body, *kind_, DialectFor(*this)));
+  KEELSON_ASSIGN_OR_RETURN(Object stored, ObjectIn(reply, *this));
   return Updated<Object>{std::move(stored), reply.status == 201};
 }
 
@@ -274,7 +294,8 @@ absl::Status ObjectApi::DeleteCollection(const Context& ctx, const ListOptions& 
 absl::StatusOr<std::int32_t> ObjectApi::GetScale(const Context& ctx, std::string_view name) const {
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply,
                            Item("GET", name, "scale").Header("Accept", "application/json").Do(ctx));
-  KEELSON_ASSIGN_OR_RETURN(const Value scale, client_internal::ReadValue(reply.body));
+  KEELSON_ASSIGN_OR_RETURN(const Value scale,
+                           client_internal::ReadValue(reply.body, MaxBytesFor(*this)));
   return static_cast<std::int32_t>(scale["spec"]["replicas"].as_int());
 }
 

@@ -41,8 +41,8 @@ absl::StatusOr<std::optional<WatchEvent<Object>>> ObjectWatch::State::Next(const
     if (!next.ok()) return client_internal::UnreadableReply(next.status());
     if (const std::optional<EventDecoder::Event>& event = *next) {
       if (event->type == EventType::kError) return ErrorInEvent(event->object, dialect);
-      KEELSON_ASSIGN_OR_RETURN(Object object,
-                               client_internal::ReadObject(event->object, *kind, dialect));
+      KEELSON_ASSIGN_OR_RETURN(
+          Object object, client_internal::ReadObject(event->object, *kind, dialect, max_bytes));
       return WatchEvent<Object>{event->type, std::move(object)};
     }
     if (!more) return std::nullopt;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,6 +17,7 @@ struct ObjectWatch::State {
 
   std::shared_ptr<const Kind> kind;
   ClientDialect dialect;
+  std::size_t max_bytes;
   std::unique_ptr<http::Reply> reply;  // Null once the watch has ended.
   EventDecoder decoder;
   // A server that has not ended the watch by then is taken to be gone.

@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "base/random.h"
 #include "base/strings.h"
+#include "client/page_trail.h"
 #include "controller/cache_state.h"
 #include "controller/guarded.h"
 #include "keelson/meta/errors.h"
@@ -39,7 +40,7 @@ const google::protobuf::Descriptor* DescriptorOf(const google::protobuf::Message
   return message == nullptr ? nullptr : message->GetDescriptor();
 }
 
-// One run of an informer.
+// One run of an informer. Its client's transport and dialects are a user's code, and may throw.
 class Reflector {
  public:
   Reflector(const ObjectApi& api, const InformerOptions& options, controller::CacheState& cache)
@@ -60,7 +61,7 @@ class Reflector {
     RetryPause pause;
     std::int64_t page_size = options_.page_size;
     while (!ctx.done()) {
-      absl::Status listed = List(ctx, page_size);
+      absl::Status listed = controller::Guarded([&] { return List(ctx, page_size); });
       if (listed.ok() || ctx.done()) break;
       const bool has_selector = !options_.labels.empty() || !options_.fields.empty();
       if (IsBadRequest(listed) && has_selector && version_.empty()) return listed;
@@ -76,6 +77,7 @@ class Reflector {
   absl::Status List(const Context& ctx, std::int64_t page_size) {
     ListOptions request{
         .labels = options_.labels, .fields = options_.fields, .page_size = page_size};
+    client_internal::PageTrail trail;
     cache_.BeginList();
     while (true) {
       KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> page, api_.ListPage(ctx, request));
@@ -88,6 +90,7 @@ class Reflector {
         Reach(std::move(page.resource_version));
         return absl::OkStatus();
       }
+      KEELSON_RETURN_IF_ERROR(trail.Follow(page.continue_token));
       request.continue_token = std::move(page.continue_token);
     }
   }
@@ -97,7 +100,7 @@ class Reflector {
       const std::string from = version_;
       const absl::Duration timeout = Jittered(options_.watch_timeout);
       const auto start = std::chrono::steady_clock::now();
-      const absl::Status ended = Watch(ctx, timeout);
+      const absl::Status ended = controller::Guarded([&] { return Watch(ctx, timeout); });
       const absl::Duration lasted = absl::FromChrono(std::chrono::steady_clock::now() - start);
       if (ctx.done()) return;
       if (!ended.ok()) Report("a watch failed", ended);
@@ -114,9 +117,13 @@ class Reflector {
   // A server that has lost its data accepts a watch from a version in its future, and then says
   // nothing. The signs of one are that it is away, or that its newest version is older than ours.
   bool MayHaveRestarted(const Context& ctx) const {
-    const auto page = api_.ListPage(ctx.WithTimeout(absl::Seconds(2)),
-                                    {.fields = options_.fields, .page_size = 1});
-    if (!page.ok()) return !IsTooManyRequests(page.status());
+    absl::StatusOr<ObjectList<Object>> page;
+    const absl::Status asked = controller::Guarded([&] {
+      page = api_.ListPage(ctx.WithTimeout(absl::Seconds(2)),
+                           {.fields = options_.fields, .page_size = 1});
+      return page.status();
+    });
+    if (!asked.ok()) return !IsTooManyRequests(asked);
     std::uint64_t ours = 0;
     std::uint64_t theirs = 0;
     return absl::SimpleAtoi(version_, &ours) && absl::SimpleAtoi(page->resource_version, &theirs) &&

@@ -137,7 +137,8 @@ class Candidacy {
       return absl::AbortedError(Cat("lost the lease ", Quote(options_.name)));
     }
     // `ctx` may have ended, and a stop should not wait long for a server that is gone.
-    const absl::Status released = lease_.Release(Context().WithTimeout(absl::Seconds(1)));
+    const absl::Status released = controller::Guarded(
+        [&] { return lease_.Release(Context().WithTimeout(absl::Seconds(1))); });
     if (!released.ok()) Log(LogLevel::kWarning, "cannot release the lease", released);
     return result;
   }
@@ -189,7 +190,10 @@ class Candidacy {
 
   absl::StatusOr<bool> Attempt(const Context& ctx) {
     // Short enough that one dead connection leaves time to try another.
-    absl::StatusOr<bool> held = lease_.Hold(ctx.WithTimeout(options_.renew_deadline / 2));
+    const Context brief = ctx.WithTimeout(options_.renew_deadline / 2);
+    absl::StatusOr<bool> held;
+    const absl::Status thrown = controller::Guarded([&] { held = lease_.Hold(brief); });
+    if (!thrown.ok()) held = thrown;
     const bool outrun = IsConflict(held.status()) || IsAlreadyExists(held.status());
     if (!held.ok() && !outrun && !ctx.done()) {
       Log(LogLevel::kWarning, "cannot hold the lease", held.status());

@@ -2,6 +2,7 @@
 #include "controller/reconcile.h"
 
 #include "base/strings.h"
+#include "controller/guarded.h"
 
 namespace keelson {
 namespace {
@@ -50,7 +51,8 @@ void controller::Reconcile(const Context& ctx, const ClientOptions& client,
                          .workers = description.options.workers,
                          .backoff = description.options.backoff,
                          .clock = client.clock,
-                         .logger = client.logger});
+                         .logger = client.logger,
+                         .metrics = client.metrics});
   const auto add = [&](const ObjectKey& key) { queue.Add(ToQueueKey(description.kind, key)); };
   std::vector<Subscription> subscriptions;
   subscriptions.reserve(caches.size());
@@ -60,7 +62,10 @@ void controller::Reconcile(const Context& ctx, const ClientOptions& client,
     const ObjectController::Trigger* trigger = &description.triggers[i - 1];
     subscriptions.push_back(caches[i].Subscribe([&add, trigger](const CacheChange<Object>& change) {
       std::vector<ObjectKey> before;
-      if (change.before != nullptr) before = trigger->keys(*change.before);
+      // A hook that throws for the old state, as was logged then, must still see the new one.
+      if (change.before != nullptr) {
+        Guarded([&] { before = trigger->keys(*change.before); }).IgnoreError();
+      }
       for (const ObjectKey& key : before) add(key);
       if (change.after == nullptr) return;
       const std::vector<ObjectKey> after = trigger->keys(*change.after);

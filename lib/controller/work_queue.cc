@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <thread>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "controller/guarded.h"
+#include "controller/queue_metrics.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 
@@ -20,7 +22,14 @@ namespace keelson {
 
 class WorkQueue::State {
  public:
-  explicit State(WorkQueueOptions options) : options_(std::move(options)) {}
+  explicit State(WorkQueueOptions options) : options_(std::move(options)) {
+    if (options_.metrics != nullptr) metrics_.emplace(*options_.metrics, options_.name);
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() {
+    if (metrics_) metrics_->depth->Add(-static_cast<double>(ready_.size()));
+  }
 
   const WorkQueueOptions& options() const { return options_; }
 
@@ -67,12 +76,13 @@ class WorkQueue::State {
   void RunWorker(const Context& ctx, const Work& work) {
     std::unique_lock lock(mutex_);
     while (ctx.Wait(lock, has_ready_, [this] { return !ready_.empty(); }).ok() && !ctx.done()) {
-      const std::string key = std::move(ready_.front());
+      const auto [key, since] = std::move(ready_.front());
       ready_.pop_front();
+      if (metrics_) metrics_->depth->Add(-1);
       wanted_.erase(key);
       active_.insert(key);
       lock.unlock();
-      Process(ctx, work, key);
+      Process(ctx, work, key, since);
       lock.lock();
       active_.erase(key);
       if (wanted_.erase(key) > 0) Enqueue(key);
@@ -80,19 +90,34 @@ class WorkQueue::State {
   }
 
  private:
+  struct Ready {
+    std::string key;
+    absl::Time since;  // Set only for the metrics.
+  };
+
   void Enqueue(const std::string& key) {
     if (!wanted_.insert(key).second || active_.contains(key)) return;
-    ready_.push_back(key);
+    ready_.push_back({key});
+    if (metrics_) {
+      ready_.back().since = options_.clock->Now();
+      metrics_->depth->Add(1);
+      metrics_->adds->Add();
+    }
     has_ready_.notify_one();
   }
 
-  void Process(const Context& ctx, const Work& work, const std::string& key) {
+  void Process(const Context& ctx, const Work& work, const std::string& key, absl::Time since) {
     const absl::Time start = options_.clock->Now();
+    if (metrics_) metrics_->queue_duration->Observe(absl::ToDoubleSeconds(start - since));
     Next next = Next::OnChange();
     const absl::Status result = controller::Guarded([&]() -> absl::Status {
       KEELSON_ASSIGN_OR_RETURN(next, work(ctx, key));
       return absl::OkStatus();
     });
+    if (metrics_) {
+      metrics_->work_duration->Observe(absl::ToDoubleSeconds(options_.clock->Now() - start));
+      if (!result.ok()) metrics_->retries->Add();
+    }
     if (result.ok()) {
       ForgetFailures(key);
       return AddAt(key, start + next.delay());
@@ -119,11 +144,12 @@ class WorkQueue::State {
   }
 
   const WorkQueueOptions options_;
+  std::optional<controller::QueueMetrics> metrics_;
 
   std::mutex mutex_;
   std::condition_variable_any has_ready_;
   // `ready_` holds the keys that are wanted and not active.
-  std::deque<std::string> ready_;
+  std::deque<Ready> ready_;
   absl::flat_hash_set<std::string> wanted_;
   absl::flat_hash_set<std::string> active_;
   absl::flat_hash_map<std::string, absl::Duration> pauses_;

@@ -73,8 +73,10 @@ class EndpointsKeeper {
         caches_(caches),
         slice_limit_(options.max_endpoints_per_slice),
         events_(client, kEndpointsManager),
-        queue_(
-            {.name = "endpoints", .workers = options.workers, .logger = client.options().logger}),
+        queue_({.name = "endpoints",
+                .workers = options.workers,
+                .logger = client.options().logger,
+                .metrics = client.options().metrics}),
         slices_by_service_(caches.slices.AddIndex(ServiceOfSlice)),
         members_(caches.services, caches.pods, caches.nodes,
                  [this](const ObjectKey& key) { queue_.Add(key.ToString()); }) {}

@@ -39,7 +39,8 @@ GarbageCollector::GarbageCollector(const Client& client, int workers)
       queue_({.name = "garbage collector",
               .workers = workers,
               .backoff = {.first = absl::Milliseconds(50)},
-              .logger = client.options().logger},
+              .logger = client.options().logger,
+              .metrics = client.options().metrics},
              [this](const Context& ctx, const std::string& uid) {
                absl::StatusOr<Next> next = Process(ctx, uid);
                const std::lock_guard lock(mutex_);

@@ -70,7 +70,8 @@ class BalancerKeeper {
         queue_({.name = "load-balancers",
                 .workers = options.workers,
                 .backoff = options.backoff,
-                .logger = client.options().logger}) {}
+                .logger = client.options().logger,
+                .metrics = client.options().metrics}) {}
 
   void Run(const Context& ctx) {
     const Subscription to_nodes = nodes_.Subscribe([this](const CacheChange<Node>& change) {

@@ -139,7 +139,8 @@ NamespaceDeleter::NamespaceDeleter(const Client& client, int workers)
       queue_({.name = "namespace deletion",
               .workers = workers,
               .backoff = {.first = absl::Milliseconds(50), .max = kRecheckTime},
-              .logger = client.options().logger},
+              .logger = client.options().logger,
+              .metrics = client.options().metrics},
              [this](const Context& ctx, const std::string& name) { return Process(ctx, name); }) {}
 
 void NamespaceDeleter::Changed(const GroupKind& kind, const ObjectMeta& metadata) {

@@ -18,8 +18,10 @@ class Scheduler {
         name_(options.name),
         pods_(std::move(pods)),
         events_(client, options.name),
-        queue_(
-            {.name = "scheduler", .workers = options.workers, .logger = client.options().logger}) {}
+        queue_({.name = "scheduler",
+                .workers = options.workers,
+                .logger = client.options().logger,
+                .metrics = client.options().metrics}) {}
 
   void Run(const Context& ctx, const Cache<core::v1::Node>& nodes) {
     const Subscription to_nodes = nodes.Subscribe([this](const auto& change) {

@@ -26,7 +26,8 @@ absl::Status AddControllers(std::shared_ptr<LoadBalancerProvider> load_balancer,
                              // Warnings of deprecated kinds are for whoever uses them.
                              .on_warning = [](std::string_view) {},
                              .clock = stored.clock,
-                             .logger = stored.logger};
+                             .logger = stored.logger,
+                             .metrics = stored.metrics};
   assembly.background.push_back(
       {"controllers",
        [options, client, feed](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
@@ -40,8 +41,10 @@ absl::Status AddControllers(std::shared_ptr<LoadBalancerProvider> load_balancer,
 Extension AddNodes(node::AgentOptions agent) {
   return [options = std::move(agent)](Assembly& assembly) {
     const RegistryOptions& stored = assembly.registry.options();
-    const ClientOptions client{
-        .user_agent = "kubelet", .clock = stored.clock, .logger = stored.logger};
+    const ClientOptions client{.user_agent = "kubelet",
+                               .clock = stored.clock,
+                               .logger = stored.logger,
+                               .metrics = stored.metrics};
     assembly.background.push_back(
         {"nodes", [options, client](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
            const User user{.name = "system:node-agent", .groups = {std::string(kMastersGroup)}};

@@ -13,6 +13,7 @@
 #include "cpprest/adapt.h"
 #include "http/base_url.h"
 #include "http/escape.h"
+#include "http/message_parser.h"
 #include "http/tls_context.h"
 #include "keelson/base/status_macros.h"
 
@@ -209,13 +210,24 @@ web::web_proxy ProxyAt(const http::BaseUrl& url) {
   return proxy;
 }
 
+absl::Status CheckHeaderLimits(const http::Headers& headers, std::size_t max_bytes) {
+  std::size_t count = 0;
+  std::size_t bytes = 0;
+  for (const auto& [name, value] : headers) {
+    ++count;
+    bytes += name.size() + value.size() + std::string_view(": \r\n").size();
+  }
+  return http::CheckHeadSize(count, bytes, max_bytes);
+}
+
 class CpprestTransport final : public http::Transport {
  public:
   CpprestTransport(http::BaseUrl server, const http_client_config& config,
-                   absl::Duration connect_timeout)
+                   const http::SocketTransportOptions& options)
       : server_(std::move(server)),
         pooled_(OriginOf(server_), config),
-        connect_timeout_(connect_timeout) {}
+        connect_timeout_(options.connect_timeout),
+        max_header_bytes_(options.max_header_bytes) {}
 
   absl::StatusOr<std::unique_ptr<http::Reply>> Send(const Context& ctx,
                                                     http::Request request) override {
@@ -232,6 +244,10 @@ class CpprestTransport final : public http::Transport {
       return absl::UnknownError(Cat("cpprestsdk: ", error.what()));
     }
     absl::StatusOr<Exchange::Head> head = exchange->AwaitHead(ctx, connect_timeout_);
+    if (head.ok()) {
+      const absl::Status fits = CheckHeaderLimits(head->headers, max_header_bytes_);
+      if (!fits.ok()) head = fits;
+    }
     if (head.ok()) return std::make_unique<ExchangeReply>(exchange, *std::move(head));
     exchange->Abandon();
     return absl::Status(head.status().code(), Cat("no response from ", server_.address.ToString(),
@@ -259,6 +275,7 @@ class CpprestTransport final : public http::Transport {
   const http::BaseUrl server_;
   const http_client pooled_;
   const absl::Duration connect_timeout_;
+  const std::size_t max_header_bytes_;
 };
 
 }  // namespace
@@ -278,7 +295,7 @@ absl::StatusOr<std::shared_ptr<http::Transport>> MakeClientTransport(
                                http::BaseUrl::Parse(options.proxy_url, "the URL"));
       config.set_proxy(ProxyAt(proxy));
     }
-    return std::make_shared<CpprestTransport>(std::move(server), config, options.connect_timeout);
+    return std::make_shared<CpprestTransport>(std::move(server), config, options);
   } catch (const std::exception& error) {
     return absl::InvalidArgumentError(Cat("cpprestsdk: ", error.what()));
   }

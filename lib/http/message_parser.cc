@@ -9,6 +9,7 @@
 
 #include "base/strings.h"
 #include "http/syntax.h"
+#include "keelson/base/status_macros.h"
 
 namespace keelson::http {
 namespace {
@@ -51,14 +52,9 @@ class BeastParser final : public MessageParser, private beast::http::basic_parse
   using Text = beast::string_view;
 
   absl::Status Judge(const beast::error_code& error, std::size_t unparsed) const {
-    if (header_count_ > kMaxHeaderCount) {
-      return absl::ResourceExhaustedError(Cat("there are over ", kMaxHeaderCount, " headers"));
-    }
     // Past the head, what is left unparsed is a chunk's first line or the trailers.
-    if (std::max(head_bytes_, unparsed + (head_.complete ? 0 : head_bytes_)) > max_head_bytes_) {
-      return absl::ResourceExhaustedError(
-          Cat("the headers are longer than the limit of ", max_head_bytes_, " bytes"));
-    }
+    const std::size_t bytes = std::max(head_bytes_, unparsed + (head_.complete ? 0 : head_bytes_));
+    KEELSON_RETURN_IF_ERROR(CheckHeadSize(header_count_, bytes, max_head_bytes_));
     if (error && error != beast::http::error::need_more) {
       return absl::InvalidArgumentError(Cat("malformed HTTP: ", error.message()));
     }
@@ -131,6 +127,17 @@ std::unique_ptr<MessageParser> MessageParser::ForRequest(std::size_t max_head_by
 std::unique_ptr<MessageParser> MessageParser::ForResponse(std::size_t max_head_bytes,
                                                           bool bodiless) {
   return std::make_unique<BeastParser<false>>(max_head_bytes, bodiless);
+}
+
+absl::Status CheckHeadSize(std::size_t headers, std::size_t bytes, std::size_t max_bytes) {
+  if (headers > kMaxHeaderCount) {
+    return absl::ResourceExhaustedError(Cat("there are over ", kMaxHeaderCount, " headers"));
+  }
+  if (bytes > max_bytes) {
+    return absl::ResourceExhaustedError(
+        Cat("the headers are longer than the limit of ", max_bytes, " bytes"));
+  }
+  return absl::OkStatus();
 }
 
 std::string_view ReasonPhrase(int status) {

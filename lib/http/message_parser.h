@@ -47,6 +47,9 @@ class MessageParser {
   virtual bool ends_at_close() const = 0;
 };
 
+// ResourceExhausted: a head has too many headers, or too many bytes.
+absl::Status CheckHeadSize(std::size_t headers, std::size_t bytes, std::size_t max_bytes);
+
 // Such as "Not Found".
 std::string_view ReasonPhrase(int status);
 

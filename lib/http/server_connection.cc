@@ -40,7 +40,7 @@ void ServerConnection::Run() noexcept {
       if (Step() == kPause) return;
     }
     Yield();
-  } catch (...) {  // Memory ran out, or the logger threw.
+  } catch (...) {  // Memory ran out.
     Close();
   }
 }

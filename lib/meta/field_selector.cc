@@ -6,6 +6,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/selector.h"
+#include "meta/selector_limits.h"
 
 namespace keelson {
 namespace {
@@ -57,6 +58,7 @@ absl::StatusOr<FieldSelector> FieldSelector::Parse(std::string_view text) {
     if (term.empty()) continue;
     KEELSON_ASSIGN_OR_RETURN(Requirement requirement, ParseFieldTerm(term));
     if (requirement.field.empty() && requirement.value.empty()) continue;
+    if (requirements.size() == kMaxSelectorRequirements) return TooManyRequirementsError("field");
     requirements.push_back(std::move(requirement));
   }
   return FieldSelector(std::move(requirements));

@@ -11,6 +11,7 @@
 #include "keelson/meta/errors.h"
 #include "keelson/meta/selector.h"
 #include "keelson/meta/validation.h"
+#include "meta/selector_limits.h"
 
 namespace keelson {
 namespace {
@@ -26,6 +27,7 @@ class LabelSelectorParser {
     std::vector<LabelRequirement> requirements;
     if (token_.empty()) return requirements;
     do {
+      if (requirements.size() == kMaxSelectorRequirements) return TooManyRequirementsError("label");
       KEELSON_RETURN_IF_ERROR(ParseRequirement(requirements.emplace_back()));
     } while (Accept(","));
     if (!token_.empty()) return Unexpected("',' or the end");
@@ -111,6 +113,10 @@ class LabelSelectorParser {
   absl::Status ParseSet(std::vector<std::string>& values) {
     if (!Accept("(")) return Unexpected("'('");
     do {
+      if (++set_values_ > kMaxSelectorValues) {
+        return BadRequestError(
+            Cat("the label selector has more than ", kMaxSelectorValues, " values in its sets"));
+      }
       values.push_back(TakeWord());
     } while (Accept(","));
     return Accept(")") ? absl::OkStatus() : Unexpected("',' or ')'");
@@ -119,6 +125,7 @@ class LabelSelectorParser {
   std::string_view rest_;
   std::string_view token_;  // Empty at the end.
   bool is_word_ = false;
+  std::size_t set_values_ = 0;
 };
 
 void Canonicalize(std::vector<LabelRequirement>& requirements) {

@@ -60,7 +60,8 @@ class Agent {
 
   WorkQueue MakeQueue(std::string name, int workers, Backoff backoff) const {
     const ClientOptions& client = cluster_.client.options();
-    return WorkQueue({std::move(name), workers, backoff, client.clock, client.logger});
+    return WorkQueue(
+        {std::move(name), workers, backoff, client.clock, client.logger, client.metrics});
   }
 
   absl::Status EndAll(absl::Status status) {

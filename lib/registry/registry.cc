@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/registry/registry.h"
 
-#include <mutex>
 #include <utility>
-#include <vector>
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "registry/census.h"
 #include "registry/generic_store.h"
 #include "registry/pump.h"
 
@@ -29,16 +28,13 @@ absl::Status CheckStorable(const Kind& kind, const rest::Strategy& strategy) {
 
 struct Registry::State {
   ~State() {
-    for (const auto& cache : caches) {
-      if (const auto alive = cache.lock()) alive->Retire();
-    }
+    for (const auto& cache : census->Alive()) cache->Retire();
     pump->Stop();
   }
 
   RegistryOptions options;
   std::shared_ptr<registry::Pump> pump = std::make_shared<registry::Pump>();
-  std::mutex mutex;
-  std::vector<std::weak_ptr<registry::WatchCache>> caches;
+  std::shared_ptr<registry::Census> census = std::make_shared<registry::Census>();
 };
 
 absl::StatusOr<Registry> Registry::Create(RegistryOptions options) {
@@ -46,6 +42,14 @@ absl::StatusOr<Registry> Registry::Create(RegistryOptions options) {
     return absl::InvalidArgumentError("a registry needs a storage, a clock and a versioner");
   }
   auto state = std::make_unique<State>();
+  if (MetricRegistry* metrics = options.metrics.get()) {
+    metrics->BeforeScrape([metrics, weak_census = std::weak_ptr(state->census),
+                           weak_storage = std::weak_ptr(options.storage)](const Context& ctx) {
+      const auto census = weak_census.lock();
+      const auto storage = weak_storage.lock();
+      if (census != nullptr && storage != nullptr) census->CountObjects(ctx, *storage, *metrics);
+    });
+  }
   state->options = std::move(options);
   return Registry(std::move(state));
 }
@@ -63,9 +67,7 @@ absl::StatusOr<std::shared_ptr<Store>> Registry::MakeStore(Kind kind, rest::Stra
   auto cache = std::make_shared<registry::WatchCache>(
       std::make_shared<registry::StoredKind>(std::move(kind), std::move(strategy), options),
       options, state_->pump);
-  const std::lock_guard lock(state_->mutex);
-  std::erase_if(state_->caches, [](const auto& other) { return other.expired(); });
-  state_->caches.push_back(cache);
+  state_->census->Add(cache);
   return registry::MakeGenericStore({std::move(cache), options.clock, options.max_object_bytes});
 }
 

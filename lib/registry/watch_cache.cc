@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "registry/failures.h"
+#include "registry/metered_storage.h"
 #include "storage/change_log.h"
 #include "storage/keys.h"
 
@@ -37,10 +38,17 @@ WatchCache::Writing::~Writing() {
 WatchCache::WatchCache(std::shared_ptr<const StoredKind> stored, const RegistryOptions& options,
                        std::shared_ptr<Pump> pump)
     : stored_(std::move(stored)),
-      storage_(options.storage),
+      storage_(options.metrics == nullptr ? options.storage
+                                          : MakeMeteredStorage(options.storage, options.metrics,
+                                                               stored_->kind().group_resource())),
       pump_(std::move(pump)),
       limits_(options.watch_history),
       subscribers_(*stored_) {}
+
+std::size_t WatchCache::size() const {
+  const std::lock_guard lock(mutex_);
+  return entries_.size();
+}
 
 absl::Status WatchCache::Load(const Context& ctx) {
   return loaded_ ? absl::OkStatus() : Refresh(ctx).status();

@@ -61,6 +61,10 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
   const StoredKind& stored() const { return *stored_; }
   Storage& storage() const { return *storage_; }
 
+  bool loaded() const { return loaded_; }
+  // How many objects it holds.
+  std::size_t size() const;
+
   // Reads the objects, unless that has been done.
   absl::Status Load(const Context& ctx);
   // Brings in every change acknowledged before the call. Concurrent calls share a round trip.

@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "base/status_code.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
@@ -136,7 +137,9 @@ absl::StatusOr<std::optional<EventDecoder::Event>> EventDecoder::Next() {
   const std::string_view pending = std::string_view(buffer_).substr(start_);
   const std::size_t size = ScanFrame();
   if ((size == 0 ? pending.size() : size) > max_event_bytes_) {
-    return BadRequestError(Cat("a watch event is over the limit of ", max_event_bytes_, " bytes"));
+    return WithCode(
+        BadRequestError(Cat("a watch event is over the limit of ", max_event_bytes_, " bytes")),
+        absl::StatusCode::kResourceExhausted);
   }
   if (size == 0 || size > pending.size()) return std::nullopt;
   KEELSON_ASSIGN_OR_RETURN(Event event, ReadEvent(pending.substr(0, size), format_));

@@ -78,6 +78,9 @@ class JsonTranscoder final : public JsonHandler {
   // The path of the first field that came twice, or empty.
   const std::string& repeated_field() const { return repeated_field_; }
 
+  // The messages in lists and maps so far.
+  std::size_t items() const { return items_; }
+
   absl::Status Finish(Message& message) const {
     if (Parse(out_, message)) return absl::OkStatus();
     return BadRequestError(Cat("nested deeper than ", kMaxMessageDepth, " levels, or over 2 GiB"));
@@ -158,6 +161,7 @@ class JsonTranscoder final : public JsonHandler {
   absl::Status TakeInFrame(const JsonToken& token) {
     const Frame& frame = frames_.back();
     if (frame.message != nullptr) return TakeMember(frame.member, token);
+    if (frame.field->HasMessageItems()) ++items_;
     if (frame.field->shape == FieldPlan::Shape::kList) return TakeElement(*frame.field, token);
     Open(frame.field->number);
     AppendBytesField(out_, 1, frame.key);
@@ -277,6 +281,7 @@ class JsonTranscoder final : public JsonHandler {
   std::optional<JsonTextWriter> capture_;
   int capture_depth_ = 0;
   std::string skipped_;
+  std::size_t items_ = 0;
   bool has_duplicates_ = false;
   std::string repeated_field_;
   absl::Status error_;
@@ -306,6 +311,18 @@ absl::Status ValueToMessage(const Value& value, Message& message, DecodeReport* 
     return BadRequestError(Cat(transcoder.repeated_field(), ": given twice, in two spellings"));
   }
   return transcoder.Finish(message);
+}
+
+std::size_t CountItems(std::string_view text, const MessagePlan& plan) {
+  JsonTranscoder transcoder(plan, nullptr);
+  ReadJson(text, transcoder).IgnoreError();
+  return transcoder.items();
+}
+
+std::size_t CountItems(const Value& value, const MessagePlan& plan) {
+  JsonTranscoder transcoder(plan, nullptr);
+  ReplayValue(value, transcoder);
+  return transcoder.items();
 }
 
 }  // namespace keelson::runtime

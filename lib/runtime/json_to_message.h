@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstddef>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -15,5 +16,10 @@ namespace keelson::runtime {
 // BadRequest: malformed or mistyped; the message names the field or the line.
 absl::Status JsonToMessage(std::string_view text, Message& message, DecodeReport* report);
 absl::Status ValueToMessage(const Value& value, Message& message, DecodeReport* report);
+
+// How many messages the two above would make for the members of lists and maps, up to the first
+// fault. These make none.
+std::size_t CountItems(std::string_view text, const MessagePlan& plan);
+std::size_t CountItems(const Value& value, const MessagePlan& plan);
 
 }  // namespace keelson::runtime

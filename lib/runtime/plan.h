@@ -37,6 +37,11 @@ struct FieldPlan {
   }
   // The value of a map's entries.
   const FieldPlan& map_value() const;
+  // Whether it is a list or a map of messages.
+  bool HasMessageItems() const {
+    return shape == Shape::kMap ? map_value().message != nullptr
+                                : shape == Shape::kList && message != nullptr;
+  }
 
   const FieldDescriptor* descriptor = nullptr;
   // Of a map: its entry.

@@ -9,6 +9,7 @@
 
 #include "absl/strings/escaping.h"
 #include "base/files.h"
+#include "keelson/base/metrics.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
 #include "keelson/storage/memory.h"
@@ -191,11 +192,13 @@ absl::StatusOr<Server> Server::Create(ServerOptions options) {
   ApiServerOptions& api = options.api;
   if (api.clock == nullptr) return absl::InvalidArgumentError("a server needs a clock");
   if (options.storage == nullptr) options.storage = MakeMemoryStorage({.clock = api.clock});
+  if (api.metrics == nullptr) api.metrics = std::make_shared<MetricRegistry>();
   KEELSON_ASSIGN_OR_RETURN(api.scheme, ExtendScheme(api.scheme, options.resources));
   KEELSON_ASSIGN_OR_RETURN(Registry registry, Registry::Create({.storage = options.storage,
                                                                 .scheme = api.scheme,
                                                                 .clock = api.clock,
                                                                 .logger = api.logger,
+                                                                .metrics = api.metrics,
                                                                 .key_prefix = options.key_prefix}));
   std::unique_ptr<State> state(new State{.registry = std::move(registry), .logger = api.logger});
   KEELSON_RETURN_IF_ERROR(state->Assemble(std::move(options)));

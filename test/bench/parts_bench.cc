@@ -43,9 +43,8 @@ void MeasureCodecs(const Kind& kind, const Object& pod) {
                             std::pair("protobuf", Format::kProtobuf)}) {
     const Format format = named.second;
     Measure(std::string("encode/") + named.first, [=] { return Encode(pod, format).ok(); });
-    Measure(std::string("decode/") + named.first, [=, bytes = Encode(pod, format).value()] {
-      return Decode(bytes, format, kind).ok();
-    });
+    Measure(std::string("decode/") + named.first,
+            [=, bytes = Encode(pod, format).value()] { return Decode(bytes, format, kind).ok(); });
   }
 }
 
@@ -86,7 +85,7 @@ void MeasureWrites(const Kind& kind, const Object& pod) {
 absl::Status MeasureParts(const std::string& path) {
   std::ostringstream text;
   if (!(text << std::ifstream(path).rdbuf())) return absl::NotFoundError("cannot read " + path);
-  const Scheme scheme = BuiltinScheme();
+  const Scheme& scheme = BuiltinScheme();
   const Kind& kind = *scheme.Find({"", "v1", "Pod"});
   KEELSON_ASSIGN_OR_RETURN(Object pod, Decode(text.str(), Format::kJson, kind));
   scheme.Default(pod);

@@ -28,6 +28,7 @@ Json = dict[str, Any]
 PATIENCE = 90  # Seconds; only a failure waits this long.
 UNREACHABLE = (OSError, http.client.HTTPException)
 CONFIGMAPS = "/api/v1/namespaces/default/configmaps"
+PODS = "/api/v1/namespaces/default/pods"
 SERVICES = "/api/v1/namespaces/default/services"
 ADDRESSES = "/apis/networking.k8s.io/v1/ipaddresses"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from harness import (
     CRDS,
+    PODS,
     SERVICES,
     ApiServer,
     Cluster,
@@ -32,7 +33,6 @@ from harness import (
 )
 from samples import SAMPLES
 
-PODS = "/api/v1/namespaces/default/pods"
 DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments"
 
 

@@ -5,6 +5,8 @@
 #include <stdexcept>
 
 #include "controller/rig.h"
+#include "keelson/base/metrics.h"
+#include "support/scrape.h"
 
 namespace keelson::test {
 namespace {
@@ -47,6 +49,43 @@ TEST_CASE("a queue merges duplicates and keeps the order of arrival") {
   });
 
   CHECK(ran.Take(4) == Lines{"b", "a", "c", "end"});
+}
+
+TEST_CASE("a queue's metrics count its keys, its failures and its times") {
+  const auto clock = std::make_shared<ManualClock>();
+  const auto metrics = std::make_shared<MetricRegistry>();
+  const auto read = [&](const std::string& name) {
+    return SampleOf(metrics->Scrape(TestContext()), "workqueue_" + name, {R"(name="q")"});
+  };
+  const WorkQueueOptions options{
+      .name = "q", .backoff = {absl::Hours(1), absl::Hours(1)}, .clock = clock, .metrics = metrics};
+  const WorkQueue queue(options);
+  for (const char* key : {"bad", "good", "bad"}) queue.Add(key);
+  {
+    const WorkQueue namesake(options);
+    namesake.Add("dropped");
+    CHECK(read("depth") == "3");
+  }
+  CHECK(read("depth") == "2");
+
+  clock->Advance(absl::Seconds(5));
+  Journal ran;
+  BackgroundCall working =
+      Work(queue, [&](const Context&, const std::string& key) -> absl::StatusOr<Next> {
+        clock->Advance(absl::Seconds(2));
+        ran.Note(key);
+        if (key == "bad") return absl::UnavailableError("not now");
+        return Next::OnChange();
+      });
+  REQUIRE(ran.Take(2) == Lines{"bad", "good"});
+  REQUIRE_OK(working.Stop());
+
+  CHECK(read("depth") == "0");
+  CHECK(read("adds_total") == "3");
+  CHECK(read("retries_total") == "1");
+  CHECK(read("queue_duration_seconds_sum") == "12");
+  CHECK(read("work_duration_seconds_sum") == "4");
+  CHECK(read("work_duration_seconds_count") == "2");
 }
 
 TEST_CASE("a key that is added while it is worked on waits for its worker, and runs once more") {

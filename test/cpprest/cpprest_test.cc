@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "absl/strings/match.h"
+#include "http/bad_servers.h"
 #include "http/handlers.h"
 #include "http/sockets.h"
 #include "http/transport_contract.h"
@@ -75,6 +76,10 @@ TEST_CASE("the cpprestsdk transport keeps the contract") {
 
 TEST_CASE("the cpprestsdk transport keeps the contract over TLS") {
   CheckTransportContract(ThroughCpprest(TlsListenerOptions()));
+}
+
+TEST_CASE("the cpprestsdk transport is not held by a bad server") {
+  CheckGuardsAgainstBadServers(cpprest::MakeClientTransport);
 }
 
 TEST_CASE("a write whose connection drops is not sent again") {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/http/socket_transport.h"
 
+#include "http/bad_servers.h"
 #include "http/handlers.h"
 #include "http/sockets.h"
 
@@ -111,6 +112,10 @@ TEST_CASE("a response is read however it is framed, and a bad one is an error") 
     CHECK_THAT(Fetch(*Ok(MakeSocketTransport({.url = server.url(), .max_header_bytes = 1000}))),
                Catch::Matchers::EndsWith(outcome));
   }
+}
+
+TEST_CASE("the socket transport is not held by a bad server") {
+  CheckGuardsAgainstBadServers(MakeSocketTransport);
 }
 
 TEST_CASE("a server that goes silent holds a caller no longer than it allows") {

@@ -16,10 +16,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "cluster"))
-from harness import PATIENCE, SERVICES, ApiServer, Cluster, Json, Skip  # noqa: E402
+from harness import PATIENCE, PODS, SERVICES, ApiServer, Cluster, Json, Skip  # noqa: E402
 from harness import expect_equal, named, run, wait_for  # noqa: E402
 
-PODS = "/api/v1/namespaces/default/pods"
 LEASE = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/real"
 WAIT = "trap 'exit 0' TERM; sleep inf & wait"
 

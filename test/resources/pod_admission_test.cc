@@ -67,6 +67,20 @@ TEST_CASE_METHOD(PodCluster, "a LimitRange gives defaults and bounds, from its l
   CHECK(PostPod("b")["spec"]["containers"].as_array().at(0)["resources"]["limits"]["cpu"] == "1");
 }
 
+TEST_CASE_METHOD(PodCluster, "a LimitRange's defaults cannot multiply a pod's size without bound") {
+  std::string defaults;
+  std::string containers;
+  for (int i = 0; i < 257; ++i) {
+    defaults += "a.b/r" + std::to_string(i) + ": 1, ";
+    containers += "{name: c" + std::to_string(i) + ", image: i}, ";
+  }
+  Create(in_default + "/limitranges",
+         "{metadata: {name: r}, spec: {limits: [{type: Container, default: {" + defaults + "}}]}}");
+  CHECK(PostPod("a").code == 201);
+  CHECK(PostPod("b", "containers: [" + containers + "]")["message"].as_string().ends_with(
+      "the LimitRanges have over 65536 defaults for its containers together"));
+}
+
 TEST_CASE_METHOD(PodCluster, "a pod gets the overhead and the placement of its RuntimeClass") {
   CHECK(PostPod("a", "runtimeClassName: vm").code == 403);
   Create("/apis/node.k8s.io/v1/runtimeclasses",

@@ -21,6 +21,8 @@
 
 namespace keelson {
 
+class MetricRegistry;
+
 // One line of a health endpoint.
 struct HealthCheck {
   // One path segment: /readyz/NAME runs this check alone.
@@ -48,6 +50,8 @@ struct ApiServerOptions {
   std::shared_ptr<Clock> clock = SystemClock();
   // One record per request: a success at kDebug, a 4xx at kInfo and a 5xx at kError.
   Logger logger;
+  // What /metrics shows, and where requests are counted. Null is a new one.
+  std::shared_ptr<MetricRegistry> metrics;
 
   // Asked in order. A request in which none finds credentials is anonymous.
   std::vector<std::shared_ptr<Authenticator>> authenticators;
@@ -63,9 +67,9 @@ struct ApiServerOptions {
   ApiServerLimits limits;
 };
 
-// The Kubernetes API over whichever routes it is given, with discovery, OpenAPI, /version and the
-// health endpoints. It does not listen: hand it to a transport. Only a proxy route opens sockets,
-// and has a thread for its streams.
+// The Kubernetes API over whichever routes it is given, with discovery, OpenAPI, /version, /metrics
+// and the health endpoints. It does not listen: hand it to a transport. Only a proxy route opens
+// sockets, and has a thread for its streams.
 //
 // Thread-safe. Routes may change while it serves; a request or a watch that has begun keeps the
 // route it found. A hook or a service that throws fails only its own request, with 500.
@@ -98,6 +102,9 @@ class ApiServer final : public http::Handler {
   // InvalidArgument: `path` is not absolute, is the root, or lies in /api or /apis.
   // AlreadyExists: it is mounted already.
   absl::Status Mount(std::string path, std::shared_ptr<http::Handler> handler);
+
+  // What /metrics shows; add series of your own to it. Never null.
+  const std::shared_ptr<MetricRegistry>& metrics() const;
 
   http::Response Handle(const Context& ctx, http::Request request) override;
   // Answers with a Status, as for any other failure.

@@ -19,6 +19,8 @@
 
 namespace keelson {
 
+class MetricRegistry;
+
 struct RateLimit {
   double per_second = 50;
   int burst = 100;
@@ -66,6 +68,9 @@ struct ClientOptions {
   // pauses between a request's retries run on real time.
   std::shared_ptr<Clock> clock = SystemClock();
   Logger logger;
+  // If set, it gets the metrics of the work queues of whatever is built on this client, such as a
+  // Manager's controllers.
+  std::shared_ptr<MetricRegistry> metrics;
 
   // For the versions that have one.
   std::map<GroupVersion, ClientDialect> dialects;

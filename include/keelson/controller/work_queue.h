@@ -14,6 +14,8 @@
 
 namespace keelson {
 
+class MetricRegistry;
+
 // When work that went well is to be done again.
 class Next {
  public:
@@ -38,12 +40,14 @@ struct Backoff {
 };
 
 struct WorkQueueOptions {
-  std::string name;  // For the log.
+  std::string name;  // For the log and the metrics.
   int workers = 1;   // Less than one counts as one.
   Backoff backoff;
   // Times the delays and the backoff.
   std::shared_ptr<Clock> clock = SystemClock();
   Logger logger;
+  // If set, it gets the queue's workqueue_* series, timed by `clock`. Queues of one name add up.
+  std::shared_ptr<MetricRegistry> metrics;
 };
 
 // Keys that need work, first come first served. A key is in the queue at most once, and with at

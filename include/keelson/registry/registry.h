@@ -18,12 +18,16 @@
 
 namespace keelson {
 
+class MetricRegistry;
+
 struct RegistryOptions {
   std::shared_ptr<Storage> storage;
   // Defaults the objects read from storage, and converts those stored in another version.
   Scheme scheme;
   std::shared_ptr<Clock> clock = SystemClock();
   Logger logger;
+  // If set, it gets each store's count of objects, and the latencies of its storage operations.
+  std::shared_ptr<MetricRegistry> metrics;
   // Every key starts with this and a slash.
   std::string key_prefix = "/registry";
   std::shared_ptr<const Versioner> versioner = std::make_shared<Versioner>();

@@ -29,7 +29,8 @@ struct ServerTask {
 struct Assembly {
   // Outlives every task.
   Registry& registry;
-  // Add authenticators, admission and health checks here. Leave the Scheme as it is.
+  // Add authenticators, admission and health checks here. Leave the Scheme as it is, and the
+  // metric registry, which is set and takes series of your own.
   ApiServerOptions api;
   std::vector<rest::Route> routes;
   // Run one after the other. The server is not ready until all have succeeded.

@@ -25,7 +25,7 @@ struct ServerOptions {
   std::vector<ResourceDefinition> resources;
   // Resources that are not stored, and views of those that are.
   std::vector<rest::Route> routes;
-  // The Scheme, clock, logger, authentication, authorization, admission and limits.
+  // The Scheme, clock, logger, metrics, authentication, authorization, admission and limits.
   ApiServerOptions api;
   // Run in order, after `resources` and `routes` are in place.
   std::vector<Extension> extensions;

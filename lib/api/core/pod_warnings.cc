@@ -2,12 +2,12 @@
 //
 // What is allowed in a pod's spec but is deprecated, or unlikely to do what its author meant.
 #include <algorithm>
+#include <cstring>
 #include <tuple>
 #include <utility>
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "absl/strings/match.h"
 #include "api/core/node_labels.h"
 #include "api/core/pod_topics.h"
 #include "keelson/meta/ip.h"
@@ -140,7 +140,10 @@ void WarnOfHiddenVariables(const List<core::v1::EnvVar>& variables, const Field&
     if (names.Insert(variable.name())) return;
     // Building on the earlier value is a fair use.
     const std::string earlier = Cat("$(", variable.name(), ")");
-    if (variable.value() == earlier || !absl::StrContains(variable.value(), earlier)) {
+    const std::string& value = variable.value();
+    // The caller chooses both texts, and find can take the product of their lengths.
+    if (value == earlier ||
+        ::memmem(value.data(), value.size(), earlier.data(), earlier.size()) == nullptr) {
       Caution(at, Cat("hides an earlier ", Quote(variable.name()), ", which apply may drop"));
     }
   });

@@ -19,6 +19,9 @@ using core::v1::LimitRange;
 using core::v1::LimitRangeItem;
 using rules::QuantityMap;
 
+// A pod takes each default for each container, so two small objects could make a huge one.
+constexpr std::size_t kMaxDefaultsForPod = 65'536;
+
 // Returns the names that were missing from `amounts`.
 std::set<std::string> FillInAmounts(const QuantityMap& defaults, QuantityMap& amounts) {
   std::set<std::string> added;
@@ -128,8 +131,19 @@ class LimitRangerPlugin final : public Admission {
 
   absl::Status Mutate(const AdmissionRequest& request, Object& object) override {
     if (!SizesPod(request)) return absl::OkStatus();
+    auto& pod = object.As<core::v1::Pod>();
+    const std::size_t containers =
+        pod.spec().containers().size() + pod.spec().init_containers().size();
+    std::size_t defaults = 0;
     return ForEachItem(request, [&](const LimitRangeItem& item) {
-      if (item.type() == "Container") ApplyContainerDefaults(item, object.As<core::v1::Pod>());
+      if (item.type() != "Container") return absl::OkStatus();
+      defaults += containers * (item.default_request().size() + item.default_().size());
+      if (defaults > kMaxDefaultsForPod) {
+        return Refuse(request, object,
+                      Cat("the LimitRanges have over ", kMaxDefaultsForPod,
+                          " defaults for its containers together"));
+      }
+      ApplyContainerDefaults(item, pod);
       return absl::OkStatus();
     });
   }
