@@ -17,6 +17,7 @@
 #include "keelson/base/yaml.h"
 #include "keelson/patch/patch.h"
 #include "patch/patched_value.h"
+#include "patch/scope.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -78,10 +79,8 @@ void FindUnknownOperationFields(const Value& patch, std::vector<std::string>& pa
   }
 }
 
-// The wire form of `current`, patched. `report` is null, or takes what is amiss in the patch
-// itself.
-absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, PatchType type, const Object& current,
-                                    DecodeReport* report) {
+// `report` is null, or takes what is amiss in the patch itself.
+absl::StatusOr<Value> ReadPatch(const Exchange& exchange, PatchType type, DecodeReport* report) {
   absl::StatusOr<Value> patch = ParseJson(
       exchange.request.body, {.duplicates = report ? &report->duplicate_fields : nullptr});
   if (!patch.ok()) return BadRequestError(Cat("error decoding patch: ", patch.status().message()));
@@ -92,19 +91,18 @@ absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, PatchType type, co
 
   const Endpoint& endpoint = *exchange.endpoint;
   Respell(endpoint.dialect(), endpoint.route.wire_kind(), *patch);
-  Object view;
-  if (endpoint.is_view) {
-    KEELSON_ASSIGN_OR_RETURN(view,
-                             endpoint.scheme.Convert(current, endpoint.route.wire_kind().gvk));
-  }
-  absl::StatusOr<Value> patched =
-      patch::PatchedValue(endpoint.is_view ? view : current, type, *patch);
+  return patch;
+}
+
+absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, const Object& object, PatchType type,
+                                    const Value& patch) {
+  const Endpoint& endpoint = *exchange.endpoint;
+  absl::StatusOr<Value> patched = patch::PatchedValue(object, type, patch);
   // What a JSON patch adds has no place in the kind until it has been applied.
   if (patched.ok()) {
     const Kind& kind = endpoint.route.wire_kind();
     Respell(endpoint.dialect(), kind, *patched);
-    KEELSON_RETURN_IF_ERROR(
-        BodyLimitsOf(exchange).Check(*patched, kind, endpoint.is_view ? &view : &current));
+    KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).Check(*patched, kind, &object));
   }
   if (!IsInvalid(patched.status())) return patched;
   return RoutingError(Reason::kInvalid, ToStd(patched.status().message()));
@@ -115,7 +113,13 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
   const Kind& kind = exchange.endpoint->route.wire_kind();
   DecodeReport report;
   DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
-  KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchWireForm(exchange, type, current, wanted));
+  KEELSON_ASSIGN_OR_RETURN(const Value patch, ReadPatch(exchange, type, wanted));
+  Object view;
+  if (exchange.endpoint->is_view) {
+    KEELSON_ASSIGN_OR_RETURN(view, exchange.endpoint->scheme.Convert(current, kind.gvk));
+  }
+  const patch::Scope scope(exchange.endpoint->is_view ? view : current, type, patch);
+  KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchWireForm(exchange, scope.part(), type, patch));
   if (const rest::Route& route = exchange.endpoint->route; route.custom && !route.body) {
     KEELSON_RETURN_IF_ERROR(CheckPatchedCustomKind(patched, kind.gvk));
   }
@@ -125,6 +129,7 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
   const absl::Status fault =
       object.ok() ? ComplainOfFields(exchange, validation, report) : object.status();
   if (!fault.ok()) return BadResultError(ToStd(fault.message()));
+  KEELSON_RETURN_IF_ERROR(scope.Restore(*object));
   NoteClearedOwners(patched, *object);
   return FromWire(exchange, *exchange.endpoint, *std::move(object), &current);
 }

@@ -2,6 +2,7 @@
 #include "keelson/runtime/diff.h"
 
 #include <algorithm>
+#include <string_view>
 #include <utility>
 
 #include "base/strings.h"
@@ -9,6 +10,7 @@
 #include "keelson/runtime/encoding.h"
 #include "runtime/field_path.h"
 #include "runtime/protobuf_format.h"
+#include "runtime/protobuf_wire.h"
 
 namespace keelson {
 namespace {
@@ -61,14 +63,40 @@ class Differ {
 
 std::string SideText(const std::optional<Value>& side) { return side ? ToJson(*side) : "(absent)"; }
 
+// Drops the fields with which both serialized messages begin or end, since those cannot tell them
+// apart, and finding the meaning of the others is costly.
+void KeepDifferingFields(std::string_view& left, std::string_view& right) {
+  const auto split = [](std::string_view bytes) {
+    std::vector<std::string_view> fields;
+    runtime::WireReader reader(bytes);
+    for (runtime::WireField written; reader.Next(written);) fields.push_back(written.whole);
+    return fields;
+  };
+  const std::vector<std::string_view> a = split(left);
+  const std::vector<std::string_view> b = split(right);
+  const std::size_t shared = std::min(a.size(), b.size());
+  std::size_t head = 0;
+  for (; head < shared && a[head] == b[head]; ++head) {
+    left.remove_prefix(a[head].size());
+    right.remove_prefix(a[head].size());
+  }
+  for (std::size_t i = 1; head + i <= shared && a[a.size() - i] == b[b.size() - i]; ++i) {
+    left.remove_suffix(a[a.size() - i].size());
+    right.remove_suffix(a[a.size() - i].size());
+  }
+}
+
 }  // namespace
 
 bool Equal(const google::protobuf::Message& a, const google::protobuf::Message& b) {
   if (a.GetDescriptor() != b.GetDescriptor()) return false;
-  const std::string left = runtime::Serialize(a);
-  const std::string right = runtime::Serialize(b);
-  if (left == right) return true;
+  const std::string a_bytes = runtime::Serialize(a);
+  const std::string b_bytes = runtime::Serialize(b);
+  if (a_bytes == b_bytes) return true;
   const runtime::MessagePlan& plan = runtime::PlanOf(*a.GetDescriptor());
+  std::string_view left = a_bytes;
+  std::string_view right = b_bytes;
+  if (plan.form == runtime::Forms::OBJECT) KeepDifferingFields(left, right);
   return runtime::ComparableBytes(plan, left) == runtime::ComparableBytes(plan, right);
 }
 
