@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/hash/hash.h"
 #include "registry/failures.h"
 
 namespace keelson::registry {
@@ -25,6 +26,7 @@ Attributes::Attributes(const Object& object, std::span<const rest::SelectableFie
   for (const auto& [key, value] : labels) {
     add(key);
     add(value);
+    label_bits_ |= LabelBits(key, value);
   }
   text_.shrink_to_fit();
 }
@@ -44,6 +46,12 @@ std::optional<std::string_view> Attributes::label(std::string_view key) const {
     }
   }
   return std::nullopt;
+}
+
+std::uint64_t Attributes::LabelBits(std::string_view key, std::string_view value) {
+  const std::uint64_t hash = absl::HashOf(key, value);
+  const auto bit = [hash](int shift) { return std::uint64_t{1} << (hash >> shift & 63); };
+  return bit(0) | bit(6) | bit(12) | bit(18);
 }
 
 std::string_view Attributes::Piece(std::size_t index) const {

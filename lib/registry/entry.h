@@ -28,9 +28,15 @@ class Attributes {
   std::string_view field(std::size_t index) const { return Piece(index); }
   std::optional<std::string_view> label(std::string_view key) const;
 
+  // A Bloom filter of the labels, by which a scan passes over most objects without reading their
+  // text: an object has a label only if label_bits() has all of its LabelBits.
+  static std::uint64_t LabelBits(std::string_view key, std::string_view value);
+  std::uint64_t label_bits() const { return label_bits_; }
+
  private:
   std::string_view Piece(std::size_t index) const;
 
+  std::uint64_t label_bits_ = 0;
   // The fields' values, then each label's key and value, in order of key.
   std::string text_;
   std::vector<std::uint32_t> ends_;

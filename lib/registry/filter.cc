@@ -25,6 +25,10 @@ absl::StatusOr<Facet> FacetNamed(const std::string& path, const rest::Strategy& 
   return BadRequestError(Cat("field label not supported: ", Quote(path), "; only ", known));
 }
 
+bool FixesValue(const LabelSelector::Requirement& label) {
+  return label.op == LabelSelector::Operator::kIn && label.values.size() == 1;
+}
+
 }  // namespace
 
 std::string_view Facet::ValueIn(const StoredKind::Names& names,
@@ -36,7 +40,11 @@ std::string_view Facet::ValueIn(const StoredKind::Names& names,
 }
 
 Filter::Filter(const StoredKind& stored, LabelSelector labels)
-    : stored_(&stored), labels_(std::move(labels)) {}
+    : stored_(&stored), labels_(std::move(labels)) {
+  for (const LabelSelector::Requirement& label : labels_.requirements()) {
+    if (FixesValue(label)) label_bits_ |= Attributes::LabelBits(label.key, label.values[0]);
+  }
+}
 
 absl::StatusOr<Filter> Filter::Create(const StoredKind& stored, const rest::Call& call,
                                       const LabelSelector& labels, const FieldSelector& fields) {
@@ -63,7 +71,7 @@ std::optional<Filter::Term> Filter::Anchor() const {
   if (const Term* name = Fixed(Facet::Source::kName)) return *name;
   if (const Term* field = Fixed(Facet::Source::kField)) return *field;
   for (const LabelSelector::Requirement& label : labels_.requirements()) {
-    if (label.op == LabelSelector::Operator::kIn && label.values.size() == 1) {
+    if (FixesValue(label)) {
       return Term{{.source = Facet::Source::kLabel, .label = label.key}, label.values[0]};
     }
   }
@@ -71,8 +79,10 @@ std::optional<Filter::Term> Filter::Anchor() const {
 }
 
 bool Filter::MayMatch(const Entry* entry) const {
-  if (entry == nullptr || !entry->record()->key.starts_with(prefix_)) return false;
+  if (entry == nullptr) return false;
   const Attributes* attributes = entry->attributes();
+  if (attributes != nullptr && (label_bits_ & ~attributes->label_bits()) != 0) return false;
+  if (!entry->record()->key.starts_with(prefix_)) return false;
   if (!terms_.empty()) {
     const StoredKind::Names names = stored_->Split(entry->record()->key);
     for (const Term& term : terms_) {

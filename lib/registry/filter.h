@@ -3,6 +3,7 @@
 
 #include <compare>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -67,6 +68,7 @@ class Filter {
 
   const StoredKind* stored_;
   LabelSelector labels_;
+  std::uint64_t label_bits_ = 0;  // Of the labels that every match has.
   std::vector<Term> terms_;
   std::string namespace_;
   std::string prefix_;
