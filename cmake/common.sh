@@ -3,10 +3,10 @@
 #
 # What examples/run, test/run and .ci/run share. They source it from the checkout's root.
 
-build_packages=(g++ cmake ninja-build ccache pkg-config protobuf-compiler libprotobuf-dev libabsl-dev
-  rapidjson-dev libyaml-dev libboost-dev libssl-dev libre2-dev libcpprest-dev libsqlite3-dev zlib1g-dev catch2
-  libgrpc-dev libbenchmark-dev)
-clang_packages=(clang-19 lld-19 libclang-rt-19-dev)
+build_packages=(g++ cmake ninja-build ccache pkg-config protobuf-compiler libprotobuf-dev
+  libabsl-dev rapidjson-dev libyaml-dev libboost-dev libssl-dev libre2-dev libcpprest-dev
+  libsqlite3-dev zlib1g-dev catch2 libgrpc-dev libbenchmark-dev libjemalloc-dev)
+clang_packages=(clang-19 lld-19 libclang-rt-19-dev llvm-19)
 
 # With these, ccache handles precompiled headers, and shares its results between checkouts.
 export CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 CCACHE_DEPEND=1

@@ -4,6 +4,13 @@ target_link_libraries(keelson-apiserver PRIVATE keelson::controlplane keelson::s
                       absl::flags absl::flags_parse)
 keelson_configure(keelson-apiserver PCH meta)
 
+# Writes are a fifth quicker with it than with glibc's allocator. A sanitizer brings its own.
+pkg_check_modules(keelson_jemalloc QUIET IMPORTED_TARGET jemalloc)
+if(TARGET PkgConfig::keelson_jemalloc AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  target_sources(keelson-apiserver PRIVATE jemalloc.cc)
+  target_link_libraries(keelson-apiserver PRIVATE ${keelson_jemalloc_LINK_LIBRARIES})
+endif()
+
 if(TARGET keelson::storage_etcd)
   target_sources(keelson-apiserver PRIVATE etcd_flags.cc)
   target_link_libraries(keelson-apiserver PRIVATE keelson::storage_etcd)
