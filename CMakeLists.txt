@@ -7,6 +7,7 @@ option(KEELSON_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KEELSON_BUILD_EXAMPLES "Build the example programs" ${PROJECT_IS_TOP_LEVEL})
 option(KEELSON_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(KEELSON_UNITY "Compile sources in batches: quicker from cold, slower after an edit" ON)
+option(KEELSON_FUZZ "Instrument the libraries for libFuzzer; needs clang" OFF)
 option(KEELSON_WERROR "Treat warnings in keelson's sources as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -8,8 +8,16 @@
 #include "base/json_stream.h"
 #include "base/strings.h"
 #include "base/utf8.h"
+
+// To find that its stack needs a first block, RapidJSON 1.1 adds to a null pointer.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include "rapidjson/error/en.h"
 #include "rapidjson/reader.h"
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 namespace keelson {
 namespace {
