@@ -31,7 +31,11 @@ std::optional<absl::Time> ReadTime(Forms::Form form, std::string_view fields) {
     }
   }
   if (IsUnset(time)) return std::nullopt;
-  return ToTime(time);
+  // One object whose time no JSON client can read would fail every list that it is in.
+  constexpr std::int64_t kStartOfYear0 = -62'167'219'200;
+  constexpr std::int64_t kEndOfYear9999 = 253'402'300'799'999'999;
+  return std::clamp(ToTime(time), absl::FromUnixSeconds(kStartOfYear0),
+                    absl::FromUnixMicros(kEndOfYear9999));
 }
 
 void AppendTimeFields(std::string& out, Forms::Form form, absl::Time time) {

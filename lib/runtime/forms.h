@@ -14,6 +14,7 @@
 namespace keelson::runtime {
 
 // `form` is TIME or MICRO_TIME, and says what precision is kept. Nothing for an unset time.
+// One outside the years that RFC 3339 can write becomes the nearest inside.
 std::optional<absl::Time> ReadTime(Forms::Form form, std::string_view fields);
 void AppendTimeFields(std::string& out, Forms::Form form, absl::Time time);
 

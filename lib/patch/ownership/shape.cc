@@ -91,7 +91,7 @@ std::string Shape::ItemText(const Value& item) const {
   std::string text = "{";
   for (const std::string& key : *keys) {
     const Value* value = item.Find(key);
-    if (value == nullptr) value = DefaultOfKey(schema_->items, key);
+    if (value == nullptr || value->is_null()) value = DefaultOfKey(schema_->items, key);
     if (value == nullptr) continue;
     if (text.size() > 1) text += ',';
     AppendJsonString(text, key);

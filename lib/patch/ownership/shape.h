@@ -33,8 +33,8 @@ class Shape {
   // The shape at the end of a step of either sort.
   Shape After(Step step) const { return step.type == 'f' ? Member(step.text) : Item(); }
 
-  // The step to an item of a list that is owned by item. A key that is left out takes its default,
-  // or else is no part of the step.
+  // The step to an item of a list that is owned by item. A key that is left out or null takes its
+  // default, or else is no part of the step.
   char item_type() const { return schema_->list_type == Schema::ListType::kMap ? 'k' : 'v'; }
   std::string ItemText(const Value& item) const;
 
