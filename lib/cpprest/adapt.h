@@ -8,12 +8,19 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "base/strings.h"
 #include "http/syntax.h"
 #include "keelson/http/message.h"
 
 namespace keelson::cpprest {
+
+// For a body. Given a string, cpprestsdk would cast its buffer to an unrelated class.
+inline std::vector<std::uint8_t> ToOctets(std::string_view text) {
+  return {text.begin(), text.end()};
+}
 
 // The base of a body that is made or taken as it flows. cpprestsdk moves a body with getn and
 // putn_nocopy alone, so overriding one of them is enough; this supplies the other virtual

@@ -201,7 +201,7 @@ class Mount::Impl : public std::enable_shared_from_this<Impl> {
       const std::lock_guard lock(mutex_);
       bodies_.insert(body);
     } else if (!bodiless) {
-      converted.set_body(std::move(response.body));
+      converted.set_body(ToOctets(response.body));
     }
     converted.headers().remove("Content-Type");
     AddToCpprest(response.headers, converted.headers());

@@ -265,7 +265,7 @@ class CpprestTransport final : public http::Transport {
 
     web::http::http_request converted(request.method);
     converted.set_request_uri(uri.to_uri());
-    if (!request.body.empty()) converted.set_body(std::move(request.body));
+    if (!request.body.empty()) converted.set_body(ToOctets(request.body));
     converted.headers().remove("Content-Type");
     if (!request.headers.Has("Host")) request.headers.Add("Host", server_.authority);
     AddToCpprest(request.headers, converted.headers());
