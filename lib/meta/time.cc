@@ -10,6 +10,7 @@
 #include "absl/time/civil_time.h"
 #include "base/strings.h"
 #include "keelson/meta/errors.h"
+#include "meta/time_range.h"
 
 namespace keelson {
 namespace {
@@ -158,14 +159,15 @@ meta::v1::MicroTime MakeMicroTime(absl::Time time) {
 }
 
 absl::StatusOr<absl::Time> ParseRfc3339(std::string_view text) {
-  if (const std::optional<absl::Time> time = Rfc3339Reader(text).Read()) return *time;
+  if (const std::optional<absl::Time> time = Rfc3339Reader(text).Read())
+    return ClampToRfc3339(*time);
   return BadTime(text, "2024-05-06T07:08:09Z");
 }
 
 absl::StatusOr<absl::Time> ParseRfc3339Micro(std::string_view text) {
   Rfc3339Reader reader(text);
   const std::optional<absl::Time> time = reader.Read();
-  if (time && reader.fraction_digits() == 6) return *time;
+  if (time && reader.fraction_digits() == 6) return ClampToRfc3339(*time);
   return BadTime(text, "2024-05-06T07:08:09.000000Z");
 }
 

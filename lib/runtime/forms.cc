@@ -7,6 +7,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/quantity.h"
 #include "keelson/meta/time.h"
+#include "meta/time_range.h"
 
 namespace keelson::runtime {
 namespace {
@@ -32,10 +33,7 @@ std::optional<absl::Time> ReadTime(Forms::Form form, std::string_view fields) {
   }
   if (IsUnset(time)) return std::nullopt;
   // One object whose time no JSON client can read would fail every list that it is in.
-  constexpr std::int64_t kStartOfYear0 = -62'167'219'200;
-  constexpr std::int64_t kEndOfYear9999 = 253'402'300'799'999'999;
-  return std::clamp(ToTime(time), absl::FromUnixSeconds(kStartOfYear0),
-                    absl::FromUnixMicros(kEndOfYear9999));
+  return ClampToRfc3339(ToTime(time));
 }
 
 void AppendTimeFields(std::string& out, Forms::Form form, absl::Time time) {

@@ -215,7 +215,7 @@ def the_largest_real_objects_are_far_within_the_limits(server: Capped) -> None:
         while (updated := server.send("PUT", own, server.fetch(own).body)).code == 409:
             pass
         updated.expect(200)
-        server.must("DELETE", own)
+        server.exchange(server.head("DELETE", own)).expect(200)
 
 
 def long_lists_and_texts_take_no_quadratic_time(server: Capped) -> None:

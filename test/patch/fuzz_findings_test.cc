@@ -6,6 +6,7 @@
 
 #include "keelson/api/core/v1/pod.pb.h"
 #include "keelson/base/yaml.h"
+#include "keelson/meta/time.h"
 #include "keelson/patch/apply.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/runtime/object.h"
@@ -27,6 +28,12 @@ TEST_CASE("a time that RFC 3339 cannot write becomes the nearest that it can") {
         Ok(Decode(Ok(Encode(Object(pod), format)), format, KindOf<core::v1::Pod>()));
     CHECK(ToValue(read)["status"]["startTime"] == Value(text));
   }
+}
+
+TEST_CASE("so does a time that its offset takes out of those years") {
+  CHECK(FormatRfc3339(Ok(ParseRfc3339("0000-01-01T00:00:00+02:00"))) == "0000-01-01T00:00:00Z");
+  CHECK(FormatRfc3339Micro(Ok(ParseRfc3339Micro("9999-12-31T23:59:59.000000-07:00"))) ==
+        "9999-12-31T23:59:59.999999Z");
 }
 
 TEST_CASE("an applied item whose key is null is the item with that key's default") {
