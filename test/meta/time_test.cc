@@ -15,8 +15,9 @@ TEST_CASE("times read as kube-apiserver reads them, and are written in UTC") {
       {"2020-01-01T00:00:00+02:30", "2019-12-31T21:30:00Z"},
       {"2020-01-01T1:00:00,5Z", "2020-01-01T01:00:00Z"},
       {"1969-12-31T23:59:59.9999999999999Z", "1969-12-31T23:59:59Z"},
-      {"9999-12-31T23:59:59-01:00", "10000-01-01T00:59:59Z"},
-      {"0000-01-01T00:00:00+01:00", "-0001-12-31T23:00:00Z"},
+      // Here kube-apiserver writes a year that no client can read.
+      {"9999-12-31T23:59:59-01:00", "9999-12-31T23:59:59Z"},
+      {"0000-01-01T00:00:00+01:00", "0000-01-01T00:00:00Z"},
   };
   for (const auto& [text, written] : cases) CHECK(FormatRfc3339(Ok(ParseRfc3339(text))) == written);
   for (const char* text :
