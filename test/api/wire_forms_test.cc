@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <cstdint>
 #include <string>
 #include <vector>
 
 #include "keelson/api/core/v1/config.pb.h"
+#include "keelson/api/core/v1/pod.pb.h"
 #include "keelson/api/latest.h"
 #include "keelson/meta/errors.h"
+#include "keelson/runtime/encoding.h"
 #include "support/check.h"
 
 namespace keelson::test {
@@ -74,6 +77,21 @@ TEST_CASE("a manifest reads the same however it was saved") {
     REQUIRE(objects.size() == 2);
     CHECK(objects[0].As<core::v1::ConfigMap>().data().at("k") == "a\n---\n");
     CHECK(objects[1].gvk().kind == "Pod");
+  }
+}
+
+TEST_CASE("a time that RFC 3339 cannot write becomes the nearest that it can") {
+  const auto [seconds, text] = GENERATE(table<std::int64_t, std::string>({
+      {324'355'000'000, "9999-12-31T23:59:59Z"},
+      {INT64_MAX, "9999-12-31T23:59:59Z"},
+      {INT64_MIN, "0000-01-01T00:00:00Z"},
+  }));
+  core::v1::Pod pod;
+  pod.mutable_status()->mutable_start_time()->set_seconds(seconds);
+  for (const Format format : {Format::kJson, Format::kProtobuf}) {
+    const Object read =
+        Ok(Decode(Ok(Encode(Object(pod), format)), format, KindOf<core::v1::Pod>()));
+    CHECK(ToValue(read)["status"]["startTime"] == Value(text));
   }
 }
 

@@ -27,6 +27,8 @@ TEST_CASE("times read as kube-apiserver reads them, and are written in UTC") {
     CAPTURE(text);
     CHECK(IsBadRequest(ParseRfc3339(text).status()));
   }
+  CHECK(FormatRfc3339Micro(Ok(ParseRfc3339Micro("9999-12-31T23:59:59.000000-07:00"))) ==
+        "9999-12-31T23:59:59.999999Z");
   CHECK_FALSE(ParseRfc3339Micro("2020-01-01T00:00:00Z").ok());
   CHECK_FALSE(ParseRfc3339Micro("2020-01-01T00:00:00.1234567Z").ok());
 }

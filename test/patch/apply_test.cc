@@ -263,5 +263,15 @@ TEST_CASE("after any forced applies, a key is there exactly while someone owns i
   }
 }
 
+TEST_CASE("an applied item whose key is null is the item with that key's default") {
+  const Value configuration = Ok(ParseYaml(R"(
+      {apiVersion: v1, kind: Pod, metadata: {name: a},
+       spec: {containers: [{name: c, ports: [{containerPort: 80, protocol: null}]}]}})"));
+  const Kind& pods = KindOf<core::v1::Pod>();
+  const Object first = Ok(ServerSideApply(pods, nullptr, configuration, {.name = "m"}));
+  const Object second = Ok(ServerSideApply(pods, &first, configuration, {.name = "m"}));
+  CHECK(second.As<core::v1::Pod>().spec().containers(0).ports_size() == 1);
+}
+
 }  // namespace
 }  // namespace keelson::test
