@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "absl/strings/numbers.h"
+#include "base/guarded.h"
 #include "base/strings.h"
-#include "controller/guarded.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson::controller {

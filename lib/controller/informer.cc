@@ -5,11 +5,11 @@
 #include <chrono>
 
 #include "absl/strings/numbers.h"
+#include "base/guarded.h"
 #include "base/random.h"
 #include "base/strings.h"
 #include "client/page_trail.h"
 #include "controller/cache_state.h"
-#include "controller/guarded.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson {
@@ -61,7 +61,7 @@ class Reflector {
     RetryPause pause;
     std::int64_t page_size = options_.page_size;
     while (!ctx.done()) {
-      absl::Status listed = controller::Guarded([&] { return List(ctx, page_size); });
+      absl::Status listed = Guarded([&] { return List(ctx, page_size); });
       if (listed.ok() || ctx.done()) break;
       const bool has_selector = !options_.labels.empty() || !options_.fields.empty();
       if (IsBadRequest(listed) && has_selector && version_.empty()) return listed;
@@ -100,7 +100,7 @@ class Reflector {
       const std::string from = version_;
       const absl::Duration timeout = Jittered(options_.watch_timeout);
       const auto start = std::chrono::steady_clock::now();
-      const absl::Status ended = controller::Guarded([&] { return Watch(ctx, timeout); });
+      const absl::Status ended = Guarded([&] { return Watch(ctx, timeout); });
       const absl::Duration lasted = absl::FromChrono(std::chrono::steady_clock::now() - start);
       if (ctx.done()) return;
       if (!ended.ok()) Report("a watch failed", ended);
@@ -118,7 +118,7 @@ class Reflector {
   // nothing. The signs of one are that it is away, or that its newest version is older than ours.
   bool MayHaveRestarted(const Context& ctx) const {
     absl::StatusOr<ObjectList<Object>> page;
-    const absl::Status asked = controller::Guarded([&] {
+    const absl::Status asked = Guarded([&] {
       page = api_.ListPage(ctx.WithTimeout(absl::Seconds(2)),
                            {.fields = options_.fields, .page_size = 1});
       return page.status();
@@ -173,7 +173,7 @@ class Reflector {
     if (!object.metadata().namespace_().empty()) {
       identity.set_namespace_(object.metadata().namespace_());
     }
-    const absl::Status trimmed = controller::Guarded([&] { options_.transform(object); });
+    const absl::Status trimmed = Guarded([&] { options_.transform(object); });
     if (!trimmed.ok()) Report("an informer's transform failed", trimmed);
     if (object.empty() || DescriptorOf(object.message()) != DescriptorOf(api_.kind().prototype)) {
       object = api_.kind().New();

@@ -8,7 +8,7 @@
 #include <thread>
 #include <utility>
 
-#include "controller/guarded.h"
+#include "base/guarded.h"
 #include "controller/identity.h"
 #include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/client/api.h"
@@ -137,8 +137,8 @@ class Candidacy {
       return absl::AbortedError(Cat("lost the lease ", Quote(options_.name)));
     }
     // `ctx` may have ended, and a stop should not wait long for a server that is gone.
-    const absl::Status released = controller::Guarded(
-        [&] { return lease_.Release(Context().WithTimeout(absl::Seconds(1))); });
+    const absl::Status released =
+        Guarded([&] { return lease_.Release(Context().WithTimeout(absl::Seconds(1))); });
     if (!released.ok()) Log(LogLevel::kWarning, "cannot release the lease", released);
     return result;
   }
@@ -163,7 +163,7 @@ class Candidacy {
         [&](std::stop_token stop) { KeepRenewing(term.WithStop(std::move(stop))); });
     const std::jthread watchdog(
         [&](std::stop_token stop) { EnforceDeadline(term.WithStop(std::move(stop))); });
-    return controller::Guarded([&] { return work(ctx.WithStop(lost_.get_token())); });
+    return Guarded([&] { return work(ctx.WithStop(lost_.get_token())); });
   }
 
   void KeepRenewing(const Context& ctx) {
@@ -192,7 +192,7 @@ class Candidacy {
     // Short enough that one dead connection leaves time to try another.
     const Context brief = ctx.WithTimeout(options_.renew_deadline / 2);
     absl::StatusOr<bool> held;
-    const absl::Status thrown = controller::Guarded([&] { held = lease_.Hold(brief); });
+    const absl::Status thrown = Guarded([&] { held = lease_.Hold(brief); });
     if (!thrown.ok()) held = thrown;
     const bool outrun = IsConflict(held.status()) || IsAlreadyExists(held.status());
     if (!held.ok() && !outrun && !ctx.done()) {

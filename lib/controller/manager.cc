@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "controller/guarded.h"
+#include "base/guarded.h"
 #include "controller/identity.h"
 #include "controller/reconcile.h"
 
@@ -86,7 +86,7 @@ class Manager::State {
     tasks_.Add([this, what = std::move(name), needed = std::move(caches),
                 run = std::move(task)](const Context& ctx) {
       if (!WaitForCaches(ctx, needed) || !WaitForCaches(ctx, HandedOut())) return;
-      const absl::Status result = controller::Guarded([&] { return run(ctx); });
+      const absl::Status result = Guarded([&] { return run(ctx); });
       if (!ctx.done()) Fail(what, result);
     });
   }
@@ -126,10 +126,9 @@ class Manager::State {
   };
 
   absl::Status RunToEnd(const Context& ctx) {
-    Fail("the manager", controller::Guarded([&] {
+    Fail("the manager", Guarded([&] {
            const std::jthread informing([this](std::stop_token stop) {
-             Fail("the informers",
-                  controller::Guarded([&] { informers_.Run(Context(std::move(stop))); }));
+             Fail("the informers", Guarded([&] { informers_.Run(Context(std::move(stop))); }));
            });
            return RunTasks(ctx.WithStop(stop_.get_token()));
          }));

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "controller/reconcile.h"
 
+#include "base/guarded.h"
 #include "base/strings.h"
-#include "controller/guarded.h"
 
 namespace keelson {
 namespace {

@@ -13,7 +13,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "controller/guarded.h"
+#include "base/guarded.h"
 #include "controller/queue_metrics.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -110,7 +110,7 @@ class WorkQueue::State {
     const absl::Time start = options_.clock->Now();
     if (metrics_) metrics_->queue_duration->Observe(absl::ToDoubleSeconds(start - since));
     Next next = Next::OnChange();
-    const absl::Status result = controller::Guarded([&]() -> absl::Status {
+    const absl::Status result = Guarded([&]() -> absl::Status {
       KEELSON_ASSIGN_OR_RETURN(next, work(ctx, key));
       return absl::OkStatus();
     });

@@ -6,7 +6,6 @@
 #include <openssl/rand.h>
 #include <openssl/x509v3.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -14,6 +13,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_join.h"
 #include "base/strings.h"
+#include "base/time_range.h"
 #include "http/openssl.h"
 #include "http/socket.h"
 #include "keelson/base/status_macros.h"
@@ -31,8 +31,7 @@ bool SetSerialNumber(X509* certificate) {
 }
 
 bool SetValidity(X509* certificate, const Validity& validity) {
-  constexpr absl::Time kLatest = absl::FromUnixSeconds(253'402'300'799);  // The end of 9999.
-  const absl::Time end = std::min(validity.start + validity.lifetime, kLatest);
+  const absl::Time end = ClampToRfc3339(validity.start + validity.lifetime);
   return ASN1_TIME_set(X509_getm_notBefore(certificate),
                        absl::ToTimeT(validity.start - absl::Hours(1))) &&
          ASN1_TIME_set(X509_getm_notAfter(certificate), absl::ToTimeT(end));

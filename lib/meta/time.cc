@@ -9,8 +9,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/time/civil_time.h"
 #include "base/strings.h"
+#include "base/time_range.h"
 #include "keelson/meta/errors.h"
-#include "meta/time_range.h"
 
 namespace keelson {
 namespace {
@@ -56,7 +56,7 @@ class Rfc3339Reader {
     const absl::Duration offset = Offset();
     const absl::CivilSecond civil(year, month, day, hour, minute, second);
     if (!ok_ || !rest_.empty() || civil.month() != month || civil.day() != day) return std::nullopt;
-    return absl::FromUnixSeconds(civil - kCivilEpoch) + fraction - offset;
+    return ClampToRfc3339(absl::FromUnixSeconds(civil - kCivilEpoch) + fraction - offset);
   }
 
   std::size_t fraction_digits() const { return fraction_digits_; }
@@ -159,15 +159,14 @@ meta::v1::MicroTime MakeMicroTime(absl::Time time) {
 }
 
 absl::StatusOr<absl::Time> ParseRfc3339(std::string_view text) {
-  if (const std::optional<absl::Time> time = Rfc3339Reader(text).Read())
-    return ClampToRfc3339(*time);
+  if (const std::optional<absl::Time> time = Rfc3339Reader(text).Read()) return *time;
   return BadTime(text, "2024-05-06T07:08:09Z");
 }
 
 absl::StatusOr<absl::Time> ParseRfc3339Micro(std::string_view text) {
   Rfc3339Reader reader(text);
   const std::optional<absl::Time> time = reader.Read();
-  if (time && reader.fraction_digits() == 6) return ClampToRfc3339(*time);
+  if (time && reader.fraction_digits() == 6) return *time;
   return BadTime(text, "2024-05-06T07:08:09.000000Z");
 }
 

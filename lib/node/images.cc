@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <utility>
 
-#include "controller/guarded.h"
+#include "base/guarded.h"
 #include "keelson/base/status_macros.h"
 
 namespace keelson::node {
@@ -105,7 +105,7 @@ void Images::RunPull(const Context& ctx, const std::string& image) {
   const std::shared_ptr<Pull> pull = found->second;
   lock.unlock();
   const Context wanted = ctx.WithStop(pull->abandoned.get_token()).WithTimeout(kPullTimeout);
-  absl::Status result = controller::Guarded([&] { return runtime_.PullImage(wanted, image); });
+  absl::Status result = Guarded([&] { return runtime_.PullImage(wanted, image); });
   lock.lock();
   // A pull that the agent's own end cut short is no failure to report.
   if (pull->pods.empty() || ctx.done()) return;

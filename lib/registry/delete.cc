@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "base/time_range.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "registry/failures.h"
@@ -21,8 +22,6 @@ using Dependents = rest::DeleteRules::Dependents;
 
 constexpr std::string_view kOrphanFinalizer = "orphan";
 constexpr std::string_view kForegroundFinalizer = "foregroundDeletion";
-// The last second that RFC 3339 can write.
-constexpr std::int64_t kEndOfTime = 253'402'300'799;
 
 // The API server has checked its own requests. In a direct call, a misspelt policy must not end
 // up deleting the dependents.
@@ -91,14 +90,14 @@ void SetDeadline(std::int64_t start, std::int64_t period, ObjectMeta& metadata) 
     metadata.set_generation(metadata.generation() + 1);
   }
   metadata.mutable_deletion_timestamp()->set_seconds(
-      std::min(start + std::min(period, kEndOfTime), kEndOfTime));
+      std::min(start + std::min(period, kLastRfc3339Second), kLastRfc3339Second));
   metadata.set_deletion_grace_period_seconds(period);
 }
 
 // Counts the new period from the first deletion, but never ends it in the past.
 void ShortenGrace(std::int64_t period, std::int64_t now, ObjectMeta& metadata) {
   const std::int64_t began = metadata.deletion_timestamp().seconds() -
-                             std::min(metadata.deletion_grace_period_seconds(), kEndOfTime);
+                             std::min(metadata.deletion_grace_period_seconds(), kLastRfc3339Second);
   SetDeadline(began, period, metadata);
   if (metadata.deletion_timestamp().seconds() >= now) return;
   metadata.mutable_deletion_timestamp()->set_seconds(now);

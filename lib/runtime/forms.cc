@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <array>
 
+#include "base/time_range.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/quantity.h"
 #include "keelson/meta/time.h"
-#include "meta/time_range.h"
 
 namespace keelson::runtime {
 namespace {

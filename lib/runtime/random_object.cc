@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "base/strings.h"
+#include "base/time_range.h"
 #include "keelson/base/json.h"
 #include "runtime/plan.h"
 
@@ -21,7 +22,6 @@ constexpr auto kAwkwardTexts = std::to_array<std::string_view>(
      "\t\r", "<<", "\x01\x7f",   "---",    "\u2028", "2001-01-02", {"\0", 1}, "[{'"});
 constexpr auto kSampleQuantities =
     std::to_array<std::string_view>({"0", "1", "250m", "1500m", "-3k", "64Mi", "1536Ki", "12e6"});
-constexpr std::int64_t kLastRfc3339Second = 253402300799;
 constexpr int kMaxRandomDepth = 12;
 
 // Writes random protobuf bytes. It uses no standard distribution, since those differ between

@@ -2,9 +2,9 @@
 #include "server/tasks.h"
 
 #include <algorithm>
-#include <exception>
 #include <utility>
 
+#include "base/guarded.h"
 #include "base/strings.h"
 
 namespace keelson {
@@ -16,22 +16,12 @@ constexpr absl::Duration kLongestRetry = absl::Seconds(1);
 constexpr absl::Duration kStartupAttempt = absl::Seconds(30);
 
 struct TaskRunner {
-  absl::Status RunOnce(const Context& ctx, const ServerTask& task) const {
-    try {
-      return task.run(ctx, api);
-    } catch (const std::exception& error) {
-      return absl::InternalError(Cat("it threw: ", error.what()));
-    } catch (...) {
-      return absl::InternalError("it threw");
-    }
-  }
-
   // Returns false if `ctx` ended first.
   bool RunUntilDone(const Context& ctx, const ServerTask& task, bool at_startup) const {
     absl::Status reported;
     for (absl::Duration pause = kFirstRetry;; pause = std::min(pause * 2, kLongestRetry)) {
-      const absl::Status status =
-          RunOnce(at_startup ? ctx.WithTimeout(kStartupAttempt) : ctx, task);
+      const Context attempt = at_startup ? ctx.WithTimeout(kStartupAttempt) : ctx;
+      const absl::Status status = Guarded([&] { return task.run(attempt, api); });
       if (status.ok() || ctx.done()) return status.ok();
       if (std::exchange(reported, status) != status) {
         logger.Log(LogLevel::kWarning, "a task failed and will be retried",

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/guarded.h"
 #include "keelson/base/status_macros.h"
 #include "testing/storage_contract_trial.h"
 
@@ -51,8 +52,7 @@ StorageContractReport CheckStorageContract(const Context& ctx,
       report.skipped.push_back(name);
       continue;
     }
-    const absl::Status result =
-        contract::Guarded([&] { return contract::RunCheck(ctx, options, check); });
+    const absl::Status result = Guarded([&] { return contract::RunCheck(ctx, options, check); });
     if (result.ok()) {
       report.passed.push_back(name);
     } else if (absl::IsInternal(result)) {

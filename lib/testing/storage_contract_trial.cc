@@ -2,12 +2,12 @@
 #include "testing/storage_contract_trial.h"
 
 #include <algorithm>
-#include <exception>
 #include <iterator>
 #include <random>
 #include <set>
 #include <thread>
 
+#include "base/guarded.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 
@@ -231,16 +231,6 @@ absl::Status ExpectChanges(const Changes& seen, const Changes& written) {
   KEELSON_RETURN_IF_ERROR(ExpectNoDuplicate(seen));
   KEELSON_RETURN_IF_ERROR(ExpectNoGap(seen, written));
   return ExpectAmong(seen, written, "a watch should not have returned ");
-}
-
-absl::Status Guarded(const std::function<absl::Status()>& body) {
-  try {
-    return body();
-  } catch (const std::exception& error) {
-    return absl::InternalError(Cat("exception: ", error.what()));
-  } catch (...) {
-    return absl::InternalError("exception of an unknown type");
-  }
 }
 
 absl::Status RunTogether(int threads, const std::function<absl::Status(int)>& body) {

@@ -93,8 +93,6 @@ absl::Status ExpectNoGap(const Changes& seen, const Changes& written);
 // All three, and that nothing else was seen.
 absl::Status ExpectChanges(const Changes& seen, const Changes& written);
 
-// Turns an exception into an error.
-absl::Status Guarded(const std::function<absl::Status()>& body);
 // Runs `body(0)` to `body(threads - 1)` at once, and returns the first error.
 absl::Status RunTogether(int threads, const std::function<absl::Status(int)>& body);
 

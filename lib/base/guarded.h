@@ -7,7 +7,7 @@
 #include "absl/status/status.h"
 #include "base/strings.h"
 
-namespace keelson::controller {
+namespace keelson {
 
 // Calls a user's code, and makes an error of whatever it throws.
 template <typename Function>
@@ -26,4 +26,4 @@ absl::Status Guarded(const Function& function) {
   }
 }
 
-}  // namespace keelson::controller
+}  // namespace keelson
