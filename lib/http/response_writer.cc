@@ -63,7 +63,8 @@ bool ResponseWriter::Start(const Response& response, std::string& out) {
   out.reserve(out.size() + kUsualHeadBytes + response.body.size());
   AppendHead(response, out);
   if (head_only_ || framing_ == Framing::kNoBody) return false;
-  AppendPiece(response.body, out);
+  out += response.body;
+  FramePiece(out.size() - response.body.size(), out);
   if (response.stream == nullptr) AppendEnd(websocket::CloseCode::kNormal, out);
   return response.stream != nullptr;
 }
@@ -94,17 +95,13 @@ void ResponseWriter::AppendHead(const Response& response, std::string& out) cons
   out += "\r\n";
 }
 
-void ResponseWriter::AppendPiece(std::string_view piece, std::string& out) const {
-  if (piece.empty()) return;
+void ResponseWriter::FramePiece(std::size_t start, std::string& out) const {
+  const std::size_t size = out.size() - start;
+  if (size == 0) return;
   if (upgraded()) {
-    websocket::AppendFrame(out, opcode_, piece);
+    out.insert(start, websocket::MessagePrefix(opcode_, size));
   } else if (framing_ == Framing::kChunks) {
-    constexpr std::size_t kFramingBytes = 32;
-    out.reserve(out.size() + piece.size() + kFramingBytes);
-    Append(out, absl::Hex(piece.size()), "\r\n");
-    out.append(piece).append("\r\n");
-  } else {
-    out += piece;
+    out.insert(start, Cat(absl::Hex(size), "\r\n")).append("\r\n");
   }
 }
 

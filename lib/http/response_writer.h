@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstddef>
 #include <string>
-#include <string_view>
 
 #include "http/message_parser.h"
 #include "http/websocket.h"
@@ -31,7 +31,8 @@ class ResponseWriter {
 
   // Appends the head and the body. Returns whether the response's stream is to follow.
   bool Start(const Response& response, std::string& out);
-  void AppendPiece(std::string_view piece, std::string& out) const;
+  // Makes a piece of the body of all that `out` has from `start` on.
+  void FramePiece(std::size_t start, std::string& out) const;
   void AppendEnd(websocket::CloseCode code, std::string& out) const;
 
  private:

@@ -17,6 +17,8 @@ namespace {
 constexpr int kStepsPerRun = 64;
 // How much of a next request is kept while a stream is still being sent.
 constexpr std::size_t kMaxEarlyBytes = 64 << 10;
+// Room for a watch event and its framing, so that it is not copied to a larger buffer.
+constexpr std::size_t kUsualPieceBytes = 16 << 10;
 
 Context::TimePoint After(absl::Duration timeout) {
   return Context().WithTimeout(timeout).deadline();
@@ -241,7 +243,6 @@ ServerConnection::Then ServerConnection::Respond(Response response) {
 
 ServerConnection::Then ServerConnection::FinishResponse() {
   stream_.reset();
-  Release(piece_);
   Enter(writer_.keep_alive() ? Phase::kRequest : Phase::kHangUp, service_.limits().idle_timeout);
   // The next request cannot have come yet, as a rule, so this saves a read.
   watch_->AwaitInput();
@@ -278,10 +279,11 @@ ServerConnection::Then ServerConnection::ReadStream() {
   called_user_code_ = true;
   // An exchange, so that the stream sees what was done before any wake that this swallows.
   woken_.exchange(false);
-  piece_.clear();
-  const auto next = GuardedRead(*stream_, service_.context(), piece_);
+  std::string& out = channel_->output();  // Empty, since output is flushed before any other step.
+  out.reserve(kUsualPieceBytes);
+  const auto next = GuardedRead(*stream_, service_.context(), out);
   if (!next.ok()) return BreakStream(next.status());
-  writer_.AppendPiece(piece_, channel_->output());
+  writer_.FramePiece(0, out);
   stream_waits_ = next->step == Stream::Next::kWait;
   if (stream_waits_) {
     deadline_ = After(next->timeout);
@@ -362,7 +364,6 @@ bool ServerConnection::Overdue() const { return std::chrono::steady_clock::now()
 
 ServerConnection::Then ServerConnection::AwaitInput() {
   channel_->Shrink();
-  Release(piece_);
   if (in_.empty()) Release(in_);
   watch_->AwaitInput();
   watch_->AwaitTime(deadline_);

@@ -80,7 +80,6 @@ class ServerConnection final : public Task {
   ResponseWriter writer_;
 
   std::unique_ptr<Stream> stream_;
-  std::string piece_;
   bool stream_waits_ = false;
   std::atomic<bool> woken_ = false;
   std::unique_ptr<TunnelPump> pump_;

@@ -82,16 +82,20 @@ std::string AcceptValue(const Request& request) {
   return absl::Base64Escape({digest.data(), digest.size()});
 }
 
-void AppendFrame(std::string& out, Opcode opcode, std::string_view payload) {
-  out += static_cast<char>(kFinalBit | static_cast<unsigned>(opcode));
-  if (payload.size() <= kMaxShortLength) {
-    out += static_cast<char>(payload.size());
+std::string MessagePrefix(Opcode opcode, std::size_t payload_bytes) {
+  std::string head(1, static_cast<char>(kFinalBit | static_cast<unsigned>(opcode)));
+  if (payload_bytes <= kMaxShortLength) {
+    head += static_cast<char>(payload_bytes);
   } else {
-    const bool fits_in_2 = payload.size() <= UINT16_MAX;
-    out += static_cast<char>(fits_in_2 ? kLengthIn2Bytes : kLengthIn8Bytes);
-    AppendBigEndian(out, payload.size(), fits_in_2 ? 2 : 8);
+    const bool fits_in_2 = payload_bytes <= UINT16_MAX;
+    head += static_cast<char>(fits_in_2 ? kLengthIn2Bytes : kLengthIn8Bytes);
+    AppendBigEndian(head, payload_bytes, fits_in_2 ? 2 : 8);
   }
-  out += payload;
+  return head;
+}
+
+void AppendFrame(std::string& out, Opcode opcode, std::string_view payload) {
+  out.append(MessagePrefix(opcode, payload.size())).append(payload);
 }
 
 void AppendClose(std::string& out, CloseCode code) {

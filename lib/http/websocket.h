@@ -17,6 +17,8 @@ enum class CloseCode { kNormal = 1000, kGoingAway = 1001, kProtocolError = 1002,
 // The value for Sec-WebSocket-Accept, or nothing if the request is no valid opening handshake.
 std::string AcceptValue(const Request& request);
 
+// What goes before the payload of a whole message.
+std::string MessagePrefix(Opcode opcode, std::size_t payload_bytes);
 void AppendFrame(std::string& out, Opcode opcode, std::string_view payload);
 void AppendClose(std::string& out, CloseCode code);
 
