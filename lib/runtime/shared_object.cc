@@ -47,8 +47,14 @@ struct SharedObject::State {
     return decoded != nullptr && (viewing == nullptr || decoded->gvk() == gvk);
   }
 
+  ObjectPtr Borrow() const {
+    const std::lock_guard lock(mutex);
+    return lent.lock();
+  }
+
   absl::StatusOr<ObjectPtr> Load(const ObjectPtr& decoded) const {
     if (IsOwn(decoded)) return decoded;
+    if (ObjectPtr borrowed = Borrow()) return borrowed;
     KEELSON_ASSIGN_OR_RETURN(Object object, Make(decoded));
     return std::make_shared<const Object>(std::move(object));
   }
@@ -76,7 +82,8 @@ struct SharedObject::State {
   std::unique_ptr<Viewing> viewing;
   // By format. Set once, under the mutex, and read without it.
   std::array<std::atomic<const std::string*>, 3> encodings{};
-  std::mutex mutex;
+  mutable std::mutex mutex;
+  std::weak_ptr<const Object> lent;  // What the last handle from WithDecoded holds.
   std::unique_ptr<State> first_view;
 };
 
@@ -96,7 +103,10 @@ const GroupVersionKind& SharedObject::gvk() const { return state_->gvk; }
 
 SharedObject SharedObject::WithDecoded(Object object) const {
   SharedObject handle = *this;
-  handle.decoded_ = std::make_shared<const Object>(std::move(object));
+  // Not make_shared, whose block the weak pointer would keep for as long as the state.
+  handle.decoded_ = std::make_unique<const Object>(std::move(object));
+  const std::lock_guard lock(state_->mutex);
+  if (state_->IsOwn(handle.decoded_)) state_->lent = handle.decoded_;
   return handle;
 }
 

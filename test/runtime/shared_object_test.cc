@@ -29,6 +29,18 @@ TEST_CASE("an object is loaded once per format, and not at all beside its decode
   CHECK(loads == 1);
 }
 
+TEST_CASE("other handles borrow a decoded form, and do not keep it") {
+  int loads = 0;
+  const SharedObject shared = CountingWidget(loads);
+  SharedObject writer = shared.WithDecoded(WidgetOf("metadata: {name: a}"));
+  Ok(shared.Encode(Format::kJson));
+  CHECK(loads == 0);
+
+  writer = shared;
+  Ok(shared.Encode(Format::kProtobuf));
+  CHECK(loads == 1);
+}
+
 TEST_CASE("threads that encode at once get the same bytes") {
   const SharedObject shared(WidgetOf("metadata: {labels: {a: b}}"));
   std::vector<const char*> seen(4);

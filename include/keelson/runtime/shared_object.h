@@ -34,7 +34,8 @@ class SharedObject {
   bool operator==(const SharedObject& other) const { return state_ == other.state_; }
 
   // A handle to the same version and the same encodings that keeps `object`, the decoded form, for
-  // as long as it lives itself. Spares a writer's reply from decoding what it just stored.
+  // as long as it lives itself. Meanwhile the other handles encode from it too, which spares a
+  // writer's reply and its watchers from decoding what it just stored.
   SharedObject WithDecoded(Object object) const;
 
   // The errors are the loader's.
