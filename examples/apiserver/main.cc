@@ -1,15 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // A Kubernetes API server: the library's control plane behind a few flags.
-#include <algorithm>
-#include <cstring>
 #include <iostream>
 #include <string>
 
 #include "absl/flags/flag.h"
-#include "absl/flags/parse.h"
-#include "absl/flags/usage.h"
-#include "keelson/base/program.h"
+#include "command_line.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controllers/load_balancer.h"
 #include "keelson/controlplane/control_plane.h"
@@ -80,20 +76,8 @@ absl::Status Run(const Context& ctx) {
                             .on_ready = Announce});
 }
 
-// Kubernetes' flags have hyphens where Abseil's have underscores. This lets both do.
-void UnderscoreFlagName(char* argument) {
-  if (std::strncmp(argument, "--", 2) != 0) return;
-  std::replace(argument + 2, argument + std::strcspn(argument, "="), '-', '_');
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
-  absl::SetProgramUsageMessage("serves the Kubernetes API");
-  std::for_each(argv, argv + argc, UnderscoreFlagName);
-  if (const auto rest = absl::ParseCommandLine(argc, argv); rest.size() > 1) {
-    std::cerr << "error: unexpected argument " << rest[1] << "; see --help\n";
-    return 1;
-  }
-  return RunProgram(Run);
+  return RunWithFlags(argc, argv, "serves the Kubernetes API", Run);
 }

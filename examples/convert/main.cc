@@ -14,8 +14,7 @@
 #include <vector>
 
 #include "absl/flags/flag.h"
-#include "absl/flags/parse.h"
-#include "absl/flags/usage.h"
+#include "command_line.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/legacy/scheme.h"
@@ -170,15 +169,14 @@ std::optional<keelson::GroupVersion> FindVersion(const std::string& api_version)
 }  // namespace
 
 int main(int argc, char** argv) {
-  absl::SetProgramUsageMessage(kUsage);
-  const std::vector<char*> arguments = absl::ParseCommandLine(argc, argv);
+  const std::vector<char*> arguments = ParseFlags(argc, argv, kUsage);
   const std::map<std::string, std::optional<Format>> formats = {{"", std::nullopt},
                                                                 {"json", Format::kJson},
                                                                 {"yaml", Format::kYaml},
                                                                 {"protobuf", Format::kProtobuf}};
   const auto format = formats.find(absl::GetFlag(FLAGS_to));
   const std::string api_version = absl::GetFlag(FLAGS_version);
-  if (format == formats.end() || (!format->second && api_version.empty()) || arguments.size() > 2) {
+  if (format == formats.end() || (!format->second && api_version.empty()) || arguments.size() > 1) {
     std::cerr << kUsage << "\n";
     return 2;
   }
@@ -189,7 +187,7 @@ int main(int argc, char** argv) {
     return 2;
   }
 
-  const std::string path = arguments.size() == 2 ? arguments[1] : "-";
+  const std::string path = arguments.empty() ? "-" : arguments.front();
   const absl::StatusOr<std::string> out = Convert(path, format->second, version);
   if (!out.ok()) {
     std::cerr << "keelson-convert: " << (path == "-" ? "standard input" : path) << ": "

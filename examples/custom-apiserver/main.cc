@@ -5,11 +5,9 @@
 #include <string>
 
 #include "absl/flags/flag.h"
-#include "absl/flags/parse.h"
-#include "absl/flags/usage.h"
 #include "backup.pb.h"
 #include "backup_v1beta1.pb.h"
-#include "keelson/base/program.h"
+#include "command_line.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/server/server.h"
@@ -64,10 +62,5 @@ absl::Status Run(const Context& ctx) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  absl::SetProgramUsageMessage("serves backups.example.com");
-  if (absl::ParseCommandLine(argc, argv).size() > 1) {
-    std::cerr << "error: this program takes only flags; see --help\n";
-    return 1;
-  }
-  return RunProgram(Run);
+  return RunWithFlags(argc, argv, "serves backups.example.com", Run);
 }

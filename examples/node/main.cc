@@ -4,16 +4,13 @@
 #include <unistd.h>
 
 #include <array>
-#include <iostream>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "absl/flags/flag.h"
-#include "absl/flags/parse.h"
-#include "absl/flags/usage.h"
 #include "absl/strings/ascii.h"
-#include "keelson/base/program.h"
+#include "command_line.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/config.h"
 #include "keelson/node/agent.h"
@@ -94,10 +91,5 @@ absl::Status Run(const Context& ctx) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  absl::SetProgramUsageMessage("runs a cluster's pods on this machine's containerd");
-  if (const auto rest = absl::ParseCommandLine(argc, argv); rest.size() > 1) {
-    std::cerr << "error: unexpected argument " << rest[1] << "; see --help\n";
-    return 1;
-  }
-  return RunProgram(Run);
+  return RunWithFlags(argc, argv, "runs a cluster's pods on this machine's containerd", Run);
 }

@@ -3,13 +3,10 @@
 // Serves the cluster IPs and public IPs of a cluster's Services on this machine.
 #include <sys/resource.h>
 
-#include <iostream>
 #include <string>
 
 #include "absl/flags/flag.h"
-#include "absl/flags/parse.h"
-#include "absl/flags/usage.h"
-#include "keelson/base/program.h"
+#include "command_line.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/config.h"
 #include "keelson/proxy/follow.h"
@@ -62,10 +59,5 @@ absl::Status Run(const Context& ctx) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  absl::SetProgramUsageMessage("forwards Services' addresses to their backends");
-  if (const auto rest = absl::ParseCommandLine(argc, argv); rest.size() > 1) {
-    std::cerr << "error: unexpected argument " << rest[1] << "; see --help\n";
-    return 1;
-  }
-  return RunProgram(Run);
+  return RunWithFlags(argc, argv, "forwards Services' addresses to their backends", Run);
 }

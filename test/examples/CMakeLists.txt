@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: Apache-2.0
+foreach(example apiserver convert custom-apiserver node proxy)
+  if(TARGET keelson-${example})
+    add_test(NAME command-line-${example}
+             COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/command-line-test"
+                     $<TARGET_FILE:keelson-${example}>
+                     "${PROJECT_SOURCE_DIR}/examples/${example}/main.cc")
+  endif()
+endforeach()
