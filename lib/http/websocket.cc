@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 #include "absl/strings/escaping.h"
 #include "base/strings.h"
@@ -66,6 +67,10 @@ std::string Unmask(std::string_view mask_and_payload) {
   return payload;
 }
 
+void AppendFrame(std::string& out, Opcode opcode, std::string_view payload) {
+  out.append(MessagePrefix(opcode, payload.size())).append(payload);
+}
+
 }  // namespace
 
 std::string AcceptValue(const Request& request) {
@@ -92,10 +97,6 @@ std::string MessagePrefix(Opcode opcode, std::size_t payload_bytes) {
     AppendBigEndian(head, payload_bytes, fits_in_2 ? 2 : 8);
   }
   return head;
-}
-
-void AppendFrame(std::string& out, Opcode opcode, std::string_view payload) {
-  out.append(MessagePrefix(opcode, payload.size())).append(payload);
 }
 
 void AppendClose(std::string& out, CloseCode code) {

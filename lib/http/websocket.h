@@ -5,7 +5,6 @@
 
 #include <cstddef>
 #include <string>
-#include <string_view>
 
 #include "keelson/http/message.h"
 
@@ -19,7 +18,6 @@ std::string AcceptValue(const Request& request);
 
 // What goes before the payload of a whole message.
 std::string MessagePrefix(Opcode opcode, std::size_t payload_bytes);
-void AppendFrame(std::string& out, Opcode opcode, std::string_view payload);
 void AppendClose(std::string& out, CloseCode code);
 
 // Takes a client's whole frames from the front of `in`, drops their messages, and appends to `out`
