@@ -18,6 +18,7 @@ TEST_CASE("times read as kube-apiserver reads them, and are written in UTC") {
       // Here kube-apiserver writes a year that no client can read.
       {"9999-12-31T23:59:59-01:00", "9999-12-31T23:59:59Z"},
       {"0000-01-01T00:00:00+01:00", "0000-01-01T00:00:00Z"},
+      {"0000-01-01T00:00:00+02:00", "0000-01-01T00:00:00Z"},
   };
   for (const auto& [text, written] : cases) CHECK(FormatRfc3339(Ok(ParseRfc3339(text))) == written);
   for (const char* text :
