@@ -9,11 +9,12 @@
 
 namespace keelson {
 
-// Calls a user's code, and makes an error of whatever it throws.
-template <typename Function>
-absl::Status Guarded(const Function& function) {
+// Calls a user's code, and makes an error of whatever it throws. It may return nothing, a Status
+// or a StatusOr.
+template <typename Function, typename Result = std::invoke_result_t<const Function&>>
+std::conditional_t<std::is_void_v<Result>, absl::Status, Result> Guarded(const Function& function) {
   try {
-    if constexpr (std::is_void_v<decltype(function())>) {
+    if constexpr (std::is_void_v<Result>) {
       function();
       return absl::OkStatus();
     } else {

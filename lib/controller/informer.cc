@@ -117,13 +117,11 @@ class Reflector {
   // A server that has lost its data accepts a watch from a version in its future, and then says
   // nothing. The signs of one are that it is away, or that its newest version is older than ours.
   bool MayHaveRestarted(const Context& ctx) const {
-    absl::StatusOr<ObjectList<Object>> page;
-    const absl::Status asked = Guarded([&] {
-      page = api_.ListPage(ctx.WithTimeout(absl::Seconds(2)),
+    const absl::StatusOr<ObjectList<Object>> page = Guarded([&] {
+      return api_.ListPage(ctx.WithTimeout(absl::Seconds(2)),
                            {.fields = options_.fields, .page_size = 1});
-      return page.status();
     });
-    if (!asked.ok()) return !IsTooManyRequests(asked);
+    if (!page.ok()) return !IsTooManyRequests(page.status());
     std::uint64_t ours = 0;
     std::uint64_t theirs = 0;
     return absl::SimpleAtoi(version_, &ours) && absl::SimpleAtoi(page->resource_version, &theirs) &&

@@ -191,9 +191,7 @@ class Candidacy {
   absl::StatusOr<bool> Attempt(const Context& ctx) {
     // Short enough that one dead connection leaves time to try another.
     const Context brief = ctx.WithTimeout(options_.renew_deadline / 2);
-    absl::StatusOr<bool> held;
-    const absl::Status thrown = Guarded([&] { held = lease_.Hold(brief); });
-    if (!thrown.ok()) held = thrown;
+    const absl::StatusOr<bool> held = Guarded([&] { return lease_.Hold(brief); });
     const bool outrun = IsConflict(held.status()) || IsAlreadyExists(held.status());
     if (!held.ok() && !outrun && !ctx.done()) {
       Log(LogLevel::kWarning, "cannot hold the lease", held.status());

@@ -15,7 +15,6 @@
 #include "absl/container/flat_hash_set.h"
 #include "base/guarded.h"
 #include "controller/queue_metrics.h"
-#include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson {
@@ -109,26 +108,22 @@ class WorkQueue::State {
   void Process(const Context& ctx, const Work& work, const std::string& key, absl::Time since) {
     const absl::Time start = options_.clock->Now();
     if (metrics_) metrics_->queue_duration->Observe(absl::ToDoubleSeconds(start - since));
-    Next next = Next::OnChange();
-    const absl::Status result = Guarded([&]() -> absl::Status {
-      KEELSON_ASSIGN_OR_RETURN(next, work(ctx, key));
-      return absl::OkStatus();
-    });
+    const absl::StatusOr<Next> next = Guarded([&] { return work(ctx, key); });
     if (metrics_) {
       metrics_->work_duration->Observe(absl::ToDoubleSeconds(options_.clock->Now() - start));
-      if (!result.ok()) metrics_->retries->Add();
+      if (!next.ok()) metrics_->retries->Add();
     }
-    if (result.ok()) {
+    if (next.ok()) {
       ForgetFailures(key);
-      return AddAt(key, start + next.delay());
+      return AddAt(key, start + next->delay());
     }
     AddAt(key, start + CountFailure(key));
     if (ctx.done()) return;
     // Working from a cache, a conflict now and then is normal.
     options_.logger.Log(
-        IsConflict(result) ? LogLevel::kDebug : LogLevel::kWarning,
+        IsConflict(next.status()) ? LogLevel::kDebug : LogLevel::kWarning,
         "work failed, and will be retried",
-        {{"queue", options_.name}, {"key", key}, {"error", ToStd(result.message())}});
+        {{"queue", options_.name}, {"key", key}, {"error", ToStd(next.status().message())}});
   }
 
   void ForgetFailures(const std::string& key) {
