@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/strings.h"
 #include "base/utf8.h"
@@ -22,12 +23,45 @@ Kind KindFor(const Object& object) {
   return known != nullptr ? *known : Kind{.gvk = object.gvk()};
 }
 
+// Unlike a merge patch, this also goes into lists.
+Value WithoutNullMembers(Value value) {
+  if (value.is_array()) {
+    for (Value& item : value.mutable_array()) item = WithoutNullMembers(std::move(item));
+  } else if (value.is_map()) {
+    Value kept = Value::Map();
+    for (auto& [key, member] : value.mutable_map()) {
+      if (!member.is_null()) kept.Ensure(key) = WithoutNullMembers(std::move(member));
+    }
+    return kept;
+  }
+  return value;
+}
+
+// An Unstructured shows no metadata when that is empty, so neither does this.
+Value WithoutUnsetFields(const Object& object) {
+  Value tree = WithoutNullMembers(ToValue(object));
+  if (tree["metadata"].as_map().empty()) tree.mutable_map().Erase("metadata");
+  return tree;
+}
+
 // Returns what `object` is after a trip through `format`.
 Object CheckRoundTrip(const Object& object, Format format) {
-  const std::string bytes = Must(Encode(object, format), "what was decoded encodes");
-  Object again = Must(Decode(bytes, format, KindFor(object)), "what was encoded decodes");
-  RequireSame(bytes, Must(Encode(again, format), "what was decoded encodes"),
-              "an encoding is a fixed point");
+  const auto encode = [&](const Object& from) {
+    return Must(Encode(from, format), "what was decoded encodes");
+  };
+  const auto decode = [&](std::string_view bytes) {
+    return Must(Decode(bytes, format, KindFor(object)), "what was encoded decodes");
+  };
+  std::string bytes = encode(object);
+  Object again = decode(bytes);
+  std::string next = encode(again);
+  if (next != bytes && format != Format::kProtobuf) {
+    // As in Kubernetes, a zero time or an empty union is written as null, which is read as unset.
+    RequireSameTree(WithoutUnsetFields(object), WithoutUnsetFields(again),
+                    "a trip drops nothing but nulls");
+    bytes = std::exchange(next, encode(decode(next)));
+  }
+  RequireSame(bytes, next, "an encoding is a fixed point");
   return again;
 }
 
@@ -60,6 +94,16 @@ Texts ObjectsAndEvents(Format format) {
     RequireOk(AppendEvent(stream, format, type, seeds.back()), "a seed encodes");
   }
   seeds.push_back(stream);
+  return seeds;
+}
+
+Texts JsonSeeds() {
+  Texts seeds = ObjectsAndEvents(Format::kJson);
+  // No encoder writes this zero time or this empty union.
+  seeds.emplace_back(
+      R"({"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition",
+      "metadata": {"deletionTimestamp": "0001-01-01T00:00:00Z"},
+      "spec": {"versions": [{"schema": {"openAPIV3Schema": {"items": []}}}]}})");
   return seeds;
 }
 
@@ -135,7 +179,7 @@ void CheckProtobuf(std::string_view input) {
 }  // namespace
 
 Target JsonTarget() {
-  return {"json", CheckJson, [] { return ObjectsAndEvents(Format::kJson); },
+  return {"json", CheckJson, JsonSeeds,
           [] {
             return WordsOf(VariedKinds(), {"\\u0000", "\\ud83d", "\\ude00", "-0.0", "1e308",
                                            "\":", "9223372036854775808", "{}", "[]"});

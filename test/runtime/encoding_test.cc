@@ -154,6 +154,15 @@ TEST_CASE("the Unix epoch is a time, and an offset becomes UTC") {
   CHECK(ToJson(stored.metadata()) == R"({"creationTimestamp":"1970-01-01T00:00:00Z"})");
 }
 
+TEST_CASE("an optional time that is zero is written as null, which is read as unset") {
+  const Format format = GENERATE(Format::kJson, Format::kYaml, Format::kProtobuf);
+  const std::string null_time = R"({"deletionTimestamp":null})";
+  const Object widget = WidgetOf("metadata: {deletionTimestamp: '0001-01-01T00:00:00Z'}");
+  CHECK(ToJson(widget.metadata()) == null_time);
+  const Object again = Ok(Decode(Ok(Encode(widget, format)), format, KindOf<Widget>()));
+  CHECK(ToJson(again.metadata()) == (format == Format::kProtobuf ? null_time : "{}"));
+}
+
 TEST_CASE("protobuf keeps the fields that the type does not know") {
   const std::string unknown = "\xa2\x06\x05newer";
   const std::string bytes = Ok(Encode(Ok(DecodeBareWidget(unknown)), Format::kProtobuf));
