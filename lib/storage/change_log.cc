@@ -53,6 +53,10 @@ class ChangeLog::Cursor final : public StorageWatch {
     if (last <= position_) return;
     if (!behind_) position_ = std::max(position_, first - 1);
     behind_ = true;
+    Wake();
+  }
+
+  void Wake() const {
     if (wake_) wake_();
   }
 
@@ -111,6 +115,13 @@ void ChangeLog::Miss(Revision revision) {
   }
   revision_ = revision;
   DropThrough(revision);
+}
+
+void ChangeLog::WakeAll() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [prefix, cursors] : cursors_) {
+    for (const Cursor* cursor : cursors) cursor->Wake();
+  }
 }
 
 absl::Status ChangeLog::Compact(Revision revision) {

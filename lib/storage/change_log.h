@@ -51,6 +51,9 @@ class ChangeLog {
   // Moves on to `revision`, over changes that only the archive may know.
   void Miss(Revision revision);
 
+  // Has every watch read again, though nothing has changed.
+  void WakeAll();
+
   // As Storage::Compact.
   absl::Status Compact(Revision revision);
 

@@ -23,4 +23,8 @@ inline absl::Status MismatchError(std::string_view key, Revision actual, Revisio
                    Cat("key ", Quote(key), " is at revision ", actual, ", not ", expected));
 }
 
+inline absl::Status GuardError(std::string_view key) {
+  return absl::FailedPreconditionError(Cat("a key that guards ", Quote(key), " has changed"));
+}
+
 }  // namespace keelson

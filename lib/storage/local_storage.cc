@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
+#include <span>
 #include <thread>
 #include <utility>
 
@@ -30,6 +31,8 @@ struct PendingWrite {
   std::string_view key;
   Revision expected = 0;
   std::shared_ptr<Record> record;  // Null for a deletion.
+  std::span<const Storage::Guard> guards;
+  bool alone = false;  // It shares no commit, since one that it shared found no room.
   std::condition_variable* waiter = nullptr;
   bool done = false;
   absl::StatusOr<Revision> result = Revision{0};
@@ -95,8 +98,7 @@ class LocalStorage final : public Storage {
         std::make_shared<Record>(Record{.key = std::string(key), .value = std::move(value)});
     if (options.ttl) record->expires = clock_->Now() + *options.ttl;
     KEELSON_RETURN_IF_ERROR(
-        WriteOne({.ctx = &ctx, .key = key, .expected = options.expected, .record = record})
-            .status());
+        WriteOne({&ctx, key, options.expected, record, options.guards}).status());
     return record;
   }
 
@@ -119,6 +121,14 @@ class LocalStorage final : public Storage {
   absl::Status Compact(const Context& ctx, Revision revision) override {
     KEELSON_RETURN_IF_ERROR(ctx.status());
     return log_.Compact(revision);
+  }
+
+  absl::Status CheckHealth(const Context& ctx) override {
+    return journal_ ? journal_->CheckHealth() : ctx.status();
+  }
+
+  absl::Status Checkpoint(const Context& ctx) override {
+    return journal_ ? journal_->Checkpoint(ctx) : absl::OkStatus();
   }
 
  private:
@@ -196,20 +206,29 @@ class LocalStorage final : public Storage {
       lock.lock();
       committing_ = false;
       if (status.ok()) Apply(changes);
-      for (std::size_t i = 0; i < batch.size(); ++i) {
-        batch[i]->Finish(status.ok() ? absl::StatusOr<Revision>(changes[i].revision) : status);
+      if (batch.size() > 1 && IsStorageFull(status)) {
+        // A deletion must not fail for the company that it kept.
+        for (PendingWrite* write : batch) write->alone = true;
+        queue_.insert(queue_.begin(), batch.begin(), batch.end());
+      } else {
+        for (std::size_t i = 0; i < batch.size(); ++i) {
+          batch[i]->Finish(status.ok() ? absl::StatusOr<Revision>(changes[i].revision) : status);
+        }
       }
     }
     if (!queue_.empty()) queue_.front()->waiter->notify_one();
   }
 
   // Refuses the queued writes that cannot be made, and returns the others with their changes. A
-  // second write to a key stays queued, so that none is judged by a change that may yet fail.
+  // write that depends on a key of the batch stays queued, so that none is judged by a change that
+  // may yet fail.
   std::vector<PendingWrite*> TakeBatch(std::vector<Change>& changes) {
     std::vector<PendingWrite*> batch;
     absl::flat_hash_set<absl::string_view> keys;
     for (PendingWrite* write : std::exchange(queue_, {})) {
-      if (keys.contains(ToAbsl(write->key))) {
+      const auto in_batch = [&](const Guard& guard) { return keys.contains(guard.key); };
+      if (keys.contains(ToAbsl(write->key)) || std::ranges::any_of(write->guards, in_batch) ||
+          (!batch.empty() && (write->alone || batch.front()->alone))) {
         queue_.push_back(write);
       } else if (auto change = Prepare(*write, revision_ + 1 + std::ssize(batch)); change.ok()) {
         keys.insert(ToAbsl(write->key));
@@ -228,6 +247,10 @@ class LocalStorage final : public Storage {
     if (before == nullptr && write.record == nullptr) return MissingKeyError(write.key);
     const Revision actual = before ? before->modified : 0;
     if (actual != write.expected) return MismatchError(write.key, actual, write.expected);
+    for (const Guard& guard : write.guards) {
+      const RecordPtr guarded = Find(guard.key);
+      if (guarded == nullptr || guarded->modified != guard.expected) return GuardError(write.key);
+    }
     if (write.record) {
       write.record->modified = revision;
       write.record->created = before ? before->created : revision;

@@ -12,7 +12,8 @@
 
 namespace keelson {
 
-// The durable copy of a local store. One thread calls it at a time, under no lock.
+// The durable copy of a local store. Thread-safe, and called under no lock; commits come one at a
+// time.
 class Journal {
  public:
   virtual ~Journal() = default;
@@ -23,6 +24,10 @@ class Journal {
   // Unavailable: none was made.
   // Unknown: they may be found after a restart, unless another commit succeeds first.
   virtual absl::Status Commit(std::span<const Change> changes) = 0;
+
+  // As those of Storage.
+  virtual absl::Status CheckHealth() = 0;
+  virtual absl::Status Checkpoint(const Context& ctx) = 0;
 };
 
 struct StoreContents {

@@ -10,6 +10,22 @@
 
 namespace keelson::etcd {
 
+namespace {
+
+std::size_t HashOfValue(const KeyValue& stored) { return std::hash<std::string>()(stored.value()); }
+
+}  // namespace
+
+absl::StatusOr<bool> IsContradicted(const Context& ctx, Cluster& cluster, const Witness& witness) {
+  RangeRequest request;
+  request.set_key(witness.key);
+  request.set_revision(witness.revision);
+  KEELSON_ASSIGN_OR_RETURN(const RangeReply reply, cluster.Range(ctx, request));
+  if (reply.found().empty()) return witness.value_hash.has_value();
+  return reply.found(0).modified() != witness.revision ||
+         HashOfValue(reply.found(0)) != witness.value_hash;
+}
+
 absl::StatusOr<ChangeStream> ChangeStream::Open(const Context& ctx, Cluster& cluster,
                                                 std::string prefix, Revision after) {
   WatchRequest request;
@@ -32,6 +48,11 @@ ChangeStream::ChangeStream(std::unique_ptr<ReplyStream> replies, std::string pre
 
 absl::StatusOr<std::vector<Change>> ChangeStream::Next() {
   KEELSON_ASSIGN_OR_RETURN(WatchReply reply, Receive());
+  if (!reply.events().empty()) {
+    const WatchReply::Event& last = *reply.events().rbegin();
+    witness_ = Witness{last.after().modified(), last.after().key()};
+    if (!last.deleted()) witness_->value_hash = HashOfValue(last.after());
+  }
   std::vector<Change> changes;
   Revision reached = position_;
   for (WatchReply::Event& event : *reply.mutable_events()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,16 @@
 #include "storage_etcd/cluster.h"
 
 namespace keelson::etcd {
+
+// One event, by which to tell later whether etcd still has the history that it was part of.
+struct Witness {
+  Revision revision = 0;
+  std::string key;
+  std::optional<std::size_t> value_hash;  // Nothing for a deletion.
+};
+
+// Whether etcd shows the key otherwise at that revision. Expired: it was compacted away.
+absl::StatusOr<bool> IsContradicted(const Context& ctx, Cluster& cluster, const Witness& witness);
 
 // One etcd watch, as changes to the keys under a prefix.
 //
@@ -29,6 +40,8 @@ class ChangeStream {
 
   // Every change up to here has been returned.
   Revision position() const { return position_; }
+  // Of the last event that etcd sent, under any key. The first is that of revision `after`.
+  const std::optional<Witness>& witness() const { return witness_; }
 
  private:
   ChangeStream(std::unique_ptr<ReplyStream> replies, std::string prefix, Revision after);
@@ -39,6 +52,7 @@ class ChangeStream {
   std::unique_ptr<ReplyStream> replies_;
   std::string prefix_;
   Revision position_;
+  std::optional<Witness> witness_;
 };
 
 }  // namespace keelson::etcd

@@ -106,6 +106,8 @@ rpc::ChannelOptions ChannelTo(const Endpoint& endpoint, const EtcdTlsOptions& tl
 
 }  // namespace
 
+bool WasDenied(const absl::Status& error) { return Says(error, "permission denied"); }
+
 // Moves on from a member that breaks the stream.
 class Cluster::MemberStream final : public ReplyStream {
  public:
@@ -155,6 +157,15 @@ absl::StatusOr<LeaseReply> Cluster::GrantLease(const Context& ctx, const LeaseRe
   return reply;
 }
 
+absl::Status Cluster::RevokeLease(const Context& ctx, std::int64_t id) {
+  RevokeRequest request;
+  request.set_id(id);
+  RevokeReply reply;
+  const absl::Status status =
+      Call(ctx, "/etcdserverpb.Lease/LeaseRevoke", Repeat::kSafe, request, reply);
+  return absl::IsNotFound(status) ? absl::OkStatus() : status;
+}
+
 absl::Status Cluster::Compact(const Context& ctx, Revision revision) {
   CompactRequest request;
   request.set_revision(revision);
@@ -198,11 +209,14 @@ absl::Status Cluster::Call(const Context& ctx, const char* method, Repeat repeat
     const std::string cause = Cat("etcd at ", member.url, ": ", ToStd(error.message()));
     const bool full = Says(error, "database space exceeded");
     if (!ctx.done() && !full) Leave(index);
+    const auto marked = [full](const absl::Status& status) {
+      return full ? MarkStorageFull(status) : status;
+    };
     if (repeat == Repeat::kUnsafe && !WasTurnedAway(error) && !WasNotSent(error)) {
-      return absl::UnknownError(Cat("the write may or may not have happened: ", cause));
+      return marked(absl::UnknownError(Cat("the write may or may not have happened: ", cause)));
     }
     if (full || !patience.Sleep(kRetryPause).ok()) {
-      return ctx.done() ? ctx.status() : absl::UnavailableError(cause);
+      return ctx.done() ? ctx.status() : marked(absl::UnavailableError(cause));
     }
   }
 }

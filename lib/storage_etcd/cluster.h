@@ -28,6 +28,8 @@ class Cluster {
   // These are tried again, on the next member, until the timeout.
   absl::StatusOr<RangeReply> Range(const Context& ctx, const RangeRequest& request);
   absl::StatusOr<LeaseReply> GrantLease(const Context& ctx, const LeaseRequest& request);
+  // Succeeds also when the lease is gone.
+  absl::Status RevokeLease(const Context& ctx, std::int64_t id);
   // Succeeds also when the revision was compacted away before.
   absl::Status Compact(const Context& ctx, Revision revision);
 
@@ -67,5 +69,8 @@ class Cluster {
   std::atomic<std::size_t> current_ = 0;  // Written under the lock.
   std::stop_source left_;                 // Ends the streams of the current member.
 };
+
+// Whether etcd refused the call because of who asked.
+bool WasDenied(const absl::Status& error);
 
 }  // namespace keelson::etcd

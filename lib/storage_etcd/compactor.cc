@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "storage_etcd/records.h"
+#include "storage_etcd/revision_check.h"
 
 namespace keelson::etcd {
 namespace {
@@ -24,14 +25,20 @@ Compactor::Compactor(Cluster& cluster, const EtcdStorageOptions& options) : clus
       last = clock->Now();
       const absl::Status status = TakeTurn(ctx);
       if (status.ok() || ctx.done()) continue;
-      logger.Log(LogLevel::kWarning, "cannot compact etcd", {{"error", ToStd(status.message())}});
+      if (WasDenied(status)) {
+        logger.Log(LogLevel::kError,
+                   "etcd does not let this user compact, and will fill up: grant it the root role, "
+                   "or have etcd compact by itself and set the compaction interval to 0");
+      } else {
+        logger.Log(LogLevel::kWarning, "cannot compact etcd", {{"error", ToStd(status.message())}});
+      }
     }
   });
 }
 
 absl::Status Compactor::TakeTurn(const Context& ctx) {
   TxnRequest request;
-  TxnRequest::Condition& unchanged = *request.mutable_condition();
+  TxnRequest::Condition& unchanged = *request.add_conditions();
   unchanged.set_key(kTurnKey);
   unchanged.set_target(TxnRequest::Condition::VERSION);
   unchanged.set_version(version_);
@@ -39,11 +46,18 @@ absl::Status Compactor::TakeTurn(const Context& ctx) {
   claim.set_key(kTurnKey);
   claim.set_value(Cat(revision_));
   request.add_otherwise()->mutable_range()->set_key(kTurnKey);
-  KEELSON_ASSIGN_OR_RETURN(const TxnReply reply, cluster_.Txn(ctx, request));
-
-  const Revision due = std::exchange(revision_, reply.header().revision());
-  version_ = reply.held() ? version_ + 1 : KeyReadBy(reply).version();
-  return reply.held() && due != 0 ? cluster_.Compact(ctx, due) : absl::OkStatus();
+  const absl::StatusOr<TxnReply> reply = cluster_.Txn(ctx, request);
+  const Revision due = revision_;
+  if (reply.ok()) {
+    revision_ = reply->header().revision();
+    version_ = reply->held() ? version_ + 1 : KeyReadBy(*reply).version();
+    if (!reply->held()) return absl::OkStatus();
+  } else if (WasDenied(reply.status()) || IsStorageFull(reply.status())) {
+    KEELSON_ASSIGN_OR_RETURN(revision_, AskForRevision(ctx, cluster_));
+  } else {
+    return reply.status();
+  }
+  return due != 0 ? cluster_.Compact(ctx, due) : absl::OkStatus();
 }
 
 }  // namespace keelson::etcd

@@ -13,6 +13,7 @@ namespace keelson::etcd {
 //
 // All the servers on one etcd, kube-apiserver among them, agree through one key on whose turn it
 // is: whoever finds the key's version as they last saw it writes the revision there, and compacts.
+// One that cannot write the key, for want of permission or of room, takes every turn.
 class Compactor {
  public:
   Compactor(Cluster& cluster, const EtcdStorageOptions& options);

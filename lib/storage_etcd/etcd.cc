@@ -26,13 +26,17 @@ constexpr std::size_t kFirstPieceKeys = 256;
 // How long a write that has succeeded waits for the watches to hear of it.
 constexpr absl::Duration kEchoWait = absl::Seconds(1);
 
-// A transaction that goes ahead if `key` is at `expected`, and else reads where it is.
-TxnRequest IfAt(const std::string& key, Revision expected) {
-  TxnRequest request;
-  TxnRequest::Condition& condition = *request.mutable_condition();
+void RequireAt(const std::string& key, Revision expected, TxnRequest& request) {
+  TxnRequest::Condition& condition = *request.add_conditions();
   condition.set_key(key);
   condition.set_target(TxnRequest::Condition::MODIFIED);
   condition.set_modified(expected);
+}
+
+// A transaction that goes ahead if `key` is at `expected`, and else reads where it is.
+TxnRequest IfAt(const std::string& key, Revision expected) {
+  TxnRequest request;
+  RequireAt(key, expected, request);
   RangeRequest& read = *request.add_otherwise()->mutable_range();
   read.set_key(key);
   read.set_keys_only(true);
@@ -74,15 +78,19 @@ class EtcdStorage final : public Storage {
     auto record = std::make_shared<Record>(Record{.key = std::string(key)});
     if (options.ttl) record->expires = clock_->Now() + *options.ttl;
     TxnRequest request = IfAt(Cat(prefix_, key), options.expected);
+    for (const Guard& guard : options.guards) {
+      RequireAt(Cat(prefix_, guard.key), guard.expected, request);
+    }
     // An update also needs to learn when the key was created.
     if (options.expected != 0) *request.add_then() = request.otherwise(0);
     TxnRequest::Put& put = *request.add_then()->mutable_put();
-    put.set_key(request.condition().key());
+    put.set_key(request.conditions(0).key());
     put.set_value(std::move(value));
 
     KEELSON_ASSIGN_OR_RETURN(
         const TxnReply reply,
         options.ttl ? SendWithLease(ctx, request, put, *options.ttl) : Send(ctx, request));
+    if (!reply.held() && KeyReadBy(reply).modified() == options.expected) return GuardError(key);
     KEELSON_ASSIGN_OR_RETURN(record->modified, Conclude(ctx, key, options.expected, reply));
     record->created = options.expected == 0 ? record->modified : KeyReadBy(reply).created();
     record->value = std::move(*put.mutable_value());
@@ -94,7 +102,7 @@ class EtcdStorage final : public Storage {
                                   Revision expected) override {
     // To etcd, a missing key is at revision 0; no key is at -1.
     TxnRequest request = IfAt(Cat(prefix_, key), expected == 0 ? -1 : expected);
-    request.add_then()->mutable_erase()->set_key(request.condition().key());
+    request.add_then()->mutable_erase()->set_key(request.conditions(0).key());
     KEELSON_ASSIGN_OR_RETURN(const TxnReply reply, Send(ctx, request));
     return Conclude(ctx, key, expected, reply);
   }
@@ -107,8 +115,8 @@ class EtcdStorage final : public Storage {
   absl::StatusOr<Revision> CurrentRevision(const Context& ctx) override {
     const Revision seen = feed_.position();
     KEELSON_ASSIGN_OR_RETURN(const Revision current, revision_check_.Current(ctx));
-    if (current < seen) rewound_ = true;
-    KEELSON_RETURN_IF_ERROR(CheckNotRewound());
+    if (current < seen) feed_.NoteFork();
+    KEELSON_RETURN_IF_ERROR(feed_.CheckHistory());
     return current;
   }
 
@@ -127,7 +135,11 @@ class EtcdStorage final : public Storage {
         : store_(store), in_feed_(std::move(in_feed)) {}
 
     absl::StatusOr<Batch> Read(const Context& ctx, const ReadOptions& options) override {
-      KEELSON_RETURN_IF_ERROR(store_.CatchUp(ctx, options.fresh));
+      const absl::Status caught_up = store_.CatchUp(ctx, options.fresh);
+      if (const absl::Status history = store_.feed_.CheckHistory(); !history.ok()) {
+        return absl::DataLossError(history.message());
+      }
+      KEELSON_RETURN_IF_ERROR(caught_up);
       return in_feed_->Read(ctx, options);
     }
 
@@ -142,17 +154,11 @@ class EtcdStorage final : public Storage {
     if (fresh) {
       KEELSON_ASSIGN_OR_RETURN(needed, CurrentRevision(ctx));
     }
-    return feed_.Await(ctx, needed, cluster_->timeout());
-  }
-
-  // Whoever caches records would take the new revisions for ones that they have seen.
-  absl::Status CheckNotRewound() const {
-    if (!rewound_) return absl::OkStatus();
-    return absl::UnavailableError(
-        "etcd's revision went back, as after a restore from a backup; restart this server");
+    return feed_.Await(ctx, needed, cluster_->timeout(), /*connected=*/fresh);
   }
 
   absl::StatusOr<Page> ReadPieces(const Context& ctx, const RangeOptions& options) {
+    KEELSON_RETURN_IF_ERROR(feed_.CheckHistory());
     // etcd takes no empty key, and a lone NUL for an end means that there is none.
     const std::string nul(1, '\0');
     RangeRequest request;
@@ -179,10 +185,10 @@ class EtcdStorage final : public Storage {
   }
 
   absl::StatusOr<TxnReply> Send(const Context& ctx, const TxnRequest& request) {
-    KEELSON_RETURN_IF_ERROR(CheckNotRewound());
+    KEELSON_RETURN_IF_ERROR(feed_.CheckHistory());
     const Revision seen = feed_.position();
     KEELSON_ASSIGN_OR_RETURN(TxnReply reply, cluster_->Txn(ctx, request));
-    if (reply.held() && reply.header().revision() <= seen) rewound_ = true;
+    if (reply.held() && reply.header().revision() <= seen) feed_.NoteFork();
     return reply;
   }
 
@@ -214,7 +220,6 @@ class EtcdStorage final : public Storage {
   const std::string prefix_;
   const std::shared_ptr<Clock> clock_;
   std::atomic<Revision> last_written_ = 0;
-  std::atomic<bool> rewound_ = false;
   Leases leases_;
   RevisionCheck revision_check_;
   Feed feed_;

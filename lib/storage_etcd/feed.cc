@@ -8,6 +8,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "storage_etcd/change_stream.h"
+#include "storage_etcd/revision_check.h"
 
 namespace keelson::etcd {
 namespace {
@@ -23,44 +24,47 @@ std::size_t Footprint(const Change& change) {
          HistorySize(change.after.get());
 }
 
-// Reads until the gap is closed or the batch is full.
-absl::Status Fill(ChangeStream& stream, const ChangeLog::Gap& gap, StorageWatch::Batch& batch) {
-  while (batch.through < gap.through) {
-    KEELSON_ASSIGN_OR_RETURN(std::vector<Change> changes, stream.Next());
-    for (Change& change : changes) {
-      if (change.revision > gap.through) break;
-      if (!KeyOf(change).starts_with(gap.prefix)) continue;
-      if (!AddToBatch(std::move(change), gap.limit, batch)) return absl::OkStatus();
-    }
-    batch.through = std::min(stream.position(), gap.through);
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 Feed::Feed(Cluster& cluster, std::string prefix, Logger logger)
     : cluster_(cluster),
       prefix_(std::move(prefix)),
       logger_(std::move(logger)),
+      archive_(cluster, prefix_),
       log_(0, {.max_changes = kNoLimit, .max_bytes = kNoLimit},
-           std::bind_front(&Feed::Recall, this)),
+           std::bind_front(&Archive::Recall, &archive_)),
       thread_([this](std::stop_token stop) { Run(Context(std::move(stop))); }) {}
 
-absl::Status Feed::Await(const Context& ctx, Revision revision, absl::Duration patience) {
+absl::Status Feed::Await(const Context& ctx, Revision revision, absl::Duration patience,
+                         bool connected) {
   std::unique_lock lock(mutex_);
-  if (position_ >= revision) return absl::OkStatus();
+  const auto is_there = [&] { return position_ >= revision && (failure_.ok() || !connected); };
+  if (is_there()) return absl::OkStatus();
   std::condition_variable_any reached;
   const auto waiter = waiters_.emplace(revision, &reached);
-  absl::Status status =
-      ctx.WithTimeout(patience).Wait(lock, reached, [&] { return position_ >= revision; });
+  absl::Status status = ctx.WithTimeout(patience).Wait(lock, reached, is_there);
   waiters_.erase(waiter);
   if (status.ok() || ctx.done()) return status;
   return absl::UnavailableError(Cat("the watch on etcd has not reached revision ", revision,
                                     failure_.ok() ? "" : ": ", ToStd(failure_.message())));
 }
 
-void Feed::Forget(Revision revision) { log_.Compact(std::min(revision, position())).IgnoreError(); }
+void Feed::Forget(Revision revision) {
+  archive_.Forget(revision);
+  log_.Compact(std::min(revision, position())).IgnoreError();
+}
+
+absl::Status Feed::CheckHistory() const {
+  if (!forked_) return absl::OkStatus();
+  return absl::UnavailableError(
+      "etcd's history went back, as after a restore from a backup; restart this server");
+}
+
+void Feed::NoteFork() {
+  if (forked_.exchange(true)) return;
+  logger_.Log(LogLevel::kError, ToStd(CheckHistory().message()));
+  log_.WakeAll();
+}
 
 Revision Feed::position() const {
   const std::lock_guard lock(mutex_);
@@ -70,7 +74,7 @@ Revision Feed::position() const {
 void Feed::Run(const Context& ctx) {
   for (bool lost = false;;) {
     const absl::Status ended = Follow(ctx, lost ? 0 : position());
-    if (ctx.done()) return;
+    if (ctx.done() || forked_) return;
     lost = IsExpired(ended);
     if (!std::exchange(broken_, true)) {
       logger_.Log(LogLevel::kWarning, "cannot follow etcd", {{"error", ToStd(ended.message())}});
@@ -84,15 +88,48 @@ void Feed::Run(const Context& ctx) {
 
 absl::Status Feed::Follow(const Context& ctx, Revision after) {
   KEELSON_ASSIGN_OR_RETURN(ChangeStream stream, ChangeStream::Open(ctx, cluster_, prefix_, after));
+  if (position() != 0) KEELSON_RETURN_IF_ERROR(CompareHistory(ctx));
   if (stream.position() < position()) return absl::UnavailableError("the etcd member lags behind");
   if (std::exchange(broken_, false)) logger_.Log(LogLevel::kInfo, "following etcd");
-  if (stream.position() > position()) log_.Miss(stream.position());
+  if (stream.position() > position()) {
+    log_.Miss(stream.position());
+    SeekWitness(stream.position());
+  }
   for (;;) {
     Reach(stream.position());
     KEELSON_ASSIGN_OR_RETURN(const std::vector<Change> changes, stream.Next());
+    NoteWitness(stream.witness());
     Keep(changes);
     log_.Advance(stream.position());
   }
+}
+
+absl::Status Feed::CompareHistory(const Context& ctx) {
+  std::unique_lock lock(mutex_);
+  const Witness witness = witness_;
+  lock.unlock();
+  KEELSON_ASSIGN_OR_RETURN(const Revision current, AskForRevision(ctx, cluster_));
+  absl::StatusOr<bool> forked = current < position();
+  if (!*forked && witness.revision != 0) forked = IsContradicted(ctx, cluster_, witness);
+  // Then the watches expire, and whoever caches records reads them all again.
+  if (IsExpired(forked.status())) return absl::OkStatus();
+  KEELSON_RETURN_IF_ERROR(forked.status());
+  if (*forked) NoteFork();
+  return CheckHistory();
+}
+
+void Feed::SeekWitness(Revision revision) {
+  if (revision < 2) return;  // Nothing has happened yet.
+  seeker_ = std::jthread([this, revision](std::stop_token stop) {
+    const Context ctx = Context(std::move(stop)).WithTimeout(cluster_.timeout());
+    absl::StatusOr<ChangeStream> stream = ChangeStream::Open(ctx, cluster_, prefix_, revision);
+    if (stream.ok() && stream->Next().ok()) NoteWitness(stream->witness());
+  });
+}
+
+void Feed::NoteWitness(const std::optional<Witness>& witness) {
+  const std::lock_guard lock(mutex_);
+  if (witness && witness->revision > witness_.revision) witness_ = *witness;
 }
 
 void Feed::Keep(const std::vector<Change>& changes) {
@@ -102,7 +139,7 @@ void Feed::Keep(const std::vector<Change>& changes) {
     dropped = kept_.front().first;
     kept_bytes_ -= kept_.front().second;
   }
-  if (dropped != 0) Forget(dropped);
+  if (dropped != 0) log_.Compact(dropped).IgnoreError();
   for (const Change& change : changes) {
     kept_bytes_ += kept_.emplace_back(change.revision, Footprint(change)).second;
   }
@@ -117,22 +154,6 @@ void Feed::Reach(Revision revision) {
     if (wanted > revision) break;
     reached->notify_one();
   }
-}
-
-absl::Status Feed::Recall(const Context& ctx, const ChangeLog::Gap& gap,
-                          StorageWatch::Batch& batch) {
-  batch.through = std::max<Revision>(batch.through, 1);  // No change comes before revision 2.
-  // A stream that breaks or runs out of time is opened again for as long as that gets further.
-  while (batch.through < gap.through && !batch.more) {
-    const Revision start = batch.through;
-    absl::StatusOr<ChangeStream> stream =
-        ChangeStream::Open(ctx.WithTimeout(cluster_.timeout()), cluster_, prefix_, start);
-    absl::Status status = stream.ok() ? Fill(*stream, gap, batch) : stream.status();
-    KEELSON_RETURN_IF_ERROR(ctx.status());
-    if (IsExpired(status)) return status;
-    if (!status.ok() && batch.through == start) return absl::UnavailableError(status.message());
-  }
-  return absl::OkStatus();
 }
 
 }  // namespace keelson::etcd

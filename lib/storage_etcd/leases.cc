@@ -11,6 +11,8 @@ namespace {
 // etcd deletes all the keys of a lease in one revision, and does nothing else meanwhile.
 constexpr int kKeysPerLease = 1000;
 constexpr absl::Duration kLongestTtl = absl::Seconds(8'000'000'000);  // etcd's is a little longer.
+constexpr absl::Duration kLongestWatched = absl::Hours(24 * 365 * 100);  // Fits a steady clock.
+constexpr absl::Duration kRevokePause = absl::Seconds(1);
 
 }  // namespace
 
@@ -33,7 +35,29 @@ absl::StatusOr<std::int64_t> Leases::For(const Context& ctx, absl::Duration ttl)
   lock.lock();
   std::erase_if(by_ttl_, [&](const auto& entry) { return entry.second.shared_until <= now; });
   by_ttl_[ttl] = {granted.id(), now + absl::ToChronoNanoseconds(length - ttl), 1};
+  by_end_.emplace(now + absl::ToChronoNanoseconds(std::min(length, kLongestWatched)), granted.id());
+  granted_.notify_one();
+  if (!revoker_.joinable()) {
+    revoker_ =
+        std::jthread([this](std::stop_token stop) { RevokeWhenDue(Context(std::move(stop))); });
+  }
   return granted.id();
+}
+
+void Leases::RevokeWhenDue(const Context& ctx) {
+  std::unique_lock lock(mutex_);
+  while (ctx.Wait(lock, granted_, [this] { return !by_end_.empty(); }).ok() && !ctx.done()) {
+    const auto first = by_end_.begin();
+    if (granted_.wait_until(lock, ctx.stop_token(), first->first,
+                            [&] { return by_end_.begin() != first; }))
+      continue;
+    lock.unlock();
+    const absl::Status status = cluster_.RevokeLease(ctx, first->second);
+    const bool done = status.ok() || WasDenied(status);
+    if (!done) ctx.Sleep(kRevokePause).IgnoreError();
+    lock.lock();
+    if (done) by_end_.erase(first);
+  }
 }
 
 void Leases::Clear() {

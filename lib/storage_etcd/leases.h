@@ -2,9 +2,11 @@
 #pragma once
 
 #include <chrono>
+#include <condition_variable>
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "absl/status/statusor.h"
 #include "storage_etcd/cluster.h"
@@ -13,6 +15,9 @@ namespace keelson::etcd {
 
 // Shares one lease among keys that expire at nearly the same time, so that a write with a TTL
 // seldom costs a second round trip. Thread-safe.
+//
+// etcd starts every lease afresh when it restarts or elects a leader, so a thread, which starts
+// with the first lease, revokes each when its time is up.
 class Leases {
  public:
   explicit Leases(Cluster& cluster) : cluster_(cluster) {}
@@ -31,9 +36,14 @@ class Leases {
     int keys = 0;
   };
 
+  void RevokeWhenDue(const Context& ctx);
+
   Cluster& cluster_;
   std::mutex mutex_;
   std::map<absl::Duration, Lease> by_ttl_;
+  std::multimap<Context::TimePoint, std::int64_t> by_end_;
+  std::condition_variable_any granted_;
+  std::jthread revoker_;  // Last, so that it is joined first.
 };
 
 }  // namespace keelson::etcd

@@ -4,7 +4,6 @@
 #include "keelson/base/status_macros.h"
 
 namespace keelson::etcd {
-namespace {
 
 absl::StatusOr<Revision> AskForRevision(const Context& ctx, Cluster& cluster) {
   RangeRequest request;
@@ -13,8 +12,6 @@ absl::StatusOr<Revision> AskForRevision(const Context& ctx, Cluster& cluster) {
   KEELSON_ASSIGN_OR_RETURN(const RangeReply reply, cluster.Range(ctx, request));
   return reply.header().revision();
 }
-
-}  // namespace
 
 absl::StatusOr<Revision> RevisionCheck::Current(const Context& ctx) {
   KEELSON_RETURN_IF_ERROR(ctx.status());

@@ -10,6 +10,9 @@
 
 namespace keelson::etcd {
 
+// By a round trip of its own.
+absl::StatusOr<Revision> AskForRevision(const Context& ctx, Cluster& cluster);
+
 // Asks etcd for its revision. All who ask during one round trip share the next. Thread-safe.
 class RevisionCheck {
  public:

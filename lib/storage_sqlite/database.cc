@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/storage/storage.h"
 
 namespace keelson::sqlite {
 namespace {
@@ -57,6 +58,37 @@ void Database::CheckpointOnClose(bool enabled) {
   sqlite3_db_config(connection_.get(), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, enabled ? 0 : 1, nullptr);
 }
 
+absl::Status Database::Checkpoint(int mode) {
+  sqlite3_busy_timeout(connection_.get(), 0);
+  const int code = sqlite3_wal_checkpoint_v2(connection_.get(), "main", mode, nullptr, nullptr);
+  absl::Status status;
+  if (code != SQLITE_OK) {
+    status = code == SQLITE_BUSY ? Error(code, "another program is reading it") : LastError();
+  }
+  sqlite3_busy_timeout(connection_.get(), kBusyTimeoutMs);
+  return status;
+}
+
+absl::Status Database::Allocate(std::int64_t bytes) {
+  // SQLite heeds the hint only once it has a size to grow in. This is its smallest page.
+  int step = 512;
+  sqlite3_int64 size = bytes;
+  sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_CHUNK_SIZE, &step);
+  const int code = sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_SIZE_HINT, &size);
+  return code == SQLITE_OK ? absl::OkStatus() : Error(SQLITE_FULL, sqlite3_errstr(SQLITE_FULL));
+}
+
+absl::Status Database::Spill() {
+  const int code = sqlite3_db_cacheflush(connection_.get());
+  return code == SQLITE_OK ? absl::OkStatus() : Error(code & 0xff, sqlite3_errstr(code));
+}
+
+sqlite3_file& Database::file() const {
+  sqlite3_file* handle = nullptr;
+  sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_FILE_POINTER, &handle);
+  return *handle;
+}
+
 absl::Status Database::Execute(const char* sql) {
   const int code = sqlite3_exec(connection_.get(), sql, nullptr, nullptr, nullptr);
   return code == SQLITE_OK ? absl::OkStatus() : LastError();
@@ -101,9 +133,11 @@ absl::Status Database::Run(const Statement& statement,
 }
 
 absl::Status Database::LastError() const {
+  return Error(error_code() & 0xff, sqlite3_errmsg(connection_.get()));
+}
+
+absl::Status Database::Error(int code, std::string cause) const {
   const int system_error = errno;
-  const int code = error_code() & 0xff;
-  std::string cause = sqlite3_errmsg(connection_.get());
   // The SQL is fixed, so it is in error only where the tables are not what they should be.
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
     return DamagedError(path_, cause);
@@ -111,7 +145,10 @@ absl::Status Database::LastError() const {
   if (system_error != 0 && (code == SQLITE_IOERR || code == SQLITE_CANTOPEN)) {
     Append(cause, ": ", std::generic_category().message(system_error));
   }
-  return absl::UnavailableError(Cat("the store ", Quote(path_), " failed: ", cause));
+  const absl::Status error =
+      absl::UnavailableError(Cat("the store ", Quote(path_), " failed: ", cause));
+  const bool no_room = system_error == ENOSPC || system_error == EDQUOT || system_error == EFBIG;
+  return code == SQLITE_FULL || (code == SQLITE_IOERR && no_room) ? MarkStorageFull(error) : error;
 }
 
 }  // namespace keelson::sqlite

@@ -32,7 +32,7 @@ class Row {
 };
 
 // A connection, for one thread at a time. Errors name the file, and are DataLoss if it is damaged
-// and Unavailable otherwise.
+// and Unavailable otherwise; those for lack of room are marked as IsStorageFull.
 class Database {
  public:
   struct Release {
@@ -48,6 +48,18 @@ class Database {
   // CheckpointOnClose is called.
   static absl::StatusOr<Database> Open(const std::string& path, int flags);
   void CheckpointOnClose(bool enabled);
+
+  // Moves all of the log into the file, and has the log start again. `mode` is
+  // SQLITE_CHECKPOINT_RESTART, or TRUNCATE to empty it too. It waits for no other program's read.
+  absl::Status Checkpoint(int mode);
+
+  // Makes the disk hold the file's first `bytes` now, before a checkpoint needs them.
+  absl::Status Allocate(std::int64_t bytes);
+  // Writes the open transaction's pages to the log, uncommitted.
+  absl::Status Spill();
+
+  // SQLite's own handle of the file: closing another would drop its locks.
+  sqlite3_file& file() const;
 
   // Runs any number of statements, and drops their rows.
   absl::Status Execute(const char* sql);
@@ -69,6 +81,7 @@ class Database {
       : path_(std::move(file)), connection_(connection) {}
 
   absl::Status LastError() const;
+  absl::Status Error(int code, std::string cause) const;
 
   std::string path_;
   std::unique_ptr<sqlite3, Release> connection_;

@@ -24,18 +24,6 @@ constexpr char kTables[] = R"(
                         checksum INTEGER NOT NULL, key BLOB NOT NULL, value BLOB NOT NULL);
 )";
 
-// SQLite has no checksums of its own in the main file.
-std::int64_t Checksum(const Record& record) {
-  const std::string head =
-      Cat(record.modified, " ", record.created, " ",
-          record.expires ? absl::ToUnixNanos(*record.expires) : 0, " ", record.key.size(), " ");
-  uLong sum = 0;
-  for (const std::string* part : {&head, &record.key, &record.value}) {
-    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(part->data()), part->size());
-  }
-  return static_cast<std::int64_t>(sum);
-}
-
 absl::Status CheckIdentity(std::string_view path, std::int64_t application, std::int64_t version) {
   if (application != kApplicationId) {
     return absl::FailedPreconditionError(
@@ -93,70 +81,6 @@ absl::StatusOr<StoreContents> ReadContents(Database& database) {
   return contents;
 }
 
-class FileJournal final : public Journal {
- public:
-  FileJournal(Database database, std::unique_ptr<OpenFile> lock)
-      : lock_(std::move(lock)), database_(std::move(database)) {}
-
-  absl::Status Start() {
-    KEELSON_RETURN_IF_ERROR(database_.Query("PRAGMA journal_mode = WAL", [&](const Row& row) {
-      if (row.Bytes(0) == "wal") return absl::OkStatus();
-      return absl::FailedPreconditionError(Cat("the store ", Quote(database_.path()),
-                                               " cannot have a write-ahead log; use a local disk"));
-    }));
-    // Some builds of SQLite zero every freed page, which doubles what an update writes.
-    KEELSON_RETURN_IF_ERROR(
-        database_.Execute("PRAGMA journal_size_limit = 8388608; PRAGMA secure_delete = FAST"));
-    database_.CheckpointOnClose(true);
-    KEELSON_ASSIGN_OR_RETURN(begin_, database_.Prepare("BEGIN IMMEDIATE"));
-    KEELSON_ASSIGN_OR_RETURN(erase_, database_.Prepare("DELETE FROM records WHERE modified = ?"));
-    KEELSON_ASSIGN_OR_RETURN(insert_,
-                             database_.Prepare("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)"));
-    KEELSON_ASSIGN_OR_RETURN(advance_,
-                             database_.Prepare("UPDATE state SET revision = ?1, negated = -?1"));
-    KEELSON_ASSIGN_OR_RETURN(commit_, database_.Prepare("COMMIT"));
-    return absl::OkStatus();
-  }
-
-  absl::Status Commit(std::span<const Change> changes) override {
-    absl::Status status = Stage(changes);
-    bool may_be_logged = false;
-    if (status.ok()) {
-      status = database_.Run(commit_);
-      if (status.ok()) return status;
-      // A commit counts once its last frame is in the log, so one that could not be written does
-      // not. After any later step fails, the frames are there until the next commit replaces them.
-      const int code = database_.error_code();
-      may_be_logged = code != SQLITE_FULL && code != SQLITE_IOERR_WRITE;
-    }
-    if (database_.in_transaction()) database_.Execute("ROLLBACK").IgnoreError();
-    return may_be_logged
-               ? absl::UnknownError(Cat(status.message(), "; the write may or may not be kept"))
-               : absl::UnavailableError(Cat(status.message(), "; nothing was written"));
-  }
-
- private:
-  absl::Status Stage(std::span<const Change> changes) {
-    KEELSON_RETURN_IF_ERROR(database_.Run(begin_));
-    for (const Change& change : changes) {
-      if (change.before) KEELSON_RETURN_IF_ERROR(database_.Run(erase_, {change.before->modified}));
-      if (change.after) KEELSON_RETURN_IF_ERROR(Insert(*change.after));
-    }
-    return database_.Run(advance_, {changes.back().revision});
-  }
-
-  absl::Status Insert(const Record& record) {
-    Database::Parameter expires;
-    if (record.expires) expires = absl::ToUnixNanos(*record.expires);
-    return database_.Run(insert_, {record.modified, record.created, expires, Checksum(record),
-                                   std::string_view(record.key), std::string_view(record.value)});
-  }
-
-  const std::unique_ptr<OpenFile> lock_;  // First, so that it is let go last.
-  Database database_;
-  Database::Statement begin_, erase_, insert_, advance_, commit_;
-};
-
 }  // namespace
 
 absl::Status CheckHeader(const OpenFile& file, const std::string& path) {
@@ -184,11 +108,43 @@ absl::StatusOr<StoreContents> Load(Database& database) {
   return ReadContents(database);
 }
 
-absl::StatusOr<std::unique_ptr<Journal>> MakeJournal(Database database,
-                                                     std::unique_ptr<OpenFile> lock) {
-  auto journal = std::make_unique<FileJournal>(std::move(database), std::move(lock));
-  KEELSON_RETURN_IF_ERROR(journal->Start());
-  return std::unique_ptr<Journal>(std::move(journal));
+std::int64_t Checksum(const Record& record) {
+  const std::string head =
+      Cat(record.modified, " ", record.created, " ",
+          record.expires ? absl::ToUnixNanos(*record.expires) : 0, " ", record.key.size(), " ");
+  uLong sum = 0;
+  for (const std::string* part : {&head, &record.key, &record.value}) {
+    sum = crc32_z(sum, reinterpret_cast<const Bytef*>(part->data()), part->size());
+  }
+  return static_cast<std::int64_t>(sum);
+}
+
+absl::Status EraseUnusedSpace(Database& database) {
+  constexpr char kLeafOfTable = 0x0d;  // No other page starts so, in a file below 100 GiB.
+  constexpr std::size_t kLeafHeaderBytes = 8;
+  KEELSON_ASSIGN_OR_RETURN(const auto size, database.QueryInteger("PRAGMA page_size"));
+  KEELSON_ASSIGN_OR_RETURN(const auto count, database.QueryInteger("PRAGMA page_count"));
+  sqlite3_file& file = database.file();
+  const auto failure = [&] {
+    return absl::UnavailableError(LastFileError("clean", database.path()).message());
+  };
+  std::string page(static_cast<std::size_t>(size), '\0');
+  const std::string zeros = page;
+  for (std::int64_t offset = size; offset < count * size; offset += size) {
+    if (file.pMethods->xRead(&file, page.data(), static_cast<int>(size), offset) != SQLITE_OK)
+      return failure();
+    if (page[0] != kLeafOfTable) continue;
+    // It lies between the pointers to the rows and the first row.
+    const std::string_view bytes = page;
+    const auto begin =
+        kLeafHeaderBytes + 2 * static_cast<std::size_t>(BigEndian(bytes.substr(3, 2)));
+    const auto end = static_cast<std::size_t>(BigEndian(bytes.substr(5, 2)));
+    if (end > bytes.size() || bytes.find_first_not_of('\0', begin) >= end) continue;
+    if (file.pMethods->xWrite(&file, zeros.data(), static_cast<int>(end - begin),
+                              offset + static_cast<std::int64_t>(begin)) != SQLITE_OK)
+      return failure();
+  }
+  return file.pMethods->xSync(&file, SQLITE_SYNC_FULL) == SQLITE_OK ? absl::OkStatus() : failure();
 }
 
 }  // namespace keelson::sqlite

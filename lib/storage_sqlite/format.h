@@ -24,8 +24,11 @@ absl::Status CheckFormat(Database& database);
 // nothing.
 absl::StatusOr<StoreContents> Load(Database& database);
 
-// Writes to a database that has been loaded. Lets go of `lock` after closing it.
-absl::StatusOr<std::unique_ptr<Journal>> MakeJournal(Database database,
-                                                     std::unique_ptr<OpenFile> lock);
+// A row's `checksum`. SQLite has none of its own in the main file.
+std::int64_t Checksum(const Record& record);
+
+// Zeroes the free middle of each page of rows, and syncs the file. When SQLite moves a row, it
+// leaves a copy there that even its secure deletion misses. The log must be empty.
+absl::Status EraseUnusedSpace(Database& database);
 
 }  // namespace keelson::sqlite

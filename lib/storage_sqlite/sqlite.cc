@@ -15,6 +15,7 @@
 #include "keelson/base/status_macros.h"
 #include "storage_sqlite/database.h"
 #include "storage_sqlite/format.h"
+#include "storage_sqlite/journal.h"
 
 namespace keelson {
 namespace {

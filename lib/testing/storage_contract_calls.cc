@@ -49,6 +49,26 @@ absl::Status CheckGetAndPut(Trial& trial) {
   return ExpectOnlyModelled(trial);
 }
 
+absl::Status CheckGuards(Trial& trial) {
+  KEELSON_RETURN_IF_ERROR(trial.Write("first", "x"));
+  const Storage::Guard first{trial.Key("first"), trial.last()};
+  KEELSON_RETURN_IF_ERROR(trial.Write("second", "x"));
+  Storage::Guard second{trial.Key("second"), trial.last()};
+  const auto put = [&](std::string_view name) {
+    return trial.store->Put(trial.ctx, trial.Key(name), "x", {.guards = {first, second}}).status();
+  };
+  KEELSON_RETURN_IF_ERROR(trial.Write("second", "y"));
+  KEELSON_RETURN_IF_ERROR(
+      ExpectOutcome("a Put whose guard has changed", put("a"), "FAILED_PRECONDITION"));
+  KEELSON_RETURN_IF_ERROR(
+      ExpectOutcome("a guarded Put of a key that is there", put("first"), "AlreadyExists"));
+  KEELSON_RETURN_IF_ERROR(ExpectOnlyModelled(trial));
+  second.expected = trial.last();
+  KEELSON_RETURN_IF_ERROR(ExpectOutcome("a Put whose guards hold", put("a"), "OK"));
+  KEELSON_RETURN_IF_ERROR(trial.store->Delete(trial.ctx, first.key, first.expected).status());
+  return ExpectOutcome("a Put whose guard is gone", put("b"), "FAILED_PRECONDITION");
+}
+
 absl::Status CheckDelete(Trial& trial) {
   const auto erase = [&](Revision expected) {
     return trial.store->Delete(trial.ctx, trial.Key("a"), expected).status();
@@ -294,8 +314,9 @@ absl::Status CheckIdleWatch(Trial& trial) {
   return absl::OkStatus();
 }
 
-constexpr std::array<Check, 12> kCallChecks = {{
+constexpr std::array<Check, 13> kCallChecks = {{
     {"get and put", CheckGetAndPut},
+    {"guards", CheckGuards},
     {"delete", CheckDelete},
     {"any bytes", CheckAnyBytes},
     {"paging", CheckPaging},

@@ -22,6 +22,7 @@ enum class Flaw {
   kResumesEarly,
   kLosesAWrite,
   kWrongPutError,
+  kIgnoresGuards,
   kDeletesAnyRevision,
   kCutsValuesAtNul,
   kMiscountsRemaining,
@@ -96,6 +97,7 @@ class FlawedStorage final : public Storage {
     if (flaw_ == Flaw::kThrows) throw std::runtime_error("disk on fire");
     PutOptions put = options;
     if (flaw_ == Flaw::kIgnoresExpected) put.expected = RevisionOf(key);
+    if (flaw_ == Flaw::kIgnoresGuards) put.guards.clear();
     if (flaw_ == Flaw::kIgnoresTtl && put.ttl) put.ttl = absl::Hours(24);
     if (flaw_ == Flaw::kCutsValuesAtNul) value.resize(std::min(value.size(), value.find('\0')));
     auto record =
@@ -195,6 +197,7 @@ TEST_CASE("every check of the storage contract passes a sound store and catches 
       {Flaw::kLosesAWrite, "durable", "a Range"},
       {Flaw::kIgnoresTtl, "durable", "outlived its TTL"},
       {Flaw::kWrongPutError, "get and put", "not AlreadyExists"},
+      {Flaw::kIgnoresGuards, "guards", "whose guard has changed"},
       {Flaw::kDeletesAnyRevision, "delete", "not Conflict"},
       {Flaw::kCutsValuesAtNul, "any bytes", "Put returned"},
       {Flaw::kMiscountsRemaining, "paging", "says that 0 remain"},

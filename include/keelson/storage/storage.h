@@ -60,6 +60,7 @@ class StorageWatch {
   // Returns the next changes, perhaps none, and moves past them. Does not wait for new ones.
   //
   // Expired: some of them were compacted away. A watch that had nothing to read never expires.
+  // DataLoss: the store has another history now, as after a restore. What was read before is void.
   virtual absl::StatusOr<Batch> Read(const Context& ctx, const ReadOptions& options) = 0;
 };
 
@@ -93,11 +94,19 @@ class Storage {
     Revision revision = 0;           // The snapshot that was read.
     std::int64_t remaining = 0;      // Keys that the limit left out.
   };
+  // Another key, and its `modified` revision as last read.
+  struct Guard {
+    std::string key;
+    Revision expected = 0;
+  };
   struct PutOptions {
     // The key's `modified` revision as last read; 0 when it must not exist.
     Revision expected = 0;
     // The key is deleted this long after the write, or soon after that.
     std::optional<absl::Duration> ttl;
+    // Compared at the same instant as the key itself. They keep an object from being created in a
+    // namespace whose deletion has begun.
+    std::vector<Guard> guards;
   };
 
   virtual ~Storage() = default;
@@ -114,6 +123,7 @@ class Storage {
   // AlreadyExists: `expected` is 0 and the key is there.
   // NotFound: `expected` is not 0 and the key is gone.
   // Conflict: the key has another revision.
+  // FailedPrecondition: the key is as expected, but a guard's is gone or has another revision.
   virtual absl::StatusOr<RecordPtr> Put(const Context& ctx, std::string_view key, std::string value,
                                         const PutOptions& options) = 0;
 
@@ -136,6 +146,20 @@ class Storage {
   //
   // OutOfRange: the store has not reached that revision.
   virtual absl::Status Compact(const Context& ctx, Revision revision) = 0;
+
+  // Why the store cannot do its work, if it cannot. A server's /readyz asks this.
+  virtual absl::Status CheckHealth(const Context& ctx) { return CurrentRevision(ctx).status(); }
+
+  // Leaves the store's own files as they should be at rest: whole, fit to be copied, and without
+  // what was deleted. Writes wait meanwhile, and the store stays open. A server does this when it
+  // stops. It tries at least once, and then until `ctx` ends.
+  //
+  // Unavailable: it could not. No write is lost, and the message says which files belong together.
+  virtual absl::Status Checkpoint(const Context& /*ctx*/) { return absl::OkStatus(); }
 };
+
+// Marks the failure of a write as a lack of room, which deletions can cure.
+absl::Status MarkStorageFull(absl::Status failure);
+bool IsStorageFull(const absl::Status& status);
 
 }  // namespace keelson

@@ -36,7 +36,9 @@ struct EtcdStorageOptions {
   absl::Duration compaction_interval = absl::Minutes(5);
   // Times the compactions. TTLs run on etcd's own clock.
   std::shared_ptr<Clock> clock = SystemClock();
-  Logger logger;
+  // By default, standard error gets the two things that need an operator: a compaction that etcd
+  // forbids, and a restore under a running store.
+  Logger logger = Logger::ToStderr(LogLevel::kError);
 };
 
 // A store in etcd 3.4 or later, which any number of processes can share.
@@ -46,7 +48,8 @@ struct EtcdStorageOptions {
 // sent again. A value above etcd's --max-request-bytes is RequestEntityTooLarge.
 //
 // Revisions are etcd's, so keys outside the prefix use some up. If etcd has authentication on, the
-// user needs to read every key. Only the record that Put returns has `expires`.
+// user needs to read every key, to write those under the prefix and, in newer releases, the root
+// role to compact. Only the record that Put returns has `expires`.
 //
 // InvalidArgument: the options are malformed.
 absl::StatusOr<std::shared_ptr<Storage>> OpenEtcdStorage(const EtcdStorageOptions& options);

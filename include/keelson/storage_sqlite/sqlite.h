@@ -26,7 +26,11 @@ struct SqliteStorageOptions {
 //
 // A write is on disk before it returns and before any reader or watcher sees it; concurrent writes
 // share one commit. Once its commit has begun, a write waits for it even if its context ends. While
-// the disk is full, writes are Unavailable and reads go on.
+// the disk is full, reads and deletions go on; what needs more room is Unavailable, and so is
+// CheckHealth.
+//
+// Checkpoint, or else destruction, moves PATH-wal into PATH and erases the bytes of replaced and
+// deleted values. Another program's read that is under way keeps that from happening.
 //
 // Leave the file to SQLite while it is open: closing any other descriptor of it in this process
 // drops SQLite's locks. To copy it, use BackUpSqliteStorage.
