@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // Serves the cluster IPs and public IPs of a cluster's Services on this machine.
-#include <sys/resource.h>
-
 #include <string>
 
 #include "absl/flags/flag.h"
@@ -29,14 +27,6 @@ absl::StatusOr<proxy::PortalKind> PortalsFromFlag() {
   return absl::InvalidArgumentError("--portals must be bound or nat");
 }
 
-// The usual soft limit would allow only 500 connections.
-void RaiseDescriptorLimit() {
-  rlimit limit{};
-  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 absl::Status Run(const Context& ctx) {
   KEELSON_ASSIGN_OR_RETURN(const proxy::PortalKind portals, PortalsFromFlag());
   const std::string file = absl::GetFlag(FLAGS_kubeconfig);
@@ -46,7 +36,6 @@ absl::Status Run(const Context& ctx) {
   const Logger logger = Logger::ToStderr();
   const Client client(transport, {.user_agent = "keelson-proxy", .logger = logger});
 
-  RaiseDescriptorLimit();
   KEELSON_ASSIGN_OR_RETURN(proxy::Proxier proxier,
                            proxy::Proxier::Create(ctx, {.portals = portals,
                                                         .nft = absl::GetFlag(FLAGS_nft),

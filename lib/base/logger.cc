@@ -9,6 +9,7 @@
 
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
+#include "base/quiet_pipes.h"
 #include "base/strings.h"
 
 namespace keelson {
@@ -38,6 +39,7 @@ void WriteToStderr(const LogRecord& record) {
     AppendLogText(line, field.value);
   }
   line += '\n';
+  const QuietPipes quiet;
   // One call, so that lines from different threads do not mix.
   std::fwrite(line.data(), 1, line.size(), stderr);
 }

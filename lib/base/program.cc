@@ -2,6 +2,7 @@
 #include "keelson/base/program.h"
 
 #include <pthread.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <cstdio>
@@ -9,9 +10,24 @@
 #include <string>
 #include <thread>
 
+#include "base/quiet_pipes.h"
+
 namespace keelson {
+namespace {
+
+// The usual soft limit, 1,024, is there for programs that call select().
+void RaiseDescriptorLimit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
 
 int RunProgram(const std::function<absl::Status(const Context&)>& run) {
+  RaiseDescriptorLimit();
+  const QuietPipes quiet;
   sigset_t signals;
   sigset_t before;
   sigemptyset(&signals);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "http/acceptor.h"
 
+#include <sys/resource.h>
+
 #include <cerrno>
 #include <chrono>
 #include <utility>
@@ -17,6 +19,18 @@ constexpr int kAcceptsPerRun = 64;
 constexpr std::size_t kMaxSurplus = 64;
 // The socket stays ready while descriptors are short, so awaiting it would spin.
 constexpr std::chrono::milliseconds kShortagePause(50);
+
+// A new descriptor has the lowest free number, which so tells how many the process has open. The
+// last eighth is kept for short requests, and the last thirty-second for the process's own files.
+ServerConnection::Room RoomFor(const Descriptor& accepted) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_NOFILE, &limit);
+  const auto is_in_last = [&](rlim_t part) {
+    return static_cast<rlim_t>(accepted.get()) >= limit.rlim_cur - limit.rlim_cur / part;
+  };
+  if (is_in_last(32)) return ServerConnection::Room::kNoDescriptors;
+  return is_in_last(8) ? ServerConnection::Room::kCrowded : ServerConnection::Room::kPlenty;
+}
 
 class Acceptor final : public Task {
  public:
@@ -65,8 +79,9 @@ class Acceptor final : public Task {
     const std::size_t open = service_.task_count() - 1;  // All but this one are connections.
     const std::size_t limit = service_.limits().max_connections;
     if (open >= limit && open - limit >= kMaxSurplus) return;
+    const auto room = open >= limit ? ServerConnection::Room::kNoConnections : RoomFor(accepted);
     service_.Add(std::make_shared<ServerConnection>(service_, std::move(accepted),
-                                                    peer.ToHostPort().ToString(), open >= limit));
+                                                    peer.ToHostPort().ToString(), room));
   }
 
   void Fail(const absl::Status& cause) {

@@ -4,8 +4,10 @@
 #include <openssl/err.h>
 #include <openssl/pem.h>
 
+#include <array>
 #include <utility>
 
+#include "absl/strings/escaping.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 
@@ -66,6 +68,13 @@ absl::StatusOr<Identity> ReadIdentity(const Credentials& credentials, std::strin
         Cat(whose, " key does not belong to its certificate: ", TakeOpenSslError()));
   }
   return identity;
+}
+
+std::string Fingerprint(const X509& certificate) {
+  std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
+  unsigned size = 0;
+  X509_digest(&certificate, EVP_sha256(), digest.data(), &size);
+  return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), size});
 }
 
 absl::StatusOr<Credentials> WriteCredentials(const X509& certificate, const EVP_PKEY& key) {

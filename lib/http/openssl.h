@@ -42,6 +42,8 @@ absl::StatusOr<std::vector<Certificate>> ReadCertificates(std::string_view pem,
                                                           std::string_view what);
 absl::StatusOr<Identity> ReadIdentity(const Credentials& credentials, std::string_view whose);
 
+std::string Fingerprint(const X509& certificate);
+
 absl::StatusOr<Credentials> WriteCredentials(const X509& certificate, const EVP_PKEY& key);
 
 }  // namespace keelson::http

@@ -3,7 +3,10 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "base/strings.h"
 
 namespace keelson::http {
@@ -11,6 +14,32 @@ namespace {
 
 // Requests up to this size are served however much the large ones hold.
 constexpr std::size_t kUnchargedBytes = 64 << 10;
+
+bool IsHostText(std::string_view host) {
+  return std::ranges::all_of(host, [](unsigned char c) {
+    return absl::ascii_isalnum(c) || absl::StrContains("-._~!$&'()*+,;=:[]%", static_cast<char>(c));
+  });
+}
+
+// Gives a request whose target is a whole URL the path and the Host that it stands for. Returns
+// what is wrong with its Host, or null.
+const char* SettleHost(MessageHead& head) {
+  const std::vector<std::string_view> hosts = head.headers.GetAll("Host");
+  if (hosts.size() > 1) return "the request has more than one Host header";
+  if (hosts.empty() && head.http_1_1) return "the request has no Host header";
+  if (!hosts.empty() && !IsHostText(hosts[0])) return "the request's Host header is malformed";
+  for (const absl::string_view scheme : {"http://", "https://"}) {
+    if (!absl::StartsWithIgnoreCase(head.target, scheme)) continue;
+    const std::size_t path =
+        std::min(head.target.find_first_of("/?", scheme.size()), head.target.size());
+    const std::string host = head.target.substr(scheme.size(), path - scheme.size());
+    if (host.empty() || !IsHostText(host)) return "the host in the request's URL is malformed";
+    head.headers.Set("Host", host);
+    head.target.erase(0, path);
+    if (!head.target.starts_with('/')) head.target.insert(0, 1, '/');
+  }
+  return nullptr;
+}
 
 }  // namespace
 
@@ -27,6 +56,9 @@ std::optional<Refusal> RequestReader::Consume(std::string& in) {
                    Cat("the URL is longer than the limit of ", limits_.max_target_bytes, " bytes")};
   }
   if (!parsed.ok()) return Refusal{head_too_long ? 431 : 400, std::string(parsed.message())};
+  if (head().complete && !std::exchange(head_settled_, true)) {
+    if (const char* fault = SettleHost(parser_->head())) return Refusal{400, fault};
+  }
   if (head().content_length.value_or(body_.size()) > limits_.max_body_bytes) {
     return Refusal{413, Cat("the request's body is longer than the limit of ",
                             limits_.max_body_bytes, " bytes")};

@@ -46,6 +46,7 @@ class RequestReader {
   std::size_t charged_ = 0;
   std::unique_ptr<MessageParser> parser_;
   std::string body_;
+  bool head_settled_ = false;
   bool expectation_seen_ = false;
 };
 

@@ -26,12 +26,11 @@ Context::TimePoint After(absl::Duration timeout) {
 
 }  // namespace
 
-ServerConnection::ServerConnection(Service& service, Descriptor socket, std::string peer,
-                                   bool surplus)
+ServerConnection::ServerConnection(Service& service, Descriptor socket, std::string peer, Room room)
     : service_(service),
       pool_(service.pool()),
       peer_(std::move(peer)),
-      surplus_(surplus),
+      room_(room),
       channel_(std::in_place, std::move(socket)) {}
 
 void ServerConnection::Run() noexcept {
@@ -133,7 +132,10 @@ ServerConnection::Then ServerConnection::ReadRequest() {
       deadline_ = After(service_.limits().read_timeout);
     }
     if (const std::optional<Refusal> refusal = reader_->Consume(in_)) return Refuse(*refusal);
-    if (surplus_ && reader_->head().complete) {
+    if (room_ == Room::kNoDescriptors && reader_->head().complete) {
+      return Refuse({429, "the server has reached its limit of open files"});
+    }
+    if (room_ == Room::kNoConnections && reader_->head().complete) {
       return Refuse({429, Cat("the server has reached its limit of ",
                               service_.limits().max_connections, " connections")});
     }
@@ -167,6 +169,8 @@ Request ServerConnection::TakeRequest() {
   }
   request.peer_address = peer_;
   request.peer_certificate = channel_->peer_certificate();
+  request.crowded = room_ == Room::kCrowded;
+  if (request.crowded) writer_.DisableKeepAlive();
   return request;
 }
 

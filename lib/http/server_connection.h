@@ -20,8 +20,15 @@ namespace keelson::http {
 // step, so no phase makes more of it for a client that takes none.
 class ServerConnection final : public Task {
  public:
-  // A `surplus` connection is one too many: its first request is refused.
-  ServerConnection(Service& service, Descriptor socket, std::string peer, bool surplus);
+  // What a connection found when it came.
+  enum class Room {
+    kPlenty,
+    kCrowded,        // It gets one request, with Request::crowded.
+    kNoDescriptors,  // With these two, its first request is refused.
+    kNoConnections,
+  };
+
+  ServerConnection(Service& service, Descriptor socket, std::string peer, Room room);
 
   void Run() noexcept override;
 
@@ -66,7 +73,7 @@ class ServerConnection final : public Task {
   Service& service_;  // Gone, perhaps, once the connection is closed.
   const std::shared_ptr<WorkerPool> pool_;
   const std::string peer_;
-  const bool surplus_;
+  const Room room_;
   std::optional<Channel> channel_;
   std::unique_ptr<Reactor::Watch> watch_;
 

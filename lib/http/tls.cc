@@ -143,6 +143,14 @@ absl::Status CheckCredentials(const Credentials& credentials) {
   return ReadIdentity(credentials, "the").status();
 }
 
+absl::StatusOr<std::vector<std::string>> Fingerprints(std::string_view pem) {
+  KEELSON_ASSIGN_OR_RETURN(const auto certificates, ReadCertificates(pem, "the authorities"));
+  std::vector<std::string> fingerprints;
+  for (const Certificate& certificate : certificates)
+    fingerprints.push_back(Fingerprint(*certificate));
+  return fingerprints;
+}
+
 absl::StatusOr<std::string> RandomToken() {
   std::array<char, 32> bytes{};
   if (RAND_priv_bytes(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size()) != 1) {

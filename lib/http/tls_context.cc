@@ -153,6 +153,9 @@ std::optional<PeerCertificate> VerifiedPeer(const SSL& session) {
   PeerCertificate peer{.organizations = SubjectFields(*certificate, NID_organizationName)};
   std::vector<std::string> names = SubjectFields(*certificate, NID_commonName);
   if (!names.empty()) peer.common_name = std::move(names.back());
+  const STACK_OF(X509)* const chain = SSL_get0_verified_chain(&session);
+  if (sk_X509_num(chain) < 1) return std::nullopt;
+  peer.authority = Fingerprint(*sk_X509_value(chain, sk_X509_num(chain) - 1));
   return peer;
 }
 

@@ -5,8 +5,9 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <csignal>
 #include <utility>
+
+#include "base/quiet_pipes.h"
 
 namespace keelson::proxy {
 
@@ -91,10 +92,7 @@ void Loop::Stop() {
 }
 
 void Loop::Run(const std::stop_token& stop) {
-  sigset_t signals;  // splice() has no MSG_NOSIGNAL.
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGPIPE);
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  const QuietPipes quiet;  // splice() has no MSG_NOSIGNAL.
 
   std::array<epoll_event, 256> events;
   while (!stop.stop_requested()) {

@@ -12,7 +12,8 @@ namespace keelson {
 // exit code, having printed any error to standard error. A second signal ends the process at once.
 //
 // It installs no handler. It blocks those two signals and waits for them on a thread, so call it
-// before any other thread is started.
+// before any other thread is started. It also blocks SIGPIPE, and raises the process's soft limit
+// of descriptors to the hard one.
 int RunProgram(const std::function<absl::Status(const Context&)>& run);
 
 }  // namespace keelson

@@ -29,7 +29,8 @@ struct ListenerLimits {
   // A longer frame from a client closes its WebSocket with code 1009.
   std::size_t max_websocket_frame_bytes = 64 << 10;
 
-  // Up to 64 connections beyond it are answered with 429; any more are closed at once.
+  // Up to 64 connections beyond it are answered with 429; any more are closed at once. The
+  // process's limit of descriptors also holds: see Request::crowded.
   std::size_t max_connections = 20'000;
   // Calls to Handler::Handle at one time; open streams do not count. 429 beyond it. Threads are
   // started as they are needed, up to a few more than this.

@@ -46,6 +46,9 @@ class Headers {
 struct PeerCertificate {
   std::string common_name;
   std::vector<std::string> organizations;
+  // Which of the trusted certificates vouches for it, as Fingerprints in keelson/http/tls.h gives
+  // that; the nearest, if several do.
+  std::string authority;
 };
 
 struct Request {
@@ -58,6 +61,9 @@ struct Request {
   // Filled in by a server's transport.
   std::string peer_address;
   std::optional<PeerCertificate> peer_certificate;
+  // The process is short of descriptors. The connection closes after this request, which should be
+  // refused if it would last, as a watch does.
+  bool crowded = false;
 };
 
 // A response body that is made as the client takes it, and costs no thread while it waits.

@@ -23,6 +23,11 @@ struct Credentials {
 // InvalidArgument: either part cannot be read, or the key is not the certificate's.
 absl::Status CheckCredentials(const Credentials& credentials);
 
+// The SHA-256 of each certificate in `pem`, in lower-case hex.
+//
+// InvalidArgument: there is none, or one cannot be read.
+absl::StatusOr<std::vector<std::string>> Fingerprints(std::string_view pem);
+
 // When a new certificate is good. It is also good for the hour before `start`, so that a peer
 // whose clock is behind accepts it.
 struct Validity {
