@@ -69,11 +69,12 @@ absl::Status Run(const Context& ctx) {
   options.server.api.logger =
       Logger::ToStderr(absl::GetFlag(FLAGS_verbose) ? LogLevel::kDebug : LogLevel::kInfo);
   KEELSON_ASSIGN_OR_RETURN(Server server, CreateControlPlane(std::move(options)));
-  return server.Serve(ctx, {.address = absl::GetFlag(FLAGS_listen),
-                            .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
-                            .credentials_directory = credentials,
-                            .limits = limits,
-                            .on_ready = Announce});
+  KEELSON_RETURN_IF_ERROR(server.Serve(ctx, {.address = absl::GetFlag(FLAGS_listen),
+                                             .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
+                                             .credentials_directory = credentials,
+                                             .limits = limits,
+                                             .on_ready = Announce}));
+  return server.Stop();
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <condition_variable>
 #include <mutex>
 #include <utility>
 
@@ -19,6 +20,7 @@
 #include "apiserver/route_table.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/meta/errors.h"
 
 namespace keelson {
 namespace apiserver {
@@ -42,6 +44,37 @@ absl::Status ValidateServerOptions(const ApiServerOptions& options) {
   return ValidateHealthChecks(options);
 }
 
+constexpr absl::Duration kPendingRoutesWait = absl::Seconds(1);
+
+absl::Status RetryLaterError(std::string_view why) {
+  meta::v1::Status status = ToApiStatus(MakeError(Reason::kServiceUnavailable, why));
+  status.mutable_details()->set_retry_after_seconds(1);
+  return FromApiStatus(status);
+}
+
+bool ShowsAddedRoutes(std::string_view path) {
+  return path.starts_with("/apis") || path.starts_with("/openapi");
+}
+
+// Whether routes that are still to come could change the answer.
+bool DependsOnPendingRoutes(const RequestInfo& info) {
+  if (!ShowsAddedRoutes(info.access.path)) return false;
+  return !info.access.is_resource() || info.routes == nullptr ||
+         info.routes->Find(info.resource_in_url().resource, "") == nullptr;
+}
+
+absl::Status IdentifyNamespace(Exchange& exchange) {
+  const RequestInfo& info = exchange.info;
+  const auto& identify = exchange.options.identify_namespace;
+  if (!identify || !info.in_namespace || info.proxy_prefix_size != 0 ||
+      exchange.request.method == "GET") {
+    return absl::OkStatus();
+  }
+  KEELSON_ASSIGN_OR_RETURN(exchange.call.namespace_identity,
+                           identify(exchange.call.ctx, info.access.namespace_));
+  return absl::OkStatus();
+}
+
 // A request's way through the server.
 absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchange) {
   const ApiServerLimits& limits = exchange.options.limits;
@@ -52,7 +85,17 @@ absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchang
   }
   exchange.call.ctx = ctx.WithTimeout(timeout);
   KEELSON_RETURN_IF_ERROR(Identify(exchange));
+  const absl::Status identified = IdentifyNamespace(exchange);
   KEELSON_RETURN_IF_ERROR(Authorize(exchange, exchange.info.access));
+  KEELSON_RETURN_IF_ERROR(identified);
+  if (exchange.routes_pending && DependsOnPendingRoutes(exchange.info)) {
+    return RetryLaterError("the server has not yet loaded all of its resources");
+  }
+  if (exchange.request.crowded &&
+      (exchange.info.verb == Verb::kWatch || exchange.info.proxy_prefix_size != 0)) {
+    return TooManyRequestsError(
+        "the server is short of open files, and takes no more long requests", 1);
+  }
   if (exchange.request.body.size() > limits.max_body_bytes) {
     return MakeError(Reason::kRequestEntityTooLarge,
                      Cat("Request entity too large: limit is ", limits.max_body_bytes));
@@ -80,15 +123,51 @@ using apiserver::RouteTable;
 
 class ApiServer::State {
  public:
-  explicit State(ApiServerOptions options)
-      : options_(std::move(options)), request_metrics_(options_.metrics) {}
+  // What one request goes by.
+  struct View {
+    std::shared_ptr<const ApiServerOptions> options;
+    std::shared_ptr<const RouteTable> table = std::make_shared<RouteTable>();
+    bool routes_pending = false;
+    bool closed = false;
+  };
 
-  const ApiServerOptions& options() const { return options_; }
+  explicit State(ApiServerOptions options) : metrics_(options.metrics), request_metrics_(metrics_) {
+    view_.routes_pending = options.routes_pending;
+    view_.options = std::make_shared<ApiServerOptions>(std::move(options));
+  }
+
+  const std::shared_ptr<MetricRegistry>& metrics() const { return metrics_; }
   apiserver::RequestMetrics& request_metrics() { return request_metrics_; }
 
-  std::shared_ptr<const RouteTable> table() const {
-    const std::lock_guard lock(table_mutex_);
-    return table_;
+  View view() const {
+    const std::lock_guard lock(view_mutex_);
+    return view_;
+  }
+  std::shared_ptr<const RouteTable> table() const { return view().table; }
+
+  // Routes seldom stay pending for long, so a request waits for them a little.
+  View ViewFor(const Context& ctx, const http::Request& request) {
+    std::unique_lock lock(view_mutex_);
+    if (view_.routes_pending && apiserver::ShowsAddedRoutes(request.target)) {
+      ctx.WithTimeout(apiserver::kPendingRoutesWait)
+          .Wait(lock, completed_, [this] { return !view_.routes_pending; })
+          .IgnoreError();
+    }
+    return view_;
+  }
+
+  void CompleteRoutes() {
+    const std::lock_guard lock(view_mutex_);
+    view_.routes_pending = false;
+    completed_.notify_all();
+  }
+
+  void Close() {
+    // Declared first, so that what it takes over is destroyed under no lock.
+    View other{.options = std::make_shared<ApiServerOptions>(), .closed = true};
+    const std::scoped_lock lock(edit_mutex_, view_mutex_);
+    std::swap(view_, other);
+    completed_.notify_all();
   }
 
   // Applies `edit` to a copy of the table, which is served from then on unless the edit fails.
@@ -100,19 +179,20 @@ class ApiServer::State {
     before = table();
     after = std::make_shared<RouteTable>(*before);
     KEELSON_RETURN_IF_ERROR(edit(*after));
-    const std::lock_guard lock(table_mutex_);
-    table_ = after;
+    const std::lock_guard lock(view_mutex_);
+    view_.table = after;
     return absl::OkStatus();
   }
 
   absl::Status ChangeRoutes(const GroupResource* replaced, std::vector<rest::Route> routes) {
     std::vector<std::shared_ptr<const apiserver::Endpoint>> endpoints;
+    const Scheme scheme = view().options->scheme;
     apiserver::AddImpliedProxyRoutes(routes);
     for (rest::Route& route : routes) {
       auto metrics = MetricsFor(route);
       KEELSON_ASSIGN_OR_RETURN(
           endpoints.emplace_back(),
-          apiserver::MakeEndpoint(std::move(route), options_.scheme, std::move(metrics)));
+          apiserver::MakeEndpoint(std::move(route), scheme, std::move(metrics)));
     }
     return Edit([&](RouteTable& draft) { return draft.Change(replaced, endpoints); });
   }
@@ -126,14 +206,15 @@ class ApiServer::State {
       if (const auto old = version->Find(route.resource.plural, route.subresource))
         return old->metrics;
     }
-    return std::make_shared<apiserver::RouteMetrics>(options_.metrics, route);
+    return std::make_shared<apiserver::RouteMetrics>(metrics_, route);
   }
 
-  const ApiServerOptions options_;
+  const std::shared_ptr<MetricRegistry> metrics_;
   apiserver::RequestMetrics request_metrics_;
-  std::mutex edit_mutex_;  // Taken before `table_mutex_`.
-  mutable std::mutex table_mutex_;
-  std::shared_ptr<const RouteTable> table_ = std::make_shared<RouteTable>();
+  std::mutex edit_mutex_;  // Taken before `view_mutex_`.
+  mutable std::mutex view_mutex_;
+  std::condition_variable_any completed_;
+  View view_;
 };
 
 absl::StatusOr<std::shared_ptr<ApiServer>> ApiServer::Create(ApiServerOptions options) {
@@ -159,6 +240,10 @@ void ApiServer::RemoveRoutes(const GroupResource& resource) {
   ReplaceRoutes(resource, {}).IgnoreError();  // Only a new route can be refused.
 }
 
+void ApiServer::CompleteRoutes() { state_->CompleteRoutes(); }
+
+void ApiServer::Close() { state_->Close(); }
+
 bool ApiServer::HasRoutes(const GroupResource& resource) const {
   const std::shared_ptr<const RouteTable> table = state_->table();
   const apiserver::GroupRoutes* group = table->FindGroup(resource.group);
@@ -171,22 +256,26 @@ absl::Status ApiServer::Mount(std::string path, std::shared_ptr<http::Handler> h
   return state_->Edit([&](RouteTable& draft) { return draft.Mount(std::move(path), handler); });
 }
 
-const std::shared_ptr<MetricRegistry>& ApiServer::metrics() const {
-  return state_->options().metrics;
-}
+const std::shared_ptr<MetricRegistry>& ApiServer::metrics() const { return state_->metrics(); }
 
 http::Response ApiServer::Handle(const Context& ctx, http::Request request) {
   const auto start = std::chrono::steady_clock::now();
   const apiserver::RequestMetrics::InFlight in_flight(state_->request_metrics(), request.method);
-  const std::shared_ptr<const RouteTable> table = state_->table();
-  apiserver::Exchange exchange{.options = state_->options(), .table = *table, .request = request};
+  const State::View view = state_->ViewFor(ctx, request);
+  if (view.closed) {
+    return apiserver::FailureReply(
+        request, *view.table, {},
+        ToApiStatus(MakeError(Reason::kServiceUnavailable, "the server has stopped")));
+  }
+  apiserver::Exchange exchange{*view.options, *view.table, request, view.routes_pending};
   std::string& cause = exchange.withheld_cause;
   absl::StatusOr<http::Response> response =
       apiserver::Guarded(cause, [&] { return apiserver::RunPipeline(ctx, exchange); });
   if (!response.ok()) {
     meta::v1::Status status = apiserver::FailureStatus(response.status());
     if (cause.empty()) cause = apiserver::LoggableCause(status, !request.body.empty());
-    response = apiserver::FailureReply(request, *table, exchange.info.query, std::move(status));
+    response =
+        apiserver::FailureReply(request, *view.table, exchange.info.query, std::move(status));
   }
   apiserver::AddWarnings(exchange.warnings, response->headers);
   const auto answered = std::chrono::steady_clock::now();
@@ -204,7 +293,7 @@ http::Response ApiServer::Refuse(const http::Request& request, int status, std::
   refusal.set_code(status);
   if (status == 429 || status == 503) refusal.mutable_details()->set_retry_after_seconds(1);
   state_->request_metrics().RecordRefusal(request, status);
-  apiserver::LogRequest(state_->options().logger, request, {.status = status, .cause = why});
+  apiserver::LogRequest(state_->view().options->logger, request, {.status = status, .cause = why});
   return apiserver::FailureReply(request, *state_->table(), {}, std::move(refusal));
 }
 

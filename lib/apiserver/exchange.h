@@ -20,6 +20,8 @@ struct Exchange {
   // As it was when the request came.
   const RouteTable& table;
   http::Request& request;
+  bool routes_pending = false;
+
   RequestInfo info;
   rest::Call call;
 

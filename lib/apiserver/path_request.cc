@@ -148,7 +148,8 @@ http::Response ServeMount(const Exchange& exchange, http::Handler& handler) {
                                             .headers = request.headers,
                                             .body = std::move(request.body),
                                             .peer_address = request.peer_address,
-                                            .peer_certificate = request.peer_certificate});
+                                            .peer_certificate = request.peer_certificate,
+                                            .crowded = request.crowded});
 }
 
 absl::StatusOr<http::Response> ServeMetrics(const Exchange& exchange) {

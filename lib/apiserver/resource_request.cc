@@ -71,6 +71,7 @@ void DescribeCall(Exchange& exchange) {
   if (exchange.info.named && exchange.info.verb != Verb::kWatch) call.name = access.name;
   call.version = exchange.info.resource_in_url().group_version();
   call.warnings = &exchange.warnings;
+  OfferAdmission(exchange);
   const std::string& deprecation = exchange.endpoint->route.deprecation_warning;
   if (!deprecation.empty()) call.Warn(deprecation);
 }

@@ -15,6 +15,8 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
+#include "keelson/runtime/declared.h"
+#include "keelson/runtime/diff.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -41,16 +43,59 @@ absl::Status RunMutatingAdmission(const Exchange& exchange, bool dry_run, Object
   return absl::OkStatus();
 }
 
+absl::Status RunValidatingAdmission(const Exchange& exchange, const AdmissionRequest& request,
+                                    const Object* object) {
+  for (const auto& admission : exchange.options.admission) {
+    KEELSON_RETURN_IF_ERROR(admission->Validate(request, object));
+  }
+  return absl::OkStatus();
+}
+
 rest::FinalCheck ValidatingAdmission(const Exchange& exchange, bool dry_run) {
   if (exchange.options.admission.empty()) return nullptr;
   return [&exchange, dry_run](const Object* object, const Object* old) {
-    const AdmissionRequest request = DescribeWrite(exchange, dry_run, object, old);
-    for (const auto& admission : exchange.options.admission) {
-      KEELSON_RETURN_IF_ERROR(admission->Validate(request, object));
-    }
-    return absl::OkStatus();
+    return RunValidatingAdmission(exchange, DescribeWrite(exchange, dry_run, object, old), object);
   };
 }
+
+// The checks of a write whose service may do none: see rest::Service::checks_bodies.
+class BodyChecks {
+ public:
+  // `own_body` says that what is sent is not what a store would see.
+  BodyChecks(const Exchange& exchange, bool dry_run, bool own_body)
+      : exchange_(exchange),
+        admission_(ValidatingAdmission(exchange, dry_run)),
+        needed_(own_body && !exchange.endpoint->route.service->checks_bodies()) {}
+
+  absl::Status Run(const Object& body, const Object* old) {
+    if (!needed_) return absl::OkStatus();
+    FieldErrors errors;
+    if (body.message() != nullptr) {
+      ValidateDeclared(*body.message(), old != nullptr ? old->message() : nullptr, ObjectPart::kAll,
+                       errors);
+    }
+    if (!errors.empty()) return InvalidError(body.gvk().group_kind(), exchange_.call.name, errors);
+    if (admission_) KEELSON_RETURN_IF_ERROR(admission_(&body, old));
+    admitted_ = body;
+    return absl::OkStatus();
+  }
+
+  // For the service. Admission is not asked twice about one body.
+  rest::FinalCheck final_check() const {
+    if (!needed_ || !admission_) return admission_;
+    return [this](const Object* object, const Object* old) {
+      const bool known = object != nullptr && !admitted_.empty() &&
+                         object->gvk() == admitted_.gvk() && Equal(*object, admitted_);
+      return known ? absl::OkStatus() : admission_(object, old);
+    };
+  }
+
+ private:
+  const Exchange& exchange_;
+  const rest::FinalCheck admission_;
+  const bool needed_;
+  Object admitted_;
+};
 
 absl::StatusOr<Object> ReadObject(const Exchange& exchange, const Endpoint& reader, Format format,
                                   const WriteOptions& options, const Object* current = nullptr) {
@@ -104,12 +149,26 @@ absl::StatusOr<rest::DeleteOptions> AdmittedDeleteOptions(const Exchange& exchan
 
 }  // namespace
 
+void OfferAdmission(Exchange& exchange) {
+  exchange.call.admit_update = [&exchange](const GroupResource& resource, const Object& object,
+                                           const Object& old, bool dry_run) {
+    rest::Call call = exchange.call;
+    call.namespace_ = old.metadata().namespace_();
+    call.name = old.metadata().name();
+    if (call.namespace_ != exchange.call.namespace_) call.namespace_identity.reset();
+    return RunValidatingAdmission(
+        exchange, {AdmissionRequest::kUpdate, call, resource, "", dry_run, &old}, &object);
+  };
+}
+
 absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteOptions& options,
                                           const rest::Mutation& make) {
+  BodyChecks checks(exchange, options.dry_run, exchange.endpoint->route.body.has_value());
   const auto admitted = [&](const Object* current) -> absl::StatusOr<Object> {
     if (current == nullptr) KEELSON_RETURN_IF_ERROR(AuthorizeCreation(exchange));
     KEELSON_ASSIGN_OR_RETURN(Object object, make(current));
     KEELSON_RETURN_IF_ERROR(PrepareWrite(exchange, options, object, current));
+    KEELSON_RETURN_IF_ERROR(checks.Run(object, current));
     return object;
   };
   KEELSON_ASSIGN_OR_RETURN(
@@ -117,7 +176,7 @@ absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteO
       exchange.endpoint->updater->Update(exchange.call, admitted,
                                          {.dry_run = options.dry_run,
                                           .force_create = options.apply,
-                                          .check = ValidatingAdmission(exchange, options.dry_run),
+                                          .check = checks.final_check(),
                                           .patch = exchange.info.verb == Verb::kPatch}));
   return ObjectReply(exchange, result.created ? 201 : 200, std::move(result.object));
 }
@@ -130,11 +189,13 @@ absl::StatusOr<http::Response> ServeCreate(const Exchange& exchange) {
   KEELSON_ASSIGN_OR_RETURN(Object object,
                            ReadObject(exchange, BodyEndpoint(exchange, format), format, options));
   KEELSON_RETURN_IF_ERROR(PrepareWrite(exchange, options, object, nullptr));
+  const bool is_action = !endpoint.route.subresource.empty() || endpoint.getter == nullptr;
+  BodyChecks checks(exchange, options.dry_run, is_action);
+  KEELSON_RETURN_IF_ERROR(checks.Run(object, nullptr));
   KEELSON_ASSIGN_OR_RETURN(
       SharedObject created,
-      endpoint.creator->Create(
-          exchange.call, std::move(object),
-          {.dry_run = options.dry_run, .check = ValidatingAdmission(exchange, options.dry_run)}));
+      endpoint.creator->Create(exchange.call, std::move(object),
+                               {.dry_run = options.dry_run, .check = checks.final_check()}));
   return ObjectReply(exchange, 201, std::move(created));
 }
 

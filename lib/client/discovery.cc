@@ -43,7 +43,6 @@ DiscoveredResource Discovered(Kind kind, const Value& entry) {
 
 void AddAggregatedVersion(const std::string& group, const Value& version,
                           DiscoveredResources& found) {
-  if (version["freshness"].as_string() == "Stale") return;
   for (const Value& entry : version["resources"].as_array()) {
     const std::string& kind = entry["responseKind"]["kind"].as_string();
     if (kind.empty()) continue;  // It has only subresources.
@@ -98,14 +97,19 @@ std::vector<GroupVersion> PlainVersions(const Value& root) {
 }
 
 absl::Status DiscoverUnder(const Context& ctx, const Client& client, std::string_view path,
-                           DiscoveredResources& found) {
+                           DiscoveredResources& found, std::vector<GroupVersion>& failed) {
   const absl::StatusOr<Value> root = FetchDocument(
       ctx, client, RequestBuilder(client, "GET").AbsPath(path).Header("Accept", kAcceptAggregated));
   // A server of one's own may have no core group, or nothing else.
   if (!root.ok()) return absl::IsNotFound(root.status()) ? absl::OkStatus() : root.status();
   for (const Value& group : (*root)["items"].as_array()) {
     for (const Value& version : group["versions"].as_array()) {
-      AddAggregatedVersion(group["metadata"]["name"].as_string(), version, found);
+      const std::string& name = group["metadata"]["name"].as_string();
+      if (version["freshness"].as_string() == "Stale") {
+        failed.push_back({name, version["version"].as_string()});
+      } else {
+        AddAggregatedVersion(name, version, found);
+      }
     }
   }
   for (const GroupVersion& version : PlainVersions(*root)) {
@@ -115,6 +119,7 @@ absl::Status DiscoverUnder(const Context& ctx, const Client& client, std::string
     if (list.ok()) {
       AddPlainVersion(version, (*list)["resources"].as_array(), found);
     } else {
+      failed.push_back(version);
       client.options().logger.Log(LogLevel::kWarning, "an API version is left out of discovery",
                                   {{"version", version.ToString()}});
     }
@@ -133,10 +138,13 @@ RestMapper MapperOf(const DiscoveredResources& resources) {
 
 Discovery::Discovery(Client client) : client_(std::move(client)) {}
 
-absl::StatusOr<std::vector<DiscoveredResource>> Discovery::Refresh(const Context& ctx) const {
+absl::StatusOr<std::vector<DiscoveredResource>> Discovery::Refresh(
+    const Context& ctx, std::vector<GroupVersion>* failed) const {
+  std::vector<GroupVersion> unwanted;
+  if (failed == nullptr) failed = &unwanted;
   DiscoveredResources found;
-  KEELSON_RETURN_IF_ERROR(DiscoverUnder(ctx, client_, "api", found));
-  KEELSON_RETURN_IF_ERROR(DiscoverUnder(ctx, client_, "apis", found));
+  KEELSON_RETURN_IF_ERROR(DiscoverUnder(ctx, client_, "api", found, *failed));
+  KEELSON_RETURN_IF_ERROR(DiscoverUnder(ctx, client_, "apis", found, *failed));
   RestMapper mapper = MapperOf(found);
   const std::lock_guard lock(client_.state_->discovery_mutex);
   client_.state_->discovered = std::move(mapper);

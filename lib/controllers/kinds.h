@@ -21,9 +21,10 @@ inline bool IsDefinitionKind(const GroupKind& kind) {
 }
 
 // Each resource whose objects can be listed and deleted, in its preferred version, read afresh.
+// `failed` is as for Discovery::Refresh.
 inline absl::StatusOr<std::vector<DiscoveredResource>> DeletableResources(
-    const Context& ctx, const Discovery& discovery) {
-  KEELSON_ASSIGN_OR_RETURN(std::vector<DiscoveredResource> all, discovery.Refresh(ctx));
+    const Context& ctx, const Discovery& discovery, std::vector<GroupVersion>* failed = nullptr) {
+  KEELSON_ASSIGN_OR_RETURN(std::vector<DiscoveredResource> all, discovery.Refresh(ctx, failed));
   std::vector<DiscoveredResource> chosen;
   std::set<GroupResource> seen;
   for (DiscoveredResource& resource : all) {

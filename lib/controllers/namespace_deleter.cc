@@ -7,9 +7,10 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
+#include "absl/time/clock.h"
 #include "base/strings.h"
-#include "controllers/kinds.h"
 #include "keelson/api/core/v1/namespace.pb.h"
+#include "keelson/base/status_macros.h"
 #include "keelson/client/api.h"
 #include "keelson/controller/conditions.h"
 
@@ -26,68 +27,6 @@ constexpr absl::Duration kRecheckTime = absl::Seconds(30);
 
 bool IsNamespaceKind(const GroupKind& kind) {
   return kind.kind == "Namespace" && kind.group.empty();
-}
-
-// What one pass over a namespace left behind.
-struct Leftovers {
-  absl::Status discovery;
-  absl::Status deletion;
-  std::map<std::string, int> by_resource;
-  std::map<std::string, int> by_finalizer;
-};
-
-absl::StatusOr<std::vector<Object>> ListContent(const Context& ctx, const ObjectApi& api) {
-  absl::StatusOr<ObjectList<Object>> list = api.List(ctx);
-  if (IsNotFound(list.status())) return std::vector<Object>();  // Its CRD has just gone.
-  if (!list.ok()) return list.status();
-  return std::move(list->items);
-}
-
-// Returns the objects that are still there.
-absl::StatusOr<std::vector<Object>> DeleteAll(const Context& ctx, const ObjectApi& api,
-                                              bool at_once) {
-  KEELSON_ASSIGN_OR_RETURN(std::vector<Object> objects, ListContent(ctx, api));
-  const auto is_marked = [](const Object& o) { return o.metadata().has_deletion_timestamp(); };
-  if (std::ranges::all_of(objects, is_marked)) return objects;
-  const DeleteOptions options{.propagation = DeleteOptions::Propagation::kBackground};
-  // One at a time, an object that refuses does not shield those after it.
-  if (!at_once || !api.DeleteCollection(ctx, {}, options).ok()) {
-    absl::Status failure;
-    for (const Object& object : objects) {
-      const absl::Status status = api.Delete(ctx, object.metadata().name(), options);
-      if (!IsNotFound(status)) failure.Update(status);
-    }
-    KEELSON_RETURN_IF_ERROR(failure);
-  }
-  return ListContent(ctx, api);
-}
-
-void Sweep(const Context& ctx, const ObjectApi& api, bool at_once, Leftovers& left) {
-  const absl::StatusOr<std::vector<Object>> objects = DeleteAll(ctx, api, at_once);
-  left.deletion.Update(objects.status());
-  if (!objects.ok()) return;
-  for (const Object& object : *objects) {
-    ++left.by_resource[Cat(api.kind().plural, ".", api.kind().gvk.group)];
-    for (const std::string& name : object.metadata().finalizers()) ++left.by_finalizer[name];
-  }
-}
-
-// Pods go first, so that none outlives the network policies and secrets that it runs under.
-Leftovers DeleteContent(const Context& ctx, const Client& client, const Discovery& discovery,
-                        const std::string& name) {
-  const auto resources = DeletableResources(ctx, discovery);
-  Leftovers left{.discovery = resources.status()};
-  if (!resources.ok()) return left;
-  for (const bool pods : {true, false}) {
-    for (const DiscoveredResource& resource : *resources) {
-      const Kind& kind = resource.kind;
-      if (!kind.namespaced || pods != (kind.group_resource() == GroupResource{"", "pods"}))
-        continue;
-      Sweep(ctx, ObjectApi(client, kind, name), HasVerb(resource, "deletecollection"), left);
-    }
-    if (!left.deletion.ok() || !left.by_resource.empty()) break;
-  }
-  return left;
 }
 
 // Empty when there is nothing to count.
@@ -116,10 +55,10 @@ bool SetDeletionConditions(const Leftovers& left, absl::Time now,
       {"NamespaceDeletionContentFailure", "ContentDeleted", "ContentDeletionFailed",
        left.deletion.ok() ? "" : Cat("Deletion failed: ", left.deletion.message())},
       {"NamespaceContentRemaining", "ContentRemoved", "SomeResourcesRemain",
-       DescribeCounts("Some resources are remaining: ", left.by_resource, " has ")},
+       DescribeCounts("Some resources are remaining: ", left.by_resource(), " has ")},
       {"NamespaceFinalizersRemaining", "ContentHasNoFinalizers", "SomeFinalizersRemain",
-       DescribeCounts("Some content in the namespace has finalizers remaining: ", left.by_finalizer,
-                      " in ")},
+       DescribeCounts("Some content in the namespace has finalizers remaining: ",
+                      left.by_finalizer(), " in ")},
   };
   bool changed = false;
   for (const Row& row : rows) {
@@ -144,44 +83,71 @@ NamespaceDeleter::NamespaceDeleter(const Client& client, int workers)
              [this](const Context& ctx, const std::string& name) { return Process(ctx, name); }) {}
 
 void NamespaceDeleter::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
-  if (!IsNamespaceKind(kind)) return NoteContent(metadata);
+  if (!IsNamespaceKind(kind)) return NoteContent(metadata, /*gone=*/false);
   if (!metadata.has_deletion_timestamp()) return;
   std::unique_lock lock(mutex_);
-  const bool is_new = terminating_.insert(metadata.name()).second;
-  lock.unlock();
+  std::shared_ptr<Drain>& drain = terminating_[metadata.name()];
   // Later changes are mostly the conditions that a pass wrote.
-  if (is_new) queue_.Add(metadata.name());
+  if (drain != nullptr && drain->uid == metadata.uid()) return;
+  drain = std::make_shared<Drain>(Drain{.uid = metadata.uid()});
+  lock.unlock();
+  queue_.Add(metadata.name());
 }
 
 void NamespaceDeleter::Removed(const GroupKind& kind, const ObjectMeta& metadata) {
-  if (!IsNamespaceKind(kind)) return NoteContent(metadata);
+  if (!IsNamespaceKind(kind)) return NoteContent(metadata, /*gone=*/true);
   const std::lock_guard lock(mutex_);
-  terminating_.erase(metadata.name());
+  const auto found = terminating_.find(metadata.name());
+  if (found != terminating_.end() && found->second->uid == metadata.uid())
+    terminating_.erase(found);
 }
 
-void NamespaceDeleter::NoteContent(const ObjectMeta& metadata) {
+void NamespaceDeleter::NoteContent(const ObjectMeta& metadata, bool gone) {
   std::unique_lock lock(mutex_);
-  if (!terminating_.contains(metadata.namespace_())) return;
+  const auto found = terminating_.find(metadata.namespace_());
+  if (found == terminating_.end()) return;
+  auto& finalizers = found->second->news[metadata.uid()];
+  finalizers.reset();
+  if (!gone) finalizers.emplace(metadata.finalizers().begin(), metadata.finalizers().end());
   lock.unlock();
   queue_.AddAfter(metadata.namespace_(), kSettleTime);
 }
 
-absl::StatusOr<Next> NamespaceDeleter::Process(const Context& ctx, const std::string& name) const {
+absl::StatusOr<Next> NamespaceDeleter::Process(const Context& ctx, const std::string& name) {
+  std::unique_lock lock(mutex_);
+  const auto known = terminating_.find(name);
+  if (known == terminating_.end()) return Next::OnChange();
+  const std::shared_ptr<Drain> drain = known->second;
+  News news = std::exchange(drain->news, {});
+  lock.unlock();
+  Leftovers& left = drain->left;
+  for (auto& [uid, finalizers] : news) {
+    if (finalizers) {
+      left.SetFinalizers(uid, *std::move(finalizers));
+    } else {
+      left.Remove(uid);
+    }
+  }
+
   const Api<Namespace> namespaces(client_);
   absl::StatusOr<Namespace> found = namespaces.Get(ctx, name);
   if (IsNotFound(found.status())) return Next::OnChange();
   KEELSON_ASSIGN_OR_RETURN(Namespace object, std::move(found));
-  if (!object.metadata().has_deletion_timestamp() || object.spec().finalizers().empty()) {
+  if (object.metadata().uid() != drain->uid || !object.metadata().has_deletion_timestamp() ||
+      object.spec().finalizers().empty()) {
     return Next::OnChange();
   }
 
-  const Leftovers left = DeleteContent(ctx, client_, discovery_, name);
+  if (left.empty() || !left.deletion.ok() || absl::Now() >= drain->next_sweep) {
+    left = SweepNamespace(ctx, client_, discovery_, object.metadata());
+    drain->next_sweep = absl::Now() + kRecheckTime;
+  }
   if (SetDeletionConditions(left, client_.options().clock->Now(), *object.mutable_status())) {
     KEELSON_ASSIGN_OR_RETURN(object, namespaces.UpdateStatus(ctx, object));
   }
   KEELSON_RETURN_IF_ERROR(left.discovery);
   KEELSON_RETURN_IF_ERROR(left.deletion);
-  if (!left.by_resource.empty()) return Next::After(kRecheckTime);
+  if (!left.empty()) return Next::After(drain->next_sweep - absl::Now());
 
   auto& finalizers = *object.mutable_spec()->mutable_finalizers();
   const auto ours = std::remove(finalizers.begin(), finalizers.end(), kContentFinalizer);

@@ -1,17 +1,22 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <map>
+#include <memory>
 #include <mutex>
-#include <set>
+#include <optional>
 #include <string>
 
 #include "controllers/feed.h"
 #include "controllers/lazy_queue.h"
+#include "controllers/namespace_content.h"
 #include "keelson/client/discovery.h"
 
 namespace keelson::controllers {
 
-// Looks at a terminating namespace whenever it, or anything in it, changes.
+// Sweeps a terminating namespace, follows what is left through the feed, and sweeps again only when
+// all of that has gone, or every 30 seconds. So it reads each object a few times, however slowly
+// they go. A sweep that finds nothing lets the namespace go.
 class NamespaceDeleter final : public MetadataObserver {
  public:
   NamespaceDeleter(const Client& client, int workers);
@@ -21,13 +26,22 @@ class NamespaceDeleter final : public MetadataObserver {
   void Synced() override { queue_.Open(); }
 
  private:
-  void NoteContent(const ObjectMeta& metadata);
-  absl::StatusOr<Next> Process(const Context& ctx, const std::string& name) const;
+  // The finalizers of the objects that have changed, by uid; nothing for those that are gone.
+  using News = std::map<std::string, std::optional<Leftovers::Finalizers>>;
+  struct Drain {
+    std::string uid;
+    News news;  // Under the lock. The rest is its worker's.
+    Leftovers left;
+    absl::Time next_sweep = absl::InfinitePast();
+  };
+
+  void NoteContent(const ObjectMeta& metadata, bool gone);
+  absl::StatusOr<Next> Process(const Context& ctx, const std::string& name);
 
   const Client client_;
   const Discovery discovery_;
   std::mutex mutex_;
-  std::set<std::string> terminating_;
+  std::map<std::string, std::shared_ptr<Drain>> terminating_;
   LazyQueue queue_;  // Last: its workers use the rest.
 };
 

@@ -193,7 +193,10 @@ class Deletion {
     const Plan plan = PlanDeletion(rules_, options_.request, now, object);
     result_ = {.reply = current->object(), .removed = plan.remove};
     if (plan.store) {
-      KEELSON_ASSIGN_OR_RETURN(result_.reply, transaction_.Put(object));
+      absl::StatusOr<SharedObject> marked = transaction_.Put(object);
+      // A full storage has no room for marks, and needs the removal all the more.
+      if (plan.remove && IsStorageFull(marked.status())) return Remove(object);
+      KEELSON_ASSIGN_OR_RETURN(result_.reply, std::move(marked));
     }
     if (!plan.remove) return absl::OkStatus();
     if (plan.store && !options_.dry_run) marked_ = transaction_.current()->record()->created;

@@ -10,7 +10,8 @@
 namespace keelson::registry {
 
 Attributes::Attributes(const Object& object, std::span<const rest::SelectableField> fields)
-    : field_count_(fields.size()) {
+    : field_count_(static_cast<std::uint32_t>(fields.size())),
+      deleting_(object.metadata().has_deletion_timestamp()) {
   std::vector<std::pair<std::string_view, std::string_view>> labels;
   labels.reserve(object.metadata().labels().size());
   for (const auto& label : object.metadata().labels())

@@ -17,7 +17,8 @@
 
 namespace keelson::registry {
 
-// An object's selectable fields and labels, packed into one string.
+// An object's selectable fields and labels, packed into one string; and whether it is being
+// deleted.
 class Attributes {
  public:
   Attributes() = default;
@@ -27,6 +28,8 @@ class Attributes {
   // By its place in the strategy.
   std::string_view field(std::size_t index) const { return Piece(index); }
   std::optional<std::string_view> label(std::string_view key) const;
+
+  bool deleting() const { return deleting_; }
 
   // A Bloom filter of the labels, by which a scan passes over most objects without reading their
   // text: an object has a label only if label_bits() has all of its LabelBits.
@@ -40,7 +43,8 @@ class Attributes {
   // The fields' values, then each label's key and value, in order of key.
   std::string text_;
   std::vector<std::uint32_t> ends_;
-  std::size_t field_count_ = 0;
+  std::uint32_t field_count_ = 0;
+  bool deleting_ = false;
 };
 
 // One version of one object, as all its readers share it. Thread-safe.

@@ -21,6 +21,15 @@ class GenericSubresource final : public Store::Subresource {
   GenericSubresource(Backend backend, rest::WriteRules rules)
       : backend_(std::move(backend)), rules_(std::move(rules)) {
     rules_.create_on_update = false;
+    if (rules_.self_contained) return;
+    rules_.validate = [&strategy = backend_.strategy(), own = std::move(rules_.validate)](
+                          const rest::Call& call, const Object& object, const Object* old,
+                          FieldErrors& errors) {
+      // They may be one and the same hook, whose errors are wanted once.
+      for (const auto* hook : {&strategy.write.validate, &strategy.validate_other_parts, &own}) {
+        if (*hook && errors.empty()) (*hook)(call, object, old, errors);
+      }
+    };
   }
 
   const Kind& kind() const override { return backend_.kind(); }
@@ -34,6 +43,11 @@ class GenericSubresource final : public Store::Subresource {
                                             const rest::UpdateOptions& options) override {
     rest::UpdateOptions existing_only = options;
     existing_only.force_create = false;
+    if (!options.check && !rules_.self_contained && call.admit_update) {
+      existing_only.check = [&](const Object* object, const Object* old) {
+        return call.admit_update(kind().group_resource(), *object, *old, options.dry_run);
+      };
+    }
     return Guarded(backend_.logger(),
                    [&] { return UpdateObject(backend_, rules_, call, mutate, existing_only); });
   }
@@ -127,6 +141,20 @@ class GenericStore final : public ItemVerbs<Store> {
   absl::StatusOr<StorageFacts> Facts(const rest::Call& call) override {
     KEELSON_ASSIGN_OR_RETURN(const EntryPtr entry, GetEntry(*backend_.cache, call, {}));
     return FactsOf(*entry->record());
+  }
+
+  absl::StatusOr<Standing> StandingOf(const Context& ctx, const std::string& name,
+                                      bool fresh) override {
+    WatchCache& cache = *backend_.cache;
+    KEELSON_RETURN_IF_ERROR(fresh ? cache.Refresh(ctx).status() : cache.Drain(ctx));
+    Standing standing{.guard = {.key = backend_.stored().Prefix() + name}};
+    if (const EntryPtr entry = cache.Find(standing.guard.key)) {
+      KEELSON_RETURN_IF_ERROR(entry->Examine(backend_.stored()));
+      standing.guard.expected = entry->record()->modified;
+      standing.created = entry->record()->created;
+      standing.deleting = entry->attributes()->deleting();
+    }
+    return standing;
   }
 
   void Retire() override { backend_.cache->Retire(); }

@@ -35,6 +35,7 @@ struct Registry::State {
   RegistryOptions options;
   std::shared_ptr<registry::Pump> pump = std::make_shared<registry::Pump>();
   std::shared_ptr<registry::Census> census = std::make_shared<registry::Census>();
+  std::shared_ptr<SharedRules> rules = std::make_shared<SharedRules>();
 };
 
 absl::StatusOr<Registry> Registry::Create(RegistryOptions options) {
@@ -59,6 +60,8 @@ Registry::Registry(Registry&& other) noexcept = default;
 Registry& Registry::operator=(Registry&& other) noexcept = default;
 Registry::~Registry() = default;
 
+SharedRules& Registry::shared_rules() { return *state_->rules; }
+
 const RegistryOptions& Registry::options() const { return state_->options; }
 
 absl::StatusOr<std::shared_ptr<Store>> Registry::MakeStore(Kind kind, rest::Strategy strategy) {
@@ -68,7 +71,8 @@ absl::StatusOr<std::shared_ptr<Store>> Registry::MakeStore(Kind kind, rest::Stra
       std::make_shared<registry::StoredKind>(std::move(kind), std::move(strategy), options),
       options, state_->pump);
   state_->census->Add(cache);
-  return registry::MakeGenericStore({std::move(cache), options.clock, options.max_object_bytes});
+  return registry::MakeGenericStore(
+      {std::move(cache), options.clock, options.max_object_bytes, state_->rules});
 }
 
 }  // namespace keelson

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "registry/stored_kind.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/strings.h"
@@ -33,9 +34,26 @@ bool IsStoredBetaOf(const GroupVersionKind& stored, const GroupVersionKind& serv
   if (stored.group != served.group || stored.kind != served.kind || served.version != "v1") {
     return false;
   }
-  if (stored.group == "resource.k8s.io") return stored.version == "v1beta2";
-  return stored.group == "storage.k8s.io" && stored.kind == "VolumeAttributesClass" &&
-         stored.version == "v1beta1";
+  struct Beta {
+    std::string_view group;
+    std::string_view version;
+    std::string_view kind;  // Empty for all.
+  };
+  static constexpr Beta kBetas[] = {
+      {"admissionregistration.k8s.io", "v1beta1", "ValidatingAdmissionPolicy"},
+      {"admissionregistration.k8s.io", "v1beta1", "ValidatingAdmissionPolicyBinding"},
+      {"batch", "v1beta1", "CronJob"},
+      {"flowcontrol.apiserver.k8s.io", "v1beta3", ""},
+      {"networking.k8s.io", "v1beta1", "IPAddress"},
+      {"networking.k8s.io", "v1beta1", "ServiceCIDR"},
+      {"resource.k8s.io", "v1beta2", ""},
+      {"storage.k8s.io", "v1beta1", "CSIStorageCapacity"},
+      {"storage.k8s.io", "v1beta1", "VolumeAttributesClass"},
+  };
+  return std::ranges::any_of(kBetas, [&](const Beta& beta) {
+    return beta.group == stored.group && beta.version == stored.version &&
+           (beta.kind.empty() || beta.kind == stored.kind);
+  });
 }
 
 StoredKind::StoredKind(Kind kind, rest::Strategy strategy, const RegistryOptions& options)
@@ -46,8 +64,7 @@ StoredKind::StoredKind(Kind kind, rest::Strategy strategy, const RegistryOptions
       versioner_(options.versioner),
       format_(kind_.prototype == nullptr || strategy_.storage.json ? Format::kJson
                                                                    : Format::kProtobuf),
-      prefix_(Cat(options.key_prefix, options.key_prefix.ends_with('/') ? "" : "/",
-                  ResourcePrefix(kind_, strategy_.storage, format_), "/")) {}
+      prefix_(Cat(options.key_root(), ResourcePrefix(kind_, strategy_.storage, format_), "/")) {}
 
 std::string StoredKind::Prefix(std::string_view namespace_name) const {
   return kind_.namespaced && !namespace_name.empty() ? Cat(prefix_, namespace_name, "/") : prefix_;
@@ -105,6 +122,7 @@ SharedObject StoredKind::Share(RecordPtr record, Revision revision) const {
 }
 
 absl::StatusOr<Object> StoredKind::DecodeStored(std::string_view value) const {
+  if (IsEncryptedAtRest(value)) return InternalError("it is encrypted at rest; use kube-apiserver");
   // Anything but protobuf is read as JSON, since almost any bytes are some YAML.
   const Format format =
       DetectFormat(value) == Format::kProtobuf ? Format::kProtobuf : Format::kJson;

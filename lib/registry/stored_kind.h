@@ -60,8 +60,8 @@ inline StorageFacts FactsOf(const Record& record) {
   return {record.modified, record.created, record.expires};
 }
 
-// kube-apiserver 1.34 stores the kinds that it promoted to v1 in their last beta, so that 1.33 can
-// still read them. That beta has the same fields under the same numbers.
+// For one release, kube-apiserver stores a kind that it has promoted to v1 in its last beta, and an
+// upgrade rewrites nothing. These betas have the same fields under the same numbers.
 bool IsStoredBetaOf(const GroupVersionKind& stored, const GroupVersionKind& served);
 
 }  // namespace keelson::registry

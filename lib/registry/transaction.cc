@@ -54,12 +54,59 @@ absl::Status Transaction::Run(absl::FunctionRef<absl::Status()> attempt) {
   for (bool refreshed = false;; refreshed = true) {
     state_ = State::kUnwritten;
     outcome_ = rest::WriteOutcome::kAborted;
+    guards_.clear();
     absl::Status status = attempt();
     if (state_ == State::kWritten || (state_ == State::kUnwritten && refreshed)) return status;
     KEELSON_RETURN_IF_ERROR(call_.ctx.status());
     KEELSON_RETURN_IF_ERROR(cache.Refresh(call_.ctx).status());
     const EntryPtr assumed = std::exchange(current_, cache.Find(key_));
     if (state_ == State::kUnwritten && RevisionOf(assumed) == RevisionOf(current_)) return status;
+  }
+}
+
+absl::Status Transaction::Anchor(const Object& object, bool fresh) {
+  guards_.clear();
+  for (const rest::Anchor* anchor :
+       {backend_.kind().namespaced ? &backend_.shared->namespace_anchor : nullptr,
+        &backend_.strategy().anchor}) {
+    if (anchor == nullptr || !*anchor) continue;
+    KEELSON_ASSIGN_OR_RETURN(guards_.emplace_back(),
+                             (*anchor)(call_, ResourceOf(backend_.kind(), call_), object, fresh));
+  }
+  return absl::OkStatus();
+}
+
+// One value in plain text among encrypted ones is a leak, and kube-apiserver may then list none.
+absl::Status Transaction::CheckPlainText(const Object& object) const {
+  using Form = WatchCache::Form;
+  WatchCache& cache = *backend_.cache;
+  const auto& decide = backend_.shared->may_write_first;
+  if (cache.form() == Form::kUnknown && decide) {
+    KEELSON_RETURN_IF_ERROR(cache.Refresh(call_.ctx).status());
+    if (cache.form() == Form::kUnknown) return decide(call_.ctx, backend_.kind());
+  }
+  if (cache.form() != Form::kEncrypted) return absl::OkStatus();
+  return ForbiddenError(ResourceOf(backend_.kind(), call_), object.metadata().name(),
+                        "this cluster encrypts them at rest, which this server cannot do; write "
+                        "them through kube-apiserver");
+}
+
+absl::StatusOr<RecordPtr> Transaction::Store(const Object& object, std::string value) {
+  while (true) {
+    const bool guarded = !guards_.empty();
+    outcome_ = rest::WriteOutcome::kUnknown;
+    absl::StatusOr<RecordPtr> record = backend_.cache->storage().Put(
+        call_.ctx, key_, std::move(value),
+        {RevisionOf(current_), backend_.strategy().storage.ttl, std::move(guards_)});
+    if (!guarded || !absl::IsFailedPrecondition(record.status())) {
+      NoteWrite(record.status());
+      return record;
+    }
+    outcome_ = rest::WriteOutcome::kAborted;
+    KEELSON_RETURN_IF_ERROR(Anchor(object, /*fresh=*/true));
+    // This is rare, so the first attempt keeps no copy.
+    Object again = object;
+    KEELSON_ASSIGN_OR_RETURN(value, backend_.stored().Pack(again));
   }
 }
 
@@ -76,14 +123,12 @@ absl::StatusOr<SharedObject> Transaction::Put(Object object) {
                      Cat("the object takes ", value.size(), " bytes to store; the limit is ",
                          backend_.max_object_bytes));
   }
+  KEELSON_RETURN_IF_ERROR(CheckPlainText(object));
   if (dry_run_) return Rehearse(std::move(object));
   Attributes attributes(object, backend_.strategy().fields);
 
   const WatchCache::Writing writing(cache, call_.ctx);
-  outcome_ = rest::WriteOutcome::kUnknown;
-  absl::StatusOr<RecordPtr> record = cache.storage().Put(
-      call_.ctx, key_, std::move(value), {RevisionOf(current_), backend_.strategy().storage.ttl});
-  NoteWrite(record.status());
+  absl::StatusOr<RecordPtr> record = Store(object, std::move(value));
   if (!record.ok()) {
     if (!absl::IsUnknown(record.status())) outcome_ = rest::WriteOutcome::kAborted;
     return record.status();

@@ -19,6 +19,7 @@ struct Backend {
   std::shared_ptr<WatchCache> cache;
   std::shared_ptr<Clock> clock;
   std::size_t max_object_bytes = 0;
+  std::shared_ptr<const SharedRules> shared;
 
   const StoredKind& stored() const { return cache->stored(); }
   const Logger& logger() const { return stored().logger(); }
@@ -47,6 +48,9 @@ class Transaction {
   // Whether its last Put or Remove failed because current() was stale.
   bool lost_race() const { return state_ == State::kLostRace; }
 
+  // Has the next Put, which creates `object`, depend on its anchors; or refuses as they do.
+  absl::Status Anchor(const Object& object, bool fresh = false);
+
   // Replaces the current object, unless nothing would change.
   absl::StatusOr<SharedObject> Put(Object object);
   // Removes the current object, which is `object`, and returns the version of that change.
@@ -55,6 +59,8 @@ class Transaction {
  private:
   enum class State { kUnwritten, kLostRace, kWritten };
 
+  absl::Status CheckPlainText(const Object& object) const;
+  absl::StatusOr<RecordPtr> Store(const Object& object, std::string value);
   absl::StatusOr<SharedObject> Rehearse(Object object);
   void NoteWrite(const absl::Status& status);
 
@@ -63,6 +69,7 @@ class Transaction {
   const std::string key_;
   const bool dry_run_;
   EntryPtr current_;
+  std::vector<Storage::Guard> guards_;
   State state_ = State::kUnwritten;
   rest::WriteOutcome outcome_ = rest::WriteOutcome::kAborted;
 };

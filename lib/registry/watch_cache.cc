@@ -216,6 +216,7 @@ absl::Status WatchCache::Follow(const Context& ctx, bool fresh) {
   if (watch_ == nullptr) return Reload(ctx);
   for (bool more = true; more;) {
     absl::StatusOr<StorageWatch::Batch> batch = watch_->Read(ctx, {.fresh = fresh});
+    if (absl::IsDataLoss(batch.status())) return Abandon(batch.status());
     if (!batch.ok()) return IsExpired(batch.status()) ? Reload(ctx) : batch.status();
     more = batch->more;
     Apply(*std::move(batch));
@@ -236,6 +237,9 @@ absl::Status WatchCache::Reload(const Context& ctx) {
 
   const std::lock_guard lock(mutex_);
   entries_.swap(entries);
+  encrypted_ = 0;
+  form_ = Form::kUnknown;
+  for (const auto& [key, entry] : entries_) NoteForm(nullptr, entry.get());
   published_.erase(published_.begin(), published_.upper_bound(page.revision));
   recent_.clear();
   recent_bytes_ = 0;
@@ -243,6 +247,13 @@ absl::Status WatchCache::Reload(const Context& ctx) {
   revision_ = unchanged_since_ = forgotten_ = announced_ = page.revision;
   loaded_ = true;
   return absl::OkStatus();
+}
+
+absl::Status WatchCache::Abandon(const absl::Status& cause) {
+  watch_.reset();
+  loaded_ = false;
+  Retire();
+  return absl::UnavailableError(cause.message());
 }
 
 void WatchCache::Apply(StorageWatch::Batch batch) {
@@ -285,11 +296,24 @@ TransitionPtr WatchCache::ApplyOne(Change change) {
     after = ours ? written->second : std::make_shared<Entry>(*stored_, std::move(change.after));
     slot->second = after;
   }
+  NoteForm(before.get(), after.get());
   unchanged_since_ = change.revision;
   recent_.push_back(
       std::make_shared<Transition>(change.revision, std::move(before), std::move(after)));
   recent_bytes_ += SizeInHistory(*recent_.back());
   return recent_.back();
+}
+
+void WatchCache::NoteForm(const Entry* before, const Entry* after) {
+  if (before != nullptr && IsEncryptedAtRest(before->record()->value)) --encrypted_;
+  if (after != nullptr && IsEncryptedAtRest(after->record()->value)) ++encrypted_;
+  if (encrypted_ > 0) {
+    form_ = Form::kEncrypted;
+  } else if (after != nullptr) {
+    form_ = Form::kPlain;
+  } else if (form_ == Form::kEncrypted) {
+    form_ = Form::kUnknown;
+  }
 }
 
 void WatchCache::TrimRecent() {

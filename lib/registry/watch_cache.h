@@ -44,6 +44,9 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
     const Context& ctx_;
   };
 
+  // How the kind's values are stored, as far as it has seen. One encrypted value decides.
+  enum class Form { kUnknown, kPlain, kEncrypted };
+
   struct Slice {
     std::vector<EntryPtr> entries;
     Revision revision = 0;
@@ -62,6 +65,7 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
   Storage& storage() const { return *storage_; }
 
   bool loaded() const { return loaded_; }
+  Form form() const { return form_; }
   // How many objects it holds.
   std::size_t size() const;
 
@@ -105,11 +109,14 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
   absl::Status Follow(const Context& ctx, bool fresh);
   absl::Status Reload(const Context& ctx);
   void Apply(StorageWatch::Batch batch);
+  // Ends the watches, and has every later read go to the storage, which refuses it.
+  absl::Status Abandon(const absl::Status& cause);
 
   // These need the lock.
   EntryPtr Held(const Record& record) const;
   TransitionPtr ApplyOne(Change change);
   void TrimRecent();
+  void NoteForm(const Entry* before, const Entry* after);
 
   const std::shared_ptr<const StoredKind> stored_;
   const std::shared_ptr<Storage> storage_;
@@ -121,6 +128,7 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
   std::atomic<bool> watched_ = false;
   std::atomic<bool> unread_ = false;  // The storage has woken us since the last turn began.
   std::atomic<int> writers_ = 0;
+  std::atomic<Form> form_ = Form::kUnknown;
 
   mutable std::mutex mutex_;
   std::condition_variable_any turn_ended_;
@@ -130,6 +138,7 @@ class WatchCache final : public Pump::Client, public std::enable_shared_from_thi
   std::uint64_t last_refresh_done_ = 0;
 
   absl::btree_map<std::string, EntryPtr> entries_;
+  std::size_t encrypted_ = 0;  // Of those.
   Revision revision_ = 0;
   Revision unchanged_since_ = 0;
   std::map<Revision, EntryPtr> published_;  // Written, and not yet heard of from the storage.

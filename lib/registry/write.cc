@@ -152,6 +152,7 @@ class Writer {
  private:
   absl::StatusOr<SharedObject> Insert(Transaction& transaction, Object object) const {
     SetSystemFields(backend_.clock->Now(), *object.mutable_metadata());
+    KEELSON_RETURN_IF_ERROR(transaction.Anchor(object));
     Reservation reservation(backend_, transaction);
     KEELSON_RETURN_IF_ERROR(Admit(reservation, object, nullptr));
     if (!transaction.dry_run() &&

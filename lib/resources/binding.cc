@@ -16,9 +16,10 @@ using core::v1::Binding;
 class Binder final : public rest::Creator {
  public:
   Binder(const Store& store, BindingRules rules)
-      : objects_(store.MakeSubresource({})), rules_(std::move(rules)) {}
+      : objects_(store.MakeSubresource({.self_contained = true})), rules_(std::move(rules)) {}
 
   const Kind& kind() const override { return KindOf<Binding>(); }
+  bool checks_bodies() const override { return true; }
 
   absl::StatusOr<SharedObject> Create(const rest::Call& call, Object object,
                                       const rest::CreateOptions& options) override {

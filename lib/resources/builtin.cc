@@ -11,6 +11,7 @@
 #include "resources/coordination/lease.h"
 #include "resources/core/core.h"
 #include "resources/crd/crd.h"
+#include "resources/encryption.h"
 #include "resources/generic.h"
 #include "resources/networking/networking.h"
 #include "resources/policy/policy.h"
@@ -70,6 +71,7 @@ absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
            AddStorageProtection,
            AddDefaultStorageClass,
            AddClaimResizing,
+           AddEncryptionCheck,
        }) {
     KEELSON_RETURN_IF_ERROR(add(catalog));
   }

@@ -55,6 +55,10 @@ absl::Status ForEachStored(const Context& ctx, Store& store,
   return absl::OkStatus();
 }
 
+absl::Status ServerStoppedError() {
+  return MakeError(Reason::kServiceUnavailable, "the server has stopped");
+}
+
 rest::Call SystemCall(const Context& ctx, std::string namespace_name, std::string name) {
   return {.ctx = ctx,
           .namespace_ = std::move(namespace_name),
@@ -62,8 +66,20 @@ rest::Call SystemCall(const Context& ctx, std::string namespace_name, std::strin
           .user = {.name = "system:apiserver", .groups = {std::string(kMastersGroup)}}};
 }
 
+absl::StatusOr<Storage::Guard> GuardOf(const Context& ctx, Store& store, const std::string& name,
+                                       bool fresh, StandingJudge judge) {
+  KEELSON_ASSIGN_OR_RETURN(Store::Standing standing, store.StandingOf(ctx, name, fresh));
+  absl::Status verdict = judge(standing);
+  if (verdict.ok()) return std::move(standing.guard);
+  if (fresh) return verdict;
+  return GuardOf(ctx, store, name, /*fresh=*/true, judge);
+}
+
 absl::Status CreateIfAbsent(const Context& ctx, Store& store, Object object) {
-  const rest::Call call = SystemCall(ctx, object.metadata().namespace_());
+  rest::Call call = SystemCall(ctx, object.metadata().namespace_(), object.metadata().name());
+  // A full storage refuses a write before it looks whether the key is taken.
+  if (absl::Status found = store.Get(call, {}).status(); !IsNotFound(found)) return found;
+  call.name.clear();
   const absl::Status status = store.Create(call, std::move(object), {}).status();
   return IsAlreadyExists(status) ? absl::OkStatus() : status;
 }

@@ -106,7 +106,7 @@ absl::Status AddSigningRequests(Catalog& catalog, ResourceDefinition definition)
   KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
   catalog.AddSubresource(kind, "approval",
                          catalog.Find<CertificateSigningRequest>()->MakeSubresource(
-                             {.prepare = KeepAllButConditions}));
+                             {.prepare = KeepAllButConditions, .self_contained = true}));
   return absl::OkStatus();
 }
 

@@ -45,6 +45,7 @@ class ScaleService final : public rest::Getter, public rest::Updater {
         status_path_(absl::StrSplit(paths_.status_replicas, '.', absl::SkipEmpty())) {}
 
   const Kind& kind() const override { return KindOf<Scale>(); }
+  bool checks_bodies() const override { return true; }
 
   absl::StatusOr<SharedObject> Get(const rest::Call& call,
                                    const rest::GetOptions& options) override {

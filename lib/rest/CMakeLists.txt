@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_layer(rest PCH meta PUBLIC keelson::runtime)
+keelson_layer(rest PCH meta PUBLIC keelson::runtime keelson::storage)

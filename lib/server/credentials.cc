@@ -18,7 +18,7 @@ namespace {
 absl::StatusOr<ServerCredentials> MakeCredentials() {
   ServerCredentials made;
   KEELSON_ASSIGN_OR_RETURN(made.authority, http::MakeCertificateAuthority(
-                                               "keelson", {.lifetime = absl::Hours(24 * 3650)}));
+                                               "keelson", {.lifetime = kCertificateLifetime}));
   KEELSON_ASSIGN_OR_RETURN(made.admin_token, http::RandomToken());
   return made;
 }
@@ -35,13 +35,24 @@ absl::StatusOr<ServerCredentials> LoadOrMakeCredentials(const std::string& direc
     return absl::FailedPreconditionError(Cat("cannot make the directory ", Quote(directory), ": ",
                                              std::generic_category().message(errno)));
   }
-  // The certificate is written last: without it, no client can hold anything of this set.
+  // The certificate is written first under another name, and last under its own. So a set that was
+  // cut short, of which no client can hold anything, can be told from someone else's files.
+  const std::string unfinished = certificate + ".new";
   std::error_code error;
   if (!std::filesystem::exists(certificate, error) && !error) {
+    for (const std::string& file : {key, token}) {
+      if (!std::filesystem::exists(file, error) || std::filesystem::exists(unfinished, error))
+        continue;
+      return absl::FailedPreconditionError(Cat(Quote(file), " is there without ",
+                                               Quote(certificate),
+                                               "; put that back, or choose another directory"));
+    }
     KEELSON_ASSIGN_OR_RETURN(ServerCredentials made, MakeCredentials());
+    KEELSON_RETURN_IF_ERROR(WriteFile(unfinished, made.authority.certificate, 0600));
     KEELSON_RETURN_IF_ERROR(WriteFile(key, made.authority.key, 0600));
     KEELSON_RETURN_IF_ERROR(WriteFile(token, made.admin_token + "\n", 0600));
     KEELSON_RETURN_IF_ERROR(WriteFile(certificate, made.authority.certificate, 0600));
+    std::filesystem::remove(unfinished, error);
     return made;
   }
 

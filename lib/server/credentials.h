@@ -8,6 +8,10 @@
 
 namespace keelson {
 
+// Of the authority, and of the server's own certificate, whose key never leaves its memory: the
+// authority is older, so the server's never expires first.
+inline constexpr absl::Duration kCertificateLifetime = absl::Hours(24 * 3650);
+
 // The secrets that a kubeconfig for a server depends on.
 struct ServerCredentials {
   http::Credentials authority;

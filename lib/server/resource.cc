@@ -141,6 +141,8 @@ absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
       KeepAllButStatus(*old, rule, object);
     });
     ValidateDeclaredFirst(status->write, ObjectPart::kStatus);
+    status->write.self_contained = true;
+    definition.strategy.validate_other_parts = status->write.validate;
   }
   ValidateDeclaredFirst(definition.strategy.write,
                         status ? ObjectPart::kAllButStatus : ObjectPart::kAll);

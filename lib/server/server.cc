@@ -7,59 +7,21 @@
 #include <optional>
 #include <utility>
 
-#include "absl/strings/escaping.h"
-#include "base/files.h"
+#include "base/strings.h"
 #include "keelson/base/metrics.h"
 #include "keelson/base/status_macros.h"
-#include "keelson/base/yaml.h"
 #include "keelson/storage/memory.h"
+#include "server/callers.h"
 #include "server/credentials.h"
+#include "server/kubeconfig.h"
 #include "server/tasks.h"
 #include "server/versions.h"
 
 namespace keelson {
 namespace {
 
-User Administrator() { return {.name = "admin", .groups = {std::string(kMastersGroup)}}; }
-
-// Accepts the admin token, which exists only once the server listens.
-class AdminAuthenticator final : public Authenticator {
- public:
-  void SetToken(const std::string& token) {
-    auto bearer = MakeBearerTokenAuthenticator({{token, Administrator()}});
-    const std::lock_guard lock(mutex_);
-    bearer_ = std::move(bearer);
-  }
-
-  absl::StatusOr<std::optional<User>> Authenticate(const Context& ctx,
-                                                   const http::Request& request) override {
-    std::unique_lock lock(mutex_);
-    const std::shared_ptr<Authenticator> bearer = bearer_;
-    lock.unlock();
-    return bearer->Authenticate(ctx, request);
-  }
-
- private:
-  std::mutex mutex_;
-  std::shared_ptr<Authenticator> bearer_ = MakeBearerTokenAuthenticator({});
-};
-
-// Vouches for its caller, as a TLS transport does for the holder of a client certificate.
-class VouchingTransport final : public http::Transport {
- public:
-  VouchingTransport(std::shared_ptr<http::Handler> handler, const User& user)
-      : next_(http::MakeInProcessTransport(std::move(handler))), caller_{user.name, user.groups} {}
-
-  absl::StatusOr<std::unique_ptr<http::Reply>> Send(const Context& ctx,
-                                                    http::Request request) override {
-    request.peer_certificate = caller_;
-    return next_->Send(ctx, std::move(request));
-  }
-
- private:
-  std::shared_ptr<http::Transport> next_;
-  http::PeerCertificate caller_;
-};
+// How long a stop waits for another program's read of the storage, such as a backup.
+constexpr absl::Duration kCheckpointPatience = absl::Seconds(5);
 
 absl::StatusOr<Scheme> ExtendScheme(const Scheme& base,
                                     const std::vector<ResourceDefinition>& resources) {
@@ -83,38 +45,29 @@ absl::StatusOr<http::Credentials> IssueOwnCertificate(const http::Credentials& a
     hosts.push_back(address.host);
   }
   hosts.insert(hosts.end(), options.hosts.begin(), options.hosts.end());
-  return http::IssueServerCertificate(authority, hosts);
+  return http::IssueServerCertificate(authority, hosts, {.lifetime = kCertificateLifetime});
 }
 
 }  // namespace
-
-std::string ServerEndpoint::Kubeconfig() const {
-  const auto named = [](const char* key, Value::Map value) {
-    return Value::Array{Value::Map{{"name", "keelson"}, {key, std::move(value)}}};
-  };
-  return ToYaml(Value::Map{
-      {"apiVersion", "v1"},
-      {"kind", "Config"},
-      {"current-context", "keelson"},
-      {"clusters", named("cluster", {{"server", url},
-                                     {"certificate-authority-data",
-                                      absl::Base64Escape(certificate_authority)}})},
-      {"users", named("user", {{"token", admin_token}})},
-      {"contexts", named("context", {{"cluster", "keelson"}, {"user", "keelson"}})},
-  });
-}
 
 // In order of dependence: the port and the tasks stop before what they use.
 struct Server::State {
   Registry registry;
   Logger logger;
-  std::shared_ptr<AdminAuthenticator> admin = std::make_shared<AdminAuthenticator>();
+  bool borrows_storage = false;
+  std::shared_ptr<PortAuthenticator> port_users = std::make_shared<PortAuthenticator>();
   std::shared_ptr<Readiness> readiness = std::make_shared<Readiness>();
   std::shared_ptr<ApiServer> api;
   std::shared_ptr<http::Handler> front;  // `api`, behind any middleware.
   std::jthread tasks;
-  std::mutex mutex;  // Guards `listener`.
+  std::mutex mutex;  // Guards the rest.
   std::optional<http::Listener> listener;
+  bool stopped = false;
+  bool told_of_failure = false;  // The last checkpoint failed, and a caller knows.
+
+  ~State();
+  absl::Status Stop();
+  absl::Status Checkpoint();
 
   absl::Status Assemble(ServerOptions options);
   absl::StatusOr<ServerEndpoint> OpenPort(const ServeOptions& options);
@@ -126,18 +79,44 @@ struct Server::State {
   }
 };
 
+Server::State::~State() {
+  if (api == nullptr || stopped) return;
+  const bool known = told_of_failure;
+  if (const absl::Status status = Stop(); !status.ok() && !known) {
+    (logger.Enabled(LogLevel::kError) ? logger : Logger::ToStderr())
+        .Log(LogLevel::kError, "the server did not stop cleanly",
+             {{"error", ToStd(status.message())}});
+  }
+}
+
+absl::Status Server::State::Stop() {
+  std::unique_lock lock(mutex);
+  stopped = true;
+  listener.reset();
+  tasks = {};
+  lock.unlock();
+  if (borrows_storage) api->Close();
+  return Checkpoint();
+}
+
+absl::Status Server::State::Checkpoint() {
+  const std::lock_guard lock(mutex);
+  const absl::Duration patience = told_of_failure ? absl::ZeroDuration() : kCheckpointPatience;
+  absl::Status status = registry.options().storage->Checkpoint(Context().WithTimeout(patience));
+  told_of_failure = !status.ok();
+  return status;
+}
+
 absl::Status Server::State::Assemble(ServerOptions options) {
   Assembly assembly{.registry = registry, .api = std::move(options.api)};
-  assembly.api.authenticators.insert(assembly.api.authenticators.begin(),
-                                     {MakeClientCertificateAuthenticator(), admin});
-  const auto reach_storage = [storage = options.storage](const Context& ctx) {
-    return storage->CurrentRevision(ctx).status();
-  };
-  assembly.startup.push_back(
-      {"storage", [=](const Context& ctx, const auto&) { return reach_storage(ctx); }});
-  assembly.api.readiness_checks.push_back(
-      {"storage",
-       [=](const Context& ctx) { return reach_storage(ctx.WithTimeout(absl::Seconds(2))); }});
+  const std::shared_ptr<Storage>& storage = options.storage;
+  assembly.startup.push_back({"storage", [storage](const Context& ctx, const auto&) {
+                                return storage->CurrentRevision(ctx).status();
+                              }});
+  assembly.api.readiness_checks.push_back({"storage", [storage](const Context& ctx) {
+                                             return storage->CheckHealth(
+                                                 ctx.WithTimeout(absl::Seconds(2)));
+                                           }});
   assembly.api.readiness_checks.push_back(
       {"startup", [state = readiness](const Context&) { return state->Get(); }});
 
@@ -148,6 +127,12 @@ absl::Status Server::State::Assemble(ServerOptions options) {
   }
   std::ranges::move(options.routes, std::back_inserter(assembly.routes));
   for (const Extension& extend : options.extensions) KEELSON_RETURN_IF_ERROR(extend(assembly));
+
+  auto& authenticators = assembly.api.authenticators;
+  authenticators.insert(authenticators.begin(), MakeInProcessAuthenticator());
+  authenticators.push_back(port_users);
+  if (assembly.api.authorizer == nullptr) assembly.api.authorizer = DefaultAuthorizer();
+  for (const auto& notify : assembly.on_assembled) notify(assembly.api);
 
   KEELSON_ASSIGN_OR_RETURN(api, ApiServer::Create(std::move(assembly.api)));
   KEELSON_RETURN_IF_ERROR(api->AddRoutes(std::move(assembly.routes)));
@@ -161,17 +146,24 @@ absl::Status Server::State::Assemble(ServerOptions options) {
 absl::StatusOr<ServerEndpoint> Server::State::OpenPort(const ServeOptions& options) {
   const std::lock_guard lock(mutex);
   if (listener) return absl::FailedPreconditionError("the server listens on a port already");
+  if (stopped) return absl::FailedPreconditionError("the server has stopped");
+  KEELSON_RETURN_IF_ERROR(CheckKubeconfigIsOurs(options.kubeconfig));
   KEELSON_ASSIGN_OR_RETURN(const ServerCredentials credentials,
                            LoadOrMakeCredentials(options.credentials_directory));
   KEELSON_ASSIGN_OR_RETURN(http::Credentials own,
                            IssueOwnCertificate(credentials.authority, options));
-  admin->SetToken(credentials.admin_token);
+  std::vector<std::string> not_of_users;
+  if (!options.other_authorities.empty()) {
+    KEELSON_ASSIGN_OR_RETURN(not_of_users, http::Fingerprints(options.other_authorities));
+  }
+  port_users->Open(credentials.admin_token, std::move(not_of_users));
   KEELSON_ASSIGN_OR_RETURN(
       listener,
       http::Listener::Create(front, {.address = options.address,
                                      .credentials = std::move(own),
-                                     .client_authorities = credentials.authority.certificate +
-                                                           options.client_authorities,
+                                     .client_authorities = Cat(credentials.authority.certificate,
+                                                               "\n", options.client_authorities,
+                                                               "\n", options.other_authorities),
                                      .limits = options.limits,
                                      .logger = logger}));
   return ServerEndpoint{listener->url(), credentials.authority.certificate,
@@ -182,7 +174,7 @@ absl::Status Server::State::Announce(const Context& ctx, const ServerEndpoint& e
                                      const ServeOptions& options) const {
   KEELSON_RETURN_IF_ERROR(readiness->Wait(ctx));
   if (!options.kubeconfig.empty()) {
-    KEELSON_RETURN_IF_ERROR(WriteFile(options.kubeconfig, endpoint.Kubeconfig(), 0600));
+    KEELSON_RETURN_IF_ERROR(WriteKubeconfig(options.kubeconfig, endpoint));
   }
   if (options.on_ready) options.on_ready(endpoint);
   return absl::OkStatus();
@@ -191,16 +183,22 @@ absl::Status Server::State::Announce(const Context& ctx, const ServerEndpoint& e
 absl::StatusOr<Server> Server::Create(ServerOptions options) {
   ApiServerOptions& api = options.api;
   if (api.clock == nullptr) return absl::InvalidArgumentError("a server needs a clock");
-  if (options.storage == nullptr) options.storage = MakeMemoryStorage({.clock = api.clock});
+  const bool borrows_storage = options.storage != nullptr;
+  if (!borrows_storage) options.storage = MakeMemoryStorage({.clock = api.clock});
   if (api.metrics == nullptr) api.metrics = std::make_shared<MetricRegistry>();
   KEELSON_ASSIGN_OR_RETURN(api.scheme, ExtendScheme(api.scheme, options.resources));
-  KEELSON_ASSIGN_OR_RETURN(Registry registry, Registry::Create({.storage = options.storage,
-                                                                .scheme = api.scheme,
-                                                                .clock = api.clock,
-                                                                .logger = api.logger,
-                                                                .metrics = api.metrics,
-                                                                .key_prefix = options.key_prefix}));
-  std::unique_ptr<State> state(new State{.registry = std::move(registry), .logger = api.logger});
+  KEELSON_ASSIGN_OR_RETURN(
+      Registry registry,
+      Registry::Create({.storage = options.storage,
+                        .scheme = api.scheme,
+                        .clock = api.clock,
+                        .logger = api.logger,
+                        .metrics = api.metrics,
+                        .key_prefix = options.key_prefix,
+                        .max_object_bytes = std::max(api.limits.max_body_bytes,
+                                                     ApiServerLimits().max_body_bytes)}));
+  std::unique_ptr<State> state(new State{
+      .registry = std::move(registry), .logger = api.logger, .borrows_storage = borrows_storage});
   KEELSON_RETURN_IF_ERROR(state->Assemble(std::move(options)));
   return Server(std::move(state));
 }
@@ -233,15 +231,13 @@ absl::StatusOr<ServerEndpoint> Server::Listen(const Context& ctx, const ServeOpt
 
 absl::Status Server::Serve(const Context& ctx, const ServeOptions& options) {
   if (const auto endpoint = Listen(ctx, options); !endpoint.ok()) {
-    return ctx.done() ? absl::OkStatus() : endpoint.status();
+    return ctx.done() ? state_->Checkpoint() : endpoint.status();
   }
   ctx.Sleep(absl::InfiniteDuration()).IgnoreError();
   state_->ClosePort();
-  return absl::OkStatus();
+  return state_->Checkpoint();
 }
 
-std::shared_ptr<http::Transport> ConnectAs(std::shared_ptr<http::Handler> api, const User& user) {
-  return std::make_shared<VouchingTransport>(std::move(api), user);
-}
+absl::Status Server::Stop() { return state_->Stop(); }
 
 }  // namespace keelson

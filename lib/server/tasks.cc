@@ -16,27 +16,31 @@ constexpr absl::Duration kLongestRetry = absl::Seconds(1);
 constexpr absl::Duration kStartupAttempt = absl::Seconds(30);
 
 struct TaskRunner {
-  // Returns false if `ctx` ended first.
-  bool RunUntilDone(const Context& ctx, const ServerTask& task, bool at_startup) const {
+  enum Outcome { kDone, kStopped, kDeferred };
+
+  Outcome RunUntilDone(const Context& ctx, const ServerTask& task, bool at_startup) const {
     absl::Status reported;
     for (absl::Duration pause = kFirstRetry;; pause = std::min(pause * 2, kLongestRetry)) {
       const Context attempt = at_startup ? ctx.WithTimeout(kStartupAttempt) : ctx;
       const absl::Status status = Guarded([&] { return task.run(attempt, api); });
-      if (status.ok() || ctx.done()) return status.ok();
+      if (status.ok() || ctx.done()) return status.ok() ? kDone : kStopped;
       if (std::exchange(reported, status) != status) {
         logger.Log(LogLevel::kWarning, "a task failed and will be retried",
                    {{"task", task.name}, {"error", ToStd(status.message())}});
       }
+      if (at_startup && task.can_wait_for_room && IsStorageFull(status)) return kDeferred;
       if (at_startup)
         readiness->Set(absl::UnavailableError(Cat(task.name, ": ", status.message())));
-      if (!ctx.Sleep(pause).ok()) return false;
+      if (!ctx.Sleep(pause).ok()) return kStopped;
     }
   }
 
-  void operator()(const std::stop_token& stop) const {
+  void operator()(const std::stop_token& stop) {
     const Context ctx(stop);
     for (const ServerTask& task : startup) {
-      if (!RunUntilDone(ctx, task, /*at_startup=*/true)) return;
+      const Outcome outcome = RunUntilDone(ctx, task, /*at_startup=*/true);
+      if (outcome == kStopped) return;
+      if (outcome == kDeferred) background.push_back(task);
     }
     readiness->Set(absl::OkStatus());
     std::vector<std::jthread> threads;

@@ -65,6 +65,14 @@ struct ApiServerOptions {
   std::vector<HealthCheck> readiness_checks;
 
   ApiServerLimits limits;
+  // Tells apart the namespaces that have had one name. It is asked before a write in a namespace is
+  // authorized, for rest::Call::namespace_identity, so that what was allowed in one cannot land in
+  // the next. May be empty.
+  std::function<absl::StatusOr<std::int64_t>(const Context&, const std::string& name)>
+      identify_namespace;
+  // Routes are still to come, such as those of stored CRDs. Until CompleteRoutes, what they could
+  // change gets 503 and never 404: discovery, OpenAPI, and unknown resources under /apis.
+  bool routes_pending = false;
 };
 
 // The Kubernetes API over whichever routes it is given, with discovery, OpenAPI, /version, /metrics
@@ -92,6 +100,13 @@ class ApiServer final : public http::Handler {
   // After an error, which is as for AddRoutes, nothing has changed.
   absl::Status ReplaceRoutes(const GroupResource& resource, std::vector<rest::Route> routes);
   void RemoveRoutes(const GroupResource& resource);
+  // See ApiServerOptions::routes_pending.
+  void CompleteRoutes();
+
+  // Lets go of every route, mount and hook, any of which may hold a client of this very server, and
+  // answers 503 from then on. Requests that are under way finish.
+  void Close();
+
   // Whether `resource` is served in any version.
   bool HasRoutes(const GroupResource& resource) const;
 

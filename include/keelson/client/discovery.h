@@ -27,8 +27,10 @@ class Discovery {
   // Does no I/O.
   explicit Discovery(Client client);
 
-  // Reads afresh. Preferred versions come first. A group that fails to answer is left out.
-  absl::StatusOr<std::vector<DiscoveredResource>> Refresh(const Context& ctx) const;
+  // Reads afresh. Preferred versions come first. A version that fails to answer is left out, and
+  // added to `failed` if that is given.
+  absl::StatusOr<std::vector<DiscoveredResource>> Refresh(
+      const Context& ctx, std::vector<GroupVersion>* failed = nullptr) const;
   absl::StatusOr<RestMapper> Mapper(const Context& ctx) const;
 
   // An empty version means the preferred one. NotFound: the server has no such kind.

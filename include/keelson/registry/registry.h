@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -36,6 +37,21 @@ struct RegistryOptions {
   // The recent changes that each store keeps ready for all its watchers. A watcher that is
   // further behind reads the storage's own history.
   HistoryLimits watch_history = {.max_changes = 1024, .max_bytes = std::size_t{2} << 20};
+
+  // `key_prefix` with its slash.
+  std::string key_root() const { return key_prefix.ends_with('/') ? key_prefix : key_prefix + '/'; }
+};
+
+// Whether kube-apiserver has encrypted a stored value.
+inline bool IsEncryptedAtRest(std::string_view value) { return value.starts_with("k8s:enc:"); }
+
+// Rules that hold for all of a registry's stores. Either may be empty.
+struct SharedRules {
+  // For each creation in a namespace.
+  rest::Anchor namespace_anchor;
+  // A store refuses to write while any of its stored values is encrypted. If it has never held one
+  // of any sort, nothing shows how its kind is kept, and this decides.
+  std::function<absl::Status(const Context& ctx, const Kind& kind)> may_write_first;
 };
 
 // Makes the stores of one control plane, over one Storage.
@@ -57,6 +73,10 @@ class Registry {
   //
   // InvalidArgument: the kind has no plural or no metadata, or a selectable field has no hook.
   absl::StatusOr<std::shared_ptr<Store>> MakeStore(Kind kind, rest::Strategy strategy = {});
+
+  // Also those made before. Change them only while no store is in use, and keep no Store in them
+  // but by a weak_ptr.
+  SharedRules& shared_rules();
 
   // As given to Create. For what is stored beside the objects, such as a bitmap of ports.
   const RegistryOptions& options() const;

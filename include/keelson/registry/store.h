@@ -28,7 +28,8 @@ class Store : public rest::Getter,
   // Another way to update a store's objects.
   class Subresource : public rest::Getter, public rest::Updater {};
 
-  // The same objects under other rules, as `status` needs. It never creates one.
+  // The same objects under other rules, as `status` needs. It never creates one. What it stores
+  // must be valid for the resource too: see WriteRules::self_contained.
   virtual std::shared_ptr<Subresource> MakeSubresource(rest::WriteRules rules) const = 0;
 
   // The same objects with every verb but deletecollection, as namespaces need.
@@ -36,6 +37,17 @@ class Store : public rest::Getter,
 
   // The modified index, creation index and expiry of the object that `call` names.
   virtual absl::StatusOr<StorageFacts> Facts(const rest::Call& call) = 0;
+
+  // How an object stands, for a rest::Anchor.
+  struct Standing {
+    Storage::Guard guard;
+    Revision created = 0;  // Tells it from its namesakes; 0 if there is no such object.
+    bool deleting = false;
+  };
+  // Of a cluster-scoped object. Unless `fresh`, it makes no round trip, and may miss other servers'
+  // latest writes. Each version is decoded at most once.
+  virtual absl::StatusOr<Standing> StandingOf(const Context& ctx, const std::string& name,
+                                              bool fresh) = 0;
 
   // Ends the watches, present and future, once they have delivered what has happened so far. The
   // other verbs go on working, for the requests that are under way.

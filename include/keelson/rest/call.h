@@ -31,6 +31,15 @@ struct Call {
   // Receives what the caller should be warned of. May be null.
   std::vector<std::string>* warnings = nullptr;
 
+  // For a write in a namespace: which of those that have had the name was there before the request
+  // was authorized. See ApiServerOptions::identify_namespace.
+  std::optional<std::int64_t> namespace_identity;
+  // Validating admission, for an update of a stored object that is made on this call's behalf and
+  // has no FinalCheck. Empty for a direct call.
+  std::function<absl::Status(const GroupResource& resource, const Object& object, const Object& old,
+                             bool dry_run)>
+      admit_update;
+
   // Drops repeats, and all after the first 256.
   void Warn(std::string warning) const;
 };

@@ -17,6 +17,7 @@
 #include "keelson/meta/validation.h"
 #include "keelson/rest/call.h"
 #include "keelson/runtime/object.h"
+#include "keelson/storage/storage.h"
 
 namespace keelson::rest {
 
@@ -50,7 +51,17 @@ struct WriteRules {
   std::function<void(const Call& call, const Object& object, const Object* old,
                      FieldErrors& errors)>
       validate;
+
+  // For a subresource: `validate` is all that its writes must pass. Otherwise they pass the
+  // resource's own validation first, and validating admission as an update of the resource if they
+  // come with no FinalCheck.
+  bool self_contained = false;
 };
+
+// Gives the guard of another stored object, such as a namespace, that must stay as it is while
+// `object` is created; or refuses. If that has changed by then, it is asked again with `fresh`.
+using Anchor = std::function<absl::StatusOr<Storage::Guard>(
+    const Call& call, const GroupResource& resource, const Object& object, bool fresh)>;
 
 struct DeleteRules {
   // What becomes of an object's dependents when neither the request nor a finalizer says.
@@ -108,6 +119,10 @@ struct Strategy {
   NameRule name_rule = CheckDnsSubdomain;
   bool qualified_finalizers = false;  // As in ObjectMetaRules.
   WriteRules write;
+  // What a write by a subresource must pass beside `write.validate`: the rules of the parts that a
+  // plain write cannot change, such as the status.
+  decltype(WriteRules::validate) validate_other_parts;
+  Anchor anchor;
   DeleteRules deletion;
   // Beside `metadata.name` and `metadata.namespace`. A watch is indexed by the first of these that
   // its selector fixes, so put the most telling one first.

@@ -29,6 +29,11 @@ class Service {
 
   // The kind that the verbs take. Valid as long as the service lives.
   virtual const Kind& kind() const = 0;
+
+  // Of an action (a Creator that is a subresource or has no Getter), and of an Updater whose route
+  // has a `body`: true promises that it validates what it is sent, and then runs the FinalCheck.
+  // Otherwise the API server runs the body's declared checks and validating admission first.
+  virtual bool checks_bodies() const { return false; }
 };
 
 class Getter : public virtual Service {

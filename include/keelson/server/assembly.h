@@ -23,6 +23,9 @@ namespace keelson {
 struct ServerTask {
   std::string name;
   std::function<absl::Status(const Context& ctx, const std::shared_ptr<ApiServer>& api)> run;
+  // For a startup task that only adds objects: if the storage is full, it goes on in the background
+  // instead, so that the server gets ready for the deletions that make room.
+  bool can_wait_for_room = false;
 };
 
 // A server in the making.
@@ -38,6 +41,9 @@ struct Assembly {
   // Each runs on a thread of its own, from when the server is ready until it succeeds or the
   // server stops.
   std::vector<ServerTask> background;
+  // Each is shown `api` once every extension has run, with all of its authenticators and its
+  // authorizer. What the routes keep of those, they should keep by weak_ptr.
+  std::vector<std::function<void(const ApiServerOptions& api)>> on_assembled;
 };
 
 // Must do no I/O: the storage may not be reachable yet. That is what startup tasks are for.

@@ -25,7 +25,10 @@ struct ServerOptions {
   std::vector<ResourceDefinition> resources;
   // Resources that are not stored, and views of those that are.
   std::vector<rest::Route> routes;
-  // The Scheme, clock, logger, metrics, authentication, authorization, admission and limits.
+  // The Scheme, clock, logger, metrics, authentication, authorization, admission and limits. Your
+  // authenticators are asked before the server's own, for client certificates and the admin token;
+  // callers in this process pass by all of them. A body limit above the default is also the most
+  // that an object may take to store.
   ApiServerOptions api;
   // Run in order, after `resources` and `routes` are in place.
   std::vector<Extension> extensions;
@@ -49,7 +52,8 @@ struct ServerEndpoint {
 struct ServeOptions {
   // HOST:PORT. Port 0 picks a free one.
   std::string address = "127.0.0.1:0";
-  // A file to write once the server is ready, atomically and with mode 0600.
+  // A file to write once the server is ready, atomically and with mode 0600. One that is there is
+  // replaced only if it is empty or a server wrote it.
   std::string kubeconfig;
   // Keeps the certificate authority and the admin token, in files that only this user can read, so
   // that a kubeconfig stays good across restarts. It is made if need be. Without it, both are new.
@@ -59,6 +63,9 @@ struct ServeOptions {
   // PEM certificates of more authorities whose client certificates are accepted. The server's own
   // always is.
   std::string client_authorities;
+  // PEM certificates of authorities whose client certificates name no user, such as a front
+  // proxy's. The port verifies them for your authenticators: see PeerCertificate::authority.
+  std::string other_authorities;
   http::ListenerLimits limits;
   // Called on the caller's thread once the server is ready and the kubeconfig is written.
   std::function<void(const ServerEndpoint&)> on_ready;
@@ -67,7 +74,8 @@ struct ServeOptions {
 // A whole API server of whichever resources it is given: storage, registry and handler. It needs no
 // socket, and has no built-in kind; for those, see keelson/controlplane/control_plane.h.
 //
-// Thread-safe and move-only. Destruction closes its port, ends its watches and joins its threads.
+// Thread-safe and move-only. Destruction stops it, ends its watches, and logs what Stop would have
+// returned, to standard error if there is no logger.
 class Server {
  public:
   // Does no I/O, and returns at once: the server becomes ready by itself once its storage answers.
@@ -84,7 +92,8 @@ class Server {
   absl::Status WaitUntilReady(const Context& ctx) const;
 
   // Calls the server in this process, as an administrator or with the name and groups of `user`.
-  // The transport may outlive the server, whose objects it then keeps in memory.
+  // The transport may outlive the server, whose objects it then keeps in memory; but a storage that
+  // the server was given is let go, and every request gets 503.
   std::shared_ptr<http::Transport> Connect() const;
   std::shared_ptr<http::Transport> Connect(const User& user) const;
 
@@ -95,12 +104,18 @@ class Server {
   // open as long as the server lives.
   //
   // Unavailable: the address cannot be bound.
-  // FailedPrecondition: the server has a port already.
+  // FailedPrecondition: the server has a port already or has stopped, or the kubeconfig is
+  // another's.
   // Cancelled, DeadlineExceeded: `ctx` ended first.
   absl::StatusOr<ServerEndpoint> Listen(const Context& ctx, const ServeOptions& options = {});
 
-  // Listens until `ctx` ends, which is a success, and then closes the port.
+  // Listens until `ctx` ends, which is a success, and then closes the port and checkpoints the
+  // storage. Errors are those of Listen and of Storage::Checkpoint.
   absl::Status Serve(const Context& ctx, const ServeOptions& options = {});
+
+  // Closes the port, joins the tasks, and checkpoints the storage, for which it waits up to 5 s.
+  // Errors are those of Storage::Checkpoint. Do not call it from a request or a task.
+  absl::Status Stop();
 
  private:
   struct State;

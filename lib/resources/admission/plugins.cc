@@ -13,10 +13,10 @@ absl::Status AddDefaultAdmission(Catalog& catalog) {
   return absl::OkStatus();
 }
 
-absl::Status Refuse(const AdmissionRequest& request, const Object& object, std::string_view why) {
+absl::Status Refuse(const GroupResource& resource, const Object& object, std::string_view why) {
   const ObjectMeta& metadata = object.metadata();
   const std::string& name = metadata.name().empty() ? metadata.generate_name() : metadata.name();
-  return ForbiddenError(request.resource, name.empty() ? "Unknown" : name, why);
+  return ForbiddenError(resource, name.empty() ? "Unknown" : name, why);
 }
 
 }  // namespace keelson::resources

@@ -14,7 +14,8 @@ namespace keelson::resources {
 // Puts all of the following before any other admission. Needs the stores that they read.
 absl::Status AddDefaultAdmission(Catalog& catalog);
 
-// Nothing is created in a namespace that is missing or terminating, and the system's own stay.
+// Nothing is created in a namespace that is missing or terminating, and the system's own stay. It
+// also sets the assembly's hooks that keep a slow request to that.
 std::shared_ptr<Admission> NamespaceLifecycle(const Catalog& catalog);
 // Pods get the defaults of their namespace's LimitRanges, and pods and claims keep within them.
 std::shared_ptr<Admission> LimitRanger(const Catalog& catalog);
@@ -34,6 +35,10 @@ inline bool IsFor(const AdmissionRequest& request, std::string_view plural) {
 }
 
 // A ForbiddenError that names the object, which may have only the prefix of a name so far.
-absl::Status Refuse(const AdmissionRequest& request, const Object& object, std::string_view why);
+absl::Status Refuse(const GroupResource& resource, const Object& object, std::string_view why);
+inline absl::Status Refuse(const AdmissionRequest& request, const Object& object,
+                           std::string_view why) {
+  return Refuse(request.resource, object, why);
+}
 
 }  // namespace keelson::resources

@@ -87,12 +87,13 @@ class Evictor final : public rest::Creator {
  public:
   explicit Evictor(const Catalog& catalog)
       : pods_(catalog.Find<Pod>()),
-        pod_writer_(pods_->MakeSubresource({})),
+        pod_writer_(pods_->MakeSubresource({.self_contained = true})),
         budgets_(catalog.Find<PodDisruptionBudget>()),
-        budget_writer_(budgets_->MakeSubresource({})),
+        budget_writer_(budgets_->MakeSubresource({.self_contained = true})),
         clock_(catalog.assembly().api.clock) {}
 
   const Kind& kind() const override { return KindOf<Eviction>(); }
+  bool checks_bodies() const override { return true; }
 
   absl::StatusOr<SharedObject> Create(const rest::Call& call, Object object,
                                       const rest::CreateOptions& options) override {

@@ -61,8 +61,9 @@ class UpdateOnly final : public rest::Updater {
 };
 
 rest::Route FinalizeRoute(const Store& store) {
-  const ResourceDefinition finalize =
+  ResourceDefinition finalize =
       Builtin<Namespace>().Prepare(KeepNamespaceStatus).Validate(rules::ValidateNamespace);
+  finalize.strategy.write.self_contained = true;
   return {.resource = store.kind(),
           .subresource = "finalize",
           .service = std::make_shared<UpdateOnly>(store.MakeSubresource(finalize.strategy.write)),
@@ -90,7 +91,8 @@ absl::Status AddNamespaces(Catalog& catalog) {
   catalog.assembly().routes.push_back(FinalizeRoute(*store));
   catalog.assembly().startup.push_back(
       {"system namespaces",
-       [store](const Context& ctx, const auto&) { return MakeSystemNamespaces(ctx, *store); }});
+       [store](const Context& ctx, const auto&) { return MakeSystemNamespaces(ctx, *store); },
+       /*can_wait_for_room=*/true});
   return absl::OkStatus();
 }
 

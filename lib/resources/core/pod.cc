@@ -109,11 +109,12 @@ void KeepAllButSizes(Pod& pod, const Pod* old) {
 // A subresource that changes a part of the spec.
 void AddSpecSubresource(Catalog& catalog, std::string name, void (*prepare)(Pod&, const Pod*),
                         void (*validate)(const Pod&, const Pod*, const rules::Field&)) {
-  const ResourceDefinition part = Builtin<Pod>().Prepare(prepare).GenerationFollowsSpec().Validate(
+  ResourceDefinition part = Builtin<Pod>().Prepare(prepare).GenerationFollowsSpec().Validate(
       [validate](const Pod& pod, const Pod* old, const rules::Field& root) {
         ValidateDeclared(pod, old, ObjectPart::kAllButStatus, root.errors());
         validate(pod, old, root);
       });
+  part.strategy.write.self_contained = true;
   catalog.AddSubresource(KindOf<Pod>(), std::move(name),
                          catalog.Find<Pod>()->MakeSubresource(part.strategy.write));
 }

@@ -6,6 +6,7 @@
 
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "keelson/resources/removed_kinds.h"
 #include "resources/catalog.h"
 #include "resources/crd/custom_resource.h"
 
@@ -46,7 +47,7 @@ CrdController::CrdController(const Assembly& assembly, std::shared_ptr<Store> de
       clock_(assembly.api.clock),
       logger_(assembly.api.logger),
       definitions_(std::move(definitions)),
-      writer_(definitions_->MakeSubresource({})),
+      writer_(definitions_->MakeSubresource({.self_contained = true})),
       publisher_(std::make_shared<CrdPublisher>(definitions_, logger_,
                                                 [wakeup = wakeup_] { wakeup->Notify(); })) {}
 
@@ -54,7 +55,9 @@ CrdController::~CrdController() { publisher_->Close(); }
 
 absl::Status CrdController::Start(const Context& ctx, const std::shared_ptr<ApiServer>& api) {
   publisher_->Open(registry_, api);
-  return publisher_->CatchUp(ctx);
+  KEELSON_RETURN_IF_ERROR(publisher_->CatchUp(ctx));
+  api->CompleteRoutes();
+  return absl::OkStatus();
 }
 
 void CrdController::Run(const Context& ctx) {
@@ -113,7 +116,6 @@ absl::Status CrdController::AcceptNames(const Context& ctx, const std::string& g
 
 absl::Status CrdController::Finalize(const Context& ctx, const KnownCrd& known) {
   rules::Crd crd = *known.outline;
-  if (!known.gate->drained()) return absl::OkStatus();
   if (rules::IsEstablished(crd) && !known.shadowed) {
     const absl::StatusOr<bool> emptied = RemoveObjects(ctx, crd);
     if (!emptied.ok()) {
@@ -126,6 +128,10 @@ absl::Status CrdController::Finalize(const Context& ctx, const KnownCrd& known) 
       return ReportDeletion(
           ctx, crd, {"Terminating", true, "InstanceDeletionInProgress", "some objects are left"});
     }
+    const RegistryOptions& stored = registry_.options();
+    KEELSON_RETURN_IF_ERROR(
+        NoteRemovedKind(ctx, *stored.storage, stored.key_root(),
+                        {crd.spec().group(), crd.status().accepted_names().kind()}));
   }
   SetCrdCondition(crd, {"Terminating", false, "InstanceDeletionCompleted", "no object is left"},
                   clock_->Now());

@@ -76,9 +76,12 @@ absl::Status AddCustomResourceDefinitions(Catalog& catalog) {
     assembly.routes[i].protobuf = true;
     PublishBeforeAnswering(controller->publisher(), assembly.routes[i]);
   }
-  assembly.startup.push_back(
-      {"custom resources",
-       [controller](const Context& ctx, const auto& api) { return controller->Start(ctx, api); }});
+  // First, since no other task's trouble may hide the custom resources.
+  assembly.api.routes_pending = true;
+  assembly.startup.insert(assembly.startup.begin(),
+                          {"custom resources", [controller](const Context& ctx, const auto& api) {
+                             return controller->Start(ctx, api);
+                           }});
   assembly.background.push_back({"custom resources", [controller](const Context& ctx, const auto&) {
                                    controller->Run(ctx);
                                    return absl::OkStatus();

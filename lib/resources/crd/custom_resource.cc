@@ -8,6 +8,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/server/assembly.h"
+#include "resources/catalog.h"
 #include "resources/crd/columns.h"
 #include "resources/scale.h"
 
@@ -169,15 +170,19 @@ void SetCustomStorage(const VersionSchemas& schemas, const GroupVersionKind& own
   };
 }
 
-void SetCreationGate(std::shared_ptr<CreationGate> shared_gate, ResourceDefinition& definition) {
-  definition.strategy.write.reserve = [gate = std::move(shared_gate),
-                                       resource = definition.kind.group_resource()](
-                                          const rest::Call&, Object& object, const Object* old,
-                                          bool) -> absl::StatusOr<rest::Settle> {
-    if (old != nullptr) return rest::Settle();
-    if (gate->Enter()) return rest::Settle([gate](rest::WriteOutcome) { gate->Leave(); });
-    return ForbiddenError(resource, object.metadata().name(),
-                          "create not allowed while custom resource definition is terminating");
+// No object outlives its definition's clean-up, or lands under the next definition of that name.
+rest::Anchor DefinitionAnchor(std::shared_ptr<Store> definitions, const rules::Crd& crd) {
+  // A namesake is created after the version that is served.
+  const Revision served = Versioner::Parse(crd.metadata().resource_version()).value_or(0);
+  return [store = std::move(definitions), name = crd.metadata().name(), served](
+             const rest::Call& call, const GroupResource& resource, const Object& object,
+             bool fresh) {
+    return GuardOf(call.ctx, *store, name, fresh, [&](const Store::Standing& standing) {
+      if (standing.created != 0 && standing.created <= served && !standing.deleting)
+        return absl::OkStatus();
+      return ForbiddenError(resource, object.metadata().name(),
+                            "create not allowed while custom resource definition is terminating");
+    });
   };
 }
 
@@ -196,7 +201,7 @@ Value SchemaSource(const rules::CrdVersion& version) {
 absl::StatusOr<StoredResource> MakeCustomVersion(Registry& registry, const rules::Crd& crd,
                                                  const rules::CrdVersion& version,
                                                  const VersionSchemas& schemas,
-                                                 const std::shared_ptr<CreationGate>& gate) {
+                                                 const std::shared_ptr<Store>& definitions) {
   const std::shared_ptr<const VersionSchema>& schema = schemas.at(version.name());
   const auto& subresources = version.subresources();
   Kind kind = CustomKind(crd, version.name());
@@ -207,7 +212,7 @@ absl::StatusOr<StoredResource> MakeCustomVersion(Registry& registry, const rules
   SetCustomValidation(schema, subresources.scale(), definition);
   SetCustomStorage(schemas, kind.gvk, rules::StorageVersion(crd)->name(),
                    definition.strategy.storage);
-  SetCreationGate(gate, definition);
+  definition.strategy.anchor = DefinitionAnchor(definitions, crd);
 
   Scheme::Builder builder;
   builder.Add(kind).AddDefaults(kind.gvk, [schema](Object& object) { schema->Default(object); });
@@ -249,7 +254,7 @@ Kind CustomKind(const rules::Crd& crd, const std::string& version) {
 }
 
 absl::StatusOr<CustomResource> MakeCustomResource(Registry& registry, const rules::Crd& crd,
-                                                  const std::shared_ptr<CreationGate>& gate) {
+                                                  const std::shared_ptr<Store>& definitions) {
   if (rules::StorageVersion(crd) == nullptr) {
     return absl::InvalidArgumentError("it has no storage version");
   }
@@ -263,7 +268,7 @@ absl::StatusOr<CustomResource> MakeCustomResource(Registry& registry, const rule
   for (const rules::CrdVersion& version : crd.spec().versions()) {
     if (!version.served()) continue;
     KEELSON_ASSIGN_OR_RETURN(StoredResource stored,
-                             MakeCustomVersion(registry, crd, version, schemas, gate));
+                             MakeCustomVersion(registry, crd, version, schemas, definitions));
     resource.stores.push_back(stored.store);
     for (rest::Route& route : stored.routes) {
       route.custom = true;

@@ -7,7 +7,6 @@
 #include "api/apiextensions/definition.h"
 #include "keelson/registry/registry.h"
 #include "keelson/rest/route.h"
-#include "resources/crd/creation_gate.h"
 
 namespace keelson::resources {
 
@@ -20,8 +19,10 @@ struct CustomResource {
 // One version of a definition's kind, under its accepted names and with no schema.
 Kind CustomKind(const rules::Crd& crd, const std::string& version);
 
+// `definitions` is where `crd` is stored.
+//
 // InvalidArgument: the definition has no storage version, or a schema that does not compile.
 absl::StatusOr<CustomResource> MakeCustomResource(Registry& registry, const rules::Crd& crd,
-                                                  const std::shared_ptr<CreationGate>& gate);
+                                                  const std::shared_ptr<Store>& definitions);
 
 }  // namespace keelson::resources

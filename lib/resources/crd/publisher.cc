@@ -136,8 +136,6 @@ void CrdPublisher::Put(const rules::Crd& crd, ApiServer& api) {
   const bool is_new = before == nullptr || before->metadata().uid() != crd.metadata().uid();
   if (is_new) Remove(resource, api);
   Entry& entry = groups_[resource.group][resource.resource];
-  if (is_new) entry.known.gate = std::make_shared<CreationGate>(wake_);
-  if (crd.metadata().has_deletion_timestamp()) entry.known.gate->Close();
   entry.known.outline = OutlineOf(crd);
   entry.known.shadowed = !entry.routed && api.HasRoutes(resource);
   if (!entry.known.shadowed && (is_new || !ServesAlike(*before, crd))) Serve(crd, entry, api);
@@ -149,7 +147,6 @@ void CrdPublisher::Remove(const GroupResource& resource, ApiServer& api) {
   Group& group = groups_[resource.group];
   if (const auto removed = group.extract(resource.resource)) {
     const Entry& entry = removed.mapped();
-    if (entry.known.gate != nullptr) entry.known.gate->Close();
     if (entry.routed) api.RemoveRoutes(resource);
     for (const auto& store : entry.stores) store->Retire();
   }
@@ -160,7 +157,7 @@ void CrdPublisher::Remove(const GroupResource& resource, ApiServer& api) {
 
 void CrdPublisher::Serve(const rules::Crd& crd, Entry& entry, ApiServer& api) {
   absl::StatusOr<CustomResource> made = CustomResource();
-  if (rules::IsEstablished(crd)) made = MakeCustomResource(*registry_, crd, entry.known.gate);
+  if (rules::IsEstablished(crd)) made = MakeCustomResource(*registry_, crd, definitions_);
   const bool has_routes = made.ok() && !made->routes.empty();
   const absl::Status status =
       has_routes ? api.ReplaceRoutes(DefinedResource(crd), std::move(made->routes)) : made.status();

@@ -12,7 +12,6 @@
 #include "api/apiextensions/definition.h"
 #include "keelson/apiserver/api_server.h"
 #include "keelson/registry/registry.h"
-#include "resources/crd/creation_gate.h"
 
 namespace keelson::resources {
 
@@ -20,7 +19,6 @@ namespace keelson::resources {
 struct KnownCrd {
   // Without the schemas.
   std::shared_ptr<const rules::Crd> outline;
-  std::shared_ptr<CreationGate> gate;
   // Its resource is one that the server has of its own, so its objects are not the definition's.
   bool shadowed = false;
 };

@@ -143,7 +143,8 @@ void AddDefaultRoles(Catalog& catalog) {
            KEELSON_RETURN_IF_ERROR(CreateIfAbsent(ctx, *bindings, MakeBinding(spec)));
          }
          return absl::OkStatus();
-       }});
+       },
+       /*can_wait_for_room=*/true});
 }
 
 }  // namespace keelson::resources

@@ -47,17 +47,25 @@ ResourceDefinition DefineBinding(typename Builtin<T>::Validator validate) {
 absl::Status AddRbac(Catalog& catalog) {
   ApiServerOptions& api = catalog.assembly().api;
   const auto policy = std::make_shared<RbacPolicy>();
+  const bool embedder_authorizes = api.authorizer != nullptr;
   api.authorizer =
       ChainAuthorizers({api.authorizer ? api.authorizer : DefaultAuthorizer(), policy});
 
+  const auto access = std::make_shared<FinalAccess>();
+  catalog.assembly().on_assembled.push_back(
+      [access,
+       ours = embedder_authorizes ? nullptr : api.authorizer](const ApiServerOptions& whole) {
+        *access = {{whole.authenticators.begin(), whole.authenticators.end()},
+                   whole.authorizer,
+                   whole.authorizer == ours};
+      });
   // Weak, because the policy holds the stores that hold this hook.
-  const auto guard = [weak_chain = std::weak_ptr(api.authorizer),
-                      weak_policy = std::weak_ptr(policy)](
+  const auto guard = [access, weak_policy = std::weak_ptr(policy)](
                          const rest::Call& call, Object& object, const Object* old,
                          bool /*dry_run*/) -> absl::StatusOr<rest::Settle> {
-    const auto chain = weak_chain.lock();
+    const auto chain = access->authorizer.lock();
     const auto rules = weak_policy.lock();
-    if (chain == nullptr) return MakeError(Reason::kServiceUnavailable, "the server has stopped");
+    if (chain == nullptr || rules == nullptr) return ServerStoppedError();
     KEELSON_RETURN_IF_ERROR(CheckNoEscalation(*chain, *rules, call, object, old));
     return rest::Settle();
   };
@@ -73,7 +81,7 @@ absl::Status AddRbac(Catalog& catalog) {
   }
   policy->ReadFrom(catalog);
   AddDefaultRoles(catalog);
-  AddReviews(catalog.assembly(), policy);
+  AddReviews(catalog.assembly(), policy, access);
   return absl::OkStatus();
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "resources/catalog.h"
+#include "resources/rbac/final_access.h"
 #include "resources/rbac/policy.h"
 
 namespace keelson::resources {
@@ -14,8 +15,8 @@ absl::Status AddRbac(Catalog& catalog);
 // Adds the startup task that makes the default cluster roles and their bindings, where absent.
 void AddDefaultRoles(Catalog& catalog);
 
-// The access, rules, token and self reviews. They ask the assembly's authorizer and authenticators
-// as those stand.
-void AddReviews(Assembly& assembly, const std::shared_ptr<RbacPolicy>& policy);
+// The access, rules, token and self reviews.
+void AddReviews(Assembly& assembly, const std::shared_ptr<RbacPolicy>& policy,
+                const std::shared_ptr<const FinalAccess>& access);
 
 }  // namespace keelson::resources

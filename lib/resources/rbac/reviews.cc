@@ -29,6 +29,7 @@ class Review final : public rest::Creator {
   Review(const Kind& kind, Answer answer) : kind_(kind), answer_(std::move(answer)) {}
 
   const Kind& kind() const override { return kind_; }
+  bool checks_bodies() const override { return true; }
 
   absl::StatusOr<SharedObject> Create(const rest::Call& call, Object object,
                                       const rest::CreateOptions& options) override {
@@ -107,14 +108,16 @@ Access AccessOf(const authorization::v1::ResourceAttributes& asked) {
 }
 
 template <typename T>
-void AddAccessReview(Assembly& assembly) {
-  AddReview<T>(assembly, [authorizer = assembly.api.authorizer](const rest::Call& call, T& review) {
+void AddAccessReview(Assembly& assembly, const std::shared_ptr<const FinalAccess>& deciders) {
+  AddReview<T>(assembly, [deciders](const rest::Call& call, T& review) {
     KEELSON_RETURN_IF_ERROR(ValidateAccessReview(call, review));
     const auto& spec = review.spec();
     const Access access = spec.has_resource_attributes()
                               ? AccessOf(spec.resource_attributes())
                               : Access{.verb = spec.non_resource_attributes().verb(),
                                        .path = spec.non_resource_attributes().path()};
+    const std::shared_ptr<Authorizer> authorizer = deciders->authorizer.lock();
+    if (authorizer == nullptr) return ServerStoppedError();
     const Decision decision = authorizer->Authorize(call.ctx, SubjectOf(call, spec), access);
     review.mutable_status()->set_allowed(decision.verdict == Decision::kAllow);
     review.mutable_status()->set_denied(decision.verdict == Decision::kDeny);
@@ -123,12 +126,17 @@ void AddAccessReview(Assembly& assembly) {
   });
 }
 
-absl::Status ReviewRules(RbacPolicy& policy, const rest::Call& call,
+absl::Status ReviewRules(RbacPolicy& policy, const FinalAccess& access, const rest::Call& call,
                          SelfSubjectRulesReview& review) {
   const std::string place = review.spec().namespace_();
   if (place.empty()) return BadRequestError("spec.namespace must name a namespace");
   KEELSON_ASSIGN_OR_RETURN(const PolicyRules held, policy.RulesOf(call.ctx, call.user, place));
   review.Clear();
+  if (!access.by_rules_alone) {
+    review.mutable_status()->set_incomplete(true);
+    review.mutable_status()->set_evaluation_error(
+        "another authorizer takes part, whose rules cannot be listed");
+  }
   for (const rbac::v1::PolicyRule& rule : held) {
     if (!rule.resources().empty()) {
       auto& out = *review.mutable_status()->add_resource_rules();
@@ -154,11 +162,12 @@ void Describe(const User& user, authentication::v1::UserInfo& info) {
   }
 }
 
-absl::Status ReviewToken(const std::vector<std::shared_ptr<Authenticator>>& authenticators,
-                         const rest::Call& call, TokenReview& review) {
+absl::Status ReviewToken(const FinalAccess& access, const rest::Call& call, TokenReview& review) {
   if (review.spec().token().empty()) return BadRequestError("spec.token must hold a token");
   const http::Request request{.headers = {{"Authorization", "Bearer " + review.spec().token()}}};
-  for (const auto& authenticator : authenticators) {
+  for (const auto& held : access.authenticators) {
+    const std::shared_ptr<Authenticator> authenticator = held.lock();
+    if (authenticator == nullptr) return ServerStoppedError();
     std::optional<User> user =
         authenticator->Authenticate(call.ctx, request).value_or(std::nullopt);
     // An authenticator vouches for a token towards this server, and no other audience.
@@ -174,18 +183,18 @@ absl::Status ReviewToken(const std::vector<std::shared_ptr<Authenticator>>& auth
 
 }  // namespace
 
-void AddReviews(Assembly& assembly, const std::shared_ptr<RbacPolicy>& policy) {
-  AddAccessReview<SubjectAccessReview>(assembly);
-  AddAccessReview<SelfSubjectAccessReview>(assembly);
-  AddAccessReview<LocalSubjectAccessReview>(assembly);
+void AddReviews(Assembly& assembly, const std::shared_ptr<RbacPolicy>& policy,
+                const std::shared_ptr<const FinalAccess>& access) {
+  AddAccessReview<SubjectAccessReview>(assembly, access);
+  AddAccessReview<SelfSubjectAccessReview>(assembly, access);
+  AddAccessReview<LocalSubjectAccessReview>(assembly, access);
   AddReview<SelfSubjectRulesReview>(
-      assembly, [policy](const rest::Call& call, SelfSubjectRulesReview& review) {
-        return ReviewRules(*policy, call, review);
+      assembly, [policy, access](const rest::Call& call, SelfSubjectRulesReview& review) {
+        return ReviewRules(*policy, *access, call, review);
       });
-  AddReview<TokenReview>(
-      assembly, [all = assembly.api.authenticators](const rest::Call& call, TokenReview& review) {
-        return ReviewToken(all, call, review);
-      });
+  AddReview<TokenReview>(assembly, [access](const rest::Call& call, TokenReview& review) {
+    return ReviewToken(*access, call, review);
+  });
   AddReview<SelfSubjectReview>(
       assembly, [clock = assembly.api.clock](const rest::Call& call, SelfSubjectReview& review) {
         review.Clear();

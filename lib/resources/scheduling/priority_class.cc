@@ -49,7 +49,8 @@ absl::Status AddPriorityClasses(Catalog& catalog) {
       {"system priority classes",
        [store = catalog.Find<PriorityClass>()](const Context& ctx, const auto&) {
          return MakeSystemClasses(ctx, *store);
-       }});
+       },
+       /*can_wait_for_room=*/true});
   return absl::OkStatus();
 }
 

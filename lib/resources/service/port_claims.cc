@@ -31,8 +31,7 @@ absl::StatusOr<std::string> EncodePorts(const NodePortAllocator& ports) {
 PortClaims::PortClaims(NodePortAllocator range, const RegistryOptions& registry)
     : range_(std::move(range)),
       storage_(registry.storage),
-      key_(Cat(registry.key_prefix, registry.key_prefix.ends_with('/') ? "" : "/",
-               "ranges/servicenodeports")) {}
+      key_(Cat(registry.key_root(), "ranges/servicenodeports")) {}
 
 absl::StatusOr<PortClaims::Snapshot> PortClaims::Read(const Context& ctx) const {
   const absl::StatusOr<RecordPtr> record = storage_->Get(ctx, key_);

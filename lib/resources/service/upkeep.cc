@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "resources/service/upkeep.h"
 
+#include <algorithm>
 #include <map>
+#include <mutex>
 #include <utility>
 
+#include "absl/strings/str_join.h"
+#include "api/rules/field.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -19,6 +23,8 @@ constexpr absl::Duration kRepairPeriod = absl::Minutes(1);
 // Well over the time that a request can spend between claiming and storing its Service.
 constexpr absl::Duration kLeakGrace = absl::Minutes(3);
 constexpr char kDefaultsName[] = "kubernetes";
+// Stored, and what tells a server's default ServiceCIDR from kube-apiserver's.
+constexpr char kOwnCidrMessage[] = "The server allocates cluster IPs from this range";
 
 // The claims that no Service has held in any repair since some time.
 template <typename Key>
@@ -56,7 +62,7 @@ core::v1::Service KubernetesService(const IpAddress& address) {
   return service;
 }
 
-// For one thread at a time.
+// Thread-safe.
 class ServiceUpkeep {
  public:
   ServiceUpkeep(const Catalog& catalog, std::shared_ptr<const ServiceAllocation> allocation)
@@ -65,7 +71,13 @@ class ServiceUpkeep {
         cidrs_(catalog.Find<networking::v1::ServiceCIDR>()),
         clock_(catalog.assembly().api.clock) {}
 
+  absl::Status Start(const Context& ctx) {
+    KEELSON_RETURN_IF_ERROR(DropStaleCidr(ctx));
+    return RunOnce(ctx);
+  }
+
   absl::Status RunOnce(const Context& ctx) {
+    const std::lock_guard lock(mutex_);
     next_run_ = clock_->Now() + kUpkeepPeriod;
     if (clock_->Now() >= next_repair_) KEELSON_RETURN_IF_ERROR(Repair(ctx));
     KEELSON_RETURN_IF_ERROR(EnsureDefaultCidr(ctx));
@@ -73,11 +85,40 @@ class ServiceUpkeep {
   }
 
   absl::Status RunForever(const Context& ctx) {
-    while (clock_->SleepUntil(ctx, next_run_).ok()) KEELSON_RETURN_IF_ERROR(RunOnce(ctx));
+    while (clock_->SleepUntil(ctx, NextRun()).ok()) KEELSON_RETURN_IF_ERROR(RunOnce(ctx));
     return absl::OkStatus();
   }
 
  private:
+  absl::Time NextRun() {
+    const std::lock_guard lock(mutex_);
+    return next_run_;
+  }
+
+  // One that a server made for another range. It is done only at the start, so that two servers
+  // which disagree do not take turns. kube-apiserver's is not ours to change.
+  absl::Status DropStaleCidr(const Context& ctx) const {
+    const rest::Call call = SystemCall(ctx, "", kDefaultsName);
+    const absl::StatusOr<SharedObject> found = cidrs_->Get(call, {});
+    if (!found.ok()) return IsNotFound(found.status()) ? absl::OkStatus() : found.status();
+    KEELSON_ASSIGN_OR_RETURN(const auto object, found->object());
+    const auto& cidr = object->As<networking::v1::ServiceCIDR>();
+    const std::string range = allocation_->addresses.range().network().ToString();
+    if (rules::Contains(cidr.spec().cidrs(), range)) return absl::OkStatus();
+    const std::string stored = absl::StrJoin(cidr.spec().cidrs(), ",");
+    if (std::ranges::count(cidr.status().conditions(), kOwnCidrMessage,
+                           &meta::v1::Condition::message) == 0) {
+      return absl::FailedPreconditionError(Cat("the cluster's Service range is ", stored, ", not ",
+                                               range, "; give this server the same"));
+    }
+    allocation_->logger.Log(LogLevel::kInfo,
+                            "the Service range has changed; Services keep their addresses",
+                            {{"from", stored}, {"to", range}});
+    rest::DeleteOptions options;
+    options.request.mutable_preconditions()->set_uid(cidr.metadata().uid());
+    return cidrs_->Delete(call, options).status();
+  }
+
   // The claims are read first, so one that is released meanwhile does not look missing.
   absl::Status Repair(const Context& ctx) {
     KEELSON_ASSIGN_OR_RETURN(const auto claims, allocation_->addresses.List(ctx));
@@ -137,15 +178,13 @@ class ServiceUpkeep {
   }
 
   absl::Status EnsureDefaultCidr(const Context& ctx) const {
-    const rest::Call call = SystemCall(ctx, "", kDefaultsName);
-    if (absl::Status found = cidrs_->Get(call, {}).status(); !IsNotFound(found)) return found;
     networking::v1::ServiceCIDR cidr;
     cidr.mutable_metadata()->set_name(kDefaultsName);
     cidr.mutable_spec()->add_cidrs(allocation_->addresses.range().network().ToString());
     meta::v1::Condition& ready = *cidr.mutable_status()->add_conditions();
     ready.set_type("Ready");
     ready.set_status("True");
-    ready.set_message("The server allocates cluster IPs from this range");
+    ready.set_message(kOwnCidrMessage);
     *ready.mutable_last_transition_time() = MakeTime(clock_->Now());
     return CreateIfAbsent(ctx, *cidrs_, std::move(cidr));
   }
@@ -178,6 +217,7 @@ class ServiceUpkeep {
   const std::shared_ptr<Store> services_;
   const std::shared_ptr<Store> cidrs_;
   const std::shared_ptr<Clock> clock_;
+  std::mutex mutex_;  // Held for a whole run.
   absl::Time next_run_ = absl::InfinitePast();
   absl::Time next_repair_ = absl::InfinitePast();
   Suspects<std::string> suspect_addresses_;  // By uid.
@@ -189,7 +229,8 @@ class ServiceUpkeep {
 void AddServiceUpkeep(Catalog& catalog, std::shared_ptr<const ServiceAllocation> allocation) {
   const auto upkeep = std::make_shared<ServiceUpkeep>(catalog, std::move(allocation));
   catalog.assembly().startup.push_back(
-      {"services", [upkeep](const Context& ctx, const auto&) { return upkeep->RunOnce(ctx); }});
+      {"services", [upkeep](const Context& ctx, const auto&) { return upkeep->Start(ctx); },
+       /*can_wait_for_room=*/true});
   catalog.assembly().background.push_back(
       {"services", [upkeep](const Context& ctx, const auto&) { return upkeep->RunForever(ctx); }});
 }

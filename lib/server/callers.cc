@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "server/callers.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "keelson/server/server.h"
+
+namespace keelson {
+namespace {
+
+// No fingerprint looks like it.
+constexpr char kInProcessAuthority[] = "in-process";
+
+// Vouches for its caller, as a TLS transport does for the holder of a client certificate.
+class VouchingTransport final : public http::Transport {
+ public:
+  VouchingTransport(std::shared_ptr<http::Handler> handler, const User& user)
+      : next_(http::MakeInProcessTransport(std::move(handler))),
+        caller_{user.name, user.groups, kInProcessAuthority} {}
+
+  absl::StatusOr<std::unique_ptr<http::Reply>> Send(const Context& ctx,
+                                                    http::Request request) override {
+    request.peer_certificate = caller_;
+    return next_->Send(ctx, std::move(request));
+  }
+
+ private:
+  std::shared_ptr<http::Transport> next_;
+  http::PeerCertificate caller_;
+};
+
+class InProcessAuthenticator final : public Authenticator {
+ public:
+  absl::StatusOr<std::optional<User>> Authenticate(const Context& ctx,
+                                                   const http::Request& request) override {
+    if (!request.peer_certificate || request.peer_certificate->authority != kInProcessAuthority) {
+      return std::nullopt;
+    }
+    return certificates_->Authenticate(ctx, request);
+  }
+
+ private:
+  const std::shared_ptr<Authenticator> certificates_ = MakeClientCertificateAuthenticator();
+};
+
+}  // namespace
+
+User Administrator() { return {.name = "admin", .groups = {std::string(kMastersGroup)}}; }
+
+std::shared_ptr<Authenticator> MakeInProcessAuthenticator() {
+  return std::make_shared<InProcessAuthenticator>();
+}
+
+void PortAuthenticator::Open(const std::string& admin_token,
+                             std::vector<std::string> not_of_users) {
+  auto bearer = MakeBearerTokenAuthenticator({{admin_token, Administrator()}});
+  const std::lock_guard lock(mutex_);
+  bearer_ = std::move(bearer);
+  not_of_users_ = std::move(not_of_users);
+}
+
+absl::StatusOr<std::optional<User>> PortAuthenticator::Authenticate(const Context& ctx,
+                                                                    const http::Request& request) {
+  const std::optional<http::PeerCertificate>& peer = request.peer_certificate;
+  std::unique_lock lock(mutex_);
+  const bool by_certificate =
+      peer && !peer->common_name.empty() && std::ranges::count(not_of_users_, peer->authority) == 0;
+  const std::shared_ptr<Authenticator> chosen = by_certificate ? certificates_ : bearer_;
+  lock.unlock();
+  return chosen->Authenticate(ctx, request);
+}
+
+std::shared_ptr<http::Transport> ConnectAs(std::shared_ptr<http::Handler> api, const User& user) {
+  return std::make_shared<VouchingTransport>(std::move(api), user);
+}
+
+}  // namespace keelson

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// The callers that a Server knows by itself.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "keelson/apiserver/auth.h"
+
+namespace keelson {
+
+User Administrator();
+
+// Accepts the users of ConnectAs. It goes first, so that no other authenticator can take the
+// server's own tasks for someone else.
+std::shared_ptr<Authenticator> MakeInProcessAuthenticator();
+
+// Accepts client certificates and the admin token. It goes last.
+class PortAuthenticator final : public Authenticator {
+ public:
+  // Once the server listens. `not_of_users` are the fingerprints of authorities that the port
+  // trusts, but whose certificates name no user.
+  void Open(const std::string& admin_token, std::vector<std::string> not_of_users);
+
+  absl::StatusOr<std::optional<User>> Authenticate(const Context& ctx,
+                                                   const http::Request& request) override;
+
+ private:
+  const std::shared_ptr<Authenticator> certificates_ = MakeClientCertificateAuthenticator();
+  std::mutex mutex_;
+  std::shared_ptr<Authenticator> bearer_ = MakeBearerTokenAuthenticator({});
+  std::vector<std::string> not_of_users_;
+};
+
+}  // namespace keelson
