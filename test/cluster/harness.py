@@ -29,6 +29,7 @@ PATIENCE = 90  # Seconds; only a failure waits this long.
 UNREACHABLE = (OSError, http.client.HTTPException)
 CONFIGMAPS = "/api/v1/namespaces/default/configmaps"
 PODS = "/api/v1/namespaces/default/pods"
+SECRETS = "/api/v1/namespaces/default/secrets"
 SERVICES = "/api/v1/namespaces/default/services"
 ADDRESSES = "/apis/networking.k8s.io/v1/ipaddresses"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -133,7 +134,7 @@ class Etcd:
         self.members = [EtcdMember(cluster) for _ in range(size)]
         self.urls = ",".join(member.url for member in self.members)
 
-    def start(self) -> "Etcd":
+    def start(self, *flags: str) -> "Etcd":
         peers = ",".join(f"{member.name}={member.peer_url}" for member in self.members)
         for member in self.members:
             member.process = self._cluster.spawn(
@@ -146,9 +147,15 @@ class Etcd:
                 f"--listen-peer-urls={member.peer_url}",
                 f"--initial-advertise-peer-urls={member.peer_url}",
                 f"--initial-cluster={peers}",
+                *flags,
             )
         self.leader()
         return self
+
+    def kill(self) -> None:
+        for member in self.members:
+            member.process.kill()
+            member.process.wait()
 
     def leader(self) -> EtcdMember:
         alive = [member for member in self.members if member.process.poll() is None]
@@ -223,13 +230,22 @@ class ApiServer:
 
 
 class Keelson(ApiServer):
-    def __init__(self, cluster: Cluster, storage: Etcd | Path, *flags: str) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        storage: Etcd | Path,
+        *flags: str,
+        launcher: Sequence[str] = (),
+        credentials: Path | None = None,
+    ) -> None:
         """A Path is that of an SQLite file."""
         port = cluster.free_port()
         where = f"etcd:{storage.urls}" if isinstance(storage, Etcd) else f"sqlite:{storage}"
-        credentials = cluster.directory / f"keelson-{port}"
+        credentials = credentials or cluster.directory / f"keelson-{port}"
+        self.log = cluster.directory / f"{credentials.name}.log"
         process = cluster.spawn(
             credentials.name,
+            *launcher,
             sys.argv[1],
             f"--listen=127.0.0.1:{port}",
             f"--credentials={credentials}",

@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: Apache-2.0
 """A small valid object of every stored kind. None makes a server call out or refuse requests."""
 
-from harness import Json
+from collections.abc import Iterator
+
+from harness import ApiServer, Json, named, to_base64
 
 LABELS = {"app": "a"}
 POD = {"containers": [{"name": "c", "image": "i", "ports": [{"containerPort": 80}]}]}
@@ -115,3 +117,29 @@ SAMPLES: dict[str, Json] = {
         "spec": {"type": "Limited", "limited": {"limitResponse": {"type": "Queue", "queuing": {}}}}
     },
 }
+
+
+def sample(kind: str, name: str, signing_request: bytes = b"") -> Json:
+    item = named(name, **SAMPLES[kind])
+    if kind == "CertificateSigningRequest":
+        item["spec"] = item["spec"] | {"request": to_base64(signing_request)}
+    return item
+
+
+def relabelled(value: bytes, version: str) -> bytes:
+    """A stored protobuf value of v1, as one of `version`. Its type comes first, and is short."""
+    more, end = len(version) - len("v1"), 8 + value[7]
+    head = value[:5] + bytes([value[5] + more, value[6], value[7] + more])
+    return head + value[8 : end - len("v1")] + version.encode() + value[end:]
+
+
+def stored_resources(server: ApiServer) -> Iterator[tuple[str, str]]:
+    """Each built-in kind that can be watched, with the path of a collection."""
+    groups = [group["preferredVersion"]["groupVersion"] for group in server.get("/apis")["groups"]]
+    # The first is a view of the core Events; the others have a case of their own.
+    elsewhere = {"events.k8s.io/v1", "apiextensions.k8s.io/v1", "example.com/v1"}
+    for root in ["/api/v1", *(f"/apis/{group}" for group in groups if group not in elsewhere)]:
+        for resource in server.get(root)["resources"]:
+            if "watch" in resource["verbs"]:
+                scope = "/namespaces/default" if resource["namespaced"] else ""
+                yield resource["kind"], f"{root}{scope}/{resource['name']}"

@@ -2,11 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0
 """keelson joins the etcd of a running kube-apiserver, and both serve."""
 
-import re
-import secrets
-import subprocess
 import sys
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness import (
@@ -19,7 +15,6 @@ from harness import (
     EtcdMember,
     Json,
     Keelson,
-    Skip,
     at_once,
     definition,
     expect_equal,
@@ -27,13 +22,23 @@ from harness import (
     named,
     node_port_service,
     run,
-    to_base64,
     version,
     wait_for,
 )
-from samples import SAMPLES
+from kube import KubeApiServer, signing_request
+from samples import SAMPLES, relabelled, sample, stored_resources
 
 DEPLOYMENTS = "/apis/apps/v1/namespaces/default/deployments"
+BETAS = {
+    "CronJob": ("cronjobs/default", "v1beta1"),
+    "CSIStorageCapacity": ("csistoragecapacities/default", "v1beta1"),
+    "FlowSchema": ("flowschemas", "v1beta3"),
+    "IPAddress": ("ipaddresses", "v1beta1"),
+    "PriorityLevelConfiguration": ("prioritylevelconfigurations", "v1beta3"),
+    "ServiceCIDR": ("servicecidrs", "v1beta1"),
+    "ValidatingAdmissionPolicy": ("validatingadmissionpolicies", "v1beta1"),
+    "ValidatingAdmissionPolicyBinding": ("validatingadmissionpolicybindings", "v1beta1"),
+}
 
 
 class Pair(NamedTuple):
@@ -47,46 +52,13 @@ class Pair(NamedTuple):
         return [("kube", self.kube, self.keelson), ("keelson", self.keelson, self.kube)]
 
 
-def openssl(*arguments: str) -> bytes:
-    return subprocess.run(["openssl", *arguments], check=True, capture_output=True).stdout
-
-
-def start_kube_apiserver(cluster: Cluster, etcd: Etcd, key: str) -> ApiServer:
-    port, tokens = cluster.free_port(), cluster.directory / "tokens.csv"
-    tokens.write_text(f"{secrets.token_hex()},admin,1,system:masters\n")
-    process = cluster.spawn(
-        "kube-apiserver",
-        "kube-apiserver",
-        f"--etcd-servers={etcd.urls}",
-        "--bind-address=127.0.0.1",
-        "--advertise-address=127.0.0.1",
-        "--endpoint-reconciler-type=none",
-        f"--secure-port={port}",
-        f"--cert-dir={cluster.directory}",
-        "--service-cluster-ip-range=10.0.0.0/16",
-        f"--token-auth-file={tokens}",
-        "--authorization-mode=RBAC",
-        "--disable-admission-plugins=ServiceAccount",
-        "--service-account-issuer=https://kubernetes.default.svc",
-        f"--service-account-key-file={key}",
-        f"--service-account-signing-key-file={key}",
-    )
-    return ApiServer(process, port, cluster.directory / "apiserver.crt", tokens)
-
-
 def start_both(cluster: Cluster) -> Pair:
-    release = re.findall(r"\d+", subprocess.check_output(["etcd", "--version"], text=True))[:3]
-    if tuple(map(int, release)) < (3, 5, 13):
-        raise Skip("kube-apiserver needs etcd 3.5.13 or later")
-    key = str(cluster.directory / "signing.key")
-    openssl("ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", key)
     etcd = Etcd(cluster).start()
-    kube = start_kube_apiserver(cluster, etcd, key)
-    kube.wait_until_ready()
-    wait_for("default/kubernetes", lambda: kube.code(f"{SERVICES}/kubernetes") == 200)
+    kube = KubeApiServer(cluster, etcd)
+    kube.wait_until_bootstrapped()
     keelson = Keelson(cluster, etcd)
     keelson.wait_until_ready()
-    return Pair(etcd.leader(), kube, keelson, openssl("req", "-new", "-key", key, "-subj", "/CN=a"))
+    return Pair(etcd.leader(), kube, keelson, signing_request(cluster))
 
 
 def is_established(crd: Json) -> bool:
@@ -150,18 +122,6 @@ def definitions_and_custom_objects_pass_between_the_servers(pair: Pair) -> None:
         wait_for("the resource to go", lambda: writer.code(path) == other.code(path) == 404)
 
 
-def stored_resources(server: ApiServer) -> Iterator[tuple[str, str]]:
-    """Each built-in kind that can be watched, with the path of a collection."""
-    groups = [group["preferredVersion"]["groupVersion"] for group in server.get("/apis")["groups"]]
-    # The first is a view of the core Events; the others have a case of their own.
-    elsewhere = {"events.k8s.io/v1", "apiextensions.k8s.io/v1", "example.com/v1"}
-    for root in ["/api/v1", *(f"/apis/{group}" for group in groups if group not in elsewhere)]:
-        for resource in server.get(root)["resources"]:
-            if "watch" in resource["verbs"]:
-                scope = "/namespaces/default" if resource["namespaced"] else ""
-                yield resource["kind"], f"{root}{scope}/{resource['name']}"
-
-
 def expect_read_alike(path: str, writer: ApiServer, other: ApiServer) -> None:
     # kube-apiserver writes the status of some kinds just after their creation.
     def read_one_version() -> tuple[Json, Json] | None:
@@ -177,10 +137,7 @@ def every_kind_is_stored_where_and_as_the_other_server_reads_it(pair: Pair) -> N
     for kind, path in resources.items():
         for turn, (name, writer, other) in enumerate(pair.both_ways()):
             name = f"192.0.2.{turn}" if kind == "IPAddress" else f"by-{name}"
-            item = named(name, **SAMPLES[kind])
-            if kind == "CertificateSigningRequest":
-                item["spec"] = item["spec"] | {"request": to_base64(pair.signing_request)}
-            writer.must("POST", path, item)
+            writer.must("POST", path, sample(kind, name, pair.signing_request))
             expect_read_alike(f"{path}/{name}", writer, other)
     for name in ("192.0.2.0", "192.0.2.1"):
         pair.keelson.must("DELETE", f"{resources['IPAddress']}/{name}")
@@ -301,6 +258,17 @@ def an_idle_update_of_what_kube_apiserver_wrote_writes_nothing(pair: Pair) -> No
         expect_equal(version(after), version(written), f"the version of {path}")
 
 
+def what_an_older_release_stored_in_a_beta_version_reads_alike(pair: Pair) -> None:
+    resources = dict(stored_resources(pair.keelson))
+    for kind, (prefix, beta) in BETAS.items():
+        name = "192.0.2.9" if kind == "IPAddress" else "beta"
+        pair.keelson.must("POST", resources[kind], sample(kind, name))
+        key = f"/registry/{prefix}/{name}"
+        pair.etcd.put(key, relabelled(pair.etcd.get(key), beta))
+        expect_read_alike(f"{resources[kind]}/{name}", pair.kube, pair.keelson)
+    pair.keelson.must("DELETE", f"{resources['IPAddress']}/192.0.2.9")
+
+
 def keelson_leaves_and_kube_apiserver_goes_on(pair: Pair) -> None:
     created = pair.keelson.must("POST", SERVICES, node_port_service("left-behind"))
     pair.keelson.stop()
@@ -317,6 +285,7 @@ if __name__ == "__main__":
         fields_that_keelson_does_not_know_survive_its_updates,
         every_kind_is_stored_where_and_as_the_other_server_reads_it,
         an_idle_update_of_what_kube_apiserver_wrote_writes_nothing,
+        what_an_older_release_stored_in_a_beta_version_reads_alike,
         keelson_leaves_and_kube_apiserver_goes_on,
     ]
     sys.exit(run(["etcd", "kube-apiserver", "openssl"], start_both, CASES))
