@@ -24,7 +24,8 @@ ABSL_FLAG(std::string, node_ip, keelson::node::NodeOptions().ip, "the node's add
 ABSL_FLAG(std::string, root_dir, "/var/lib/keelson-node", "where emptyDir volumes are kept");
 ABSL_FLAG(std::string, runtime_endpoint, keelson::node::CriRuntimeOptions().endpoint,
           "the Unix socket of containerd, or of another CRI v1 runtime");
-ABSL_FLAG(std::string, cgroup_parent, "", "the control group that containers go below");
+ABSL_FLAG(std::string, cgroup_parent, "",
+          "the control group, or systemd slice, that containers go below");
 ABSL_FLAG(std::string, container_log_dir, "",
           "an existing directory for containers' output, which is otherwise discarded");
 ABSL_FLAG(std::vector<std::string>, cluster_dns, {}, "the cluster's DNS servers, with commas");

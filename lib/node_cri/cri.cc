@@ -47,10 +47,7 @@ class CriRuntime final : public ContainerRuntime {
   absl::StatusOr<RuntimeInfo> Info(const Context& ctx) override {
     KEELSON_ASSIGN_OR_RETURN(const auto version,
                              Ask<cri::VersionReply>(ctx, KEELSON_CRI_RUNTIME("Version")));
-    cri::StatusRequest request;
-    request.set_verbose(true);
-    KEELSON_ASSIGN_OR_RETURN(const auto status,
-                             Ask<cri::StatusReply>(ctx, KEELSON_CRI_RUNTIME("Status"), request));
+    KEELSON_ASSIGN_OR_RETURN(const cri::StatusReply status, AskStatus(ctx));
     return cri::ToInfo(version, status);
   }
 
@@ -73,7 +70,7 @@ class CriRuntime final : public ContainerRuntime {
 
   absl::StatusOr<std::string> RunSandbox(const Context& ctx, const SandboxConfig& config) override {
     cri::RunSandboxRequest request;
-    *request.mutable_spec() = cri::ToSpec(options_, config);
+    KEELSON_ASSIGN_OR_RETURN(*request.mutable_spec(), SpecOf(ctx, config));
     return Make(ctx, KEELSON_CRI_RUNTIME("RunPodSandbox"), request);
   }
 
@@ -91,7 +88,7 @@ class CriRuntime final : public ContainerRuntime {
     cri::CreateContainerRequest request;
     request.set_sandbox_id(sandbox_id);
     *request.mutable_spec() = cri::ToSpec(options_, sandbox, config);
-    *request.mutable_sandbox() = cri::ToSpec(options_, sandbox);
+    KEELSON_ASSIGN_OR_RETURN(*request.mutable_sandbox(), SpecOf(ctx, sandbox));
     return Make(ctx, KEELSON_CRI_RUNTIME("CreateContainer"), request);
   }
 
@@ -175,6 +172,28 @@ class CriRuntime final : public ContainerRuntime {
     KEELSON_RETURN_IF_ERROR(
         Explain(channel_.Call(ctx.WithTimeout(options_.timeout), method, request, reply)));
     return reply;
+  }
+
+  absl::StatusOr<cri::StatusReply> AskStatus(const Context& ctx) {
+    cri::StatusRequest request;
+    request.set_verbose(true);
+    return Ask<cri::StatusReply>(ctx, KEELSON_CRI_RUNTIME("Status"), request);
+  }
+
+  // Asked each time, because the runtime may have started again with other settings.
+  absl::StatusOr<bool> UsesSystemd(const Context& ctx) {
+    const auto config = Ask<cri::ConfigReply>(ctx, KEELSON_CRI_RUNTIME("RuntimeConfig"));
+    if (config.ok() && config->has_platform()) return config->platform().cgroup_driver() == 0;
+    // containerd has that call from 2.0 on.
+    KEELSON_ASSIGN_OR_RETURN(const cri::StatusReply status, AskStatus(ctx));
+    return cri::UsesSystemd(status);
+  }
+
+  absl::StatusOr<cri::SandboxSpec> SpecOf(const Context& ctx, const SandboxConfig& sandbox) {
+    cri::SandboxSpec spec = cri::ToSpec(options_, sandbox);
+    KEELSON_ASSIGN_OR_RETURN(const bool systemd, UsesSystemd(ctx));
+    if (systemd) spec.mutable_platform()->set_cgroup_parent(cri::SliceOf(options_.cgroup_parent));
+    return spec;
   }
 
   absl::StatusOr<std::string> Make(const Context& ctx, const char* method,

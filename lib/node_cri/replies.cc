@@ -62,6 +62,13 @@ absl::StatusOr<node::RuntimeInfo> ToInfo(const VersionReply& version, const Stat
   return info;
 }
 
+bool UsesSystemd(const StatusReply& status) {
+  const Value config = ParseJson(ValueOf(status.details(), "config")).value_or(Value());
+  const Value& containerd = config["containerd"];
+  const Value& runtime = containerd["runtimes"][containerd["defaultRuntimeName"].as_string()];
+  return runtime["options"]["SystemdCgroup"].as_bool() || config["systemdCgroup"].as_bool();
+}
+
 std::vector<node::PodState> ToPods(const ListSandboxesReply& sandboxes,
                                    const ListContainersReply& containers) {
   std::vector<node::PodState> pods;

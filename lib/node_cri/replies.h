@@ -14,6 +14,9 @@ namespace keelson::cri {
 // Unavailable: the runtime says that it is not ready.
 absl::StatusOr<node::RuntimeInfo> ToInfo(const VersionReply& version, const StatusReply& status);
 
+// Whether the default runtime of a containerd leaves its control groups to systemd.
+bool UsesSystemd(const StatusReply& status);
+
 std::vector<node::PodState> ToPods(const ListSandboxesReply& sandboxes,
                                    const ListContainersReply& containers);
 

@@ -4,6 +4,9 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "base/strings.h"
 #include "node_cri/labels.h"
 
@@ -90,6 +93,15 @@ ContainerSpec::Security ToSecurity(const node::ContainerSecurity& wanted) {
 }
 
 }  // namespace
+
+std::string SliceOf(const std::string& cgroup) {
+  if (cgroup.empty()) return "system.slice";
+  if (cgroup.ends_with(".slice")) return cgroup;
+  // In the name of a slice, a dash parts the levels. The root is a dash alone.
+  const std::string name = absl::StrJoin(
+      absl::StrSplit(absl::StrReplaceAll(cgroup, {{"-", "_"}}), '/', absl::SkipEmpty()), "-");
+  return Cat(name.empty() ? "-" : name, ".slice");
+}
 
 SandboxSpec ToSpec(const node::CriRuntimeOptions& options, const node::SandboxConfig& sandbox) {
   SandboxSpec spec;

@@ -5,6 +5,8 @@ endif()
 
 set(lab "${CMAKE_CURRENT_SOURCE_DIR}/lab" run)
 keelson_test(node_cri LAUNCHER ${lab})
+add_test(NAME node_cri_systemd COMMAND ${lab} $<TARGET_FILE:node_cri_test> [systemd])
+set_tests_properties(node_cri_systemd PROPERTIES ENVIRONMENT KEELSON_CRI_SYSTEMD=yes)
 
 if(TARGET keelson-node)
   add_test(NAME node_cri_agent

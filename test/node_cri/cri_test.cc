@@ -28,10 +28,11 @@ std::string Variable(const char* name, const char* fallback = "") {
   SKIP_TEST(Variable("KEELSON_CRI_SKIP", "it must be run by test/node_cri/lab").c_str())
 
 struct Containerd {
-  std::shared_ptr<ContainerRuntime> Connect(const std::string& owner) const {
+  std::shared_ptr<ContainerRuntime> Connect(
+      const std::string& owner, const std::string& cgroup = Variable("KEELSON_CRI_CGROUP")) const {
     return Ok(MakeCriRuntime({.endpoint = Variable("KEELSON_CRI_SOCKET", "/absent"),
                               .owner = owner,
-                              .cgroup_parent = Variable("KEELSON_CRI_CGROUP"),
+                              .cgroup_parent = cgroup,
                               .log_directory = temp.path()}));
   }
 
@@ -90,7 +91,7 @@ struct Containerd {
 
   const Context ctx = Context().WithTimeout(absl::Minutes(3));
   const test::TempDir temp;
-  const std::shared_ptr<ContainerRuntime> runtime = Connect("node-a");
+  std::shared_ptr<ContainerRuntime> runtime = Connect("node-a");
   std::vector<std::string> sandbox_ids;
   SandboxConfig sandbox{.pod = {"shop", "web", "uid-1"}, .hostname = "web"};
   ContainerConfig container{.name = "main",
@@ -200,6 +201,21 @@ TEST_CASE_METHOD(Containerd, "a container gets its limits") {
   CHECK_THAT(Output("cd /sys/fs/cgroup; cat memory/memory.limit_in_bytes memory.max "
                     "cpu/cpu.cfs_quota_us cpu.max 2>/dev/null"),
              StartsWith("67108864\n50000"));
+}
+
+// Hidden: it needs the lab that KEELSON_CRI_SYSTEMD asks for.
+TEST_CASE_METHOD(Containerd, "where systemd keeps the control groups, containers go in a slice",
+                 "[.systemd]") {
+  NEED_CONTAINERD();
+  const auto [parent, slice] =
+      GENERATE(table<std::string, std::string>({{"", "/system.slice/"},
+                                                {"/pods/web-1", "/pods.slice/pods-web_1.slice/"},
+                                                {"own.slice", "/own.slice/"}}));
+  runtime = Connect("node-a", parent);
+  Start("sleep inf");
+  const std::string scope = slice + "cri-containerd-" + Latest().id + ".scope";
+  const std::filesystem::path root = "/sys/fs/cgroup";
+  CHECK((exists(root / ("." + scope)) || exists(root / ("systemd" + scope))));
 }
 
 TEST_CASE_METHOD(Containerd, "a sandbox on the host's network shares it, and has no address") {

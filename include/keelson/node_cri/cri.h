@@ -18,6 +18,9 @@ struct CriRuntimeOptions {
   // Labels what is made, so that only that is listed, and ever removed. Use the node's name.
   std::string owner;
   // The control group that containers go below. If empty, the runtime chooses.
+  //
+  // Where the runtime leaves its groups to systemd, this is a slice: "system.slice" if empty, and a
+  // path such as "/pods/web" stands for "pods-web.slice".
   std::string cgroup_parent;
   // An existing directory, by its absolute path, where each container's output goes to the file
   // UID_CONTAINER_RESTARTS.log. Nothing rotates or removes those. If empty, output is discarded.
