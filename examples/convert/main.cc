@@ -20,6 +20,7 @@
 #include "keelson/legacy/scheme.h"
 #include "keelson/meta/v1/envelope.pb.h"
 #include "keelson/runtime/codec.h"
+#include "keelson/runtime/diff.h"
 
 ABSL_FLAG(std::string, to, "", "The output format: json, yaml or protobuf.");
 ABSL_FLAG(std::string, version, "",
@@ -93,6 +94,16 @@ absl::StatusOr<std::vector<Object>> DecodeAll(const keelson::Codec& codec,
   return objects;
 }
 
+// A string of protobuf may hold any bytes, which JSON and YAML would turn into U+FFFD.
+absl::Status CheckUtf8(const Object& object) {
+  const keelson::Value held = keelson::ToValue(object);
+  KEELSON_ASSIGN_OR_RETURN(const keelson::Value written, keelson::ParseJson(keelson::ToJson(held)));
+  const std::vector<keelson::Difference> changes = keelson::Diff(held, written);
+  if (changes.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError("the field " + keelson::ToJson(changes.front().path) +
+                                    " is not UTF-8, so only protobuf can hold it");
+}
+
 absl::StatusOr<std::string> EncodeAll(const keelson::Codec& codec,
                                       const std::vector<Object>& objects, Format format) {
   // Protobuf has no way to put documents back to back.
@@ -156,7 +167,14 @@ absl::StatusOr<std::string> Convert(const std::string& path, std::optional<Forma
       WarnOfUnconverted(keelson::ToValue(object), version->version);
     }
   }
-  return EncodeAll(codec, objects, format.value_or(keelson::DetectFormat(bytes)));
+  const Format input = keelson::DetectFormat(bytes);
+  if (input == Format::kProtobuf && format.value_or(input) != input) {
+    // As a manifest, so that the items of a List are looked into.
+    for (const Object& object : codec.DecodeManifest(bytes).value_or(objects)) {
+      KEELSON_RETURN_IF_ERROR(CheckUtf8(object));
+    }
+  }
+  return EncodeAll(codec, objects, format.value_or(input));
 }
 
 std::optional<keelson::GroupVersion> FindVersion(const std::string& api_version) {

@@ -87,24 +87,35 @@ char32_t EscapedCodeAt(std::string_view text, std::size_t at) {
   return code;
 }
 
-// RapidJSON refuses a lone high surrogate and turns a lone low one into invalid UTF-8.
-void ReplaceLoneSurrogates(std::string& text) {
+// RapidJSON refuses a lone high surrogate and turns a lone low one into invalid UTF-8. Returns
+// the place of the first, or npos.
+std::size_t ReplaceLoneSurrogates(std::string& text) {
+  std::size_t first = std::string::npos;
   for (std::size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
     const char32_t code = EscapedCodeAt(text, at);
     if (IsHighSurrogate(code) && IsLowSurrogate(EscapedCodeAt(text, at + 6))) {
       at += 6;
     } else if (IsHighSurrogate(code) || IsLowSurrogate(code)) {
       text.replace(at + 2, 4, "fffd");
+      first = std::min(first, at);
     }
   }
+  return first;
 }
 
 // Parses a copy of the text in place, so that strings need no memory of their own.
 class JsonReader {
  public:
   JsonReader(std::string_view text, JsonHandler& handler)
-      : text_(text), buffer_(RepairUtf8(text)), stream_(buffer_.data()), handler_(handler) {
-    ReplaceLoneSurrogates(buffer_);
+      : text_(text),
+        buffer_(RepairUtf8(text)),
+        stream_(buffer_.data()),
+        handler_(handler),
+        lone_surrogate_(ReplaceLoneSurrogates(buffer_)) {}
+
+  absl::Status ExpectWholeCharacters() const {
+    if (lone_surrogate_ == std::string::npos) return absl::OkStatus();
+    return Malformed(lone_surrogate_, "half of a surrogate pair is no character");
   }
 
   absl::Status ReadValue() {
@@ -148,6 +159,7 @@ class JsonReader {
   std::string buffer_;
   rapidjson::InsituStringStream stream_;
   GuardedHandler handler_;
+  std::size_t lone_surrogate_;
   rapidjson::Reader reader_;
 };
 
@@ -163,7 +175,7 @@ absl::Status ReadJsonSequence(std::string_view text, JsonHandler& handler) {
   JsonReader reader(text, handler);
   absl::Status status;
   while (status.ok() && !reader.AtEnd()) status = reader.ReadValue();
-  return status;
+  return status.ok() ? reader.ExpectWholeCharacters() : status;
 }
 
 std::optional<std::int64_t> ParseJsonInt(std::string_view text) {

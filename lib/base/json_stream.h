@@ -42,7 +42,8 @@ class JsonHandler {
 // Aborted: the handler returned false; the message is only the position, "line 1, column 9".
 absl::Status ReadJson(std::string_view text, JsonHandler& handler);
 
-// Likewise for any number of values back to back.
+// Likewise for any number of values back to back, as in a file. There, half of a surrogate pair is
+// an error, once `handler` has had them all.
 absl::Status ReadJsonSequence(std::string_view text, JsonHandler& handler);
 
 // Nothing for "1.0", "1e3" or more than 64 bits: Kubernetes takes none of them for an integer.

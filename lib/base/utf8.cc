@@ -37,7 +37,8 @@ void AppendUtf8(std::string& out, char32_t code) {
   while (--trailing >= 0) out += static_cast<char>(0x80 | (code >> (6 * trailing) & 0x3F));
 }
 
-bool IsValidUtf8(std::string_view text) {
+std::size_t FindInvalidUtf8(std::string_view text) {
+  const std::size_t size = text.size();
   while (!text.empty()) {
     if (std::uint64_t word = 0; text.size() >= sizeof word) {
       std::memcpy(&word, text.data(), sizeof word);
@@ -47,10 +48,10 @@ bool IsValidUtf8(std::string_view text) {
       }
     }
     const Utf8Character next = DecodeUtf8(text);
-    if (!next.valid()) return false;
+    if (!next.valid()) return size - text.size();
     text.remove_prefix(next.size);
   }
-  return true;
+  return std::string_view::npos;
 }
 
 std::string RepairUtf8(std::string_view text) {

@@ -21,7 +21,9 @@ struct Utf8Character {
 Utf8Character DecodeUtf8(std::string_view text);
 void AppendUtf8(std::string& out, char32_t code);
 
-bool IsValidUtf8(std::string_view text);
+// The place of the first invalid byte, or npos.
+std::size_t FindInvalidUtf8(std::string_view text);
+inline bool IsValidUtf8(std::string_view text) { return FindInvalidUtf8(text) == text.npos; }
 // `text` with U+FFFD in place of each invalid byte.
 std::string RepairUtf8(std::string_view text);
 

@@ -235,6 +235,11 @@ absl::StatusOr<std::string_view> BareUtf8(std::string_view text, std::string& st
     KEELSON_ASSIGN_OR_RETURN(storage, Utf16ToUtf8(text.substr(2), text.starts_with('\xFE')));
     return storage;
   }
+  if (const std::size_t at = FindInvalidUtf8(text); at != std::string_view::npos) {
+    return absl::InvalidArgumentError(Cat("line ", std::ranges::count(text.substr(0, at), '\n') + 1,
+                                          " is not UTF-8: it has the byte ",
+                                          Quote(text.substr(at, 1))));
+  }
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
 }
 

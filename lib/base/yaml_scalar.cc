@@ -90,7 +90,11 @@ absl::StatusOr<Value> ResolveBinary(std::string_view text) {
   if (!absl::Base64Unescape(ToAbsl(text), &bytes)) {
     return absl::InvalidArgumentError("a !!binary value is not base64");
   }
-  return Value(RepairUtf8(bytes));
+  if (!IsValidUtf8(bytes)) {
+    return absl::InvalidArgumentError(
+        "a !!binary value is not UTF-8; without the tag it is base64");
+  }
+  return Value(std::move(bytes));
 }
 
 // Kubernetes writes such a key with the precision of a 32-bit float.

@@ -4,11 +4,13 @@
 #include <yaml.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <new>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_replace.h"
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
@@ -41,13 +43,34 @@ absl::Status CheckTagDirectives(std::string_view text) {
   return absl::OkStatus();
 }
 
+// Kubernetes' parser takes two things that libyaml refuses: the escape \' between double quotes,
+// and a plain scalar that ends in a colon just before the `,`, `]` or `}` of a flow collection.
+// Putting `marker` between the two characters of each makes libyaml take them. Wherever else they
+// are, it changes nothing but the text of a scalar or a comment, so there is no need to know where
+// that is.
+std::string WithMarkers(std::string_view text, const std::string& marker) {
+  return absl::StrReplaceAll(ToAbsl(text), {{"\\'", Cat("\\", marker, "'")},
+                                            {":,", Cat(":", marker, ",")},
+                                            {":]", Cat(":", marker, "]")},
+                                            {":}", Cat(":", marker, "}")}});
+}
+
+// One that is not in the text. It starts with a slash, which a backslash before it leaves as it is.
+std::string MarkerFor(std::string_view text) {
+  return Cat("/", absl::Hex(static_cast<std::uint32_t>(std::hash<std::string_view>()(text)),
+                            absl::kZeroPad8));
+}
+
 class YamlSyntaxReader {
  public:
   YamlSyntaxReader(std::string_view text, std::size_t max_nodes)
-      : text_(text), nodes_left_(max_nodes) {
+      : marker_(MarkerFor(text)),
+        text_(WithMarkers(text, marker_)),
+        marked_(text_.size() != text.size()),
+        nodes_left_(max_nodes) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.data()),
-                                 text.size());
+    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text_.data()),
+                                 text_.size());
   }
   YamlSyntaxReader(const YamlSyntaxReader&) = delete;
   YamlSyntaxReader& operator=(const YamlSyntaxReader&) = delete;
@@ -121,6 +144,7 @@ class YamlSyntaxReader {
     YamlNode& node = Close();
     node.plain = scalar.style == YAML_PLAIN_SCALAR_STYLE;
     node.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    if (marked_) absl::StrReplaceAll({{marker_, ""}}, &node.text);
     return absl::OkStatus();
   }
 
@@ -148,7 +172,9 @@ class YamlSyntaxReader {
     return YamlError(parser_.problem_mark.line + 1, why);
   }
 
-  std::string_view text_;
+  std::string marker_;
+  std::string text_;
+  bool marked_;
   std::size_t nodes_left_;
   yaml_parser_t parser_{};
   yaml_event_t event_{};
@@ -161,7 +187,6 @@ class YamlSyntaxReader {
 
 absl::Status ReadYamlSyntax(std::string_view text, std::size_t max_nodes,
                             const std::function<absl::Status(std::span<const YamlNode>)>& visit) {
-  if (text.empty()) return absl::OkStatus();  // libyaml asserts on a null pointer.
   KEELSON_RETURN_IF_ERROR(CheckTagDirectives(text));
   return YamlSyntaxReader(text, max_nodes).Read(visit);
 }

@@ -43,6 +43,10 @@ TEST_CASE("YAML scalars, keys and tags read as they do in Kubernetes") {
       {"[&k a, {*k : 1}]", R"(["a",{"a":1}])"},
       {"[&a 1, *a, &a 2, *a]", "[1,1,2,2]"},
       {"# nothing", "null"},
+      {R"(["a\'b", "a\\'b", 'a\''b', 'a\', a\'b])", R"(["a'b","a\\'b","a\\'b","a\\","a\\'b"])"},
+      {"[host:, b, {c: d:}, {e:}, f:]", R"(["host:","b",{"c":"d:"},{"e:":null},"f:"])"},
+      {R"({"a":, 'b:,': ":]", c: [{"d":}]})", R"({"a":null,"b:,":":]","c":[{"d":null}]})"},
+      {"a:,b: | # :}\n  [[:space:]] \\'", R"({"a:,b":"[[:space:]] \\'"})"},
   };
   for (const auto& [yaml, json] : cases) {
     CAPTURE(yaml);
@@ -110,7 +114,10 @@ TEST_CASE("bad or costly YAML is refused with its line and the cause") {
   const std::pair<std::string, std::string> cases[] = {
       {"a: 1\n b: 2", "YAML at line 2: mapping values are not allowed"},
       {"a: 1\n---\nb: [1\nc: 2", "YAML at line 4"},
-      {"a: 1\nb: \xff", "YAML at line 2: invalid leading UTF-8"},
+      {R"({"a": "\udce9"})", "line 1, column 8: half of a surrogate pair"},
+      {"a: !!binary 6Q==", "line 1: a !!binary value is not UTF-8"},
+      {"a: 1\nb: \xff", "line 2 is not UTF-8"},
+      {"{\"a\":\n\"caf\xe9\"}", "line 2 is not UTF-8"},
       {"{\"a\": 1}\n{\"b\": 2]", "JSON at line 2"},
       {"{a: 1]", "YAML at line 1"},
       {"a: 1\nb: .inf", "line 2: .inf is not a number"},
