@@ -215,7 +215,7 @@ void ValidateClusterIps(const ServiceSpec& spec, const Field& field) {
 }
 
 void ValidateService(const core::v1::Service& service, const core::v1::Service* old,
-                     const Field& root) {
+                     bool allow_loopback, const Field& root) {
   const ServiceSpec& spec = service.spec();
   const Field field = root / "spec";
   ValidateTopologyAnnotations(service.metadata().annotations(), root / "metadata" / "annotations");
@@ -234,7 +234,9 @@ void ValidateService(const core::v1::Service& service, const core::v1::Service* 
         .Between(spec.session_affinity_config().client_ip().timeout_seconds(), 1,
                  kMaxAffinitySeconds);
   }
-  (field / "externalIPs").Each(spec.external_ips(), ValidateReachableAddress);
+  (field / "externalIPs").Each(spec.external_ips(), [&](const std::string& ip, const Field& item) {
+    ValidateReachableAddress(ip, allow_loopback, item);
+  });
   ValidateSourceRanges(service, root);
   ValidateLoadBalancerFields(spec, field);
   ValidateTrafficPolicies(spec, field);

@@ -36,7 +36,7 @@ void DefaultService(core::v1::Service& service);
 void ValidateClusterIps(const core::v1::ServiceSpec& spec, const Field& field);
 
 void ValidateService(const core::v1::Service& service, const core::v1::Service* old,
-                     const Field& root);
+                     bool allow_loopback, const Field& root);
 void ValidateServiceStatus(const core::v1::Service& service, const core::v1::Service* old,
                            const Field& root);
 

@@ -12,18 +12,13 @@ constexpr int kMaxSlicePorts = 20000;
 constexpr int kMaxEndpointAddresses = 100;
 constexpr int kMaxEndpointHints = 8;
 
-void ValidateBackendAddress(std::string_view text, bool allow_loopback, const Field& field) {
-  const bool excused = allow_loopback && IpAddress::Parse(text).value_or(IpAddress()).is_loopback();
-  if (!excused) ValidateReachableAddress(text, field);
-}
-
 void ValidateSubset(const core::v1::EndpointSubset& subset, bool allow_loopback,
                     const Field& field) {
   if (subset.addresses().empty() && subset.not_ready_addresses().empty()) {
     field.Required("needs addresses or notReadyAddresses");
   }
   const auto validate = [&](const core::v1::EndpointAddress& address, const Field& item) {
-    ValidateBackendAddress(address.ip(), allow_loopback, item / "ip");
+    ValidateReachableAddress(address.ip(), allow_loopback, item / "ip");
     if (address.has_node_name()) (item / "nodeName").Name(address.node_name(), CheckDnsSubdomain);
   };
   (field / "addresses").Each(subset.addresses(), validate);
@@ -61,7 +56,7 @@ void ValidateSliceAddresses(const List<std::string>& all, std::string_view type,
     } else if (FamilyOf(*address) != type) {
       list.Invalid(text, Cat("must be an ", type, " address"));
     } else {
-      ValidateBackendAddress(text, allow_loopback, item);
+      ValidateReachableAddress(text, allow_loopback, item);
     }
   });
 }

@@ -15,11 +15,13 @@ std::optional<IpNetwork> ValidateBlock(std::string_view text, const Field& field
   return block;
 }
 
-void ValidateReachableAddress(std::string_view text, const Field& field) {
+void ValidateReachableAddress(std::string_view text, bool allow_loopback, const Field& field) {
   const std::optional<IpAddress> address = ValidateAddress(text, field);
   if (!address) return;
   if (address->is_unspecified()) field.Invalid(text, "may not be the unspecified address");
-  if (address->is_loopback()) field.Invalid(text, "may not be a loopback address");
+  if (address->is_loopback() && !allow_loopback) {
+    field.Invalid(text, "may not be a loopback address");
+  }
   if (address->is_link_local()) field.Invalid(text, "may not be a link-local address");
 }
 

@@ -19,8 +19,9 @@ inline const char* FamilyOf(const IpAddress& address) { return address.is_v6() ?
 std::optional<IpAddress> ValidateAddress(std::string_view text, const Field& field);
 std::optional<IpNetwork> ValidateBlock(std::string_view text, const Field& field);
 
-// An address that others can send traffic to: not unspecified, loopback or link-local.
-void ValidateReachableAddress(std::string_view text, const Field& field);
+// An address that others can send traffic to: not unspecified or link-local, nor loopback unless
+// that is allowed.
+void ValidateReachableAddress(std::string_view text, bool allow_loopback, const Field& field);
 
 // A DNS subdomain that is not also an address.
 void ValidateHostName(std::string_view text, const Field& field);

@@ -78,14 +78,18 @@ Value ServicePortsCell(const Service& service) {
   return OrNone(std::move(text));
 }
 
-ResourceDefinition ServiceDefinition() {
+ResourceDefinition ServiceDefinition(bool allow_loopback) {
+  const auto validate = [allow_loopback](const Service& now, const Service* old,
+                                         const rules::Field& root) {
+    rules::ValidateService(now, old, allow_loopback, root);
+  };
   return Builtin<Service>()
       .Names(CheckDns1035Label)
       .StoredUnder("services/specs")
       .CreateOnUpdate()
       .ReturnDeleted()
       .Prepare(PrepareService)
-      .Validate(rules::ValidateService, WarnOfService)
+      .Validate(validate, WarnOfService)
       .Status(rules::ValidateServiceStatus, nullptr, WarnOfBalancer<Service>)
       .Selectable("spec.clusterIP", [](const Service& s) { return s.spec().cluster_ip(); })
       .Selectable("spec.type", [](const Service& s) { return s.spec().type(); })
@@ -112,7 +116,7 @@ absl::Status AddServices(Catalog& catalog) {
       .ports = {std::move(ports), catalog.assembly().registry.options()},
       .logger = catalog.assembly().api.logger});
 
-  ResourceDefinition definition = ServiceDefinition();
+  ResourceDefinition definition = ServiceDefinition(options.allow_loopback_backends);
   // Not a default: a policy that is sent is validated, and only then hidden.
   definition.strategy.storage.from_storage = [](Object& object) {
     core::v1::ServiceSpec& spec = *object.As<Service>().mutable_spec();
