@@ -39,13 +39,15 @@ install_packages() {
 unpack_package() {
   local package=$1 program=$2
   local directory=$PWD/build/unpacked/$package
-  if [[ ! -x $directory/$program ]] && command -v apt-get >/dev/null; then
+  # The mark comes last, so that an interrupted run leaves nothing that passes for the whole package.
+  if [[ ! -e $directory/.unpacked ]] && command -v apt-get >/dev/null; then
+    rm -rf "$directory"
     mkdir -p "$directory"
     (
-      cd "$directory" && rm -f ./*.deb
+      cd "$directory" || exit
       apt-get download -qq "$package" 2>/dev/null ||
         { as_root apt-get update -qq && apt-get download -qq "$package"; }
-      dpkg -x "$package"_*.deb .
+      dpkg -x "$package"_*.deb . && touch .unpacked
     )
   fi
   export PATH=$PATH:$directory/${program%/*}

@@ -5,6 +5,8 @@ if(KEELSON_INSTALL)
             "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-DCMAKE_CXX_FLAGS=${CMAKE_CXX_FLAGS}")
 endif()
 
+add_test(NAME unpack COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/unpack-test")
+
 # Never built: it puts the consumer's source in the compilation database, for the linter.
 keelson_add_types(consumer_types consumer/gadget.proto ROOT consumer)
 add_library(consumer_lint OBJECT EXCLUDE_FROM_ALL consumer/main.cc)
