@@ -126,6 +126,7 @@ rest::Table NameAndAgeTable(std::vector<rest::Column> columns,
 
 absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
                                                   ResourceDefinition definition) {
+  RenameSelectableFields(definition);
   const Kind& kind = definition.kind;
   std::optional<StatusRules>& status = definition.status;
   if (status) {

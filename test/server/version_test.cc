@@ -59,6 +59,22 @@ TEST_CASE("every version of a resource shows the same objects") {
   CHECK(group["preferredVersion"]["version"] == "v1");
 }
 
+TEST_CASE("a field selector follows a version's renames") {
+  const Resource<StoredGizmo> gizmos{
+      .fields = {{"spec.color", [](const StoredGizmo& gizmo) { return gizmo.spec().color(); }},
+                 {"initial", [](const StoredGizmo& g) { return g.spec().color().substr(0, 1); }}},
+      .versions = {Version<Doodad, StoredGizmo>{.renames = {{"paint", "spec.color"}}}}};
+  const Server server = Ok(Server::Create({.resources = {gizmos}}));
+  const RestClient api(server.Connect());
+  api.Create(kDoodads, "{metadata: {name: a}, paint: red}");
+  api.Create(kDoodads, "{metadata: {name: b}, paint: blue}");
+  for (const char* selector : {"paint=red", "initial=b", "metadata.name=a"}) {
+    CAPTURE(selector);
+    CHECK(api.Get(kDoodads + "?fieldSelector=" + selector)["items"].as_array().size() == 1);
+  }
+  CHECK(api.Get(kDoodads + "?fieldSelector=size=1").code == 400);
+}
+
 TEST_CASE("no write through a version erases what that cannot show") {
   const Server server = Ok(Server::Create({.resources = {VersionedGizmos()}}));
   const RestClient api(server.Connect());

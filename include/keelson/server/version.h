@@ -36,6 +36,7 @@ struct VersionDefinition {
 template <MessageType V, MessageType Stored>
 struct Version {
   // A field of V and its counterpart, as the .proto files name them: {"spec.db", "spec.database"}.
+  // Field selectors follow them.
   std::vector<std::pair<std::string, std::string>> renames;
   // Fields that have one name but two types, and so are left to the hooks.
   std::vector<std::string> retyped;
@@ -45,7 +46,8 @@ struct Version {
   std::function<absl::Status(const V& from, Stored& to)> to_stored;
   // Runs on what is written, before it is converted.
   std::function<void(V&)> defaults;
-  // As rest::Route::selector_fields: V's name for each selectable field, and Stored's.
+  // As rest::Route::selector_fields: V's name for each selectable field, and Stored's. If given,
+  // these and the renamed ones are all that V's selectors may name.
   std::map<std::string, std::string> fields;
 
   operator VersionDefinition() const {
