@@ -20,6 +20,16 @@ include(cmake/AddTypes.cmake)
 include(cmake/Layers.cmake)
 
 keelson_add_layers()
+
+# What keelson_add_types runs.
+add_executable(keelson_check_types cmake/check_types.cc)
+add_executable(keelson::check_types ALIAS keelson_check_types)
+set_target_properties(keelson_check_types PROPERTIES
+                      OUTPUT_NAME keelson-check-types EXPORT_NAME check_types)
+target_include_directories(keelson_check_types PRIVATE lib)
+target_link_libraries(keelson_check_types PRIVATE keelson::runtime)
+keelson_configure(keelson_check_types)
+
 if(KEELSON_INSTALL)
   include(cmake/Install.cmake)
 endif()

@@ -5,6 +5,7 @@
 # Makes the static library <target> of the messages in the given files, which may import keelson's
 # own ("keelson/meta/options.proto"). "ROOT/a/b.proto" is included as "a/b.pb.h"; ROOT defaults to
 # the current source directory. The messages then work with every codec, patch type and schema.
+# The build fails, and names the field, where one would lose data or its options would not hold.
 function(keelson_add_types target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" ROOT "")
   if(NOT arg_ROOT)
@@ -12,9 +13,40 @@ function(keelson_add_types target)
   endif()
   set(output "${CMAKE_CURRENT_BINARY_DIR}/${target}.generated")
   _keelson_compile_protos(sources "${arg_ROOT}" "${output}" ${arg_UNPARSED_ARGUMENTS})
-  add_library(${target} STATIC ${sources})
+  _keelson_check_protos(checked "${arg_ROOT}" "${output}" ${arg_UNPARSED_ARGUMENTS})
+  add_library(${target} STATIC ${sources} ${checked})
   target_include_directories(${target} SYSTEM PUBLIC "${output}")
   target_link_libraries(${target} PUBLIC keelson::runtime)
+endfunction()
+
+# Adds the rule that checks the files' messages, and sets <result> to the file that says they passed.
+function(_keelson_check_protos result root output)
+  set(${result} "" PARENT_SCOPE)
+  if(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+    message(STATUS "keelson cannot check types in this build; the program checks them as it runs")
+    return()
+  endif()
+  get_property(keelson_protos GLOBAL PROPERTY KEELSON_PROTO_DIRECTORY)
+  cmake_path(ABSOLUTE_PATH root NORMALIZE)
+  set(protos)
+  set(names)
+  foreach(proto IN LISTS ARGN)
+    cmake_path(ABSOLUTE_PATH proto NORMALIZE)
+    cmake_path(RELATIVE_PATH proto BASE_DIRECTORY "${root}" OUTPUT_VARIABLE name)
+    list(APPEND protos "${proto}")
+    list(APPEND names "${name}")
+  endforeach()
+  add_custom_command(
+    OUTPUT "${output}/checked"
+    COMMAND "${KEELSON_PROTOC}" -I "${root}" -I "${keelson_protos}" --include_imports
+            "--descriptor_set_out=${output}/descriptors" ${protos}
+    COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} "$<TARGET_FILE:keelson::check_types>"
+            "${output}/descriptors" ${names}
+    COMMAND "${CMAKE_COMMAND}" -E touch "${output}/checked"
+    DEPENDS ${protos} keelson::check_types
+    COMMENT "Checking types"
+    VERBATIM)
+  set(${result} "${output}/checked" PARENT_SCOPE)
 endfunction()
 
 # Adds the rules that run protoc on each file, and sets <result> to the generated files.

@@ -4,6 +4,7 @@ set(package "${CMAKE_INSTALL_LIBDIR}/cmake/keelson")
 
 get_property(targets GLOBAL PROPERTY KEELSON_TARGETS)
 install(TARGETS ${targets} EXPORT keelson)
+install(TARGETS keelson_check_types EXPORT keelson DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/keelson")
 install(EXPORT keelson NAMESPACE keelson:: FILE keelson-targets.cmake DESTINATION "${package}")
 
 install(DIRECTORY include/keelson TYPE INCLUDE)

@@ -183,6 +183,7 @@ Value OpenApiSchemas::DescribeProperty(const Schema::Property& property) {
   if (property.default_value) field.Ensure("default") = *property.default_value;
   if (!property.one_of.empty()) {
     Value* items = field.Find("items");
+    if (items == nullptr) items = field.Find("additionalProperties");
     (items != nullptr ? *items : field).Ensure("enum") = StringArray(property.one_of);
   }
   if (property.atomic) {

@@ -8,8 +8,10 @@
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "runtime/annotations.h"
 #include "runtime/body_limits.h"
 #include "runtime/envelope.h"
+#include "runtime/field_values.h"
 #include "runtime/plan.h"
 #include "runtime/protobuf_format.h"
 #include "runtime/unstructured_json.h"
@@ -91,49 +93,68 @@ absl::StatusOr<Object> DecodeStatus(std::string_view body, Format format,
   return FromValue(json, kind);
 }
 
-void DropUnset(const Message& message, Value& json);
+void MatchSetFields(const Message& message, Value& json);
 
-void DropUnsetInItems(const Message& message, const FieldPlan& field, Value& json) {
-  const bool is_map = field.shape == FieldPlan::Shape::kMap;
-  if ((is_map ? field.map_value().message : field.message) == nullptr) return;
+void MatchSetFieldsOfItems(const Message& message, const FieldPlan& field, Value& json) {
+  if (field.element().message == nullptr) return;
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   for (int i = 0; i < reflection.FieldSize(message, field.descriptor); ++i) {
     const Message& item = reflection.GetRepeatedMessage(message, field.descriptor, i);
-    if (!is_map) {
-      DropUnset(item, json.mutable_array()[static_cast<std::size_t>(i)]);
-      continue;
-    }
-    const google::protobuf::Reflection& entry = *item.GetReflection();
-    if (Value* member = json.Find(entry.GetString(item, field.message->fields[0].descriptor))) {
-      DropUnset(entry.GetMessage(item, field.map_value().descriptor), *member);
+    if (field.shape == FieldPlan::Shape::kList) {
+      MatchSetFields(item, json.mutable_array()[static_cast<std::size_t>(i)]);
+    } else if (Value* member = json.Find(runtime::KeyOfEntry(item))) {
+      MatchSetFields(item.GetReflection()->GetMessage(item, field.map_value().descriptor), *member);
     }
   }
 }
 
-// Returns whether anything that the caller set is left in `json`.
-bool DropUnsetInField(const Message& message, const FieldPlan& field, Value& json) {
+// What to send for a single field that is set, and that JSON leaves out for being zero. Null where
+// that zero says nothing.
+Value SpelledZero(const Message& message, const FieldPlan& field) {
+  if (message.GetDescriptor() == ObjectMeta::descriptor()) return nullptr;
+  if (field.message != nullptr) {
+    return ToValue(message.GetReflection()->GetMessage(message, field.descriptor));
+  }
+  // A server puts the default in its place, and the field may be the key of a list's item.
+  if (runtime::RulesOf(*field.descriptor).has_default_json()) {
+    return runtime::DefaultOf(*field.descriptor).value_or(Value());
+  }
+  if (const google::protobuf::EnumDescriptor* choices = field.descriptor->enum_type()) {
+    return choices->FindValueByNumber(0)->name();
+  }
+  if (field.wire == runtime::WireType::kBytes) return "";
+  return field.type == runtime::FieldDescriptor::TYPE_BOOL ? Value(false) : Value(0);
+}
+
+// Makes `json` what the caller set of the field, and returns whether that is anything.
+bool MatchSetField(const Message& message, const FieldPlan& field, Value& json) {
   const google::protobuf::Reflection& reflection = *message.GetReflection();
-  if (json.is_null()) return false;
   if (field.shape != FieldPlan::Shape::kSingle) {
-    DropUnsetInItems(message, field, json);
-    return true;
+    if (!json.is_null()) MatchSetFieldsOfItems(message, field, json);
+    return !json.is_null();
   }
+  // In proto3, a field that is not `optional` cannot be told from its zero.
+  if (!field.descriptor->has_presence()) return !json.is_null();
   if (!reflection.HasField(message, field.descriptor)) return false;
+  const bool omits_zero =
+      field.json == runtime::FieldRules::OMIT_EMPTY || field.json == runtime::FieldRules::OMIT_ZERO;
+  if (json.is_null() && omits_zero) json = SpelledZero(message, field);
+  if (json.is_null()) return field.HoldsNull();
   if (field.message == nullptr) return true;
-  DropUnset(reflection.GetMessage(message, field.descriptor), json);
-  return field.json != runtime::FieldRules::OMIT_EMPTY || !json.is_map() || !json.as_map().empty();
+  MatchSetFields(reflection.GetMessage(message, field.descriptor), json);
+  return !omits_zero || json != Value::Map();
 }
 
-// The JSON form spells out the zero of every field that has no unset state. Applying those would
-// claim them.
-void DropUnset(const Message& message, Value& json) {
+// Of the fields that have no unset state, the JSON form spells out some zeros that nobody set, and
+// leaves out others that the caller did. An apply claims exactly what it names.
+void MatchSetFields(const Message& message, Value& json) {
   const runtime::MessagePlan& plan = runtime::PlanOf(*message.GetDescriptor());
-  if (plan.form != runtime::Forms::OBJECT || !json.is_map()) return;
+  if (plan.form != runtime::Form::kObject || !json.is_map()) return;
   for (const FieldPlan& field : plan.fields) {
     if (field.json == runtime::FieldRules::INLINE) {
-      DropUnset(message.GetReflection()->GetMessage(message, field.descriptor), json);
-    } else if (Value* member = json.Find(field.name)) {
-      if (!DropUnsetInField(message, field, *member)) json.mutable_map().Erase(field.name);
+      MatchSetFields(message.GetReflection()->GetMessage(message, field.descriptor), json);
+    } else if (!MatchSetField(message, field, json.Ensure(field.name))) {
+      json.mutable_map().Erase(field.name);
     }
   }
 }
@@ -197,7 +218,7 @@ absl::StatusOr<ObjectList<Object>> ReadList(std::string_view body, const Kind& k
 Value AppliedFields(const Object& object, const GroupVersionKind& gvk) {
   Value json = ToValue(object);
   if (object.message() != nullptr) {
-    DropUnset(*object.message(), json);
+    MatchSetFields(*object.message(), json);
     if (json["status"] == Value::Map()) json.mutable_map().Erase("status");
   }
   json.Ensure("apiVersion") = gvk.api_version();

@@ -30,7 +30,8 @@ absl::StatusOr<Object> ReadObject(std::string_view body, const Kind& kind,
 absl::StatusOr<ObjectList<Object>> ReadList(std::string_view body, const Kind& kind,
                                             const ClientDialect& dialect, std::size_t max_bytes);
 
-// The fields of `object` that are set, without the metadata that only a server writes.
+// The fields of `object` that are set, even to zero, without the metadata that only a server
+// writes.
 Value AppliedFields(const Object& object, const GroupVersionKind& gvk);
 
 }  // namespace keelson::client_internal

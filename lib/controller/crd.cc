@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "controller/crd_schema.h"
 #include "keelson/client/api.h"
+#include "runtime/type_check.h"
 
 namespace keelson {
 namespace {
@@ -120,6 +121,7 @@ absl::StatusOr<Unstructured> MakeCrd(const Kind& kind, const CrdOptions& options
         kind.prototype->GetTypeName(),
         " needs a field `metadata`, and a (keelson.api.kind) with a group, version and plural"));
   }
+  KEELSON_RETURN_IF_ERROR(runtime::CheckType(*kind.prototype->GetDescriptor()));
   KEELSON_ASSIGN_OR_RETURN(Value version, DefinitionVersion(kind, options));
   Unstructured crd(DefinitionKind().gvk);
   crd.mutable_metadata()->set_name(Cat(kind.plural, ".", kind.gvk.group));

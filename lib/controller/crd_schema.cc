@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -10,8 +11,8 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/strings.h"
-#include "keelson/base/json.h"
 #include "keelson/runtime/schema.h"
+#include "runtime/annotations.h"
 #include "runtime/plan.h"
 
 namespace keelson::controller {
@@ -59,10 +60,10 @@ void AddSelectorFormat(Value& selector) {
 
 // For a single value, a list's item or a map's value.
 void AddElementChecks(const api::Check& check, Value& element) {
-  const std::string type = element["type"].as_string();
-  if (type == "integer" && check.has_min()) element.Ensure("minimum") = check.min();
-  if (type == "integer" && check.has_max()) element.Ensure("maximum") = check.max();
-  if (type == "string" && check.has_format()) AddNameFormat(check.format(), element);
+  if (check.has_min()) element.Ensure("minimum") = check.min();
+  if (check.has_max()) element.Ensure("maximum") = check.max();
+  if (element["type"] == Value("string") && check.has_format())
+    AddNameFormat(check.format(), element);
   if (check.format() == api::Check::LABEL_SELECTOR &&
       element["properties"].Find("matchExpressions") != nullptr) {
     AddSelectorFormat(element);
@@ -92,6 +93,16 @@ Value IntOrStringNode() {
       {"anyOf", Value::Array{Value::Map{{"type", "integer"}}, Value::Map{{"type", "string"}}}}};
 }
 
+Value DurationNode(std::string_view units) {
+  return Value::Map{{"type", "string"},
+                    {"pattern", Cat("^[-+]?(0|(", kDecimalPattern, "(", units, "))+)$")}};
+}
+
+Value Unpruned(Value node) {
+  node.Ensure("x-kubernetes-preserve-unknown-fields") = true;
+  return node;
+}
+
 // A property's name as CEL spells it.
 std::string CelName(const std::string& name) {
   static constexpr std::string_view kReserved[] = {
@@ -115,6 +126,21 @@ void AddImmutability(const std::string& name, Value& node, Value& parent) {
                        {"message", Cat(name, " is immutable")}});
 }
 
+// At most one member of each oneof may be there.
+void AddOneofs(const MessagePlan& plan, Value& object) {
+  std::map<std::string, Value::Array> oneofs;
+  for (const auto& [name, property] : SchemaOf(*plan.descriptor).properties) {
+    const FieldPlan* field = plan.members.at(name).field;
+    if (field == nullptr || field->oneof == nullptr) continue;
+    oneofs[field->oneof->full_name()].emplace_back(Value::Map{{"required", Value::Array{name}}});
+  }
+  for (auto& [name, cases] : oneofs) {
+    Value none = Value::Map{{"not", Value::Map{{"anyOf", cases}}}};
+    cases.push_back(std::move(none));
+    AddUnique(object, "allOf", Value::Map{{"oneOf", std::move(cases)}});
+  }
+}
+
 // Walks a message's plan and its Schema side by side.
 class StructuralSchemaWriter {
  public:
@@ -122,10 +148,7 @@ class StructuralSchemaWriter {
     const Schema& schema = SchemaOf(*plan.descriptor);
     Value object = Value::Map{{"type", "object"}};
     if (schema.atomic) object.Ensure("x-kubernetes-map-type") = "atomic";
-    if (std::ranges::count(open_, &plan) > 0) {
-      object.Ensure("x-kubernetes-preserve-unknown-fields") = true;
-      return object;
-    }
+    if (std::ranges::count(open_, &plan) > 0) return Unpruned(std::move(object));
     open_.push_back(&plan);
     for (const auto& [name, property] : schema.properties) {
       const FieldPlan* field = plan.members.at(name).field;
@@ -138,37 +161,38 @@ class StructuralSchemaWriter {
       }
     }
     open_.pop_back();
+    AddOneofs(plan, object);
     return object;
   }
 
  private:
   void AddProperty(const FieldPlan& field, const Schema::Property& property, Value& parent) {
-    const google::protobuf::FieldOptions& options = field.descriptor->options();
-    const api::Check& check = options.GetExtension(api::check);
+    const api::Check& check = field.descriptor->options().GetExtension(api::check);
     Value node = DescribeField(field, *property.schema);
     Value& element = field.shape == FieldPlan::Shape::kSingle ? node
                      : field.shape == FieldPlan::Shape::kList ? node.Ensure("items")
                                                               : node.Ensure("additionalProperties");
     AddElementChecks(check, element);
-    const bool required = property.required || check.present();
+    // A built-in field gets its default when the object that it is a template of is made.
+    const Value fallback = runtime::DefaultOf(*field.descriptor).value_or(Value());
+    const bool deferred = !fallback.is_null() && runtime::IsBuiltIn(*field.descriptor->file());
+    const bool required = (property.required || check.present()) && !deferred;
     if (!property.one_of.empty() && element["type"] == Value("string")) {
       for (const std::string& choice : property.one_of) AddUnique(element, "enum", choice);
       // Such a field is sent empty when it is not set.
-      if (field.json == runtime::FieldRules::ALWAYS && !required) AddUnique(element, "enum", "");
+      if (field.json == runtime::FieldRules::ALWAYS && !required &&
+          field.type == runtime::FieldDescriptor::TYPE_STRING) {
+        AddUnique(element, "enum", "");
+      }
     }
 
     if (required) AddUnique(parent, "required", field.name);
-    if (check.present()) {
+    if (check.present() && !deferred) {
       if (field.shape == FieldPlan::Shape::kList) node.Ensure("minItems") = 1;
       if (field.shape == FieldPlan::Shape::kMap) node.Ensure("minProperties") = 1;
       if (node["type"] == Value("string")) node.Ensure("minLength") = 1;
     }
-    if (property.default_value) {
-      node.Ensure("default") = *property.default_value;
-    } else if (const auto fallback = ParseJson(options.GetExtension(api::fallback));
-               fallback.ok()) {
-      node.Ensure("default") = *fallback;
-    }
+    if (!fallback.is_null() && !deferred) node.Ensure("default") = fallback;
     if (field.json == runtime::FieldRules::NULLABLE) node.Ensure("nullable") = true;
     if (property.atomic && node["type"] == Value("object")) {
       node.Ensure("x-kubernetes-map-type") = *property.atomic ? "atomic" : "granular";
@@ -181,7 +205,7 @@ class StructuralSchemaWriter {
     if (field.shape == FieldPlan::Shape::kSingle) return DescribeElement(field, schema);
     ++collections_;
     Value node = field.shape == FieldPlan::Shape::kList
-                     ? DescribeList(schema, DescribeElement(field, *schema.items))
+                     ? DescribeList(field, schema, DescribeElement(field, *schema.items))
                      : Value::Map{{"type", "object"},
                                   {"additionalProperties",
                                    DescribeElement(field.map_value(), *schema.additional)}};
@@ -189,7 +213,7 @@ class StructuralSchemaWriter {
     return node;
   }
 
-  static Value DescribeList(const Schema& schema, Value item) {
+  static Value DescribeList(const FieldPlan& field, const Schema& schema, Value item) {
     Value list = Value::Map{{"type", "array"}, {"x-kubernetes-list-type", "atomic"}};
     const auto is_described = [&](const std::string& key) {
       return item["properties"].Find(key) != nullptr;
@@ -205,7 +229,13 @@ class StructuralSchemaWriter {
         // A server insists that every item has its keys.
         Value& described = item.Ensure("properties").Ensure(key);
         described.mutable_map().Erase("nullable");
-        if (described.Find("default") == nullptr) AddUnique(item, "required", key);
+        const FieldPlan& key_field = *field.message->members.at(key).field;
+        const Value fallback = runtime::DefaultOf(*key_field.descriptor).value_or(Value());
+        if (fallback.is_null()) {
+          AddUnique(item, "required", key);
+        } else {
+          described.Ensure("default") = fallback;
+        }
       }
     }
     list.Ensure("items") = std::move(item);
@@ -216,26 +246,40 @@ class StructuralSchemaWriter {
     if (field.message == nullptr) return DescribeScalar(schema, field);
     Value node;
     switch (field.message->form) {
-      case runtime::Forms::OBJECT:
+      case runtime::Form::kObject:
         return DescribeObject(*field.message);
-      case runtime::Forms::LIST:
-        return DescribeField(field.message->fields.front(), schema);
-      case runtime::Forms::TIME:
-      case runtime::Forms::MICRO_TIME:
+      case runtime::Form::kList:
+        switch (field.message->descriptor->well_known_type()) {
+          case runtime::Descriptor::WELLKNOWNTYPE_STRUCT:
+            return Unpruned(Value::Map{{"type", "object"}});
+          case runtime::Descriptor::WELLKNOWNTYPE_LISTVALUE:
+            return Unpruned(DescribeField(field.message->fields.front(), schema));
+          default:
+            return DescribeField(field.message->fields.front(), schema);
+        }
+      case runtime::Form::kTime:
+      case runtime::Form::kMicroTime:
         return DescribeScalar(schema, field);
-      case runtime::Forms::DURATION:
-        return Value::Map{
-            {"type", "string"},
-            {"pattern", Cat("^[-+]?(0|(", kDecimalPattern, "(ns|us|µs|ms|s|m|h))+)$")}};
-      case runtime::Forms::QUANTITY:
+      // A cluster may hold these three as objects, which it would empty as it read them.
+      case runtime::Form::kTimestamp:
+        return Unpruned(DescribeScalar(schema, field));
+      case runtime::Form::kWrapper:
+        return Unpruned(DescribeScalar(schema, field.message->fields.front()));
+      case runtime::Form::kSeconds:
+        return Unpruned(DurationNode("ns|us|ms|s|m|h"));
+      case runtime::Form::kValue:
+        return Unpruned(Value::Map{{"nullable", true}});
+      case runtime::Form::kDuration:
+        return DurationNode("ns|us|µs|ms|s|m|h");
+      case runtime::Form::kQuantity:
         node = IntOrStringNode();
         node.Ensure("pattern") =
             Cat("^[-+]?", kDecimalPattern, "([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$");
         return node;
-      case runtime::Forms::INT_OR_STRING:
+      case runtime::Form::kIntOrString:
         return IntOrStringNode();
       default:
-        return Value::Map{{"x-kubernetes-preserve-unknown-fields", true}};
+        return Unpruned(Value::Map());
     }
   }
 

@@ -39,7 +39,7 @@ Scope::Scope(const Object& whole, PatchType type, const Value& patch) : whole_(w
       runtime::AppendBytesField(kept, written.number,
                                 SetOwnersAside(written.number, written.bytes));
     } else if (is_metadata || field->json == runtime::FieldRules::INLINE ||
-               patch.Find(field->name) != nullptr) {
+               field->oneof != nullptr || patch.Find(field->name) != nullptr) {
       kept += written.whole;
     } else {
       bytes_aside_ += written.whole;

@@ -113,7 +113,7 @@ void BodyLimits::CountProtobuf(std::string_view bytes, const MessagePlan& plan, 
       if (!plan.descriptor->options().map_entry()) ++counts.values;
       if (field->HasMessageItems()) ++counts.items;
       CountProtobuf(written.bytes, *field->message, depth + 1, counts);
-    } else if (field != nullptr && plan.form == Forms::RAW_JSON) {
+    } else if (field != nullptr && plan.form == Form::kRawJson) {
       counts.values += CountJsonValues(written.bytes, most_.values);
     } else {
       counts.values += ValuesInWireField(field, written);

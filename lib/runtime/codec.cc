@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/runtime/codec.h"
 
+#include <algorithm>
+
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
@@ -148,14 +150,40 @@ class ObjectReader {
   std::vector<Object> objects_;
 };
 
+// What `version` writes for the kind, or null. It may give the kind another name, or know it by
+// two, of which it writes the first.
+const Kind* CounterpartIn(const Scheme& scheme, const GroupVersion& version,
+                          const GroupVersionKind& gvk) {
+  const Kind* namesake = scheme.Find({version.group, version.version, gvk.kind});
+  for (const Kind& kind : scheme.kinds()) {
+    if (namesake != nullptr && kind.prototype != namesake->prototype) continue;
+    if (kind.gvk.version != version.version || kind.gvk.group != version.group) continue;
+    if (scheme.CanConvert(gvk, kind.gvk) && scheme.CanConvert(kind.gvk, gvk)) return &kind;
+  }
+  return namesake;
+}
+
+bool HasVersion(const Scheme& scheme, const GroupVersion& version) {
+  return std::ranges::any_of(scheme.kinds(), [&](const Kind& kind) {
+    return kind.gvk.version == version.version && kind.gvk.group == version.group;
+  });
+}
+
 // Null when the object is to be written as it is.
-const Kind* OutputKind(const Scheme& scheme, const CodecOptions& options,
-                       const GroupVersionKind& gvk) {
+absl::StatusOr<const Kind*> OutputKind(const Scheme& scheme, const CodecOptions& options,
+                                       const GroupVersionKind& gvk) {
   for (const GroupVersion& version : options.versions) {
     if (version.group != gvk.group) continue;
-    if (const Kind* kind = scheme.Find({version.group, version.version, gvk.kind})) {
+    if (const Kind* kind = CounterpartIn(scheme, version, gvk)) {
       return kind->gvk == gvk ? nullptr : kind;
     }
+  }
+  for (const GroupVersion& version : options.versions) {
+    const bool excused =
+        version.group == gvk.group ? version.version == gvk.version : options.allow_unknown_kinds;
+    if (excused || HasVersion(scheme, version)) continue;
+    return BadRequestError(Cat("cannot write ", gvk.ToString(), ": the output version ",
+                               Quote(version.ToString()), " is not registered"));
   }
   return nullptr;
 }
@@ -166,7 +194,8 @@ Codec::Codec(Scheme scheme, CodecOptions options)
     : scheme_(std::move(scheme)), options_(std::move(options)) {}
 
 absl::StatusOr<std::string> Codec::Encode(const Object& object, Format format) const {
-  if (const Kind* output = OutputKind(scheme_, options_, object.gvk())) {
+  KEELSON_ASSIGN_OR_RETURN(const Kind* output, OutputKind(scheme_, options_, object.gvk()));
+  if (output != nullptr) {
     KEELSON_ASSIGN_OR_RETURN(const Object converted, scheme_.Convert(object, output->gvk));
     return keelson::Encode(converted, format);
   }
@@ -176,8 +205,8 @@ absl::StatusOr<std::string> Codec::Encode(const Object& object, Format format) c
     const Format held = DetectFormat(item.raw());
     const absl::StatusOr<GroupVersionKind> gvk = PeekKind(item.raw(), held);
     if (!gvk.ok() || scheme_.Find(*gvk) == nullptr) continue;
-    const bool convert = OutputKind(scheme_, options_, *gvk) != nullptr;
-    if (!convert && (held == Format::kJson || format == Format::kProtobuf)) continue;
+    KEELSON_ASSIGN_OR_RETURN(output, OutputKind(scheme_, options_, *gvk));
+    if (output == nullptr && (held == Format::kJson || format == Format::kProtobuf)) continue;
     KEELSON_ASSIGN_OR_RETURN(const Object embedded,
                              keelson::Decode(item.raw(), held, *scheme_.Find(*gvk)));
     // A list in a list stays as it is, so that the work is bounded.

@@ -93,8 +93,8 @@ class FieldConverter::Builder::Planner {
   }
 
   absl::Status AddStep(Plan::Step step, Plan& plan) {
-    const runtime::FieldPlan& source = runtime::ValueFieldOf(*step.from.back());
-    const runtime::FieldPlan& target = runtime::ValueFieldOf(*step.to.back());
+    const runtime::FieldPlan& source = step.from.back()->element();
+    const runtime::FieldPlan& target = step.to.back()->element();
     if (step.from.back()->shape != step.to.back()->shape || !ValuesMatch(source, target)) {
       return absl::InvalidArgumentError(Cat(step.from.back()->descriptor->full_name(), " and ",
                                             step.to.back()->descriptor->full_name(),

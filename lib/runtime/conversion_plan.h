@@ -28,11 +28,6 @@ struct ConversionPlan {
   std::vector<FieldConverter::Builder::Hook> hooks;
 };
 
-// The field itself, or the value of a map's entries.
-inline const FieldPlan& ValueFieldOf(const FieldPlan& field) {
-  return field.shape == FieldPlan::Shape::kMap ? field.map_value() : field;
-}
-
 }  // namespace runtime
 
 struct FieldConverter::Plans {

@@ -2,20 +2,23 @@
 #include "keelson/runtime/declared.h"
 
 #include <algorithm>
+#include <cmath>
+#include <compare>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <shared_mutex>
+#include <utility>
 #include <vector>
 
 #include "base/strings.h"
-#include "keelson/base/json.h"
 #include "keelson/meta/validation.h"
 #include "keelson/runtime/diff.h"
 #include "keelson/runtime/encoding.h"
-#include "runtime/plan.h"
+#include "runtime/annotations.h"
+#include "runtime/field_values.h"
 
 namespace keelson::runtime {
 namespace {
@@ -39,49 +42,44 @@ struct Declarations {
   std::vector<const DeclaredField*> checks;
 };
 
-const std::string& DefaultText(const FieldDescriptor& field) {
-  const std::string& published = field.options().GetExtension(api::field).default_json();
-  return published.empty() ? field.options().GetExtension(api::fallback) : published;
+bool DeclaresDefault(const FieldPlan& field) {
+  return !DefaultOf(*field.descriptor).value_or(Value()).is_null();
 }
 
-bool DeclaresDefault(const FieldDescriptor& field) { return !DefaultText(field).empty(); }
-bool DeclaresCheck(const FieldDescriptor& field) {
-  return field.options().HasExtension(api::check);
+// A user's number is checked unasked where it can be beyond JSON: a patch would round an integer of
+// over 63 bits, and nothing could read a stored NaN.
+bool DeclaresCheck(const FieldPlan& field) {
+  const FieldDescriptor& descriptor = *field.descriptor;
+  if (descriptor.options().HasExtension(api::check)) return true;
+  const FieldDescriptor::CppType type = field.element().descriptor->cpp_type();
+  return (type == FieldDescriptor::CPPTYPE_UINT64 || type == FieldDescriptor::CPPTYPE_FLOAT ||
+          type == FieldDescriptor::CPPTYPE_DOUBLE) &&
+         !IsBuiltIn(*descriptor.file()) &&
+         descriptor.containing_type()->well_known_type() != Descriptor::WELLKNOWNTYPE_VALUE;
 }
 
 // Whether the field, or one at any depth inside it, passes the test.
-bool Reaches(const FieldPlan& field, bool (*test)(const FieldDescriptor&),
+bool Reaches(const FieldPlan& field, bool (*test)(const FieldPlan&),
              std::set<const MessagePlan*>& seen) {
-  if (test(*field.descriptor)) return true;
-  if (field.message == nullptr || field.shape == FieldPlan::Shape::kMap) return false;
-  return seen.insert(field.message).second &&
-         std::ranges::any_of(field.message->fields,
+  if (test(field)) return true;
+  const MessagePlan* held = field.element().message;
+  return held != nullptr && seen.insert(held).second &&
+         std::ranges::any_of(held->fields,
                              [&](const FieldPlan& inner) { return Reaches(inner, test, seen); });
 }
 
-bool Reaches(const FieldPlan& field, bool (*test)(const FieldDescriptor&)) {
+bool Reaches(const FieldPlan& field, bool (*test)(const FieldPlan&)) {
   std::set<const MessagePlan*> seen;
   return Reaches(field, test, seen);
 }
 
-// A default that does not fit its field is a mistake in the program, so it aborts.
+// Null in a type that has a fault.
 std::unique_ptr<Message> MakeFallback(const FieldPlan& field) {
-  const FieldDescriptor& descriptor = *field.descriptor;
-  std::unique_ptr<Message> parent(google::protobuf::MessageFactory::generated_factory()
-                                      ->GetPrototype(descriptor.containing_type())
-                                      ->New());
-  const absl::StatusOr<Value> value = ParseJson(DefaultText(descriptor));
-  const absl::Status status =
-      value.ok() ? FromValue(Value::Map{{field.name, *value}}, *parent) : value.status();
-  if (!status.ok()) {
-    std::fprintf(stderr, "the default of %s is malformed: %s\n", descriptor.full_name().c_str(),
-                 status.ToString().c_str());
-    std::abort();
-  }
-  // Decoding has also set the fields that have no unset state, which a merge would copy.
-  for (const FieldPlan& other : PlanOf(*descriptor.containing_type()).fields) {
-    if (&other != &field) parent->GetReflection()->ClearField(parent.get(), other.descriptor);
-  }
+  const Descriptor& type = *field.descriptor->containing_type();
+  std::unique_ptr<Message> parent(
+      google::protobuf::MessageFactory::generated_factory()->GetPrototype(&type)->New());
+  const Value given = Value::Map{{field.name, DefaultOf(*field.descriptor).value_or(Value())}};
+  if (!FromValue(given, *parent).ok()) return nullptr;
   return parent;
 }
 
@@ -99,12 +97,12 @@ const Declarations& Declare(const Descriptor& type, DeclarationsByType& all) {
     if (!defaults && !checks) continue;
     const google::protobuf::FieldOptions& options = field.descriptor->options();
     DeclaredField& declared = result.fields.emplace_back(DeclaredField{.plan = &field});
-    if (DeclaresDefault(*field.descriptor)) declared.fallback = MakeFallback(field);
-    if (DeclaresCheck(*field.descriptor)) declared.check = &options.GetExtension(api::check);
-    const auto& one_of = options.GetExtension(api::field).one_of();
+    if (DeclaresDefault(field)) declared.fallback = MakeFallback(field);
+    if (DeclaresCheck(field)) declared.check = &options.GetExtension(api::check);
+    const auto& one_of = RulesOf(*field.descriptor).one_of();
     declared.listed.assign(one_of.begin(), one_of.end());
-    if (field.message != nullptr && field.shape != FieldPlan::Shape::kMap) {
-      declared.inner = &Declare(*field.message->descriptor, all);
+    if (const MessagePlan* held = field.element().message) {
+      declared.inner = &Declare(*held->descriptor, all);
     }
     if (defaults) result.defaults.push_back(&declared);
     if (checks) result.checks.push_back(&declared);
@@ -137,8 +135,18 @@ Value ScalarAt(const Message& message, const FieldDescriptor* field, int index =
       return item ? r.GetRepeatedInt64(message, field, index) : r.GetInt64(message, field);
     case FieldDescriptor::CPPTYPE_UINT32:
       return item ? r.GetRepeatedUInt32(message, field, index) : r.GetUInt32(message, field);
-    case FieldDescriptor::CPPTYPE_BOOL:
-      return item ? r.GetRepeatedBool(message, field, index) : r.GetBool(message, field);
+    case FieldDescriptor::CPPTYPE_UINT64: {
+      const std::uint64_t number =
+          item ? r.GetRepeatedUInt64(message, field, index) : r.GetUInt64(message, field);
+      return std::in_range<std::int64_t>(number) ? Value(static_cast<std::int64_t>(number))
+                                                 : Value(static_cast<double>(number));
+    }
+    case FieldDescriptor::CPPTYPE_FLOAT:
+      return double{item ? r.GetRepeatedFloat(message, field, index) : r.GetFloat(message, field)};
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return item ? r.GetRepeatedDouble(message, field, index) : r.GetDouble(message, field);
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return (item ? r.GetRepeatedEnum(message, field, index) : r.GetEnum(message, field))->name();
     default:
       return nullptr;
   }
@@ -146,14 +154,10 @@ Value ScalarAt(const Message& message, const FieldDescriptor* field, int index =
 
 // Whether the field is unset, or zero where that is the same.
 bool IsLeftOut(const Message& message, const FieldPlan& field) {
-  const google::protobuf::Reflection& reflection = *message.GetReflection();
-  if (field.shape != FieldPlan::Shape::kSingle) {
-    return reflection.FieldSize(message, field.descriptor) == 0;
+  if (field.shape == FieldPlan::Shape::kSingle && field.message != nullptr) {
+    return !message.GetReflection()->HasField(message, field.descriptor);
   }
-  if (!reflection.HasField(message, field.descriptor)) return true;
-  if (!field.plain || field.message != nullptr) return false;
-  const Value value = ScalarAt(message, field.descriptor);
-  return !value.is_null() && value.as_string().empty() && value.as_int() == 0 && !value.as_bool();
+  return !HasContent(message, field);
 }
 
 void ApplyDefaults(const Declarations& declarations, Message& message) {
@@ -164,7 +168,11 @@ void ApplyDefaults(const Declarations& declarations, Message& message) {
     if (field->inner == nullptr || field->inner->defaults.empty()) continue;
     if (descriptor->is_repeated()) {
       for (int i = 0; i < reflection.FieldSize(message, descriptor); ++i) {
-        ApplyDefaults(*field->inner, *reflection.MutableRepeatedMessage(&message, descriptor, i));
+        Message* item = reflection.MutableRepeatedMessage(&message, descriptor, i);
+        if (descriptor->is_map()) {
+          item = item->GetReflection()->MutableMessage(item, field->plan->map_value().descriptor);
+        }
+        ApplyDefaults(*field->inner, *item);
       }
     } else if (field->plan->plain || reflection.HasField(message, descriptor)) {
       ApplyDefaults(*field->inner, *reflection.MutableMessage(&message, descriptor));
@@ -209,7 +217,7 @@ class DeclaredChecker {
     const google::protobuf::Reflection& reflection = *message.GetReflection();
     const FieldDescriptor* descriptor = plan.descriptor;
     if (plan.shape == FieldPlan::Shape::kMap) {
-      if (field.check->format() == api::Check::LABELS) CheckLabels(message, plan, path);
+      CheckMap(field, message, path);
     } else if (plan.shape == FieldPlan::Shape::kList) {
       for (int i = 0; i < reflection.FieldSize(message, descriptor); ++i) {
         if (plan.message == nullptr) {
@@ -252,6 +260,28 @@ class DeclaredChecker {
     }
   }
 
+  void CheckMap(const DeclaredField& field, const Message& message, const FieldPath& path) {
+    const FieldPlan& plan = *field.plan;
+    if (field.check != nullptr && field.check->format() == api::Check::LABELS) {
+      return CheckLabels(message, plan, path);
+    }
+    const std::unique_ptr<Message> copy = Only(message, plan);
+    std::map<std::string, const Message*> entries;
+    for (int i = 0; i < copy->GetReflection()->FieldSize(*copy, plan.descriptor); ++i) {
+      const Message& entry = copy->GetReflection()->GetRepeatedMessage(*copy, plan.descriptor, i);
+      entries[KeyOfEntry(entry)] = &entry;
+    }
+    const FieldPlan& value = plan.map_value();
+    for (const auto& [key, entry] : entries) {
+      if (value.message != nullptr) {
+        CheckMessage(field, entry->GetReflection()->GetMessage(*entry, value.descriptor), nullptr,
+                     path.Key(key));
+      } else if (!IsEmptyString(*entry, value)) {
+        CheckScalar(field, ScalarAt(*entry, value.descriptor), path.Key(key));
+      }
+    }
+  }
+
   void CheckLabels(const Message& message, const FieldPlan& field, const FieldPath& path) {
     // Reflection on a map keeps a second copy of it in the message, so it is not used to read one.
     const Value json = ToValue(*Only(message, field));
@@ -275,14 +305,24 @@ class DeclaredChecker {
     if (value.is_string()) {
       if (check.has_format())
         ValidateName(value.as_string(), RuleOf(check.format()), path, errors_);
-      if (check.listed() && std::ranges::count(field.listed, value.as_string()) == 0) {
+      if (check.listed() && !field.listed.empty() &&
+          std::ranges::count(field.listed, value.as_string()) == 0) {
         errors_.NotSupported(path, value, field.listed);
       }
       return;
     }
-    const bool low = check.has_min() && value.as_int() < check.min();
-    const bool high = check.has_max() && value.as_int() > check.max();
-    if (!value.is_int() || (!low && !high)) return;
+    if (!std::isfinite(value.as_double())) return errors_.Invalid(path, value, "must be finite");
+    if (!value.is_int() &&
+        field.plan->element().descriptor->cpp_type() == FieldDescriptor::CPPTYPE_UINT64) {
+      return errors_.Invalid(path, value, Cat("must be less than or equal to ", INT64_MAX));
+    }
+    const auto compare = [&](std::int64_t bound) -> std::partial_ordering {
+      if (value.is_int()) return value.as_int() <=> bound;
+      return value.as_double() <=> static_cast<double>(bound);
+    };
+    const bool low = check.has_min() && std::is_lt(compare(check.min()));
+    const bool high = check.has_max() && std::is_gt(compare(check.max()));
+    if (!low && !high) return;
     errors_.Invalid(path, value,
                     check.has_min() && check.has_max()
                         ? Cat("must be between ", check.min(), " and ", check.max(), ", inclusive")

@@ -96,7 +96,7 @@ bool Equal(const google::protobuf::Message& a, const google::protobuf::Message& 
   const runtime::MessagePlan& plan = runtime::PlanOf(*a.GetDescriptor());
   std::string_view left = a_bytes;
   std::string_view right = b_bytes;
-  if (plan.form == runtime::Forms::OBJECT) KeepDifferingFields(left, right);
+  if (plan.form == runtime::Form::kObject) KeepDifferingFields(left, right);
   return runtime::ComparableBytes(plan, left) == runtime::ComparableBytes(plan, right);
 }
 

@@ -12,6 +12,7 @@
 #include "runtime/json_to_message.h"
 #include "runtime/message_to_json.h"
 #include "runtime/protobuf_format.h"
+#include "runtime/type_check.h"
 #include "runtime/unstructured_json.h"
 
 namespace keelson {
@@ -38,6 +39,11 @@ absl::StatusOr<Object> FromEnvelope(std::string_view bytes, const Kind& kind) {
   return object;
 }
 
+// Null is an Unstructured's.
+absl::Status CheckTypeOf(const google::protobuf::Message* message) {
+  return message == nullptr ? absl::OkStatus() : runtime::CheckType(*message->GetDescriptor());
+}
+
 }  // namespace
 
 std::string_view MediaType(Format format) {
@@ -46,6 +52,7 @@ std::string_view MediaType(Format format) {
 }
 
 absl::StatusOr<std::string> Encode(const Object& object, Format format) {
+  KEELSON_RETURN_IF_ERROR(CheckTypeOf(object.message()));
   if (format == Format::kYaml) return ToYaml(ToValue(object));
   if (const google::protobuf::Message* message = object.message()) {
     return format == Format::kJson ? runtime::MessageToJson(*message, object.gvk())
@@ -57,6 +64,7 @@ absl::StatusOr<std::string> Encode(const Object& object, Format format) {
 
 absl::StatusOr<Object> Decode(std::string_view bytes, Format format, const Kind& kind,
                               DecodeReport* report) {
+  KEELSON_RETURN_IF_ERROR(CheckTypeOf(kind.prototype));
   if (format == Format::kProtobuf) return FromEnvelope(bytes, kind);
   if (format == Format::kJson && kind.prototype != nullptr && DetectFormat(bytes) == format) {
     Object object = kind.New();
@@ -84,12 +92,13 @@ absl::StatusOr<Object> FromValue(const Value& value, const Kind& kind, DecodeRep
   if (kind.prototype == nullptr) return runtime::ValueToUnstructured(value, kind.gvk, report);
   KEELSON_RETURN_IF_ERROR(runtime::ClaimedKind(value).status());
   Object object = kind.New();
-  KEELSON_RETURN_IF_ERROR(runtime::ValueToMessage(value, *object.mutable_message(), report));
+  KEELSON_RETURN_IF_ERROR(FromValue(value, *object.mutable_message(), report));
   return object;
 }
 
 absl::Status FromValue(const Value& value, google::protobuf::Message& message,
                        DecodeReport* report) {
+  KEELSON_RETURN_IF_ERROR(CheckTypeOf(&message));
   return runtime::ValueToMessage(value, message, report);
 }
 

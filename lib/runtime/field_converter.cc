@@ -127,7 +127,7 @@ class FieldConverter::Run {
       bool accounted = read_.contains({&message, &field});
       // An inline field has no path of its own to report.
       const bool unread_inline = !accounted && field.json == runtime::FieldRules::INLINE;
-      if (runtime::ValueFieldOf(field).message != nullptr) {
+      if (field.element().message != nullptr) {
         runtime::VisitMessages(message, field, path, [&](const Message& item, const FieldPath& at) {
           if (!unread_inline && !entered_.contains(&item)) return;
           accounted = true;

@@ -51,7 +51,7 @@ bool HasContent(const Message& message, const FieldPlan& field) {
   }
   const Message& held = reflection.GetMessage(message, descriptor);
   // The epoch is a time, though all its fields are zero.
-  if (field.message->form != Forms::OBJECT) return held.ByteSizeLong() > 0;
+  if (field.message->form != Form::kObject) return held.ByteSizeLong() > 0;
   return std::ranges::any_of(field.message->fields,
                              [&](const FieldPlan& inner) { return HasContent(held, inner); });
 }

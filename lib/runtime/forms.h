@@ -13,10 +13,10 @@
 
 namespace keelson::runtime {
 
-// `form` is TIME or MICRO_TIME, and says what precision is kept. Nothing for an unset time.
+// `form` is kTime or kMicroTime, and says what precision is kept. Nothing for an unset time.
 // One outside the years that RFC 3339 can write becomes the nearest inside.
-std::optional<absl::Time> ReadTime(Forms::Form form, std::string_view fields);
-void AppendTimeFields(std::string& out, Forms::Form form, absl::Time time);
+std::optional<absl::Time> ReadTime(Form form, std::string_view fields);
+void AppendTimeFields(std::string& out, Form form, absl::Time time);
 
 // BadRequest: no quantity.
 absl::StatusOr<std::string> CanonicalQuantity(std::string_view text);
@@ -25,9 +25,12 @@ std::string SpellQuantity(std::string_view text);
 // Likewise, but one spelling for each amount.
 std::string QuantityAmount(std::string_view text);
 
-// Appends the fields of a TIME, MICRO_TIME, DURATION or QUANTITY.
+// The text of a kTimestamp or a kSeconds.
+std::string SpellSecondsAndNanos(Form form, std::string_view fields);
+
+// Appends the fields of a message that is a time, a duration or a quantity.
 //
 // BadRequest: `text` is not of that form.
-absl::Status AppendFieldsOfText(std::string& out, Forms::Form form, std::string_view text);
+absl::Status AppendFieldsOfText(std::string& out, Form form, std::string_view text);
 
 }  // namespace keelson::runtime

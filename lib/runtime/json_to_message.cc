@@ -2,6 +2,7 @@
 #include "runtime/json_to_message.h"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -64,7 +65,8 @@ class JsonTranscoder final : public JsonHandler {
     frame.member = found == frame.message->members.end() ? FindInOtherCase(*frame.message, key)
                                                          : &found->second;
     if (frame.member != nullptr) {
-      if (std::exchange(seen_[frame.first_seen + frame.member->index], 1) != 0) NoteDuplicate();
+      Seen& seen = seen_[frame.first_seen + frame.member->index];
+      if (std::exchange(seen, Seen::kKey) != Seen::kNo) NoteDuplicate();
     } else if (report_ != nullptr && report_->unknown_fields.size() < kMaxUnknownFields) {
       report_->unknown_fields.push_back(Path());
     }
@@ -81,12 +83,11 @@ class JsonTranscoder final : public JsonHandler {
   // The messages in lists and maps so far.
   std::size_t items() const { return items_; }
 
-  absl::Status Finish(Message& message) const {
-    if (Parse(out_, message)) return absl::OkStatus();
-    return BadRequestError(Cat("nested deeper than ", kMaxMessageDepth, " levels, or over 2 GiB"));
-  }
+  std::string TakeBytes() { return std::move(out_); }
 
  private:
+  enum class Seen : std::uint8_t { kNo, kKey, kChosenOfOneof };
+
   // An open JSON object or array: a message, or else a list or map field.
   struct Frame {
     const MessagePlan* message = nullptr;
@@ -169,7 +170,7 @@ class JsonTranscoder final : public JsonHandler {
   }
 
   absl::Status TakeMember(const MemberPlan* member, const JsonToken& token) {
-    if (token.type == Type::kNull) return absl::OkStatus();
+    if (token.type == Type::kNull && !HoldsNull(member)) return absl::OkStatus();
     if (member == nullptr) {
       if (token.type == Type::kMap || token.type == Type::kArray) capture_.emplace(skipped_);
       return absl::OkStatus();
@@ -177,8 +178,26 @@ class JsonTranscoder final : public JsonHandler {
     if (member->field == nullptr) {
       return token.type == Type::kString ? absl::OkStatus() : MistypedError(token, "string");
     }
+    if (member->field->oneof != nullptr) KEELSON_RETURN_IF_ERROR(Choose(*member));
     for (const std::uint32_t number : member->within) Open(number);
     return TakeField(*member->field, token);
+  }
+
+  static bool HoldsNull(const MemberPlan* member) {
+    return member != nullptr && member->field != nullptr && member->field->HoldsNull();
+  }
+
+  // Protobuf would keep the last member of a oneof, and drop the others.
+  absl::Status Choose(const MemberPlan& chosen) {
+    const Frame& frame = frames_.back();
+    for (const auto& [name, other] : frame.message->members) {
+      if (seen_[frame.first_seen + other.index] == Seen::kChosenOfOneof &&
+          other.field->oneof == chosen.field->oneof) {
+        return BadRequestError(Cat("may not be set together with ", name));
+      }
+    }
+    seen_[frame.first_seen + chosen.index] = Seen::kChosenOfOneof;
+    return absl::OkStatus();
   }
 
   absl::Status TakeField(const FieldPlan& field, const JsonToken& token) {
@@ -197,33 +216,48 @@ class JsonTranscoder final : public JsonHandler {
   }
 
   absl::Status TakeMessage(const MessagePlan& plan, const JsonToken& token) {
-    if (token.type == Type::kNull) return absl::OkStatus();
+    if (token.type == Type::kNull && plan.form != Form::kValue) return absl::OkStatus();
     switch (plan.form) {
-      case Forms::OBJECT:
-        if (token.type != Type::kMap) break;
-        Push(&plan, nullptr);
-        return absl::OkStatus();
-      case Forms::QUANTITY:
+      case Form::kObject:
+      case Form::kTimestamp:
+      case Form::kSeconds:
+      case Form::kWrapper:
+        if (token.type == Type::kMap) return TakeFields(plan);
+        if (plan.form == Form::kWrapper) return AppendScalarField(out_, plan.fields[0], token);
+        if (plan.form == Form::kObject || token.type != Type::kString) break;
+        return AppendFieldsOfText(out_, plan.form, token.text);
+      case Form::kQuantity:
         if (token.type == Type::kNumber) return AppendFieldsOfText(out_, plan.form, token.text);
         [[fallthrough]];
-      case Forms::TIME:
-      case Forms::MICRO_TIME:
-      case Forms::DURATION:
+      case Form::kTime:
+      case Form::kMicroTime:
+      case Form::kDuration:
         if (token.type != Type::kString) break;
         return AppendFieldsOfText(out_, plan.form, token.text);
-      case Forms::INT_OR_STRING:
+      case Form::kIntOrString:
         if (token.type != Type::kNumber && token.type != Type::kString) break;
         AppendNumberField(out_, 1, WireType::kVarint, token.type == Type::kString ? 1 : 0);
         return AppendScalarField(out_, plan.fields[token.type == Type::kString ? 2 : 1], token);
-      case Forms::RAW_JSON:
+      case Form::kRawJson:
         TakeRaw(plan.fields[0], token);
         return absl::OkStatus();
-      case Forms::LIST:
+      case Form::kList:
+        if (token.type == Type::kMap &&
+            plan.descriptor->well_known_type() == Descriptor::WELLKNOWNTYPE_LISTVALUE) {
+          return TakeFields(plan);
+        }
         return TakeField(plan.fields[0], token);
-      case Forms::UNION:
+      case Form::kUnion:
         return TakeUnion(plan, token);
+      case Form::kValue:
+        return TakeValue(plan, token);
     }
     return MistypedError(token, plan.descriptor->name());
+  }
+
+  absl::Status TakeFields(const MessagePlan& plan) {
+    Push(&plan, nullptr);
+    return absl::OkStatus();
   }
 
   void TakeRaw(const FieldPlan& field, const JsonToken& token) {
@@ -244,6 +278,23 @@ class JsonTranscoder final : public JsonHandler {
       AppendNumberField(out_, flag->number, WireType::kVarint, 1);
     }
     return TakeField(*chosen, token);
+  }
+
+  absl::Status TakeValue(const MessagePlan& plan, const JsonToken& token) {
+    // The number of google.protobuf.Value's field for each JsonToken::Type.
+    constexpr std::array<std::uint32_t, 6> kNumbers = {1, 4, 2, 3, 6, 5};
+    if (token.type == Type::kNumber && IsRoundedInteger(token.text)) {
+      return BadRequestError(
+          Cat("a google.protobuf.Value cannot hold ", token.text, " exactly; give it as a string"));
+    }
+    return TakeField(*plan.by_number[kNumbers.at(static_cast<std::size_t>(token.type))], token);
+  }
+
+  // Whether it is an integer of 64 bits that would not be written back as it is.
+  static bool IsRoundedInteger(std::string_view text) {
+    constexpr std::size_t kExactDigits = 15;
+    return text.size() > kExactDigits && ParseJsonInt(text) &&
+           ToJson(Value(ParseJsonDouble(text))) != text;
   }
 
   void Open(std::uint32_t number) { opened_.push_back(OpenField(out_, number)); }
@@ -275,7 +326,7 @@ class JsonTranscoder final : public JsonHandler {
   std::vector<Frame> frames_;
   std::vector<std::size_t> opened_;
   // For each member of each open message, whether its key has come.
-  std::vector<std::uint8_t> seen_;
+  std::vector<Seen> seen_;
   std::vector<std::string_view> map_keys_;
   // Takes every event inside embedded JSON, or inside an unknown field.
   std::optional<JsonTextWriter> capture_;
@@ -287,6 +338,11 @@ class JsonTranscoder final : public JsonHandler {
   absl::Status error_;
 };
 
+absl::Status ParseTranscoded(std::string_view bytes, Message& message) {
+  if (Parse(bytes, message)) return absl::OkStatus();
+  return BadRequestError(Cat("nested deeper than ", kMaxMessageDepth, " levels, or over 2 GiB"));
+}
+
 }  // namespace
 
 absl::Status JsonToMessage(std::string_view text, Message& message, DecodeReport* report) {
@@ -294,7 +350,7 @@ absl::Status JsonToMessage(std::string_view text, Message& message, DecodeReport
   const absl::Status status = ReadJson(text, transcoder);
   KEELSON_RETURN_IF_ERROR(transcoder.error());
   if (!status.ok()) return BadRequestError(ToStd(status.message()));
-  if (!transcoder.has_duplicates()) return transcoder.Finish(message);
+  if (!transcoder.has_duplicates()) return ParseTranscoded(transcoder.TakeBytes(), message);
 
   if (report != nullptr) {
     KEELSON_RETURN_IF_ERROR(ParseJson(text, {.duplicates = &report->duplicate_fields}).status());
@@ -304,13 +360,20 @@ absl::Status JsonToMessage(std::string_view text, Message& message, DecodeReport
 }
 
 absl::Status ValueToMessage(const Value& value, Message& message, DecodeReport* report) {
-  JsonTranscoder transcoder(PlanOf(*message.GetDescriptor()), report);
+  KEELSON_ASSIGN_OR_RETURN(const std::string bytes,
+                           ValueToBytes(value, PlanOf(*message.GetDescriptor()), report));
+  return ParseTranscoded(bytes, message);
+}
+
+absl::StatusOr<std::string> ValueToBytes(const Value& value, const MessagePlan& plan,
+                                         DecodeReport* report) {
+  JsonTranscoder transcoder(plan, report);
   if (!ReplayValue(value, transcoder)) return transcoder.error();
   // The keys of a Value are unique, so these differ in case.
   if (!transcoder.repeated_field().empty()) {
     return BadRequestError(Cat(transcoder.repeated_field(), ": given twice, in two spellings"));
   }
-  return transcoder.Finish(message);
+  return transcoder.TakeBytes();
 }
 
 std::size_t CountItems(std::string_view text, const MessagePlan& plan) {

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
-#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "keelson/base/value.h"
 #include "keelson/runtime/encoding.h"
 #include "runtime/plan.h"
@@ -17,7 +18,11 @@ namespace keelson::runtime {
 absl::Status JsonToMessage(std::string_view text, Message& message, DecodeReport* report);
 absl::Status ValueToMessage(const Value& value, Message& message, DecodeReport* report);
 
-// How many messages the two above would make for the members of lists and maps, up to the first
+// The protobuf bytes that the second parses.
+absl::StatusOr<std::string> ValueToBytes(const Value& value, const MessagePlan& plan,
+                                         DecodeReport* report);
+
+// How many messages the first two would make for the members of lists and maps, up to the first
 // fault. These make none.
 std::size_t CountItems(std::string_view text, const MessagePlan& plan);
 std::size_t CountItems(const Value& value, const MessagePlan& plan);

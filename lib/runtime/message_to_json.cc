@@ -10,6 +10,7 @@
 #include "absl/strings/escaping.h"
 #include "base/strings.h"
 #include "keelson/meta/time.h"
+#include "runtime/annotations.h"
 #include "runtime/forms.h"
 #include "runtime/json_text.h"
 #include "runtime/protobuf_format.h"
@@ -35,7 +36,7 @@ class JsonEmitter {
   }
 
   void PutRoot(const MessagePlan& plan, std::string_view bytes, const GroupVersionKind& gvk) {
-    if (plan.form != Forms::OBJECT) return PutMessage(plan, bytes);
+    if (plan.form != Form::kObject) return PutMessage(plan, bytes);
     sink_.StartMap();
     PutKind(sink_, gvk);
     PutMembers(plan, bytes);
@@ -176,12 +177,14 @@ class JsonEmitter {
       case FieldDescriptor::TYPE_ENUM:
         return PutEnum(*field.descriptor->enum_type(), static_cast<std::int32_t>(low));
       case FieldDescriptor::TYPE_DOUBLE:
+        if (!std::isfinite(std::bit_cast<double>(bits))) {
+          return PutNonFinite(field, std::bit_cast<double>(bits));
+        }
         ReplayValue(std::bit_cast<double>(bits), sink_);
         return;
       case FieldDescriptor::TYPE_FLOAT:
         if (std::isfinite(std::bit_cast<float>(low))) return PutNumber(std::bit_cast<float>(low));
-        sink_.Null();
-        return;
+        return PutNonFinite(field, std::bit_cast<float>(low));
       case FieldDescriptor::TYPE_INT32:
       case FieldDescriptor::TYPE_SFIXED32:
         return PutNumber(static_cast<std::int32_t>(low));
@@ -202,6 +205,16 @@ class JsonEmitter {
     sink_.Number({text, std::to_chars(text, text + sizeof text, number).ptr});
   }
 
+  // JSON has no such number. A server refuses the string, where it would take null for unset. A
+  // built-in object can hold one that came in protobuf, and must stay readable.
+  void PutNonFinite(const FieldPlan& field, double number) {
+    if (IsBuiltIn(*field.descriptor->file())) {
+      sink_.Null();
+    } else {
+      sink_.String(std::isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity");
+    }
+  }
+
   void PutEnum(const google::protobuf::EnumDescriptor& type, std::int32_t number) {
     const google::protobuf::EnumValueDescriptor* value = type.FindValueByNumber(number);
     if (value == nullptr) return PutNumber(number);
@@ -210,40 +223,49 @@ class JsonEmitter {
 
   void PutMessage(const MessagePlan& plan, std::string_view bytes) {
     switch (plan.form) {
-      case Forms::OBJECT:
+      case Form::kObject:
         sink_.StartMap();
         PutMembers(plan, bytes);
         sink_.EndMap();
         return;
-      case Forms::TIME:
-      case Forms::MICRO_TIME:
+      case Form::kTime:
+      case Form::kMicroTime:
         return PutTime(plan.form, bytes);
-      case Forms::DURATION:
+      case Form::kDuration:
         sink_.String(FormatGoDuration(
             absl::Nanoseconds(static_cast<std::int64_t>(FindWireField(bytes, 1).bits))));
         return;
-      case Forms::QUANTITY:
+      case Form::kQuantity:
         sink_.String(SpellQuantity(FindWireField(bytes, 1).bytes));
         return;
-      case Forms::INT_OR_STRING:
+      case Form::kIntOrString:
         return PutField(plan.fields[FindWireField(bytes, 1).bits == 0 ? 1 : 2], bytes);
-      case Forms::RAW_JSON:
+      case Form::kRawJson:
         return PutRaw(FindWireField(bytes, plan.fields[0].number).bytes);
-      case Forms::LIST:
+      case Form::kTimestamp:
+      case Form::kSeconds:
+        sink_.String(SpellSecondsAndNanos(plan.form, bytes));
+        return;
+      case Form::kValue:
+        if (FindWireField(bytes, 1).number == 0) return PutUnion(plan, bytes);
+        sink_.Null();
+        return;
+      case Form::kWrapper:
+      case Form::kList:
         return PutField(plan.fields[0], bytes);
-      case Forms::UNION:
+      case Form::kUnion:
         return PutUnion(plan, bytes);
     }
   }
 
-  void PutTime(Forms::Form form, std::string_view bytes) {
+  void PutTime(Form form, std::string_view bytes) {
     const std::optional<absl::Time> time = ReadTime(form, bytes);
     if (!time) {
       sink_.Null();
       return;
     }
     scratch_.clear();
-    form == Forms::TIME ? AppendRfc3339(scratch_, *time) : AppendRfc3339Micro(scratch_, *time);
+    form == Form::kTime ? AppendRfc3339(scratch_, *time) : AppendRfc3339Micro(scratch_, *time);
     sink_.String(scratch_);
   }
 

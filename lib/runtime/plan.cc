@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/meta/v1/types.pb.h"
+#include "runtime/annotations.h"
 #include "runtime/descriptor_memo.h"
 
 namespace keelson::runtime {
@@ -86,9 +87,9 @@ void IndexNumbers(MessagePlan& plan) {
 
 std::string ZeroBytes(const MessagePlan& plan) {
   std::string bytes;
-  if (plan.form == Forms::QUANTITY) {
+  if (plan.form == Form::kQuantity) {
     AppendBytesField(bytes, 1, "0");
-  } else if (plan.form != Forms::TIME && plan.form != Forms::MICRO_TIME) {
+  } else if (plan.form != Form::kTime && plan.form != Form::kMicroTime) {
     for (const FieldPlan* field : plan.always_written) bytes += field->unset_bytes;
   }
   return bytes;
@@ -111,7 +112,7 @@ class PlanBuilder {
     if (!fresh) return &plan;
     unfinished_.emplace(&plan, &plan);
     plan.descriptor = &descriptor;
-    plan.form = descriptor.options().GetExtension(api::type).form();
+    plan.form = FormOf(descriptor).value_or(Form::kObject);
     plan.gvk = DeclaredKind(descriptor);
     for (int i = 0; i < descriptor.field_count(); ++i) {
       if (HasJsonForm(*descriptor.field(i))) plan.fields.push_back(Describe(*descriptor.field(i)));
@@ -137,14 +138,15 @@ class PlanBuilder {
     field.wire = WireTypeOf(field.type);
     field.name = descriptor.json_name();
     field.json_key = Cat(ToJson(Value(field.name)), ":");
-    field.json = descriptor.options().GetExtension(api::field).json();
+    field.json = RulesOf(descriptor).json();
+    field.oneof = descriptor.real_containing_oneof();
     if (descriptor.message_type() != nullptr) field.message = Describe(*descriptor.message_type());
     if (descriptor.is_repeated()) {
       field.shape = descriptor.is_map() ? FieldPlan::Shape::kMap : FieldPlan::Shape::kList;
     }
     const bool can_inline = !descriptor.is_repeated() && field.message != nullptr;
     // A zero written for one member of a oneof would unset the others.
-    if ((field.json == FieldRules::INLINE && !can_inline) || descriptor.containing_oneof()) {
+    if ((field.json == FieldRules::INLINE && !can_inline) || field.oneof != nullptr) {
       field.json = FieldRules::OPTIONAL;
     }
     field.plain = !descriptor.is_repeated() && field.json != FieldRules::OPTIONAL &&

@@ -24,7 +24,26 @@ using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 using FieldRules = api::FieldOptions;
-using Forms = api::TypeOptions;
+
+// What a message looks like in JSON.
+enum class Form : std::uint8_t {
+  // As in api::TypeOptions. A Struct and a ListValue of protobuf's are each a kList.
+  kObject,
+  kTime,
+  kMicroTime,
+  kDuration,
+  kQuantity,
+  kIntOrString,
+  kRawJson,
+  kList,
+  kUnion,
+  // Protobuf's well-known types. The first three, and a ListValue, are also read from the object of
+  // their fields, which is how a store may hold them.
+  kTimestamp,  // RFC 3339, to the nanosecond.
+  kSeconds,    // A Duration: "1.5s".
+  kWrapper,    // The scalar in its only field.
+  kValue,      // Any JSON.
+};
 
 struct MessagePlan;
 
@@ -37,6 +56,10 @@ struct FieldPlan {
   }
   // The value of a map's entries.
   const FieldPlan& map_value() const;
+  // That, or else the field itself.
+  const FieldPlan& element() const { return shape == Shape::kMap ? map_value() : *this; }
+  // Whether null is a value of it, where for any other field it means unset.
+  bool HoldsNull() const;
   // Whether it is a list or a map of messages.
   bool HasMessageItems() const {
     return shape == Shape::kMap ? map_value().message != nullptr
@@ -53,6 +76,7 @@ struct FieldPlan {
   FieldRules::Json json = FieldRules::OPTIONAL;
   // Whether unset is the same as zero.
   bool plain = false;
+  const google::protobuf::OneofDescriptor* oneof = nullptr;
   std::string name;
   // `"name":`.
   std::string json_key;
@@ -82,7 +106,7 @@ struct MessagePlan {
   const FieldPlan* UnionFlag() const;
 
   const Descriptor* descriptor = nullptr;
-  Forms::Form form = Forms::OBJECT;
+  Form form = Form::kObject;
   // Empty unless the message is a kind.
   GroupVersionKind gvk;
   // Null unless the message has an ObjectMeta of that name.
@@ -102,6 +126,9 @@ struct MessagePlan {
 };
 
 inline const FieldPlan& FieldPlan::map_value() const { return message->fields[1]; }
+inline bool FieldPlan::HoldsNull() const {
+  return shape == Shape::kSingle && message != nullptr && message->form == Form::kValue;
+}
 
 // Lives as long as the process. Takes no lock once the plan exists.
 const MessagePlan& PlanOf(const Descriptor& descriptor);

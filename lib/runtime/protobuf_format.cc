@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "runtime/protobuf_format.h"
 
+#include <algorithm>
+
 #include "base/strings.h"
 #include "keelson/base/json.h"
+#include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "runtime/forms.h"
 
@@ -19,11 +22,11 @@ class Canonicalizer {
   void Write(const MessagePlan& plan, std::string_view bytes) {
     if (bytes.empty()) {
       out_ += plan.zero_bytes;
-    } else if (plan.form == Forms::TIME || plan.form == Forms::MICRO_TIME) {
+    } else if (plan.form == Form::kTime || plan.form == Form::kMicroTime) {
       if (const auto time = ReadTime(plan.form, bytes)) AppendTimeFields(out_, plan.form, *time);
-    } else if (plan.form == Forms::QUANTITY) {
+    } else if (plan.form == Form::kQuantity) {
       WriteQuantity(plan, FindWireField(bytes, 1).bytes);
-    } else if (plan.form == Forms::RAW_JSON && comparable_) {
+    } else if (plan.form == Form::kRawJson && comparable_) {
       WriteRawMeaning(FindWireField(bytes, plan.fields[0].number).bytes);
     } else {
       WriteFields(plan, bytes);
@@ -76,16 +79,23 @@ class Canonicalizer {
   bool comparable_;
 };
 
-// Refuses what Go would refuse and the generated parser would let through.
+// Refuses what Go would refuse and the generated parser would let through, and copies the rest but
+// for the zeros that Go writes for a field that is not set. Parsed, they would look as if someone
+// had set them.
 class ProtobufChecker {
  public:
-  bool Check(const MessagePlan& plan, std::string_view bytes, int depth) {
+  explicit ProtobufChecker(std::string& out) : out_(out) {}
+
+  // Unless `fresh`, the message may be merged into an earlier one, so that a zero replaces a value.
+  bool Check(const MessagePlan& plan, std::string_view bytes, int depth, bool fresh) {
     if (depth > kMaxMessageDepth) {
       return Fail(Cat("nested deeper than ", kMaxMessageDepth, " levels"));
     }
     WireReader reader(bytes);
+    std::uint32_t highest = 0;
     for (WireField written; reader.Next(written);) {
-      if (!CheckField(plan, written, depth)) return false;
+      if (!CheckField(plan, written, depth, fresh && written.number > highest)) return false;
+      highest = std::max(highest, written.number);
     }
     if (!reader.done()) return Fail("malformed or cut short");
     return CheckForm(plan.form, bytes);
@@ -98,32 +108,50 @@ class ProtobufChecker {
   bool needs_respelling() const { return needs_respelling_; }
 
  private:
-  bool CheckField(const MessagePlan& plan, const WireField& written, int depth) {
+  static bool IsUnsetZero(const FieldPlan& field, const WireField& written) {
+    return (field.json == FieldRules::OMIT_EMPTY || field.json == FieldRules::OMIT_ZERO) &&
+           written.whole == field.unset_bytes;
+  }
+
+  bool CheckField(const MessagePlan& plan, const WireField& written, int depth, bool fresh) {
     const FieldPlan* field = plan.Find(written);
     if (field == nullptr) {
       field = plan.Search(written.number);
-      if (field == nullptr) return true;
+      if (field == nullptr) {
+        out_ += written.whole;
+        return true;
+      }
       Fail(Cat("wrong wire type ", static_cast<int>(written.type)));
-    } else if (field->message == nullptr || Check(*field->message, written.bytes, depth + 1)) {
+    } else if (field->message == nullptr) {
+      if (!fresh || plan.form != Form::kObject || !IsUnsetZero(*field, written)) {
+        out_ += written.whole;
+      }
       return true;
+    } else {
+      const std::size_t opened = OpenField(out_, written.number);
+      if (Check(*field->message, written.bytes, depth + 1,
+                fresh || field->shape != FieldPlan::Shape::kSingle)) {
+        CloseField(out_, opened);
+        return true;
+      }
     }
-    if (plan.form == Forms::OBJECT && field->json != FieldRules::INLINE &&
+    if (plan.form == Form::kObject && field->json != FieldRules::INLINE &&
         !plan.descriptor->options().map_entry()) {
       path_ = Cat(field->name, path_.empty() ? "" : ".", path_);
     }
     return false;
   }
 
-  bool CheckForm(Forms::Form form, std::string_view bytes) {
+  bool CheckForm(Form form, std::string_view bytes) {
     if (bytes.empty()) return true;
-    if (form == Forms::QUANTITY) {
+    if (form == Form::kQuantity) {
       const std::string_view text = FindWireField(bytes, 1).bytes;
       const absl::StatusOr<std::string> canonical = CanonicalQuantity(text);
       if (!canonical.ok()) return Fail(std::string(canonical.status().message()));
       needs_respelling_ |= *canonical != text;
-    } else if (form == Forms::TIME || form == Forms::MICRO_TIME) {
+    } else if (form == Form::kTime || form == Form::kMicroTime) {
       const std::uint64_t nanos = FindWireField(bytes, 2).bits;
-      needs_respelling_ |= (form == Forms::TIME ? nanos : nanos % 1000) != 0;
+      needs_respelling_ |= (form == Form::kTime ? nanos : nanos % 1000) != 0;
     }
     return true;
   }
@@ -133,10 +161,21 @@ class ProtobufChecker {
     return false;
   }
 
+  std::string& out_;
   std::string path_;
   std::string problem_;
   bool needs_respelling_ = false;
 };
+
+// Returns whether the message needs respelling.
+absl::StatusOr<bool> CheckAndParse(std::string_view bytes, Message& message) {
+  std::string checked;
+  checked.reserve(bytes.size());
+  ProtobufChecker checker(checked);
+  if (!checker.Check(PlanOf(*message.GetDescriptor()), bytes, 0, true)) return checker.error();
+  if (!Parse(checked, message)) return BadRequestError("protobuf: malformed");
+  return checker.needs_respelling();
+}
 
 }  // namespace
 
@@ -155,13 +194,8 @@ std::string ComparableBytes(const MessagePlan& plan, std::string_view serialized
 }
 
 absl::Status FromProtobuf(std::string_view bytes, Message& message) {
-  ProtobufChecker checker;
-  if (!checker.Check(PlanOf(*message.GetDescriptor()), bytes, 0)) return checker.error();
-  if (!Parse(bytes, message) ||
-      (checker.needs_respelling() && !Parse(ToProtobuf(message), message))) {
-    return BadRequestError("protobuf: malformed");
-  }
-  return absl::OkStatus();
+  KEELSON_ASSIGN_OR_RETURN(const bool needs_respelling, CheckAndParse(bytes, message));
+  return needs_respelling ? CheckAndParse(ToProtobuf(message), message).status() : absl::OkStatus();
 }
 
 absl::Status NoProtobufFormError(const GroupVersionKind& gvk) {

@@ -17,6 +17,8 @@ std::string ToProtobuf(const Message& message);
 // Given what Serialize wrote: bytes that are equal exactly when the messages mean the same.
 std::string ComparableBytes(const MessagePlan& plan, std::string_view serialized);
 
+// A zero that JSON leaves out is left unset, as it is when JSON is read.
+//
 // BadRequest: malformed or mistyped; the message names the field.
 absl::Status FromProtobuf(std::string_view bytes, Message& message);
 

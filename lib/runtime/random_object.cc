@@ -108,20 +108,25 @@ class Randomizer {
 
   void AppendMessage(std::string& out, const MessagePlan& plan, int depth) {
     switch (plan.form) {
-      case Forms::TIME:
-      case Forms::MICRO_TIME:
+      case Form::kTime:
+      case Form::kMicroTime:
         AppendNumberField(out, 1, WireType::kVarint, 1 + Below(kLastRfc3339Second));
-        if (plan.form == Forms::TIME) return;
+        if (plan.form == Form::kTime) return;
         return AppendNumberField(out, 2, WireType::kVarint, Below(1000000) * 1000);
-      case Forms::QUANTITY:
+      case Form::kQuantity:
         return AppendBytesField(out, 1, kSampleQuantities[Below(kSampleQuantities.size())]);
-      case Forms::INT_OR_STRING:
+      case Form::kIntOrString:
         if (Below(2) == 0) return AppendElement(out, plan.fields[1], depth);
         AppendNumberField(out, 1, WireType::kVarint, 1);
         return AppendElement(out, plan.fields[2], depth);
-      case Forms::RAW_JSON:
+      case Form::kRawJson:
         return AppendBytesField(out, plan.fields[0].number, ToJson(Json(0)));
-      case Forms::UNION:
+      case Form::kTimestamp:
+      case Form::kSeconds:
+        AppendNumberField(out, 1, WireType::kVarint, Below(kLastRfc3339Second));
+        return AppendNumberField(out, 2, WireType::kVarint, Below(1'000'000'000));
+      case Form::kValue:
+      case Form::kUnion:
         return AppendUnion(out, plan, depth);
       default:
         for (const FieldPlan& field : plan.fields) {
@@ -161,7 +166,8 @@ class Randomizer {
       for (const FieldPlan& part : field.message->fields) AppendElement(out, part, depth);
     } else {
       // A type that holds many of itself would otherwise grow very large.
-      const bool recursive = field.message->descriptor == field.descriptor->containing_type();
+      const bool recursive = field.message->descriptor == field.descriptor->containing_type() ||
+                             field.message->form == Form::kValue;
       AppendMessage(out, *field.message, depth + (recursive ? 4 : 1));
     }
     CloseField(out, opened);

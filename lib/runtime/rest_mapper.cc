@@ -36,8 +36,12 @@ std::vector<Kind> KindsNamed(const std::vector<Kind>& kinds, std::string_view na
            passes(kind);
   });
   if (!found.empty()) return found;
+  std::set<GroupKind> shortened;
+  for (const Kind& kind : kinds) {
+    if (std::ranges::any_of(kind.short_names, is_name)) shortened.insert(kind.gvk.group_kind());
+  }
   return PreferredKinds(kinds, [&](const Kind& kind) {
-    return std::ranges::any_of(kind.short_names, is_name) && passes(kind);
+    return shortened.contains(kind.gvk.group_kind()) && passes(kind);
   });
 }
 

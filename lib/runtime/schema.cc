@@ -4,7 +4,7 @@
 #include <forward_list>
 #include <utility>
 
-#include "keelson/base/json.h"
+#include "runtime/annotations.h"
 #include "runtime/descriptor_memo.h"
 #include "runtime/plan.h"
 
@@ -43,12 +43,9 @@ Schema::ListType ListTypeOf(const FieldRules& rules) {
     if (rules.list_type() == FieldRules::ATOMIC) return Schema::ListType::kAtomic;
     return rules.list_type() == FieldRules::SET ? Schema::ListType::kSet : Schema::ListType::kMap;
   }
+  if (!rules.list_map_keys().empty()) return Schema::ListType::kMap;
   if (rules.patch_strategy().find("merge") == std::string::npos) return Schema::ListType::kAtomic;
   return rules.has_patch_merge_key() ? Schema::ListType::kMap : Schema::ListType::kSet;
-}
-
-const FieldRules& RulesOf(const FieldPlan& field) {
-  return field.descriptor->options().GetExtension(api::field);
 }
 
 class SchemaBuilder {
@@ -59,7 +56,10 @@ class SchemaBuilder {
     const auto [owner, fresh] = memo_.Start(*plan.descriptor);
     if (fresh) {
       Describe(plan, owner);
-      owner.schema.name = plan.descriptor->full_name();
+      // Protobuf's own types are plain JSON, to be described in place and merged as such.
+      if (plan.descriptor->well_known_type() == Descriptor::WELLKNOWNTYPE_UNSPECIFIED) {
+        owner.schema.name = plan.descriptor->full_name();
+      }
       owner.schema.atomic = plan.descriptor->options().GetExtension(api::type).atomic();
     }
     return &owner.schema;
@@ -68,48 +68,52 @@ class SchemaBuilder {
  private:
   void Describe(const MessagePlan& plan, MessageSchema& owner) {
     switch (plan.form) {
-      case Forms::OBJECT:
+      case Form::kObject:
         owner.schema.type = Schema::Type::kObject;
         for (const auto& [name, member] : plan.members) {
           owner.schema.properties.emplace(name, PropertyOf(member.field, owner));
         }
         break;
-      case Forms::TIME:
-      case Forms::MICRO_TIME:
+      case Form::kTime:
+      case Form::kMicroTime:
+      case Form::kTimestamp:
         owner.schema = {.type = Schema::Type::kString, .format = "date-time"};
         break;
-      case Forms::DURATION:
+      case Form::kDuration:
+      case Form::kSeconds:
         owner.schema.type = Schema::Type::kString;
         break;
-      case Forms::QUANTITY:
+      case Form::kQuantity:
         owner.schema.format = "quantity";
         break;
-      case Forms::INT_OR_STRING:
+      case Form::kIntOrString:
         owner.schema.format = "int-or-string";
         break;
-      case Forms::LIST:
+      case Form::kWrapper:
+      case Form::kList:
         owner.schema = *OfField(plan.fields.front(), owner);
         break;
-      case Forms::RAW_JSON:
-      case Forms::UNION:
+      case Form::kRawJson:
+      case Form::kUnion:
+      case Form::kValue:
         break;
     }
   }
 
   Schema::Property PropertyOf(const FieldPlan* field, MessageSchema& owner) {
     if (field == nullptr) return {.schema = Keep({.type = Schema::Type::kString}, owner)};
-    const FieldRules& rules = RulesOf(*field);
+    const FieldRules& rules = RulesOf(*field->descriptor);
     Schema::Property property{.schema = OfField(*field, owner),
                               .required = rules.required() || field->descriptor->is_required(),
                               .one_of = {rules.one_of().begin(), rules.one_of().end()},
                               .patch_strategy = rules.patch_strategy(),
-                              .patch_merge_key = rules.patch_merge_key()};
-    if (rules.has_default_json()) {
-      // A default that is not JSON is a string whose quotes were left out.
-      property.default_value = ParseJson(rules.default_json()).value_or(rules.default_json());
+                              .patch_merge_key = JsonNameOfKey(*field, rules.patch_merge_key())};
+    if (rules.has_default_json() || field->descriptor->has_default_value()) {
+      Value value = DefaultOf(*field->descriptor).value_or(Value());
+      if (!value.is_null()) property.default_value = std::move(value);
     }
     if (rules.has_map_type()) property.atomic = rules.map_type() == FieldRules::WHOLE;
-    const google::protobuf::EnumDescriptor* choices = field->descriptor->enum_type();
+    const google::protobuf::EnumDescriptor* choices = field->element().descriptor->enum_type();
     if (choices != nullptr && property.one_of.empty()) {
       for (int i = 0; i < choices->value_count(); ++i) {
         property.one_of.push_back(choices->value(i)->name());
@@ -120,7 +124,7 @@ class SchemaBuilder {
 
   const Schema* OfField(const FieldPlan& field, MessageSchema& owner) {
     if (field.shape == FieldPlan::Shape::kSingle) return OfElement(field, owner);
-    const FieldRules& rules = RulesOf(field);
+    const FieldRules& rules = RulesOf(*field.descriptor);
     if (field.shape == FieldPlan::Shape::kMap) {
       return Keep({.type = Schema::Type::kObject,
                    .additional = OfElement(field.map_value(), owner),
@@ -134,6 +138,7 @@ class SchemaBuilder {
     if (list.list_type == Schema::ListType::kMap && list.list_map_keys.empty()) {
       list.list_map_keys.push_back(rules.patch_merge_key());
     }
+    for (std::string& key : list.list_map_keys) key = JsonNameOfKey(field, key);
     return Keep(std::move(list), owner);
   }
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/runtime/scheme.h"
 
+#include <algorithm>
 #include <exception>
 #include <map>
-#include <set>
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
@@ -11,7 +11,7 @@
 #include "keelson/meta/v1/discovery.pb.h"
 #include "keelson/meta/v1/requests.pb.h"
 #include "keelson/runtime/declared.h"
-#include "runtime/plan.h"
+#include "runtime/type_check.h"
 
 namespace keelson {
 
@@ -50,19 +50,6 @@ struct Scheme::State {
 
 namespace {
 
-// The first field, at any depth, that JSON cannot express.
-const google::protobuf::FieldDescriptor* FindFieldWithoutJson(
-    const google::protobuf::Descriptor& type, std::set<const google::protobuf::Descriptor*>& seen) {
-  if (!seen.insert(&type).second) return nullptr;
-  for (int i = 0; i < type.field_count(); ++i) {
-    const google::protobuf::FieldDescriptor* field = type.field(i);
-    if (!runtime::HasJsonForm(*field)) return field;
-    if (field->message_type() == nullptr) continue;
-    if (const auto* inner = FindFieldWithoutJson(*field->message_type(), seen)) return inner;
-  }
-  return nullptr;
-}
-
 absl::Status CheckKind(const Kind& kind) {
   if (kind.gvk.kind.empty() || kind.gvk.version.empty()) {
     if (kind.prototype == nullptr) {
@@ -73,12 +60,7 @@ absl::Status CheckKind(const Kind& kind) {
             " is no kind: give it the option (keelson.api.kind), with a version"));
   }
   if (kind.prototype == nullptr) return absl::OkStatus();
-  std::set<const google::protobuf::Descriptor*> seen;
-  if (const auto* field = FindFieldWithoutJson(*kind.prototype->GetDescriptor(), seen)) {
-    return absl::InvalidArgumentError(
-        Cat(field->full_name(), " has no JSON form: it is a group, or a map without string keys"));
-  }
-  return absl::OkStatus();
+  return runtime::CheckType(*kind.prototype->GetDescriptor());
 }
 
 }  // namespace
@@ -105,6 +87,15 @@ void Scheme::Default(Object& object) const {
   const auto found = state_->defaulters.find(object.gvk());
   if (found == state_->defaulters.end()) return;
   for (const Builder::Defaulter& defaulter : found->second) defaulter(object);
+}
+
+bool Scheme::CanConvert(const GroupVersionKind& from, const GroupVersionKind& to) const {
+  if (from == to) return true;
+  const auto found = state_->conversions.find(from);
+  return found != state_->conversions.end() &&
+         std::ranges::any_of(found->second, [&](const auto& step) {
+           return step.first == to || state_->CanConvert(step.first, to);
+         });
 }
 
 absl::StatusOr<Object> Scheme::Convert(Object object, const GroupVersionKind& to) const {

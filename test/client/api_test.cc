@@ -232,6 +232,38 @@ TEST_CASE("a typed apply owns only what it sets, and a read object can be applie
   CHECK(Ok(deployments.Apply(ctx, stale, {.force = true})).spec().replicas() == 1);
 }
 
+TEST_CASE("a typed apply sends a zero that was set, and so undoes a change") {
+  FOR_EACH_CLUSTER(cluster);
+  using apps::v1::Deployment;
+  const Context ctx = TestContext();
+  const auto deployments = ApiOf<Deployment>(cluster);
+  const auto with = [](const std::string& spec, const std::string& pod) {
+    return "{metadata: {name: a}, spec: {selector: {matchLabels: {a: b}}, " + spec +
+           ", template: {metadata: {labels: {a: b}}, spec: {" + pod + "}}}}";
+  };
+  CreateIn<Deployment>(cluster, with("paused: true, minReadySeconds: 5",
+                                     "hostNetwork: true, hostname: h, containers: [{name: c, "
+                                     "image: i, tty: true, ports: [{containerPort: 80}]}]"));
+  auto wanted = MessageFrom<Deployment>(
+      with("paused: false, minReadySeconds: 0",
+           "hostNetwork: false, hostname: '', containers: [{name: c, tty: false, "
+           "ports: [{containerPort: 80, protocol: ''}]}]"));
+  wanted.mutable_metadata()->set_uid("");
+  const Deployment applied = Ok(deployments.Apply(ctx, wanted, {.manager = "a", .force = true}));
+  CHECK_FALSE(applied.spec().paused());
+  CHECK(applied.spec().min_ready_seconds() == 0);
+  const core::v1::PodSpec& pod = applied.spec().template_().spec();
+  CHECK_FALSE(pod.host_network());
+  CHECK(pod.hostname().empty());
+  CHECK_FALSE(pod.containers(0).tty());
+  CHECK(pod.containers(0).image() == "i");
+  CHECK(pod.containers(0).ports_size() == 1);
+
+  // In an object that was read, nobody has set the zeros.
+  const Deployment again = Ok(deployments.Apply(ctx, applied, {.manager = "b"}));
+  CHECK(ToJson(again.metadata()).find("f:hostPID") == std::string::npos);
+}
+
 TEST_CASE("status and scale are written through their subresources") {
   FOR_EACH_CLUSTER(cluster);
   using apps::v1::Deployment;

@@ -18,10 +18,10 @@ using orchards::Orchard;
 // The CRD of Orchard, in a group of the test's own, for as long as this lives.
 class InstalledOrchards : public RestClient {
  public:
-  explicit InstalledOrchards(const TestCluster& cluster)
+  explicit InstalledOrchards(const TestCluster& cluster, const Value& schema = {})
       : RestClient(cluster.transport()), cluster_(cluster) {
     kind_.gvk.group = cluster.namespace_name() + ".example.com";
-    REQUIRE_OK(Install());
+    REQUIRE_OK(Install(schema));
   }
   InstalledOrchards(const InstalledOrchards&) = delete;
   InstalledOrchards& operator=(const InstalledOrchards&) = delete;
@@ -33,9 +33,13 @@ class InstalledOrchards : public RestClient {
         .IgnoreError();
   }
 
-  absl::Status Install() const {
+  // With `schema`, if that is given, in place of the generated one.
+  absl::Status Install(const Value& schema = {}) const {
     const CrdOptions options{.status_subresource = true, .columns = {{"Rows", ".spec.rows"}}};
-    return InstallCrd(TestContext(), cluster_.client(), Ok(MakeCrd(kind_, options)));
+    Unstructured crd = Ok(MakeCrd(kind_, options));
+    Value& version = crd.mutable_content().Ensure("spec").Ensure("versions").mutable_array().at(0);
+    if (!schema.is_null()) version.Ensure("schema").Ensure("openAPIV3Schema") = schema;
+    return InstallCrd(TestContext(), cluster_.client(), crd);
   }
   std::string path() const {
     return "/apis/" + kind_.gvk.api_version() + "/namespaces/" + cluster_.namespace_name() +
@@ -70,6 +74,45 @@ TEST_CASE("an installed CRD serves its kind at once, with defaults, status and c
   CHECK_OK(installed.Install());
 }
 
+TEST_CASE("a generated CRD keeps protobuf's own types, and takes no built-in default but a key's") {
+  FOR_EACH_CLUSTER(cluster);
+  const InstalledOrchards installed(cluster);
+  const std::string kept = R"(farmer: ann, rows: 1, fruit: Pear, survey: {a: [1, {b: null}]},
+      remarks: [null, 1, {a: b}], pruned: "2024-05-06T07:08:09.5Z", rest: 1.5s, hives: 0, well: a)";
+  const auto robot = [](const std::string& port) {
+    return ", robot: {spec: {containers: [{name: c, readinessProbe: {httpGet: {port: 80}}, "
+           "ports: [{" +
+           port + "}]}]}}";
+  };
+  const Answer created =
+      installed.Plant(kept + ", sheds: [{shedName: a}]" + robot("containerPort: 80"));
+  INFO(created.body);
+  CHECK(created["spec"] == Yaml("{" + kept + ", sheds: [{shedName: a, doors: 2}]" +
+                                robot("containerPort: 80, protocol: TCP") + "}"));
+  const Value read = ToValue(Ok(FromValue(created.body, KindOf<Orchard>())));
+  CHECK(read["spec"]["survey"] == created["spec"]["survey"]);
+}
+
+TEST_CASE("installing a CRD keeps a time that the cluster holds as its fields") {
+  FOR_EACH_CLUSTER(cluster);
+  const InstalledOrchards installed(cluster, Yaml("{type: object, "
+                                                  "x-kubernetes-preserve-unknown-fields: true}"));
+  REQUIRE(installed
+              .Plant("farmer: a, pruned: {seconds: 60}, hives: {value: 2}, "
+                     "remarks: {values: [{boolValue: true}]}")
+              .code == 201);
+  REQUIRE_OK(installed.Install());
+  const Context ctx = TestContext();
+  Answer got = installed.Get(installed.path() + "/a");
+  for (; got["spec"]["rows"].is_null(); got = installed.Get(installed.path() + "/a")) {
+    REQUIRE_OK(ctx.Sleep(absl::Milliseconds(10)));
+  }
+  const Object read = Ok(FromValue(got.body, KindOf<Orchard>()));
+  CHECK(read.As<Orchard>().spec().pruned().seconds() == 60);
+  CHECK(read.As<Orchard>().spec().hives().value() == 2);
+  CHECK(ToValue(read)["spec"]["remarks"] == Yaml("[{boolValue: true}]"));
+}
+
 TEST_CASE("a generated CRD refuses what the fields' checks and types do") {
   FOR_EACH_CLUSTER(cluster);
   const InstalledOrchards installed(cluster);
@@ -91,6 +134,11 @@ TEST_CASE("a generated CRD refuses what the fields' checks and types do") {
       {"farmer: a, season: 3d", "spec.season"},
       {"farmer: a, robot: {spec: {containers: [{image: a}]}}", "containers[0].name"},
       {"farmer: a, planted: today", "spec.planted"},
+      {"farmer: a, pruned: today", "spec.pruned"},
+      {"farmer: a, well: a, river: b", "oneOf"},
+      {"farmer: a, sheds: [{shedName: a}, {shedName: a}]", "spec.sheds[1]"},
+      {"farmer: a, beds: {a: Rock}", "spec.beds"},
+      {"farmer: a, slope: 45.5", "spec.slope"},
   };
   for (const auto& [spec, field] : cases) {
     const Answer answer = installed.Plant(spec);

@@ -285,5 +285,27 @@ TEST_CASE("a flat event's timestamp counts only without a firstTimestamp") {
             "{count: 5, firstTimestamp: '2014-01-01T00:00:00Z', lastTimestamp: null}");
 }
 
+TEST_CASE("a short name gives each version's own resource") {
+  const RestMapper mapper(LegacyScheme());
+  CHECK(Ok(mapper.ForResource({"", "v1beta1", "rc"})).plural == "replicationControllers");
+  CHECK(Ok(mapper.ForResource({"", "v1beta3", "rc"})).plural == "replicationcontrollers");
+  CHECK(Ok(mapper.Resolve("po.v1beta2")).gvk.version == "v1beta2");
+  CHECK(Ok(mapper.Resolve("no")).gvk == GroupVersionKind{"", "v1", "Node"});
+}
+
+TEST_CASE("a codec writes a node by the name that its version has for one") {
+  const std::string version = GENERATE("v1beta1", "v1beta2", "v1beta3", "v1");
+  const Codec codec(LegacyScheme(), {.versions = {{"", version}}});
+  const std::string kind = legacy::IsFlat(version) ? "Minion" : "Node";
+  for (const std::string suffix : {"", "List"}) {
+    for (const Object& node :
+         {View("v1", "Node" + suffix, ""), View("v1beta1", "Minion" + suffix, ""),
+          View("v1beta1", "Node" + suffix, ""), View("v1beta3", "Minion" + suffix, "")}) {
+      CHECK(Ok(PeekKind(Ok(codec.Encode(node, Format::kJson)), Format::kJson)) ==
+            GroupVersionKind{"", version, kind + suffix});
+    }
+  }
+}
+
 }  // namespace
 }  // namespace keelson::test

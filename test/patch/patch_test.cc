@@ -9,6 +9,7 @@
 #include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
+#include "runtime/parcel.pb.h"
 #include "support/check.h"
 
 namespace keelson::test {
@@ -214,6 +215,16 @@ TEST_CASE("an object is patched with no server, and keeps its type") {
   CHECK(Ok(Patch(custom, PatchType::kMerge, patch)).As<Unstructured>().content() == patch);
   CHECK(ReasonOf(Patch(custom, PatchType::kStrategic, patch).status()) ==
         Reason::kUnsupportedMediaType);
+}
+
+TEST_CASE("a patch that sets a member of a oneof must remove the other") {
+  example::Parcel parcel;
+  parcel.set_locker(4);
+  parcel.set_kilos(1);
+  CHECK(MessageOf(Patch(parcel, PatchType::kMerge, Document("address: a")))
+            .ends_with("may not be set together with address"));
+  const Object moved = Ok(Patch(parcel, PatchType::kMerge, Document("{address: a, locker: null}")));
+  CHECK(moved.As<example::Parcel>().address() == "a");
 }
 
 }  // namespace

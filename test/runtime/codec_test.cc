@@ -84,5 +84,16 @@ TEST_CASE("a List converts the items it knows, and writes the others back unchan
         ListOf(kNewWidget, kGadget));
 }
 
+TEST_CASE("a codec for a version that is not registered writes no other in its place") {
+  const Object widget = WidgetOf("{}");
+  const auto written = [&](std::vector<GroupVersion> versions) {
+    return MessageOf(Codec(WidgetScheme(), {std::move(versions)}).Encode(widget, Format::kJson));
+  };
+  CHECK(written({{"example.com", "v9"}}).ends_with(R"("example.com/v9" is not registered)"));
+  CHECK(written({{"exmaple.com", "v1"}}).ends_with(R"("exmaple.com/v1" is not registered)"));
+  CHECK(written({{"example.com", "v9"}, {"example.com", "v1beta1"}}) == "OK");
+  CHECK(written({{"", "v1"}}) == "OK");
+}
+
 }  // namespace
 }  // namespace keelson::test

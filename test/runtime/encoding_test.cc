@@ -250,5 +250,16 @@ TEST_CASE("an Object is a value, and FromValue replaces what a message held") {
   CHECK(copy.metadata().name().empty());
 }
 
+TEST_CASE("a zero that protobuf spells for an unset field leaves it unset, unless it replaces") {
+  using namespace std::string_literals;
+  Widget named;
+  named.mutable_metadata()->set_name("a");
+  const Object read =
+      Ok(Decode(Ok(Encode(named, Format::kProtobuf)), Format::kProtobuf, KindOf<Widget>()));
+  CHECK_FALSE(read.metadata().has_generate_name());
+  const std::string then_unnamed = named.SerializeAsString() + "\x0a\x02\x0a\x00"s;
+  CHECK(Ok(DecodeBareWidget(then_unnamed)).metadata().name().empty());
+}
+
 }  // namespace
 }  // namespace keelson::test

@@ -78,8 +78,6 @@ TEST_CASE("a scheme with a mistake in it is refused, and the mistake named") {
   const auto problem = [](const Scheme::Builder& builder) { return MessageOf(builder.Build()); };
   CHECK(problem(Scheme::Builder().Add<example::Part>())
             .starts_with("error: example.Part is no kind"));
-  CHECK(problem(Scheme::Builder().Add<example::Unusable>())
-            .starts_with("error: example.Unusable.names has no JSON form"));
   CHECK(problem(Scheme::Builder().Add<Widget>().Add({.gvk = KindOf<Widget>().gvk}))
             .starts_with("error: two types"));
   CHECK(problem(Scheme::Builder().AddDefaults(GadgetKind().gvk, [](Object&) {

@@ -32,12 +32,14 @@ struct CrdOptions {
 // The manifest, with one version. For a file, see Encode in keelson/runtime/encoding.h.
 //
 // Its schema has what the fields declare (see keelson/meta/options.proto): defaults, checks, and
-// list and map types; `required` and `one_of` are enforced. `immutable` becomes a CEL rule, which
-// keelson's server stores and does not enforce. The keys of labels are not checked, and neither is
-// a message from where it contains itself.
+// list and map types; `required`, `one_of` and each oneof are enforced. `immutable` becomes a CEL
+// rule, which keelson's server stores and does not enforce. The keys of labels are not checked, and
+// neither is a message from where it contains itself. A built-in message, such as a
+// PodTemplateSpec, brings only the defaults of its lists' keys: the rest are for the object that is
+// made from it.
 //
-// InvalidArgument: the kind has no message, group, version, plural or metadata; or the options name
-// a field that it lacks.
+// InvalidArgument: the kind has no message, group, version, plural or metadata; keelson_add_types
+// would refuse it; or the options name a field that it lacks.
 absl::StatusOr<Unstructured> MakeCrd(const Kind& kind, const CrdOptions& options = {});
 
 template <MessageType T>

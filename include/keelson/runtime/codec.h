@@ -16,7 +16,7 @@ namespace keelson {
 
 struct CodecOptions {
   // What Encode writes: an object is converted to the first of these that has its group and kind,
-  // and left as it is when none has.
+  // by whatever name that version gives the kind, and left as it is when none has.
   std::vector<GroupVersion> versions;
   // Run the defaulting hooks on what is decoded.
   bool apply_defaults = false;
@@ -36,7 +36,9 @@ class Codec {
   const Scheme& scheme() const { return scheme_; }
 
   // Converts the items of a `List` too, but leaves those of unregistered kinds as they are. The
-  // errors are those of Scheme::Convert and keelson::Encode.
+  // errors are those of Scheme::Convert and keelson::Encode, and:
+  //
+  // BadRequest: none of the output versions has the kind, and one of them is not registered.
   absl::StatusOr<std::string> Encode(const Object& object, Format format) const;
 
   // One object, in the version that it was written in.

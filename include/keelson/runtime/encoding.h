@@ -2,6 +2,9 @@
 //
 // Objects to and from the wire formats, when the type is already known. No function here defaults
 // or converts; Codec does that. All are thread-safe.
+//
+// Those that can fail give InvalidArgument, naming the field, for a type that keelson_add_types
+// would refuse.
 #pragma once
 
 #include <string>
@@ -44,7 +47,8 @@ absl::StatusOr<GroupVersionKind> PeekKind(std::string_view bytes, Format format)
 
 // Reads one object as `kind`, whichever kind the bytes claim to be.
 //
-// BadRequest: malformed or mistyped; the message names the field or the line.
+// BadRequest: malformed or mistyped, or two members of a oneof; the message names the field or the
+// line.
 absl::StatusOr<Object> Decode(std::string_view bytes, Format format, const Kind& kind,
                               DecodeReport* report = nullptr);
 

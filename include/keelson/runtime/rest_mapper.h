@@ -42,7 +42,7 @@ class RestMapper {
   absl::StatusOr<Kind> Resolve(std::string_view name) const;
 
   // All that such a name could mean, each in its preferred version. Short names count only when no
-  // full name matches.
+  // full name matches, and one that any version of a kind has holds for all of them.
   std::vector<Kind> Matches(std::string_view name) const;
 
   // The members of a category such as "all", each in its preferred version.

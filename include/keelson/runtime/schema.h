@@ -36,7 +36,8 @@ struct Schema {
   // OpenAPI's: "int32", "byte", "date-time", "int-or-string", and also "quantity". The last two
   // take a string or a number, so their type is kAny.
   std::string format;
-  // Of a message: its full protobuf name, such as "keelson.core.v1.Pod". Otherwise empty.
+  // Of a message: its full protobuf name, such as "keelson.core.v1.Pod". Empty for anything else,
+  // and for protobuf's well-known types.
   std::string name;
 
   // kObject. Inline fields appear in the parent, and a kind has `apiVersion` and `kind`.

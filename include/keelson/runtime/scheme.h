@@ -35,6 +35,8 @@ class Scheme {
   // BadRequest: no conversion is registered. InternalError: the hook threw. Otherwise the hook's
   // own error.
   absl::StatusOr<Object> Convert(Object object, const GroupVersionKind& to) const;
+  // Whether Convert has a way from the one to the other.
+  bool CanConvert(const GroupVersionKind& from, const GroupVersionKind& to) const;
 
  private:
   struct State;
@@ -83,8 +85,8 @@ class Scheme::Builder {
         });
   }
 
-  // InvalidArgument: a message that is no kind, two types for one kind, or a hook for a kind that
-  // was not added.
+  // InvalidArgument: a message that is no kind or that keelson_add_types would refuse, two types
+  // for one kind, or a hook for a kind that was not added.
   absl::StatusOr<Scheme> Build() const;
 
  private:

@@ -15,3 +15,6 @@ endif()
 keelson_add_types(gadget_types gadget.proto)
 add_executable(consumer main.cc)
 target_link_libraries(consumer PRIVATE gadget_types keelson::controlplane)
+
+keelson_add_types(lossy_types lossy.proto)
+set_target_properties(lossy_types PROPERTIES EXCLUDE_FROM_ALL ON)
