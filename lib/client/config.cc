@@ -86,8 +86,9 @@ absl::StatusOr<ClientConfig> LoadInClusterConfig(const ClientConfigOptions& opti
   config.server.url = Cat("https://", bare_ipv6 ? "[" + host + "]" : host, ":", port);
   config.server.proxy_url = ProxyFor(config.server.url, options);
   KEELSON_RETURN_IF_ERROR(ReadFile(config.token_file, kMaxCredentialBytes).status());
+  config.authorities_file = directory + "ca.crt";
   KEELSON_ASSIGN_OR_RETURN(config.server.tls.authorities,
-                           ReadFile(directory + "ca.crt", kMaxCredentialBytes));
+                           ReadFile(config.authorities_file, kMaxCredentialBytes));
 
   std::string name = EnvironmentVariable(options, "POD_NAMESPACE");
   if (name.empty()) name = ReadFile(directory + "namespace", kMaxCredentialBytes).value_or("");

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <utility>
@@ -55,7 +56,6 @@ absl::StatusOr<ClientCredentials> ReadCredentialFiles(const ClientConfig& config
     if (!pair.ok() && !known.certificate) return unusable("client certificate", pair.status());
     if (pair.ok()) known.certificate = *std::move(pair);
   }
-  known.expiry = config.clock->Now() + kCredentialFileLifetime;
   return known;
 }
 
@@ -83,6 +83,7 @@ class AuthenticatingTransport final : public http::Transport {
                          !config_.username.empty() || !config_.certificate_file.empty() ||
                          config_.server.tls.credentials.has_value();
     if (has_own) config_.exec.reset();
+    if (config_.server.tls.insecure_skip_verify) config_.authorities_file.clear();
   }
 
   absl::Status Start() {
@@ -90,7 +91,7 @@ class AuthenticatingTransport final : public http::Transport {
         ClientCredentials first,
         ReadCredentialFiles(config_, {config_.token, config_.server.tls.credentials}));
     KEELSON_ASSIGN_OR_RETURN(login_, MakeLogin(std::move(first), nullptr));
-    stale_ = config_.exec.has_value();
+    refused_ = config_.exec.has_value();
     return absl::OkStatus();
   }
 
@@ -100,10 +101,8 @@ class AuthenticatingTransport final : public http::Transport {
       Impersonate(config_.impersonate, request.headers);
     }
     KEELSON_ASSIGN_OR_RETURN(const SharedLogin login, CurrentLogin(ctx));
-    if (request.headers.Has("Authorization")) {
-      return login->transport->Send(ctx, std::move(request));
-    }
-    if (request.method != "GET" && request.method != "HEAD") {
+    if (request.headers.Has("Authorization") ||
+        (request.method != "GET" && request.method != "HEAD")) {
       return SendAs(ctx, login, std::move(request));
     }
     auto reply = SendAs(ctx, login, request);
@@ -120,17 +119,23 @@ class AuthenticatingTransport final : public http::Transport {
   struct Login {
     ClientCredentials credentials;
     std::string authorization;
-    std::shared_ptr<http::Transport> transport;  // Presents the certificate.
+    std::string authorities;
+    std::shared_ptr<http::Transport> transport;  // Presents the certificate, and trusts those.
+    absl::Time expiry;
   };
   using SharedLogin = std::shared_ptr<const Login>;
 
   absl::StatusOr<std::unique_ptr<http::Reply>> SendAs(const Context& ctx, const SharedLogin& login,
                                                       http::Request request) {
-    if (!login->authorization.empty()) request.headers.Add("Authorization", login->authorization);
+    const bool as_login = !request.headers.Has("Authorization");
+    if (as_login && !login->authorization.empty()) {
+      request.headers.Add("Authorization", login->authorization);
+    }
     auto reply = login->transport->Send(ctx, std::move(request));
-    if (reply.ok() && (*reply)->status() == 401) {
+    const bool refused = as_login && reply.ok() && (*reply)->status() == 401;
+    if (refused || absl::IsFailedPrecondition(reply.status())) {
       const std::lock_guard lock(mutex_);
-      if (login_ == login) stale_ = true;
+      if (login_ == login) (refused ? refused_ : unverified_) = true;
     }
     return reply;
   }
@@ -143,7 +148,8 @@ class AuthenticatingTransport final : public http::Transport {
       KEELSON_RETURN_IF_ERROR(ctx.Wait(lock, renewed_, [this] { return !renewing_; }));
     }
     SharedLogin old = login_;
-    if (!stale_ && now < old->credentials.expiry) return old;
+    if (!refused_ && !unverified_ && now < old->expiry) return old;
+    const bool spent = refused_ || now >= old->credentials.expiry;
     renewing_ = true;
     lock.unlock();
 
@@ -151,38 +157,72 @@ class AuthenticatingTransport final : public http::Transport {
     const absl::Cleanup publish = [&] {
       lock.lock();
       renewing_ = false;
-      stale_ = !fresh.ok();
-      if (fresh.ok()) login_ = *fresh;
+      if (fresh.ok()) {
+        // A refusal that came meanwhile still stands, unless the plugin was asked.
+        refused_ = refused_ && !spent;
+        unverified_ = false;
+        login_ = *fresh;
+      }
       renewed_.notify_all();
       lock.unlock();
     };
-    fresh = Renew(ctx, *old);
+    fresh = Renew(ctx, *old, spent);
     return absl::StatusOr<SharedLogin>(fresh);  // A copy, since `publish` has yet to read it.
   }
 
-  absl::StatusOr<SharedLogin> Renew(const Context& ctx, const Login& old) const {
-    KEELSON_ASSIGN_OR_RETURN(ClientCredentials credentials,
-                             config_.exec ? RunExecPlugin(ctx, *config_.exec, config_.server)
-                                          : ReadCredentialFiles(config_, old.credentials));
-    const bool same = SameCertificate(credentials, old.credentials);
-    return MakeLogin(std::move(credentials), same ? old.transport : nullptr);
+  // Reads the files again. A plugin is asked only if its last answer is `spent`.
+  absl::StatusOr<SharedLogin> Renew(const Context& ctx, const Login& old, bool spent) {
+    absl::StatusOr<ClientCredentials> credentials = ReadCredentialFiles(config_, old.credentials);
+    if (config_.exec && spent) {
+      http::SocketTransportOptions server = config_.server;
+      server.tls.authorities = old.authorities;
+      credentials = plugin_.Await(ctx, *config_.exec, server, config_.clock->Now());
+    }
+    KEELSON_RETURN_IF_ERROR(credentials.status());
+    return MakeLogin(*std::move(credentials), &old);
   }
 
-  absl::StatusOr<SharedLogin> MakeLogin(ClientCredentials credentials,
-                                        std::shared_ptr<http::Transport> transport) const {
-    if (transport == nullptr) {
-      http::SocketTransportOptions options = config_.server;
-      options.tls.credentials = credentials.certificate;
-      KEELSON_ASSIGN_OR_RETURN(transport, make_(options));
-    }
-    std::string authorization;
-    if (!credentials.token.empty()) {
-      authorization = "Bearer " + credentials.token;
+  absl::StatusOr<SharedLogin> MakeLogin(ClientCredentials credentials, const Login* old) const {
+    Login login{.credentials = std::move(credentials)};
+    login.expiry =
+        std::min(login.credentials.expiry, config_.clock->Now() + kCredentialFileLifetime);
+    if (!login.credentials.token.empty()) {
+      login.authorization = "Bearer " + login.credentials.token;
     } else if (!config_.username.empty()) {
-      authorization = "Basic " + absl::Base64Escape(Cat(config_.username, ":", config_.password));
+      login.authorization =
+          "Basic " + absl::Base64Escape(Cat(config_.username, ":", config_.password));
     }
-    return std::make_shared<const Login>(
-        Login{std::move(credentials), std::move(authorization), std::move(transport)});
+    const std::string& known = old != nullptr ? old->authorities : config_.server.tls.authorities;
+    if (config_.authorities_file.empty()) {
+      KEELSON_RETURN_IF_ERROR(Trust(known, old, login));
+    } else if (const absl::Status read = TrustFile(old, login); !read.ok()) {
+      // With no authorities at all, the system's would be trusted.
+      KEELSON_RETURN_IF_ERROR(known.empty() ? read : Trust(known, old, login));
+    }
+    return std::make_shared<const Login>(std::move(login));
+  }
+
+  absl::Status TrustFile(const Login* old, Login& login) const {
+    const absl::StatusOr<std::string> pem = ReadFile(config_.authorities_file, kMaxCredentialBytes);
+    if (pem.ok() && !pem->empty()) return Trust(*pem, old, login);
+    return absl::InvalidArgumentError(Cat("cannot use the authorities in ",
+                                          Quote(config_.authorities_file), ": ",
+                                          pem.ok() ? "it is empty" : pem.status().message()));
+  }
+
+  // Gives `login` its transport, which is that of `old` if nothing about TLS has changed.
+  absl::Status Trust(const std::string& authorities, const Login* old, Login& login) const {
+    login.authorities = authorities;
+    if (old != nullptr && old->authorities == authorities &&
+        SameCertificate(login.credentials, old->credentials)) {
+      login.transport = old->transport;
+      return absl::OkStatus();
+    }
+    http::SocketTransportOptions options = config_.server;
+    options.tls.authorities = authorities;
+    options.tls.credentials = login.credentials.certificate;
+    KEELSON_ASSIGN_OR_RETURN(login.transport, make_(options));
+    return absl::OkStatus();
   }
 
   ClientConfig config_;
@@ -191,8 +231,10 @@ class AuthenticatingTransport final : public http::Transport {
   std::mutex mutex_;
   std::condition_variable_any renewed_;
   SharedLogin login_;
-  bool stale_ = false;
+  bool refused_ = false;     // The server did not accept `login_`.
+  bool unverified_ = false;  // `login_` did not accept the server.
   bool renewing_ = false;
+  PluginRunner plugin_;
 };
 
 }  // namespace

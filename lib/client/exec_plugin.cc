@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "absl/strings/escaping.h"
+#include "base/guarded.h"
 #include "base/strings.h"
 #include "client/credentials.h"
 #include "client/settings.h"
@@ -60,8 +61,6 @@ absl::StatusOr<ClientCredentials> ParseExecCredential(std::string_view output,
   return credentials;
 }
 
-}  // namespace
-
 absl::StatusOr<ClientCredentials> RunExecPlugin(const Context& ctx, const ExecPlugin& plugin,
                                                 const http::SocketTransportOptions& server) {
   const auto failure = [&](const auto&... why) {
@@ -86,6 +85,27 @@ absl::StatusOr<ClientCredentials> RunExecPlugin(const Context& ctx, const ExecPl
   absl::StatusOr<ClientCredentials> credentials = ParseExecCredential(*output, plugin.api_version);
   if (!credentials.ok()) return failure("gave a bad answer: ", credentials.status().message());
   return credentials;
+}
+
+}  // namespace
+
+absl::StatusOr<ClientCredentials> PluginRunner::Await(const Context& ctx, const ExecPlugin& plugin,
+                                                      const http::SocketTransportOptions& server,
+                                                      absl::Time now) {
+  std::unique_lock lock(mutex_);
+  if (answer_ && (!answer_->ok() || (*answer_)->expiry <= now)) answer_.reset();
+  if (!answer_ && !running_) {
+    thread_ = std::jthread([this, plugin, server](const std::stop_token& stop) {
+      auto answer = Guarded([&] { return RunExecPlugin(Context(stop), plugin, server); });
+      const std::lock_guard guard(mutex_);
+      answer_ = std::move(answer);
+      running_ = false;
+      answered_.notify_all();
+    });
+    running_ = true;
+  }
+  KEELSON_RETURN_IF_ERROR(ctx.Wait(lock, answered_, [this] { return answer_.has_value(); }));
+  return *std::exchange(answer_, std::nullopt);
 }
 
 }  // namespace keelson

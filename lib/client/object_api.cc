@@ -11,6 +11,7 @@
 #include "client/exchange.h"
 #include "client/object_watch.h"
 #include "client/page_trail.h"
+#include "client/unreadable.h"
 #include "keelson/api/scheme.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
@@ -129,7 +130,7 @@ absl::StatusOr<ObjectList<Object>> FetchPage(const Context& ctx, RequestBuilder 
         Cat("the pages of the list are together longer than the limit of ", MaxBytesFor(api),
             " bytes"));
   }
-  return client_internal::ReadList(reply.body, api.kind(), DialectFor(api), MaxBytesFor(api));
+  return client_internal::ReadListOf(api, reply.body, options.on_unreadable);
 }
 
 absl::StatusOr<ObjectList<Object>> ListAllPages(const Context& ctx, const RequestBuilder& request,
@@ -207,7 +208,8 @@ absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
       .max_bytes = MaxBytesFor(*this),
       .reply = std::move(reply),
       .decoder = EventDecoder(protobuf ? Format::kProtobuf : Format::kJson, MaxBytesFor(*this)),
-      .overdue = Context().WithTimeout(patience).deadline()}));
+      .overdue = Context().WithTimeout(patience).deadline(),
+      .on_unreadable = options.on_unreadable}));
 }
 
 absl::StatusOr<Object> ObjectApi::Create(const Context& ctx, const Object& object,
@@ -267,13 +269,43 @@ absl::StatusOr<Object> ObjectApi::Apply(const Context& ctx, const Object& object
                                         const ApplyOptions& options,
                                         std::string_view subresource) const {
   KEELSON_RETURN_IF_ERROR(CheckIsOfKind(object, *kind_));
+  const std::string& uid = object.metadata().uid();
+  if (subresource.empty() || uid.empty() || !options.resource_version.empty()) {
+    return SendApply(ctx, object, options, subresource);
+  }
+  // kube-apiserver takes no notice of a uid that is applied to a custom object's status, so the
+  // write is held to a version that is known to have it.
+  const ObjectKey key = KeyFor(*this, object);
+  ApplyOptions pinned = options;
+  absl::StatusOr<Object> applied;
+  for (int attempt = 0; attempt < kMaxModifyAttempts; ++attempt) {
+    KEELSON_ASSIGN_OR_RETURN(const Object current,
+                             FetchObject(ctx, Item("GET", key.name, {}, key.namespace_), *this));
+    if (current.metadata().uid() != uid) {
+      return ConflictError(kind_->group_resource(), key.name,
+                           Cat("its uid is ", current.metadata().uid(), ", not ", uid));
+    }
+    // Then the conflict was over a field.
+    if (attempt > 0 && current.metadata().resource_version() == pinned.resource_version) break;
+    pinned.resource_version = current.metadata().resource_version();
+    applied = SendApply(ctx, object, pinned, subresource);
+    if (!IsConflict(applied.status())) break;
+  }
+  return applied;
+}
+
+absl::StatusOr<Object> ObjectApi::SendApply(const Context& ctx, const Object& object,
+                                            const ApplyOptions& options,
+                                            std::string_view subresource) const {
   const ObjectKey key = KeyFor(*this, object);
   RequestBuilder request = Item("PATCH", key.name, subresource, key.namespace_);
   AddWriteOptions(request, client_, {.manager = options.manager, .dry_run = options.dry_run});
   if (options.force) request.Param("force", "true");
-  request.Body(ToJson(client_internal::AppliedFields(object, kind_->gvk)),
-               MediaType(PatchType::kApply));
-  return FetchObject(ctx, request, *this);
+  Value fields = client_internal::AppliedFields(object, kind_->gvk);
+  if (!options.resource_version.empty()) {
+    fields.Ensure("metadata").Ensure("resourceVersion") = options.resource_version;
+  }
+  return FetchObject(ctx, request.Body(ToJson(fields), MediaType(PatchType::kApply)), *this);
 }
 
 absl::Status ObjectApi::Delete(const Context& ctx, std::string_view name,
@@ -307,10 +339,11 @@ absl::Status ObjectApi::Scale(const Context& ctx, std::string_view name,
   return request.Do(ctx).status();
 }
 
-absl::Status ObjectApi::Bind(const Context& ctx, std::string_view name,
-                             std::string_view node) const {
+absl::Status ObjectApi::Bind(const Context& ctx, std::string_view name, std::string_view node,
+                             std::string_view uid) const {
   Value binding = Value::Map{{"apiVersion", "v1"}, {"kind", "Binding"}};
   binding.Ensure("metadata").Ensure("name") = name;
+  if (!uid.empty()) binding.Ensure("metadata").Ensure("uid") = uid;
   binding.Ensure("target") = Value::Map{{"kind", "Node"}, {"name", node}};
   return Item("POST", name, "binding").Body(ToJson(binding)).Do(ctx).status();
 }

@@ -41,9 +41,16 @@ absl::StatusOr<std::optional<WatchEvent<Object>>> ObjectWatch::State::Next(const
     if (!next.ok()) return client_internal::UnreadableReply(next.status());
     if (const std::optional<EventDecoder::Event>& event = *next) {
       if (event->type == EventType::kError) return ErrorInEvent(event->object, dialect);
-      KEELSON_ASSIGN_OR_RETURN(
-          Object object, client_internal::ReadObject(event->object, *kind, dialect, max_bytes));
-      return WatchEvent<Object>{event->type, std::move(object)};
+      absl::StatusOr<Object> object =
+          client_internal::ReadObject(event->object, *kind, dialect, max_bytes);
+      if (object.ok()) return WatchEvent<Object>{event->type, *std::move(object)};
+      std::optional<UnreadableObject> unreadable =
+          client_internal::IdentifyUnreadable(event->object, *kind, object.status());
+      if (!unreadable) return object.status();
+      if (!on_unreadable) return unreadable->error;
+      unreadable->deleted = event->type == EventType::kDeleted;
+      on_unreadable(*unreadable);
+      continue;
     }
     if (!more) return std::nullopt;
     KEELSON_ASSIGN_OR_RETURN(more, Receive(ctx));

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "client/unreadable.h"
 #include "keelson/client/object_api.h"
 
 namespace keelson {
@@ -22,6 +23,7 @@ struct ObjectWatch::State {
   EventDecoder decoder;
   // A server that has not ended the watch by then is taken to be gone.
   Context::TimePoint overdue;
+  client_internal::UnreadableHandler on_unreadable;
   std::string piece;
   absl::Status ending;
 };

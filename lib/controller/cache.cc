@@ -61,6 +61,12 @@ absl::StatusOr<SharedList<Object>> ObjectCache::List(std::string_view namespace_
   return state_->List(namespace_name, labels);
 }
 
+absl::Status ObjectCache::CheckReadable(const ObjectKey& key) const {
+  return state_->CheckReadable(key);
+}
+
+std::vector<UnreadableObject> ObjectCache::Unreadable() const { return state_->Unreadable(); }
+
 std::size_t ObjectCache::size() const { return state_->size(); }
 
 bool ObjectCache::synced() const { return state_->CheckSynced().ok(); }

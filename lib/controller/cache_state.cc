@@ -13,6 +13,9 @@ namespace keelson::controller {
 absl::StatusOr<std::shared_ptr<const Object>> CacheState::Get(const ObjectKey& key) const {
   const std::lock_guard lock(mutex_);
   if (const auto found = entries_.find(key); found != entries_.end()) return found->second.object;
+  if (const auto found = unreadable_.find(key); found != unreadable_.end()) {
+    return found->second.object.error;
+  }
   return synced_ ? NotFoundError(resource_, key.name) : NotSynced();
 }
 
@@ -27,6 +30,20 @@ absl::StatusOr<SharedList<Object>> CacheState::List(std::string_view namespace_n
     const auto& object = at->second.object;
     if (labels.empty() || labels.Matches(object->metadata().labels())) objects.push_back(object);
   }
+  return objects;
+}
+
+absl::Status CacheState::CheckReadable(const ObjectKey& key) const {
+  const std::lock_guard lock(mutex_);
+  const auto found = unreadable_.find(key);
+  return found == unreadable_.end() ? absl::OkStatus() : found->second.object.error;
+}
+
+std::vector<UnreadableObject> CacheState::Unreadable() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<UnreadableObject> objects;
+  objects.reserve(unreadable_.size());
+  for (const auto& [key, entry] : unreadable_) objects.push_back(entry.object);
   return objects;
 }
 
@@ -105,6 +122,7 @@ void CacheState::SetError(absl::Status error) {
 void CacheState::Put(std::shared_ptr<const Object> object) {
   const ObjectMeta& metadata = object->metadata();
   std::unique_lock lock(mutex_);
+  if (!unreadable_.empty()) unreadable_.erase(KeyOf(metadata));
   Entry& entry = entries_[KeyOf(metadata)];
   entry.list = list_;
   const bool replaced = entry.object != nullptr && entry.object->metadata().uid() != metadata.uid();
@@ -125,9 +143,32 @@ void CacheState::Put(std::shared_ptr<const Object> object) {
 
 void CacheState::Remove(std::shared_ptr<const Object> last) {
   std::unique_lock lock(mutex_);
-  if (entries_.erase(KeyOf(last->metadata())) == 0) return;
+  const ObjectKey key = KeyOf(last->metadata());
+  unreadable_.erase(key);
+  if (entries_.erase(key) == 0) return;
   const CacheChange<Object> change{std::move(last), nullptr};
   Publish(lock, {&change, 1});
+}
+
+bool CacheState::Note(const UnreadableObject& object) {
+  std::unique_lock lock(mutex_);
+  const auto known = unreadable_.find(object.key);
+  const bool news = known == unreadable_.end() ||
+                    known->second.object.resource_version != object.resource_version;
+  if (object.deleted) {
+    unreadable_.erase(object.key);
+  } else {
+    unreadable_[object.key] = {object, list_};
+  }
+  const auto readable = entries_.find(object.key);
+  if (readable == entries_.end()) return news;
+  readable->second.list = list_;
+  if (object.deleted || readable->second.object->metadata().uid() != object.uid) {
+    const CacheChange<Object> change{std::move(readable->second.object), nullptr};
+    entries_.erase(readable);
+    Publish(lock, {&change, 1});
+  }
+  return news;
 }
 
 void CacheState::BeginList() {
@@ -139,6 +180,7 @@ void CacheState::EndList() {
   SharedList<Object> vanished;
   {
     const std::lock_guard lock(mutex_);
+    absl::erase_if(unreadable_, [this](const auto& entry) { return entry.second.list != list_; });
     for (const auto& [key, entry] : entries_) {
       if (entry.list != list_) vanished.push_back(entry.object);
     }

@@ -40,6 +40,8 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
   absl::StatusOr<std::shared_ptr<const Object>> Get(const ObjectKey& key) const;
   absl::StatusOr<SharedList<Object>> List(std::string_view namespace_name,
                                           const LabelSelector& labels) const;
+  absl::Status CheckReadable(const ObjectKey& key) const;
+  std::vector<UnreadableObject> Unreadable() const;
   std::size_t size() const;
   absl::Status CheckSynced() const;
   // For the first list, and for at least `version`.
@@ -53,10 +55,12 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
   void Close();
   void SetError(absl::Status error);
 
-  // Both return once the handlers have heard.
+  // These three return once the handlers have heard.
   void Put(std::shared_ptr<const Object> object);
   void Remove(std::shared_ptr<const Object> last);
-  // The second removes what has not been Put since the first.
+  // Stands for either of those. Returns false if it is no news.
+  bool Note(const UnreadableObject& object);
+  // The second removes what has not been Put or noted since the first.
   void BeginList();
   void EndList();
   void Reach(std::string_view resource_version);
@@ -64,6 +68,10 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
  private:
   struct Entry {
     std::shared_ptr<const Object> object;
+    std::uint64_t list = 0;
+  };
+  struct UnreadableEntry {
+    UnreadableObject object;
     std::uint64_t list = 0;
   };
   using Subscribers = std::vector<std::shared_ptr<Subscriber>>;
@@ -81,6 +89,7 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
   mutable std::condition_variable_any progressed_;
   std::condition_variable turn_ended_;
   absl::btree_map<ObjectKey, Entry> entries_;
+  absl::btree_map<ObjectKey, UnreadableEntry> unreadable_;
   Subscribers subscribers_;
   std::uint64_t list_ = 0;
   std::uint64_t version_ = 0;

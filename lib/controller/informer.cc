@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <optional>
 
 #include "absl/strings/numbers.h"
 #include "base/guarded.h"
@@ -10,6 +11,8 @@
 #include "base/strings.h"
 #include "client/page_trail.h"
 #include "controller/cache_state.h"
+#include "controller/elapsed.h"
+#include "controller/failures.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson {
@@ -22,8 +25,8 @@ absl::Duration Jittered(absl::Duration duration) {
 
 class RetryPause {
  public:
-  void Sleep(const Context& ctx) {
-    ctx.Sleep(Jittered(next_)).IgnoreError();
+  void Sleep(const Context& ctx, absl::Duration most = absl::InfiniteDuration()) {
+    ctx.Sleep(std::min(Jittered(next_), most)).IgnoreError();
     next_ = std::min(next_ * 2, absl::Seconds(10));
   }
 
@@ -31,9 +34,11 @@ class RetryPause {
   absl::Duration next_ = absl::Milliseconds(20);
 };
 
-// Whether a watch ended for a cause that says nothing against the version it had reached.
-bool CanResumeAfter(const absl::Status& error) {
-  return error.ok() || absl::IsUnavailable(error) || IsTooManyRequests(error);
+// Whether both are numbers, and the first is the lower.
+bool IsOlderVersion(const std::string& version, const std::string& other) {
+  std::uint64_t first = 0;
+  std::uint64_t second = 0;
+  return absl::SimpleAtoi(version, &first) && absl::SimpleAtoi(other, &second) && first < second;
 }
 
 const google::protobuf::Descriptor* DescriptorOf(const google::protobuf::Message* message) {
@@ -51,7 +56,7 @@ class Reflector {
     KEELSON_RETURN_IF_ERROR(FieldSelector::Parse(options_.fields).status());
     while (!ctx.done()) {
       KEELSON_RETURN_IF_ERROR(ListUntilDone(ctx));
-      WatchUntilExpired(ctx);
+      KEELSON_RETURN_IF_ERROR(WatchUntilExpired(ctx));
     }
     return absl::OkStatus();
   }
@@ -65,18 +70,20 @@ class Reflector {
       if (listed.ok() || ctx.done()) break;
       const bool has_selector = !options_.labels.empty() || !options_.fields.empty();
       if (IsBadRequest(listed) && has_selector && version_.empty()) return listed;
-      Report("cannot list", listed);
+      KEELSON_RETURN_IF_ERROR(Endure("cannot list", listed));
       // The snapshot did not outlast its pages, and the next one might not either.
       if (IsExpired(listed)) page_size = 0;
-      pause.Sleep(ctx);
+      pause.Sleep(ctx, PatienceLeft());
     }
     return absl::OkStatus();
   }
 
   // Asks for the newest state, since any other could take the cache back in time.
   absl::Status List(const Context& ctx, std::int64_t page_size) {
-    ListOptions request{
-        .labels = options_.labels, .fields = options_.fields, .page_size = page_size};
+    ListOptions request{.labels = options_.labels,
+                        .fields = options_.fields,
+                        .page_size = page_size,
+                        .on_unreadable = [this](const UnreadableObject& object) { Note(object); }};
     client_internal::PageTrail trail;
     cache_.BeginList();
     while (true) {
@@ -95,37 +102,64 @@ class Reflector {
     }
   }
 
-  void WatchUntilExpired(const Context& ctx) {
+  absl::Status WatchUntilExpired(const Context& ctx) {
     while (!ctx.done()) {
       const std::string from = version_;
       const absl::Duration timeout = Jittered(options_.watch_timeout);
       const auto start = std::chrono::steady_clock::now();
       const absl::Status ended = Guarded([&] { return Watch(ctx, timeout); });
       const absl::Duration lasted = absl::FromChrono(std::chrono::steady_clock::now() - start);
-      if (ctx.done()) return;
-      if (!ended.ok()) Report("a watch failed", ended);
+      if (ctx.done()) break;
+      if (!ended.ok()) KEELSON_RETURN_IF_ERROR(Endure("cannot watch", ended));
       if (version_ != from || (watch_opened_ && lasted >= absl::Seconds(1))) {
         watch_pause_ = RetryPause();
       } else {
-        watch_pause_.Sleep(ctx);
+        watch_pause_.Sleep(ctx, PatienceLeft());
       }
       const bool ran_its_course = ended.ok() && lasted >= timeout;
-      if (!CanResumeAfter(ended) || (!ran_its_course && MayHaveRestarted(ctx))) return;
+      if (!ran_its_course && !CanResumeAfter(ctx, ended)) break;
     }
+    return absl::OkStatus();
   }
 
-  // A server that has lost its data accepts a watch from a version in its future, and then says
-  // nothing. The signs of one are that it is away, or that its newest version is older than ours.
-  bool MayHaveRestarted(const Context& ctx) const {
-    const absl::StatusOr<ObjectList<Object>> page = Guarded([&] {
-      return api_.ListPage(ctx.WithTimeout(absl::Seconds(2)),
-                           {.fields = options_.fields, .page_size = 1});
-    });
-    if (!page.ok()) return !IsTooManyRequests(page.status());
-    std::uint64_t ours = 0;
-    std::uint64_t theirs = 0;
-    return absl::SimpleAtoi(version_, &ours) && absl::SimpleAtoi(page->resource_version, &theirs) &&
-           theirs < ours;
+  // Waits for the server to answer again.
+  bool CanResumeAfter(const Context& ctx, const absl::Status& ended) {
+    if (IsExpired(ended) || controller::IsRefusal(ended)) return false;
+    // Any other end could be the same at each try from this version, unless an outage explains it.
+    bool explained = ended.ok() || controller::IsOutage(ended);
+    const ListOptions request{.labels = options_.labels,
+                              .fields = options_.fields,
+                              .page_size = 10,
+                              .on_unreadable = [](const UnreadableObject&) {}};
+    for (RetryPause pause; !ctx.done(); pause.Sleep(ctx)) {
+      const absl::StatusOr<ObjectList<Object>> sample =
+          Guarded([&] { return api_.ListPage(ctx.WithTimeout(absl::Seconds(10)), request); });
+      if (sample.ok()) return explained && ContinuesCache(*sample);
+      const absl::Status& error = sample.status();
+      if (ctx.done() || !(controller::IsOutage(error) || absl::IsInternal(error))) break;
+      Report("cannot resume a watch", error);
+      explained = true;
+    }
+    return false;
+  }
+
+  // A server that has lost its data accepts a watch from any version, and what it then says does
+  // not fit the cache. Its versions alone do not show that, as they may have caught up with ours.
+  bool ContinuesCache(const ObjectList<Object>& sample) const {
+    if (IsOlderVersion(sample.resource_version, version_)) return false;
+    bool proven = cache_.size() == 0 && sample.continue_token.empty();
+    for (const Object& item : sample.items) {
+      const ObjectMeta& theirs = item.metadata();
+      const auto ours = cache_.Get(KeyOf(theirs)).value_or(nullptr);
+      const bool same = ours != nullptr && ours->metadata().uid() == theirs.uid();
+      const bool changed_since = IsOlderVersion(version_, theirs.resource_version());
+      if (!changed_since &&
+          !(same && ours->metadata().resource_version() == theirs.resource_version())) {
+        return false;
+      }
+      proven |= same;
+    }
+    return proven;
   }
 
   absl::Status Watch(const Context& ctx, absl::Duration timeout) {
@@ -133,12 +167,18 @@ class Reflector {
                                .fields = options_.fields,
                                .resource_version = version_,
                                .bookmarks = true,
-                               .timeout = timeout};
+                               .timeout = timeout,
+                               .on_unreadable = [this](const UnreadableObject& object) {
+                                 Note(object);
+                                 if (!object.resource_version.empty())
+                                   Reach(object.resource_version);
+                               }};
     const absl::Duration patience =
         std::min(api_.client().options().timeout, std::max(timeout, absl::Seconds(5)));
     watch_opened_ = false;
     KEELSON_ASSIGN_OR_RETURN(ObjectWatch watch, api_.Watch(ctx.WithTimeout(patience), request));
     watch_opened_ = true;
+    refused_.reset();
     while (!ctx.done()) {
       KEELSON_ASSIGN_OR_RETURN(auto event, watch.Next(ctx));
       if (!event) break;
@@ -155,6 +195,12 @@ class Reflector {
       cache_.Put(Trimmed(std::move(event.object)));
     }
     if (!version.empty()) Reach(std::move(version));
+  }
+
+  void Note(const UnreadableObject& object) {
+    if (!cache_.Note(object) || object.deleted) return;
+    api_.client().options().logger.Log(LogLevel::kError, "an object cannot be decoded",
+                                       {{"error", ToStd(object.error.message())}});
   }
 
   void Reach(std::string version) {
@@ -182,6 +228,25 @@ class Reflector {
     return std::make_shared<const Object>(std::as_const(object));
   }
 
+  // Reports a failed request. Fails if refusals have gone on for too long.
+  absl::Status Endure(std::string_view what, const absl::Status& error) {
+    Report(what, error);
+    const bool passing = controller::IsOutage(error) || IsExpired(error);
+    if (passing || (!version_.empty() && !controller::IsRefusal(error))) {
+      refused_.reset();
+      return absl::OkStatus();
+    }
+    if (!refused_) refused_.emplace(SystemClock());
+    if (PatienceLeft() > absl::ZeroDuration()) return absl::OkStatus();
+    return controller::Explained(Cat(what, " for ", absl::FormatDuration(options_.refusal_timeout),
+                                     IsNotFound(error) ? " (is its CRD installed?)" : ""),
+                                 error);
+  }
+
+  absl::Duration PatienceLeft() const {
+    return refused_ ? options_.refusal_timeout - refused_->Elapsed() : absl::InfiniteDuration();
+  }
+
   void Report(std::string_view what, const absl::Status& error) {
     cache_.SetError(error);
     api_.client().options().logger.Log(
@@ -196,6 +261,8 @@ class Reflector {
   // Outlives a list, so that a server that lists but will not watch is not hammered.
   RetryPause watch_pause_;
   bool watch_opened_ = false;
+  // Since the first of the refusals in a row. A list that succeeds does not end them: a watch does.
+  std::optional<controller::Stopwatch> refused_;
 };
 
 }  // namespace

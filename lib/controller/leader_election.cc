@@ -5,11 +5,14 @@
 #include <cstdint>
 #include <limits>
 #include <mutex>
+#include <optional>
 #include <thread>
 #include <utility>
 
 #include "base/guarded.h"
+#include "controller/failures.h"
 #include "controller/identity.h"
+#include "controller/lease_sighting.h"
 #include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/client/api.h"
 #include "keelson/meta/time.h"
@@ -53,7 +56,8 @@ class LeaseLock {
         identity_(options.identity.empty() ? controller::NewCandidateIdentity() : options.identity),
         clock_(client.options().clock),
         leases_(client, options.namespace_.empty() ? client.options().default_namespace
-                                                   : options.namespace_) {}
+                                                   : options.namespace_),
+        seen_(clock_) {}
 
   const std::string& identity() const { return identity_; }
 
@@ -63,8 +67,8 @@ class LeaseLock {
     const bool exists = found.ok();
     if (!exists && !IsNotFound(found.status())) return found.status();
     // The holder of a Lease that was deleted may still be at work.
-    if (exists) Observe(found->spec());
-    if (HeldByAnother()) return false;
+    if (exists) seen_.Note(found->spec());
+    if (seen_.holder() != identity_ && seen_.TimeLeft() > absl::ZeroDuration()) return false;
 
     Lease lease = std::move(found).value_or(Lease());
     lease.mutable_metadata()->set_name(options_.name);
@@ -72,7 +76,7 @@ class LeaseLock {
     may_hold_ = true;
     KEELSON_RETURN_IF_ERROR(exists ? leases_.Update(ctx, lease).status()
                                    : leases_.Create(ctx, lease).status());
-    Observe(lease.spec());
+    seen_.Note(lease.spec());
     return true;
   }
 
@@ -90,18 +94,6 @@ class LeaseLock {
   }
 
  private:
-  // The holder's own timestamps are of another clock: what counts is when we saw them change.
-  void Observe(const LeaseSpec& spec) {
-    if (spec.SerializeAsString() == seen_.SerializeAsString()) return;
-    seen_ = spec;
-    seen_at_ = clock_->Now();
-  }
-
-  bool HeldByAnother() const {
-    return !seen_.holder_identity().empty() && seen_.holder_identity() != identity_ &&
-           clock_->Now() < seen_at_ + absl::Seconds(seen_.lease_duration_seconds());
-  }
-
   void Claim(LeaseSpec& spec, bool exists) const {
     *spec.mutable_renew_time() = MakeMicroTime(clock_->Now());
     spec.set_lease_duration_seconds(
@@ -118,8 +110,7 @@ class LeaseLock {
   const std::string identity_;
   const std::shared_ptr<Clock> clock_;
   const Api<Lease> leases_;
-  LeaseSpec seen_;
-  absl::Time seen_at_;
+  controller::LeaseSighting seen_;
   bool may_hold_ = false;
 };
 
@@ -139,16 +130,27 @@ class Candidacy {
     // `ctx` may have ended, and a stop should not wait long for a server that is gone.
     const absl::Status released =
         Guarded([&] { return lease_.Release(Context().WithTimeout(absl::Seconds(1))); });
-    if (!released.ok()) Log(LogLevel::kWarning, "cannot release the lease", released);
+    if (!released.ok() && !IsNotFound(released))
+      Log(LogLevel::kWarning, "cannot release the lease", released);
     return result;
   }
 
  private:
   absl::Status Win(const Context& ctx) {
+    std::optional<controller::Stopwatch> refused;
     while (!ctx.done()) {
       renewed_ = Now();
-      if (Attempt(ctx).value_or(false) && Since(renewed_) < options_.renew_deadline) {
+      const absl::StatusOr<bool> held = Attempt(ctx);
+      if (held.value_or(false) && Since(renewed_) < options_.renew_deadline) {
         return absl::OkStatus();
+      }
+      if (!controller::IsRefusal(held.status())) {
+        refused.reset();
+      } else if (!refused) {
+        refused.emplace(client_.clock);
+      } else if (refused->Elapsed() >= 2 * options_.lease_duration) {
+        return controller::Explained(Cat("gave up on the lease ", Quote(options_.name)),
+                                     held.status());
       }
       Sleep(ctx, renewed_, options_.retry_period);
     }

@@ -10,8 +10,11 @@
 #include <vector>
 
 #include "base/guarded.h"
+#include "controller/failures.h"
 #include "controller/identity.h"
 #include "controller/reconcile.h"
+#include "keelson/api/scheme.h"
+#include "keelson/client/discovery.h"
 
 namespace keelson {
 namespace controller {
@@ -53,6 +56,25 @@ bool WaitForCaches(const Context& ctx, const std::vector<ObjectCache>& caches) {
                      [&](const ObjectCache& cache) { return cache.WaitForSync(ctx).ok(); });
 }
 
+// Waits for a server that is away. OK if `ctx` ends first.
+absl::Status CheckIsKind(const Context& ctx, const Client& client, const GroupKind& key) {
+  const auto is_it = [&](const Kind& kind) { return kind.gvk.group_kind() == key; };
+  if (std::ranges::any_of(BuiltinScheme().kinds(), is_it)) return absl::OkStatus();
+  do {
+    absl::Status found = Discovery(client).Find(ctx, {key.group, "", key.kind}).status();
+    if (found.ok() || ctx.done()) break;
+    if (IsNotFound(found)) {
+      return absl::InvalidArgumentError(Cat("ManagerOptions::informers has a key for the kind ",
+                                            Quote(key.kind), " in the group ", Quote(key.group),
+                                            ", which nothing uses and the server does not have"));
+    }
+    if (!controller::IsOutage(found)) return found;
+    client.options().logger.Log(LogLevel::kWarning, "cannot read the server's kinds",
+                                {{"error", ToStd(found.message())}});
+  } while (ctx.Sleep(absl::Seconds(1)).ok());
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 class Manager::State {
@@ -72,7 +94,8 @@ class Manager::State {
         configured == options_.informers.end() ? InformerOptions() : configured->second);
 
     const std::lock_guard lock(mutex_);
-    const auto [entry, added] = caches_.try_emplace(key, SharedCache{fresh->cache()});
+    const auto [entry, added] =
+        caches_.try_emplace(key, SharedCache{fresh->cache(), kind.gvk.group_kind()});
     entry->second.handed_out |= handed_out;
     if (added) {
       informers_.Add([this, fresh, resource = kind.group_resource()](const Context& ctx) {
@@ -122,6 +145,7 @@ class Manager::State {
   using InformerKey = std::pair<GroupVersionResource, std::string>;
   struct SharedCache {
     ObjectCache cache;
+    GroupKind kind;
     bool handed_out = false;
   };
 
@@ -139,6 +163,10 @@ class Manager::State {
   }
 
   absl::Status RunTasks(const Context& ctx) {
+    // A mistyped key would leave a controller without its selector, at work on every object.
+    for (const auto& [key, unused] : options_.informers) {
+      if (!Uses(key)) KEELSON_RETURN_IF_ERROR(CheckIsKind(ctx, client_, key));
+    }
     const auto run = [this](const Context& term) {
       tasks_.Run(term);
       return absl::OkStatus();
@@ -155,6 +183,12 @@ class Manager::State {
     }
   }
 
+  bool Uses(const GroupKind& kind) {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::any_of(caches_,
+                               [&](const auto& entry) { return entry.second.kind == kind; });
+  }
+
   std::vector<ObjectCache> HandedOut() {
     std::vector<ObjectCache> caches;
     const std::lock_guard lock(mutex_);
@@ -167,10 +201,7 @@ class Manager::State {
   // Stops everything, unless `error` is OK. The first error is the one that Run returns.
   void Fail(std::string_view what, const absl::Status& error) {
     if (error.ok()) return;
-    absl::Status named(error.code(), Cat(what, ": ", error.message()));
-    error.ForEachPayload([&](absl::string_view type, const absl::Cord& payload) {
-      named.SetPayload(type, payload);
-    });
+    const absl::Status named = controller::Explained(what, error);
     client_.options().logger.Log(LogLevel::kError, "the manager stops",
                                  {{"error", ToStd(named.message())}});
     {

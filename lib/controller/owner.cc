@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "keelson/meta/errors.h"
 
 namespace keelson {
 namespace {
@@ -56,6 +57,35 @@ absl::Status internal::AddOwner(const GroupVersionKind& kind, const ObjectMeta& 
     reference.set_block_owner_deletion(true);
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<Object> ApplyOwned(const Context& ctx, const ObjectApi& api,
+                                  const Object& dependent) {
+  constexpr int kMaxAttempts = 10;
+  // No object has it, and an apply that creates takes no notice of it.
+  constexpr char kUnusedVersion[] = "9223372036854775807";
+  const ObjectMeta& metadata = dependent.metadata();
+  const meta::v1::OwnerReference* owner = ControllerOf(metadata);
+  if (owner == nullptr) {
+    return absl::InvalidArgumentError(Cat(Quote(metadata.name()), " names no controller"));
+  }
+  const ObjectApi objects = api.namespace_name().empty() ? api.In(metadata.namespace_()) : api;
+  for (int attempt = 1;; ++attempt) {
+    ApplyOptions options{.force = true, .resource_version = kUnusedVersion};
+    if (const absl::StatusOr<Object> found = objects.Get(ctx, metadata.name()); found.ok()) {
+      const meta::v1::OwnerReference* actual = ControllerOf(found->metadata());
+      if (actual == nullptr || actual->uid() != owner->uid()) {
+        return MakeError(Reason::kAlreadyExists,
+                         Cat(api.kind().gvk.kind, " ", Quote(metadata.name()),
+                             " exists and is not controlled by this ", owner->kind()));
+      }
+      options.resource_version = found->metadata().resource_version();
+    } else if (!IsNotFound(found.status())) {
+      return found.status();
+    }
+    absl::StatusOr<Object> applied = objects.Apply(ctx, dependent, options);
+    if (!IsConflict(applied.status()) || attempt == kMaxAttempts) return applied;
+  }
 }
 
 bool RemoveOwner(const ObjectMeta& owner, ObjectMeta& dependent) {

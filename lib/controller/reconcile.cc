@@ -31,8 +31,12 @@ std::vector<ObjectKey> ControllingOwners(const GroupKind& owner, const ObjectMet
 
 absl::StatusOr<Next> ReconcileKey(const Context& ctx, const ObjectController& description,
                                   const ObjectCache& cache, const ObjectKey& key) {
-  if (const auto object = cache.Get(key); object.ok()) return description.reconcile(ctx, **object);
-  if (description.on_gone) KEELSON_RETURN_IF_ERROR(description.on_gone(ctx, key));
+  // The informer has reported it, and its mending will be a change.
+  if (!cache.CheckReadable(key).ok()) return Next::OnChange();
+  const auto object = cache.Get(key);
+  if (object.ok()) return description.reconcile(ctx, **object);
+  if (description.on_gone && IsNotFound(object.status()))
+    KEELSON_RETURN_IF_ERROR(description.on_gone(ctx, key));
   return Next::OnChange();
 }
 

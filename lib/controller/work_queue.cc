@@ -14,6 +14,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "base/guarded.h"
+#include "controller/elapsed.h"
 #include "controller/queue_metrics.h"
 #include "keelson/meta/errors.h"
 
@@ -106,6 +107,7 @@ class WorkQueue::State {
   }
 
   void Process(const Context& ctx, const Work& work, const std::string& key, absl::Time since) {
+    const controller::SettlingClock::Turn turn(*options_.clock);
     const absl::Time start = options_.clock->Now();
     if (metrics_) metrics_->queue_duration->Observe(absl::ToDoubleSeconds(start - since));
     const absl::StatusOr<Next> next = Guarded([&] { return work(ctx, key); });
@@ -117,12 +119,14 @@ class WorkQueue::State {
       ForgetFailures(key);
       return AddAt(key, start + next->delay());
     }
-    AddAt(key, start + CountFailure(key));
+    const absl::Duration pause = CountFailure(key);
+    AddAt(key, options_.clock->Now() + pause);
     if (ctx.done()) return;
-    // Working from a cache, a conflict now and then is normal.
+    // Working from a cache, a conflict now and then is normal. One that lasts is not.
+    const bool passing =
+        IsConflict(next.status()) && pause < std::min(absl::Seconds(1), options_.backoff.max);
     options_.logger.Log(
-        IsConflict(next.status()) ? LogLevel::kDebug : LogLevel::kWarning,
-        "work failed, and will be retried",
+        passing ? LogLevel::kDebug : LogLevel::kWarning, "work failed, and will be retried",
         {{"queue", options_.name}, {"key", key}, {"error", ToStd(next.status().message())}});
   }
 

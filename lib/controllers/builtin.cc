@@ -2,11 +2,15 @@
 #include "keelson/controllers/builtin.h"
 
 #include <memory>
+#include <optional>
+#include <set>
+#include <string>
 #include <vector>
 
 #include "controllers/feed.h"
 #include "controllers/garbage_collector.h"
 #include "controllers/namespace_deleter.h"
+#include "controllers/rivals.h"
 #include "controllers/service_labels.h"
 #include "controllers/shared_manager.h"
 #include "keelson/controllers/endpoints.h"
@@ -28,7 +32,7 @@ struct ObserverGroup final : MetadataObserver {
     for (const auto& member : members) member->Synced();
   }
 
-  std::vector<std::unique_ptr<MetadataObserver>> members;
+  std::vector<MetadataObserver*> members;
 };
 
 // Any but the one that every cluster has. Metadata does not tell whether it has a selector.
@@ -49,8 +53,8 @@ controllers::SharedManager::Trigger IsCoreKind(std::string_view name) {
   };
 }
 
-std::unique_ptr<MetadataObserver> ManagedControllers(const Client& client,
-                                                     const BuiltinControllerOptions& options) {
+std::unique_ptr<controllers::SharedManager> ManagedControllers(
+    const Client& client, const BuiltinControllerOptions& options) {
   auto shared = std::make_unique<controllers::SharedManager>(client);
   if (options.endpoints) {
     shared->AddWhen(IsEndpointsWork, [&options](Manager& manager) {
@@ -76,6 +80,35 @@ std::unique_ptr<MetadataObserver> ManagedControllers(const Client& client,
   return shared;
 }
 
+// Load balancers stay: they are a cloud's controller manager's work, not kube-controller-manager's.
+BuiltinControllerOptions WorkLeftBy(const std::set<std::string>& rivals,
+                                    BuiltinControllerOptions options) {
+  if (rivals.contains(controllers::kKubeControllerManager)) {
+    options.garbage_collector = false;
+    options.namespace_deletion = false;
+    options.endpoints = false;
+    options.replication = false;
+  }
+  if (rivals.contains(controllers::kKubeScheduler)) options.scheduler = false;
+  return options;
+}
+
+absl::Status RunChosenControllers(const Context& ctx, const Client& client,
+                                  const BuiltinControllerOptions& options, const MetadataFeed& feed,
+                                  controllers::Rivals& rivals) {
+  ObserverGroup all;
+  all.members.push_back(&rivals);
+  std::optional<controllers::GarbageCollector> collector;
+  if (options.garbage_collector) all.members.push_back(&collector.emplace(client, options.workers));
+  std::optional<controllers::NamespaceDeleter> deleter;
+  if (options.namespace_deletion) all.members.push_back(&deleter.emplace(client, options.workers));
+  const auto managed = ManagedControllers(client, options);
+  all.members.push_back(managed.get());
+  absl::Status fed = feed(ctx.WithStop(managed->failed()), all);
+  KEELSON_RETURN_IF_ERROR(managed->Stop());
+  return fed;
+}
+
 }  // namespace
 
 absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
@@ -87,15 +120,15 @@ absl::Status RunControllersOnFeed(const Context& ctx, const Client& client,
                                   const BuiltinControllerOptions& options,
                                   const MetadataFeed& feed) {
   if (options.workers < 1) return absl::InvalidArgumentError("workers must be positive");
-  ObserverGroup all;
-  if (options.garbage_collector) {
-    all.members.push_back(std::make_unique<controllers::GarbageCollector>(client, options.workers));
+  controllers::Rivals rivals(client);
+  absl::Status status = rivals.Start(ctx);
+  while (status.ok() && !ctx.done()) {
+    const controllers::Rivals::Verdict verdict = rivals.verdict();
+    status = RunChosenControllers(ctx.WithStop(verdict.outdated), client,
+                                  WorkLeftBy(verdict.live, options), feed, rivals);
+    if (!verdict.outdated.stop_requested()) break;
+    status = absl::OkStatus();
   }
-  if (options.namespace_deletion) {
-    all.members.push_back(std::make_unique<controllers::NamespaceDeleter>(client, options.workers));
-  }
-  all.members.push_back(ManagedControllers(client, options));
-  const absl::Status status = feed(ctx, all);
   return ctx.done() ? absl::OkStatus() : status;
 }
 

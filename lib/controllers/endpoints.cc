@@ -101,7 +101,7 @@ class EndpointsKeeper {
     const std::optional<ServiceMembers::Selection> selection = members_.Take(key);
     if (!selection) {
       // What a Service without a selector has is its author's to keep.
-      return FindCached(caches_.services, key) != nullptr ? absl::OkStatus() : CleanUp(ctx, key);
+      return IsNotFound(caches_.services.Get(key).status()) ? CleanUp(ctx, key) : absl::OkStatus();
     }
     absl::Status status = SyncEndpoints(ctx, *selection);
     status.Update(SyncSlices(ctx, *selection));

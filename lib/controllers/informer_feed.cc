@@ -100,7 +100,9 @@ class KindWatchers {
   std::unique_ptr<Watcher> Start(const Kind& kind) {
     std::unique_ptr<Watcher> watcher(new Watcher{
         .kind = kind,
-        .informer = ObjectInformer(ObjectApi(client_, kind), {.transform = KeepOnlyMetadata})});
+        .informer = ObjectInformer(
+            ObjectApi(client_, kind),
+            {.transform = KeepOnlyMetadata, .refusal_timeout = absl::InfiniteDuration()})});
     watcher->subscription = watcher->informer.cache().Subscribe(
         [this, which = kind.gvk.group_kind()](const CacheChange<Object>& change) {
           Forward(which, change.object().metadata(), change.after == nullptr);
@@ -126,7 +128,10 @@ class KindWatchers {
       const ObjectMeta& metadata = object->metadata();
       if (now != nullptr) {
         const auto current = now->Get(KeyOf(metadata));
-        if (current.ok() && (*current)->metadata().uid() == metadata.uid()) continue;
+        if (current.ok() ? (*current)->metadata().uid() == metadata.uid()
+                         : !IsNotFound(current.status())) {
+          continue;
+        }
       }
       observer_.Removed(object->gvk().group_kind(), metadata);
     }

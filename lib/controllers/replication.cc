@@ -159,9 +159,22 @@ class Replicator {
     return absl::AbortedError(Cat(cached.name(), " is being deleted, and adopts no pods"));
   }
 
+  // A pod that could never be decoded is not counted, and would be replaced without end.
+  absl::Status CheckAllCounted(const ObjectMeta& pattern) const {
+    constexpr std::size_t kMaxNamePrefix = 58;  // The server cuts a longer one.
+    for (const UnreadableObject& pod : pods_.Unreadable()) {
+      if (pod.key.namespace_ == pattern.namespace_() && !pods_.Get(pod.key).ok() &&
+          pod.key.name.starts_with(pattern.generate_name().substr(0, kMaxNamePrefix))) {
+        return pod.error;
+      }
+    }
+    return absl::OkStatus();
+  }
+
   absl::Status Grow(const Context& ctx, const ReplicationController& owner, int count) const {
     Pod pattern = PodFromTemplate(owner);
     KEELSON_RETURN_IF_ERROR(SetControllerOwner(owner, pattern));
+    KEELSON_RETURN_IF_ERROR(CheckAllCounted(pattern.metadata()));
     const Api<Pod> api(client_);
     std::vector<std::string> names;
     std::string version;

@@ -61,8 +61,8 @@ class Scheduler {
     if (!node.ok()) return Refuse(ctx, pod, std::string(node.status().message()));
     if (node->empty()) return absl::OkStatus();
     const ObjectMeta& metadata = pod.metadata();
-    absl::Status bound =
-        Api<core::v1::Pod>(client_, metadata.namespace_()).Bind(ctx, metadata.name(), *node);
+    absl::Status bound = Api<core::v1::Pod>(client_, metadata.namespace_())
+                             .Bind(ctx, metadata.name(), *node, metadata.uid());
     // The cache will show what became of it.
     if (bound.ok() || IsConflict(bound) || IsNotFound(bound)) return absl::OkStatus();
     // A binding that may have happened keeps its room.

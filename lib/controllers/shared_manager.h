@@ -3,6 +3,8 @@
 
 #include <functional>
 #include <mutex>
+#include <stop_token>
+#include <thread>
 #include <vector>
 
 #include "controllers/feed.h"
@@ -24,6 +26,10 @@ class SharedManager final : public MetadataObserver {
   // Calls `add` once, for the first object that `trigger` accepts. Neither may block.
   void AddWhen(Trigger trigger, AddController add);
 
+  // Stopped if the Manager fails; Stop then says why.
+  std::stop_token failed() const { return failed_.get_token(); }
+  absl::Status Stop() { return manager_.Stop(); }
+
   void Changed(const GroupKind& kind, const ObjectMeta& metadata) override;
   void Removed(const GroupKind& /*kind*/, const ObjectMeta& /*metadata*/) override {}
   void Synced() override {}
@@ -37,6 +43,8 @@ class SharedManager final : public MetadataObserver {
   std::mutex mutex_;
   std::vector<Dormant> dormant_;
   Manager manager_;
+  std::stop_source failed_;
+  std::jthread runner_;  // Last: it uses the rest.
 };
 
 }  // namespace keelson::controllers

@@ -7,49 +7,77 @@
 #include <utility>
 
 #include "controllers/feed.h"
+#include "controlplane/leadership.h"
 #include "controlplane/storage_feed.h"
 #include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controllers/builtin.h"
 #include "keelson/legacy/routes.h"
 #include "keelson/resources/builtin.h"
+#include "keelson/storage/memory.h"
 
 namespace keelson {
 namespace {
 
-absl::Status AddControllers(std::shared_ptr<LoadBalancerProvider> load_balancer,
-                            Assembly& assembly) {
+// Work that only one of a cluster's servers may do at a time.
+struct LeadersTask {
+  std::string name;
+  controlplane::Leadership leadership;
+  std::string user;
+  ClientOptions client;
+  std::function<absl::Status(const Context&, const Client&)> work;
+};
+
+void AddLeadersTask(LeadersTask task, Assembly& assembly) {
   const RegistryOptions& stored = assembly.registry.options();
-  const BuiltinControllerOptions options{.load_balancer = std::move(load_balancer)};
-  const MetadataFeed feed = controlplane::StorageFeed(stored.storage, stored.key_prefix);
-  const ClientOptions client{.user_agent = "keelson-controllers",
-                             // Warnings of deprecated kinds are for whoever uses them.
-                             .on_warning = [](std::string_view) {},
-                             .clock = stored.clock,
-                             .logger = stored.logger,
-                             .metrics = stored.metrics};
+  task.client.clock = stored.clock;
+  task.client.logger = stored.logger;
+  task.client.metrics = stored.metrics;
   assembly.background.push_back(
-      {"controllers",
-       [options, client, feed](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
-         const User user{.name = "system:kube-controller-manager",
-                         .groups = {std::string(kMastersGroup)}};
-         return RunControllersOnFeed(ctx, Client(ConnectAs(api, user), client), options, feed);
+      {task.name, [task](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
+         const auto transport =
+             ConnectAs(api, {.name = task.user, .groups = {std::string(kMastersGroup)}});
+         return task.leadership.Run(ctx, transport, task.client.logger, [&](const Context& term) {
+           return task.work(term, Client(transport, task.client));
+         });
        }});
-  return absl::OkStatus();
 }
 
-Extension AddNodes(node::AgentOptions agent) {
-  return [options = std::move(agent)](Assembly& assembly) {
+Extension AddControllers(const ServerOptions& server, const BuiltinControllerOptions& options) {
+  const controlplane::Leadership leadership(server.storage, server.key_prefix,
+                                            "keelson-controllers");
+  return [leadership, options](Assembly& assembly) {
     const RegistryOptions& stored = assembly.registry.options();
-    const ClientOptions client{.user_agent = "kubelet",
-                               .clock = stored.clock,
-                               .logger = stored.logger,
-                               .metrics = stored.metrics};
-    assembly.background.push_back(
-        {"nodes", [options, client](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
-           const User user{.name = "system:node-agent", .groups = {std::string(kMastersGroup)}};
-           return node::RunAgent(ctx, Client(ConnectAs(api, user), client), options);
-         }});
+    const MetadataFeed feed = controlplane::StorageFeed(stored.storage, stored.key_prefix);
+    const auto work = [options, feed](const Context& ctx, const Client& client) {
+      return RunControllersOnFeed(ctx, client, options, feed);
+    };
+    // Warnings of deprecated kinds are for whoever uses them.
+    const ClientOptions client{.user_agent = "keelson-controllers",
+                               .on_warning = [](std::string_view) {}};
+    AddLeadersTask({"controllers", leadership, "system:kube-controller-manager", client, work},
+                   assembly);
+    return absl::OkStatus();
+  };
+}
+
+// Servers that were given different nodes must all run theirs.
+std::string LeaseOfNodes(const std::vector<node::NodeOptions>& nodes) {
+  const auto first = std::ranges::min_element(nodes, {}, &node::NodeOptions::name);
+  std::string name = ("keelson-agent-" + first->name).substr(0, 253);
+  name.erase(name.find_last_not_of(".-") + 1);
+  return name;
+}
+
+Extension AddNodes(const ServerOptions& server, node::AgentOptions agent) {
+  const controlplane::Leadership leadership(server.storage, server.key_prefix,
+                                            LeaseOfNodes(agent.nodes));
+  return [leadership, options = std::move(agent)](Assembly& assembly) {
+    const auto work = [options](const Context& ctx, const Client& client) {
+      return node::RunAgent(ctx, client, options);
+    };
+    AddLeadersTask({"nodes", leadership, "system:node-agent", {.user_agent = "kubelet"}, work},
+                   assembly);
     return node::ValidateAgentOptions(options);
   };
 }
@@ -67,14 +95,15 @@ absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
     return absl::InvalidArgumentError("load balancers need the controllers to be turned on");
   }
   ServerOptions& server = options.server;
+  if (server.storage == nullptr) server.storage = MakeMemoryStorage({.clock = server.api.clock});
   KEELSON_ASSIGN_OR_RETURN(server.api.scheme,
                            Scheme::Builder(BuiltinScheme()).Add(server.api.scheme).Build());
   server.extensions.insert(server.extensions.begin(), BuiltinResources(std::move(options.builtin)));
   if (options.controllers) {
-    server.extensions.emplace_back(std::bind_front(AddControllers, options.load_balancer));
+    server.extensions.push_back(AddControllers(server, {.load_balancer = options.load_balancer}));
   }
   if (!options.nodes.empty()) {
-    server.extensions.push_back(AddNodes({.nodes = std::move(options.nodes)}));
+    server.extensions.push_back(AddNodes(server, {.nodes = std::move(options.nodes)}));
   }
   if (options.legacy) server.extensions.emplace_back(AddLegacyVersions);
   return Server::Create(std::move(server));

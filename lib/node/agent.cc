@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/node/agent.h"
 
+#include <algorithm>
 #include <map>
 #include <thread>
 #include <utility>
@@ -89,10 +90,19 @@ class Agent {
   }
 
   void Work(const Context& ctx, const WorkQueue& queue, Job job) {
-    queue.Run(ctx, [this, job](const Context& turn, const std::string& key) {
-      const std::size_t slash = key.find('/');
-      return (nodes_.at(key.substr(0, slash)).*job)(turn, key.substr(slash + 1));
-    });
+    queue.Run(ctx,
+              [this, job](const Context& turn, const std::string& key) -> absl::StatusOr<Next> {
+                const std::size_t slash = key.find('/');
+                const std::string subject = key.substr(slash + 1);
+                // It would look like an orphan, or be run by a spec that it no longer has.
+                if (job == &NodeWorker::SyncPod && IsUnreadable(subject))
+                  return Next::After(kQuickBackoff.max);
+                return (nodes_.at(key.substr(0, slash)).*job)(turn, subject);
+              });
+  }
+
+  bool IsUnreadable(const std::string& uid) const {
+    return std::ranges::count(pods_.cache().Unreadable(), uid, &UnreadableObject::uid) > 0;
   }
 
   const Informer<core::v1::Service> services_;

@@ -56,7 +56,7 @@ void PodStarter::Obstacle::Raise(Pass& pass, const Backoff& backoff, std::string
                                  Waiting why) {
   waiting = {std::move(why.reason), Abbreviate(why.message, 1024)};
   pause = NextPause(backoff, pause);
-  until = pass.now + pause;
+  until = pass.machine.cluster().Now() + pause;  // What failed may have taken long.
   pass.WakeAt(until);
   pass.Warn(event, waiting.message);
 }

@@ -7,11 +7,13 @@
 #include <stdexcept>
 
 #include "base/strings.h"
+#include "controller/elapsed.h"
 #include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/client/discovery.h"
 #include "keelson/client/manifest.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/storage/memory.h"
+#include "testing/recent_errors.h"
 #include "testing/snapshot.h"
 
 namespace keelson::testing {
@@ -58,9 +60,10 @@ std::string DescribeLastSeen(Object seen) {
 struct Env::State {
   explicit State(EnvOptions& options)
       : timeout(options.timeout),
-        manual_clock(options.manual_clock ? std::make_shared<ManualClock>() : nullptr),
+        manual_clock(options.manual_clock ? std::make_shared<controller::SettlingClock>()
+                                          : nullptr),
         client_options{.clock = manual_clock ? manual_clock : SystemClock(),
-                       .logger = options.logger},
+                       .logger = errors->Before(options.logger)},
         server(StartServer(options)),
         client(server.Connect(), client_options),
         own(ConnectAs(server.api(), {.name = "admin", .groups = {std::string(kMastersGroup)}}),
@@ -87,7 +90,8 @@ struct Env::State {
   }
 
   const absl::Duration timeout;
-  const std::shared_ptr<ManualClock> manual_clock;
+  const std::shared_ptr<controller::SettlingClock> manual_clock;
+  const std::shared_ptr<RecentErrors> errors = std::make_shared<RecentErrors>();
   const ClientOptions client_options;
   std::shared_ptr<Storage> storage;
   std::shared_ptr<Traffic> traffic;
@@ -173,9 +177,9 @@ absl::StatusOr<Object> Env::AwaitState(const Kind& kind, const ObjectKey& key,
     if (found.value_or(false)) return seen;
     if (!found.ok() && !IsExpired(found.status()) && !ctx.done()) return found.status();
   }
-  return absl::DeadlineExceededError(Cat("gave up on ", what, " after ",
-                                         absl::FormatDuration(state_->timeout), "; ",
-                                         DescribeLastSeen(std::move(seen))));
+  return absl::DeadlineExceededError(
+      Cat("gave up on ", what, " after ", absl::FormatDuration(state_->timeout), "; ",
+          DescribeLastSeen(std::move(seen)), state_->errors->Describe()));
 }
 
 absl::StatusOr<Unstructured> Env::Await(

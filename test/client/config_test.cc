@@ -322,6 +322,57 @@ TEST_CASE_METHOD(ConfigFixture, "a plugin that hangs is killed and reaped") {
   CheckMentions(Fetch(*Ok(Connect(config))), "did not finish in 20ms");
 }
 
+TEST_CASE_METHOD(ConfigFixture, "a slow plugin outlives the requests that give up on it") {
+  const auto transport =
+      Open(Plugin("echo >>runs; until [ -e go ]; do sleep 0.01; done; answer 'token: t'"));
+  const Context ctx = TestContext();
+  for (int given_up = 0; given_up < 3; given_up += Contents("runs").empty() ? 0 : 1) {
+    REQUIRE_OK(ctx.status());
+    CHECK(absl::IsDeadlineExceeded(
+        transport->Send(ctx.WithTimeout(absl::Milliseconds(50)), {}).status()));
+  }
+  Put("go", "");
+
+  CHECK(Fetch(*transport) == "200 / Bearer t");
+  CHECK(Contents("runs") == "\n");
+}
+
+TEST_CASE_METHOD(ConfigFixture, "a replaced file of authorities is trusted in place of the old") {
+  const std::string other = Ok(http::MakeCertificateAuthority("other")).certificate;
+  ClientConfig config;
+  std::string file;
+  SECTION("in a pod") {
+    Put("account/token", "t");
+    Put(file = "account/ca.crt", other);
+    ClientConfigOptions options = no_environment_;
+    (*options.environment)["KUBERNETES_SERVICE_HOST"] = "127.0.0.1";
+    (*options.environment)["KUBERNETES_SERVICE_PORT"] = std::to_string(listener_.address().port);
+    config = Ok(LoadInClusterConfig(options));
+  }
+  SECTION("in a kubeconfig with a plugin, which is not run again for that") {
+    Put(file = "cfg/certs/ca.crt", other);
+    const std::string user = Plugin("mkdir once && answer 'token: t'");
+    config = Ok(LoadKubeconfig(Put("cfg/config", Text(user)), no_environment_));
+  }
+  config.clock = clock_;
+  const auto transport = Ok(Connect(config));
+  const auto is_distrusted = [&] {
+    return absl::IsFailedPrecondition(transport->Send(TestContext(), {}).status());
+  };
+  CHECK(is_distrusted());
+  Put(file, authority_.certificate);
+  CHECK(Fetch(*transport) == "200 / Bearer t");
+
+  for (const char* unusable : {"", "half written"}) {
+    Put(file, unusable);
+    clock_->Advance(absl::Minutes(1));
+    CHECK(Fetch(*transport) == "200 / Bearer t");
+  }
+  Put(file, other);
+  clock_->Advance(absl::Minutes(1));
+  CHECK(is_distrusted());
+}
+
 TEST_CASE_METHOD(ConfigFixture, "a plugin does not inherit blocked signals") {
   ClientConfig config = Ok(Load(""));
   // Not a script, since a shell may clear the mask itself.

@@ -28,11 +28,17 @@ class FaultyLine final : public http::Transport {
     cut_ = true;
     std::exchange(broken_, std::stop_source()).request_stop();
   }
+  // Likewise, but requests fail at once.
+  void Unplug() {
+    const std::lock_guard lock(mutex_);
+    unplugged_ = true;
+    std::exchange(broken_, std::stop_source()).request_stop();
+  }
   // With a server, that is the one at the other end from now on.
   void Mend(std::shared_ptr<http::Transport> server = nullptr) {
     const std::lock_guard lock(mutex_);
     if (server != nullptr) server_ = std::move(server);
-    cut_ = false;
+    cut_ = unplugged_ = false;
     changed_.notify_all();
   }
 
@@ -62,6 +68,7 @@ class FaultyLine final : public http::Transport {
     KEELSON_RETURN_IF_ERROR(ctx.Wait(lock, changed_, [this] { return !cut_; }));
     targets_.push_back(request.target);
     changed_.notify_all();
+    if (unplugged_) return absl::UnavailableError("the connection was refused");
     if (!script_.empty() && Has(request.target, script_.front().part)) {
       auto reply = std::make_unique<ScriptedReply>(std::move(script_.front()));
       script_.pop_front();
@@ -128,6 +135,7 @@ class FaultyLine final : public http::Transport {
   std::condition_variable_any changed_;
   std::shared_ptr<http::Transport> server_;
   bool cut_ = false;
+  bool unplugged_ = false;
   std::stop_source broken_;
   std::deque<Answer> script_;
   std::deque<std::string> targets_;

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <map>
 #include <memory>
 #include <string>
 
@@ -134,6 +135,32 @@ TEST_CASE("a repeated event raises a count, even after the Event has expired") {
   CHECK(only_event()["count"] == Value(3));
   events.Normal(TestContext(), object, "Failed", "no luck");
   CHECK(cluster.Get(path)["items"].as_array().size() == 2);
+}
+
+TEST_CASE("a flood of events about one object makes few Events and few writes") {
+  Cluster cluster;
+  const auto clock = std::make_shared<ManualClock>();
+  const EventRecorder events(
+      Client(cluster.server().Connect(), {.clock = clock, .logger = Logger()}), "tester");
+  const auto object = WithMetadata("name: a, namespace: default, uid: u1");
+  const auto counts = [&] {
+    std::map<std::string, std::int64_t> by_message;
+    const Answer list = cluster.Get("/api/v1/namespaces/default/events");
+    for (const Value& event : list["items"].as_array()) {
+      by_message[event["message"].as_string()] = event["count"].as_int();
+    }
+    return by_message;
+  };
+  for (int i = 1; i <= 300; ++i) events.Warning(TestContext(), object, "Failed", std::to_string(i));
+  REQUIRE(counts().size() == 10);
+  CHECK(counts()["(combined from similar events): 25"] == 16);
+
+  clock->Advance(absl::Minutes(5));
+  events.Warning(TestContext(), object, "Failed", "301");
+  CHECK(counts()["(combined from similar events): 301"] == 292);
+  events.Warning(TestContext(), object, "Lost", "a new reason");
+  events.Warning(TestContext(), WithMetadata("name: b, namespace: default"), "Failed", "another");
+  CHECK(counts().size() == 12);
 }
 
 TEST_CASE("an event that cannot be written is only logged") {

@@ -32,7 +32,8 @@ struct Informed {
       : space(cluster.namespace_name()),
         maps(cluster.client(), space),
         line(std::make_shared<FaultyLine>(cluster.transport())),
-        informer(Api<ConfigMap>(Client(line), space), std::move(options)),
+        informer(Api<ConfigMap>(Client(line, {.max_retries = 0, .logger = Logger()}), space),
+                 std::move(options)),
         cache(informer.cache()),
         subscription(cache.Subscribe([this](const CacheChange<ConfigMap>& change) {
           heard.Note(DescribeChange(change));
@@ -45,7 +46,7 @@ struct Informed {
   void PutAndWait(const std::string& name, const std::string& value) const {
     REQUIRE_OK(cache.WaitFor(TestContext(), PutValue(maps, name, value)));
   }
-  // Pages of lists, without the one-item requests that ask for the server's version.
+  // Pages of lists, without the samples that show whether a watch can be resumed.
   int lists() const { return line->Count("limit=") - line->Count("limit=1"); }
 
   std::string space;
@@ -178,6 +179,44 @@ TEST_CASE("an informer starts over when its server comes back without its data")
   line->Mend(reborn.transport());
 
   CHECK(heard.Take(2) == Lines{"+new=1", "-old=watched"});
+}
+
+TEST_CASE("an informer resumes its watch after an outage, with no list") {
+  FOR_EACH_CLUSTER(cluster);
+  Informed it(cluster);
+  it.Start();
+  for (const char* name : {"a", "b"}) it.PutAndWait(name, "1");
+  const int before = it.line->Count("");
+  it.line->Unplug();
+  REQUIRE_OK(it.maps.Delete(TestContext(), "a"));
+  PutValue(it.maps, "b", "2");
+  REQUIRE_OK(it.line->AwaitCount(TestContext(), "", before + 3));
+  it.line->Mend();
+
+  CHECK(it.heard.Take(4) == Lines{"+a=1", "+b=1", "-a=1", "~b=2"});
+  CHECK(it.lists() == 1);
+}
+
+TEST_CASE("an informer starts over when a server with other data has passed its version") {
+  const TestCluster cluster(TestCluster::Via::kInProcess);
+  const TestCluster reborn(TestCluster::Via::kInProcess);
+  const Api<ConfigMap> old_maps(cluster.client(), "default");
+  const Api<ConfigMap> new_maps(reborn.client(), "default");
+  const auto line = std::make_shared<FaultyLine>(cluster.transport());
+  const Informer<ConfigMap> informer(Api<ConfigMap>(Client(line), "default"), {.labels = "v"});
+  Journal heard;
+  const Subscription subscription = informer.cache().Subscribe(
+      [&](const CacheChange<ConfigMap>& change) { heard.Note(DescribeChange(change)); });
+  PutValue(old_maps, "old", "1");
+  const BackgroundCall running([&](const Context& ctx) { return informer.Run(ctx); });
+  REQUIRE(heard.Take() == "+old=1");
+  PutValue(old_maps, "old", "watched");
+  REQUIRE(heard.Take() == "~old=watched");
+  for (int i = 0; i < 20; ++i) PutValue(new_maps, "new", std::to_string(i));
+  line->Cut();
+  line->Mend(reborn.transport());
+
+  CHECK(heard.Take(2) == Lines{"+new=19", "-old=watched"});
 }
 
 TEST_CASE("a cache lists by namespace and selector, and its indexes follow their objects") {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/controller/leader_election.h"
 
+#include <atomic>
+
 #include "controller/faulty_line.h"
 #include "controller/rig.h"
 #include "keelson/api/coordination/v1/types.pb.h"
@@ -100,6 +102,44 @@ TEST_CASE("another's lease is taken only once it has been seen unchanged for its
   it.clock->Advance(absl::Seconds(1));
   CHECK(it.terms.Take() == "a leads");
   CHECK(it.Spec().lease_transitions() == 8);
+}
+
+// The machine's time, which a test can set as an administrator would.
+struct SettableClock final : Clock {
+  absl::Time Now() const override { return absl::Now() + absl::Seconds(offset.load()); }
+  absl::Status SleepUntil(const Context& ctx, absl::Time time) const override {
+    return ctx.Sleep(time - Now());
+  }
+
+  std::atomic<int> offset = 0;
+};
+
+TEST_CASE("a step in the time of day does not make a follower take a live lease") {
+  const TestCluster cluster(TestCluster::Via::kInProcess);
+  Election it(cluster);
+  const auto clock = std::make_shared<SettableClock>();
+  it.client = Client(it.line, {.default_namespace = cluster.namespace_name(), .clock = clock});
+  it.HoldAsStranger(1);
+  const BackgroundCall candidate = it.Stand("a");
+  it.AwaitAttempt();
+  clock->offset = 3600;
+  it.AwaitAttempt();
+
+  CHECK(it.Spec().holder_identity() == "stranger");
+}
+
+TEST_CASE("a candidate that is refused its lease gives up, and says why") {
+  const TestCluster cluster(TestCluster::Via::kInProcess);
+  const absl::Status ended = RunAsLeader(Context().WithTimeout(absl::Seconds(20)),
+                                         Client(cluster.transport(), {.logger = Logger()}),
+                                         {.name = "lead",
+                                          .namespace_ = "absent",
+                                          .lease_duration = absl::Seconds(1),
+                                          .renew_deadline = absl::Milliseconds(900),
+                                          .retry_period = absl::Milliseconds(50)},
+                                         UntilStopped);
+  CHECK(IsNotFound(ended));
+  CHECK_THAT(MessageOf(ended), Catch::Matchers::Matches(".*lease \"lead\".*absent.*"));
 }
 
 TEST_CASE("a leader stops its work before its lease can lapse, or when another has taken it") {

@@ -109,7 +109,9 @@ TEST_CASE("a reconciler that throws is retried on the client's clock") {
   const auto clock = std::make_shared<ManualClock>();
   PutValue(Api<ConfigMap>(cluster.client(), cluster.namespace_name()), "a", "1");
   Journal ran;
-  Manager manager(Client(cluster.transport(), {.clock = clock}), OfValueMaps(cluster));
+  Journal log;
+  Manager manager(Client(cluster.transport(), {.clock = clock, .logger = LoggerInto(log)}),
+                  OfValueMaps(cluster));
   manager.Add(Controller<ConfigMap>("throwing", {.backoff = {absl::Hours(1), absl::Hours(1)}},
                                     [&](const Context&, const ConfigMap&) -> Next {
                                       ran.Note("call");
@@ -117,6 +119,7 @@ TEST_CASE("a reconciler that throws is retried on the client's clock") {
                                     }));
   manager.Start();
   REQUIRE(ran.Take() == "call");
+  REQUIRE(log.Take().ends_with("threw an exception: no"));
 
   clock->Advance(absl::Hours(1));
   CHECK(ran.Take() == "call");
@@ -194,6 +197,50 @@ TEST_CASE("a task or informer that cannot go on stops the manager with its error
   CHECK_THAT(MessageOf(manager.Run(TestContext())), Catch::Matchers::StartsWith(expected));
   CHECK_THAT(MessageOf(manager.Stop()), Catch::Matchers::StartsWith(expected));
   CHECK(absl::IsFailedPrecondition(manager.Run(TestContext())));
+}
+
+TEST_CASE("a manager whose kind is missing or forbidden says why, fails and frees the lease") {
+  const TestCluster cluster(TestCluster::Via::kInProcess);
+  const auto line = std::make_shared<FaultyLine>(cluster.transport());
+  Kind kind = KindOf<ConfigMap>();
+  std::string why;
+  SECTION("there is no CRD") {
+    kind = {.gvk = {"example.com", "v1", "Mouse"}, .plural = "mice"};
+    why = "the informer of mice.example.com: cannot list for 50ms (is its CRD installed?)";
+  }
+  SECTION("it may list but not watch") {
+    for (int i = 0; i < 100; ++i) line->AnswerNext("watch=", 403, "not for you");
+    why = "the informer of configmaps: cannot watch for 50ms";
+  }
+  Manager manager(
+      Client(line, {.logger = Logger()}),
+      {.informers = {{kind.gvk.group_kind(), {.refusal_timeout = absl::Milliseconds(50)}}},
+       .leader_election = LeaderElectionOptions{.name = "lead"}});
+  manager.GetCache(kind);
+
+  CHECK_THAT(MessageOf(manager.Run(TestContext())), Catch::Matchers::Contains(why));
+  CHECK_OK(RunAsLeader(Context().WithTimeout(absl::Seconds(10)), cluster.client(), {.name = "lead"},
+                       [](const Context&) { return absl::OkStatus(); }));
+}
+
+TEST_CASE("a mistyped key among a manager's informers is an error, and no controller starts") {
+  FOR_EACH_CLUSTER(cluster);
+  PutValue(Api<ConfigMap>(cluster.client(), cluster.namespace_name()), "a", "1");
+  for (const GroupKind& key : {GroupKind{"", "Configmap"}, GroupKind{"v1", "ConfigMap"},
+                               GroupKind{"", "configmaps"}, GroupKind{"", "Deployment"}}) {
+    Journal ran;
+    Manager manager(cluster.client(), {.informers = {{key, {.labels = "v=2"}}}});
+    manager.Add(NotingController(ran));
+    const absl::Status ended = manager.Run(Context().WithTimeout(absl::Seconds(10)));
+    CHECK(absl::IsInvalidArgument(ended));
+    CHECK_THAT(MessageOf(ended), Catch::Matchers::Contains('"' + key.kind + '"'));
+    CHECK(ran.empty());
+  }
+}
+
+TEST_CASE("with default options a client's errors are not discarded") {
+  CHECK(ClientOptions().logger.Enabled(LogLevel::kWarning));
+  CHECK(WorkQueueOptions().logger.Enabled(LogLevel::kWarning));
 }
 
 TEST_CASE("a stop returns from a manager whose server does not answer") {

@@ -61,6 +61,17 @@ class Journal {
   std::deque<std::string> lines_;
 };
 
+// Notes each record as its message and its fields' values.
+inline Logger LoggerInto(Journal& journal, LogLevel threshold = LogLevel::kWarning) {
+  return Logger(
+      [&journal](const LogRecord& record) {
+        std::string line(record.message);
+        for (const LogField& field : record.fields) (line += " ") += field.value;
+        journal.Note(std::move(line));
+      },
+      threshold);
+}
+
 // A blocking call on another thread, which is stopped at the end of the scope.
 class BackgroundCall {
  public:

@@ -6,6 +6,7 @@
 
 #include "controller/rig.h"
 #include "keelson/base/metrics.h"
+#include "keelson/meta/errors.h"
 #include "support/scrape.h"
 
 namespace keelson::test {
@@ -34,7 +35,8 @@ struct TimedQueue {
   }
 
   std::shared_ptr<ManualClock> clock = std::make_shared<ManualClock>();
-  WorkQueue queue{{.backoff = {absl::Seconds(2), absl::Seconds(6)}, .clock = clock}};
+  WorkQueue queue{
+      {.backoff = {absl::Seconds(2), absl::Seconds(6)}, .clock = clock, .logger = Logger()}};
   Journal ran;
 };
 
@@ -146,6 +148,35 @@ TEST_CASE("backoff doubles up to its limit, and a success resets it") {
     CHECK(it.Advance(absl::Seconds(seconds - 1)).empty());
     CHECK(it.Advance(absl::Seconds(1)) == Lines{"a"});
   }
+}
+
+TEST_CASE("backoff counts from the end of work that was slow to fail") {
+  TimedQueue it;
+  std::atomic<int> calls = 0;
+  const BackgroundCall working =
+      Work(it.queue, [&](const Context&, const std::string& key) -> absl::StatusOr<Next> {
+        it.ran.Note(key);
+        if (key == "~" || ++calls > 1) return Next::OnChange();
+        it.clock->Advance(absl::Minutes(1));
+        return absl::DeadlineExceededError("slow");
+      });
+  it.queue.Add("a");
+
+  CHECK(it.Advance(absl::Seconds(1)).empty());
+  CHECK(calls == 1);
+  CHECK(it.Advance(absl::Seconds(1)) == Lines{"a"});
+}
+
+TEST_CASE("a conflict that lasts is logged as a warning") {
+  Journal log;
+  const WorkQueue queue(
+      {.backoff = {absl::Milliseconds(1), absl::Milliseconds(8)}, .logger = LoggerInto(log)});
+  queue.Add("a");
+  const BackgroundCall working = Work(queue, [](const Context&, const std::string&) {
+    return MakeError(Reason::kConflict, "another manager has the field");
+  });
+
+  CHECK(log.Take().ends_with("another manager has the field"));
 }
 
 TEST_CASE("a stop interrupts the work in progress and starts no more") {

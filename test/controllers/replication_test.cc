@@ -7,6 +7,7 @@
 #include "keelson/controller/owner.h"
 #include "keelson/testing/env.h"
 #include "support/rest_client.h"
+#include "support/spoil.h"
 
 namespace keelson::test {
 namespace {
@@ -59,6 +60,20 @@ struct ReplicationRig {
 TEST_CASE("a replication controller with no workers is refused") {
   testing::Env env({.controllers = false});
   CHECK(absl::IsInvalidArgument(AddReplicationController(env.manager(), {.workers = 0})));
+}
+
+TEST_CASE("a pod that cannot be decoded is named, and is not replaced") {
+  ReplicationRig rig{testing::Env({.controllers = false, .customize = SpoilLists})};
+  rig.env.Create<Pod>(
+      "{metadata: {name: web-1, labels: {app: web}},"
+      " spec: {containers: [{name: c, image: i, resources: {requests: {cpu: 123m}}}]}}");
+  rig.AddOwner(1);
+  REQUIRE_OK(AddReplicationController(rig.env.manager()));
+
+  const auto owner =
+      rig.AwaitStatus([](const auto& status) { return !status.conditions().empty(); });
+  CHECK_THAT(owner.status().conditions(0).message(), Catch::Contains("default/web-1"));
+  CHECK(rig.env.traffic().Requests({.verb = "create", .resource = "pods"}).empty());
 }
 
 TEST_CASE("a ReplicationController gets exactly its pods, and they go with it") {

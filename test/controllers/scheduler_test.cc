@@ -57,6 +57,23 @@ TEST_CASE("a scheduler with no workers is refused") {
   CHECK(absl::IsInvalidArgument(AddScheduler(env.manager(), {.workers = 0})));
 }
 
+TEST_CASE("a pod's place is not given to another that has taken its name") {
+  SchedulerRig rig{testing::Env({.controllers = false, .manual_clock = true})};
+  rig.AddNode("a");
+  const testing::RequestMatch binding{.resource = "pods/binding"};
+  rig.env.traffic().Delay(binding, absl::Seconds(1));
+  rig.AddPod("p");
+  REQUIRE_OK(AddScheduler(rig.env.manager()));
+  REQUIRE_OK(rig.env.traffic().AwaitRequests(rig.env.context(), binding));
+  rig.Remove("p");
+  rig.AddPod("p", "nodeSelector: {fits: nowhere}");
+  rig.AddPod("later");
+
+  rig.env.Advance(absl::Seconds(1));
+  rig.AwaitNode("later");
+  CHECK(Ok(rig.env.Await<Pod>({"default", "p"})).spec().node_name().empty());
+}
+
 TEST_CASE("a burst of pods fills the nodes and no more, and the rest wait for a new node") {
   const SchedulerRig rig;
   rig.AddNode("a");

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <atomic>
 #include <filesystem>
 #include <fstream>
 
@@ -6,6 +7,7 @@
 #include "keelson/api/core/v1/node.pb.h"
 #include "keelson/api/core/v1/service.pb.h"
 #include "node/rig.h"
+#include "support/spoil.h"
 #include "support/temp_dir.h"
 
 namespace keelson::node::rig {
@@ -136,6 +138,60 @@ TEST_CASE("an agent that restarts adopts what runs, and removes what has no pod"
   rig.AwaitRun("crashed", 1);
   rig.Eventually([&] { return !runtime->ConfigOf({"default", "orphan"}).ok(); });
   CHECK(rig.AwaitRun("kept").metadata().resource_version() == before.metadata().resource_version());
+}
+
+TEST_CASE("a pod that a new agent cannot decode keeps its containers") {
+  const testing::Env env({.controllers = false, .customize = test::SpoilLists});
+  const auto runtime = std::make_shared<SimulatedRuntime>();
+  const AgentOptions options{.nodes = {{.name = "n", .runtime = runtime}}, .workers = 1};
+  const auto add_pod = [&](const std::string& name, const std::string& cpu) {
+    env.Create<Pod>("{metadata: {name: " + name + "}, spec: {nodeName: 'n', containers: " +
+                    "[{name: c, image: a, resources: {requests: {cpu: " + cpu + "}}}]}}");
+  };
+  const auto run_agent_until = [&](const std::string& name, const std::string& cpu) {
+    env.traffic().ClearRequests();
+    const std::jthread agent([&](const std::stop_token& stop) {
+      RunAgent(Context(stop), env.client(), options).IgnoreError();
+    });
+    REQUIRE_OK(env.traffic().AwaitRequests(env.context(), {.verb = "watch", .resource = "pods"}));
+    add_pod(name, cpu);
+    const Context ctx = env.context();
+    while (!runtime->ConfigOf({"default", name}, "c").ok()) {
+      REQUIRE_OK(ctx.Sleep(absl::Milliseconds(2)));
+    }
+  };
+  run_agent_until("spoiled", "123m");
+  run_agent_until("sound", "1m");
+
+  CHECK_OK(runtime->Exit({"default", "spoiled"}, "c", 0));
+}
+
+TEST_CASE("the pause after a slow failure to start counts from the failure") {
+  struct SlowRuntime final : SimulatedRuntime {
+    explicit SlowRuntime(const Rig& own) : SimulatedRuntime({.clock = own.clock()}), rig(own) {}
+
+    absl::StatusOr<std::string> RunSandbox(const Context& ctx,
+                                           const SandboxConfig& config) override {
+      if (config.pod.name != "slow" || ++tries > 1)
+        return SimulatedRuntime::RunSandbox(ctx, config);
+      rig.Advance(absl::Minutes(1));
+      return absl::DeadlineExceededError("too slow");
+    }
+
+    const Rig& rig;
+    std::atomic<int> tries = 0;
+  };
+  const Rig rig(0);
+  const auto runtime = std::make_shared<SlowRuntime>(rig);
+  const std::jthread agent = rig.StartAgent(runtime);
+  rig.AddPod("slow");
+  rig.AwaitEvent("slow", "FailedCreatePodSandBox");
+  rig.AddPod("later");
+  rig.AwaitRun("later");
+  CHECK(runtime->tries == 1);
+
+  rig.Advance(absl::Seconds(1));
+  rig.AwaitRun("slow");
 }
 
 TEST_CASE("when a runtime has lost its containers, only those that may restart do") {

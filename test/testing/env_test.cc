@@ -70,6 +70,42 @@ TEST_CASE("a wait that fails shows the last state seen") {
   CHECK_THAT(env.Await<ConfigMap>({"", "a"}).status(), HasReason(Reason::kBadRequest));
 }
 
+TEST_CASE("a wait that fails shows the reconciler's last errors") {
+  std::promise<void> logged;
+  std::once_flag once;
+  const auto sink = [&](const LogRecord& record) {
+    if (record.fields.size() == 3) std::call_once(once, [&] { logged.set_value(); });
+  };
+  Env env({.timeout = absl::Seconds(2), .logger = Logger(sink, LogLevel::kWarning)});
+  env.Start(Controller<ConfigMap>("failing", {}, [](const Context&, const ConfigMap&) {
+    return absl::DataLossError("out of ink");
+  }));
+  env.Create<ConfigMap>("{metadata: {name: a}}");
+  REQUIRE(logged.get_future().wait_for(std::chrono::minutes(1)) == std::future_status::ready);
+
+  CHECK_THAT(MessageOf(env.Await<ConfigMap>({"default", "never"})),
+             Catch::Contains("queue=failing key=default/a error=out of ink"));
+}
+
+TEST_CASE("a step of the clock right after a failure's effects brings the retry") {
+  Env env({.manual_clock = true});
+  const Api<ConfigMap> maps(env.client(), "default");
+  env.Start(Controller<ConfigMap>(
+      "owners", {}, [maps](const Context& ctx, const ConfigMap& map) -> absl::StatusOr<Next> {
+        const absl::Status written = maps.Modify(ctx, map.metadata().name(), SetOwner).status();
+        ctx.Sleep(absl::Milliseconds(20)).IgnoreError();  // Work that outlasts its effects.
+        KEELSON_RETURN_IF_ERROR(written);
+        return Next::OnChange();
+      }));
+  env.traffic().Fail({.verb = "update"}, InternalError("no"));
+  env.Create<ConfigMap>("{metadata: {name: a}}");
+  REQUIRE_OK(env.traffic().AwaitRequests(env.context(), {.verb = "update"}));
+
+  env.Advance(absl::Seconds(1));
+  CHECK_OK(env.Await<ConfigMap>({"default", "a"},
+                                [](const ConfigMap& map) { return map.data().contains("owner"); }));
+}
+
 TEST_CASE("a mistake in setting up throws, and names its cause") {
   const Env env;
   CHECK_THROWS_WITH(env.Create<ConfigMap>("{metadata: {name: a}, dada: {}}"),

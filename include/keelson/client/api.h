@@ -114,6 +114,7 @@ class Api {
   absl::StatusOr<T> Apply(const Context& ctx, T object, const ApplyOptions& options = {}) const {
     return Typed(untyped_.Apply(ctx, std::move(object), options));
   }
+  // With a uid in `object`, it reads first. Conflict: another object has taken the name.
   absl::StatusOr<T> ApplyStatus(const Context& ctx, T object,
                                 const ApplyOptions& options = {}) const {
     return Typed(untyped_.Apply(ctx, std::move(object), options, "status"));
@@ -136,9 +137,10 @@ class Api {
   absl::Status Scale(const Context& ctx, std::string_view name, std::int32_t replicas) const {
     return untyped_.Scale(ctx, name, replicas);
   }
-  // Conflict: it has a node already.
-  absl::Status Bind(const Context& ctx, std::string_view name, std::string_view node) const {
-    return untyped_.Bind(ctx, name, node);
+  // Conflict: it has a node already, or `uid` is given and is not the pod's.
+  absl::Status Bind(const Context& ctx, std::string_view name, std::string_view node,
+                    std::string_view uid = {}) const {
+    return untyped_.Bind(ctx, name, node, uid);
   }
   // TooManyRequests: a disruption budget does not allow it now. That is not retried.
   absl::Status Evict(const Context& ctx, std::string_view name,

@@ -67,7 +67,8 @@ struct ClientOptions {
   // The time of whatever is built on this client: delays, leases and timestamps. Time-outs and the
   // pauses between a request's retries run on real time.
   std::shared_ptr<Clock> clock = SystemClock();
-  Logger logger;
+  // Also for whatever is built on this client. `Logger()` discards everything.
+  Logger logger = Logger::ToStderr(LogLevel::kWarning);
   // If set, it gets the metrics of the work queues of whatever is built on this client, such as a
   // Manager's controllers.
   std::shared_ptr<MetricRegistry> metrics;

@@ -22,9 +22,9 @@ namespace keelson {
 
 // A program that prints an ExecCredential: a token, a client certificate or both.
 //
-// It runs on the thread of the request that needs it, with no shell and no standard input, and
-// shares this process's standard error. It is killed, along with its children, if that request is
-// stopped or it prints over 1 MiB.
+// It runs with no shell and no standard input, and shares this process's standard error. If the
+// request that needs it gives up first, it runs on, and its answer serves the next. It is killed,
+// along with its children, after `timeout`, when it prints over 1 MiB, or when the transport goes.
 struct ExecPlugin {
   // Looked for on PATH, unless it has a slash.
   std::string command;
@@ -52,6 +52,8 @@ struct ClientConfig {
   std::string token_file;
   std::string certificate_file;
   std::string key_file;
+  // Likewise for `server.tls.authorities`; it is also read again when a server fails verification.
+  std::string authorities_file;
   // For basic authentication, when there is no token.
   std::string username;
   std::string password;
@@ -100,7 +102,8 @@ absl::StatusOr<std::shared_ptr<http::Transport>> Connect(const ClientConfig& con
 using TransportFactory = std::function<absl::StatusOr<std::shared_ptr<http::Transport>>(
     const http::SocketTransportOptions&)>;
 
-// Likewise over any transport. `make` is called now, and again for each new client certificate.
+// Likewise over any transport. `make` is called now, and again for each new client certificate or
+// set of authorities.
 absl::StatusOr<std::shared_ptr<http::Transport>> Connect(const ClientConfig& config,
                                                          TransportFactory make);
 

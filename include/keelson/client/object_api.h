@@ -108,7 +108,8 @@ class ObjectApi {
 
   absl::StatusOr<std::int32_t> GetScale(const Context& ctx, std::string_view name) const;
   absl::Status Scale(const Context& ctx, std::string_view name, std::int32_t replicas) const;
-  absl::Status Bind(const Context& ctx, std::string_view name, std::string_view node) const;
+  absl::Status Bind(const Context& ctx, std::string_view name, std::string_view node,
+                    std::string_view uid = {}) const;
   absl::Status Evict(const Context& ctx, std::string_view name,
                      const DeleteOptions& options = {}) const;
 
@@ -117,6 +118,8 @@ class ObjectApi {
   RequestBuilder Collection(std::string method, std::string_view own_namespace = {}) const;
   RequestBuilder Item(std::string method, std::string_view name, std::string_view subresource = {},
                       std::string_view own_namespace = {}) const;
+  absl::StatusOr<Object> SendApply(const Context& ctx, const Object& object,
+                                   const ApplyOptions& options, std::string_view subresource) const;
   absl::Status SetBody(RequestBuilder& request, const Object& object) const;
 
   Client client_;

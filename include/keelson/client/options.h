@@ -2,12 +2,25 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 
+#include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "keelson/meta/identifiers.h"
 
 namespace keelson {
+
+// An object that the server has and this program cannot decode, as when its type is narrower than
+// the CRD's schema.
+struct UnreadableObject {
+  ObjectKey key;
+  std::string uid;
+  std::string resource_version;
+  absl::Status error;    // Names the object and the field.
+  bool deleted = false;  // This is a watch's news of its deletion.
+};
 
 struct ListOptions {
   std::string labels;  // "app=web,tier in (a,b)".
@@ -18,6 +31,9 @@ struct ListOptions {
   std::int64_t page_size = 500;
   // Where ListPage left off.
   std::string continue_token;
+  // Gets each item that cannot be decoded, on the caller's thread, and the list goes on without it.
+  // If empty, the list fails with the first one's error.
+  std::function<void(const UnreadableObject&)> on_unreadable;
 };
 
 struct WatchOptions {
@@ -29,6 +45,9 @@ struct WatchOptions {
   // Asks the server to end the watch after this long. The client also does so itself a little
   // later, which is how it notices a peer that has gone silent.
   absl::Duration timeout = absl::InfiniteDuration();
+  // Called from Next, in the place of an event whose object cannot be decoded. If empty, the watch
+  // ends with that object's error.
+  std::function<void(const UnreadableObject&)> on_unreadable;
 };
 
 struct WriteOptions {
@@ -45,6 +64,8 @@ struct ApplyOptions {
   // Take fields that others own, instead of failing with Conflict.
   bool force = false;
   bool dry_run = false;
+  // Conflict if the object exists with another.
+  std::string resource_version;
 };
 
 struct DeleteOptions {

@@ -12,6 +12,7 @@
 #include "absl/status/statusor.h"
 #include "keelson/base/context.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/client/options.h"
 #include "keelson/meta/selector.h"
 #include "keelson/runtime/object.h"
 
@@ -75,6 +76,8 @@ class ObjectCache {
   absl::StatusOr<std::shared_ptr<const Object>> Get(const ObjectKey& key) const;
   absl::StatusOr<SharedList<Object>> List(std::string_view namespace_name = {},
                                           const LabelSelector& labels = {}) const;
+  absl::Status CheckReadable(const ObjectKey& key) const;
+  std::vector<UnreadableObject> Unreadable() const;
   std::size_t size() const;
   bool synced() const;
   absl::Status WaitForSync(const Context& ctx) const;
@@ -129,6 +132,9 @@ class Index {
 // It may lag the server, even behind the caller's own writes, and may skip versions of an object.
 // Use Api<T>::Get when the answer must be current. No call does I/O.
 //
+// An object that cannot be decoded is not taken for deleted: the cache keeps the last state that it
+// could read, if any, and handlers hear nothing until the object is mended or does go.
+//
 // Thread-safe. Copies share one store, which stops changing when its informer stops and stays
 // readable afterwards.
 template <ApiType T>
@@ -143,6 +149,7 @@ class Cache {
   //
   // NotFound: absent from this cache, though the server may have it.
   // Unavailable: the first list has not finished, so absence is unknown.
+  // Internal: it exists, but no version seen could be decoded.
   absl::StatusOr<std::shared_ptr<const T>> Get(const ObjectKey& key) const {
     KEELSON_ASSIGN_OR_RETURN(auto object, untyped_.Get(key));
     return internal::Typed<T>(std::move(object));
@@ -154,6 +161,11 @@ class Cache {
                                      const LabelSelector& labels = {}) const {
     return internal::Typed<T>(untyped_.List(namespace_name, labels));
   }
+
+  // Why the newest version seen could not be decoded. OK if it could, or if there is none.
+  absl::Status CheckReadable(const ObjectKey& key) const { return untyped_.CheckReadable(key); }
+  // All the objects for which that fails.
+  std::vector<UnreadableObject> Unreadable() const { return untyped_.Unreadable(); }
 
   std::size_t size() const { return untyped_.size(); }
   // Whether the first list has finished, and the handlers have heard of all of it.

@@ -53,7 +53,8 @@ inline Kind AsUnstructured(Kind kind) {
 // The reconciler is called for each object at the start, and again whenever it or something that
 // it watches changes. It gets the newest state in the cache, never an event: several changes may
 // make one call. If it fails or throws, it is called again with backoff, on the client's clock. Its
-// Context ends when the Manager stops or loses the lead.
+// Context ends when the Manager stops or loses the lead. An object that cannot be decoded is
+// logged, and is neither reconciled nor gone until it is mended or deleted.
 template <ApiType T>
 class Controller {
  public:

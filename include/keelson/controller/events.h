@@ -11,7 +11,13 @@
 namespace keelson {
 
 // Writes the Events that `kubectl describe` shows. A repeat of one of the last 4096 raises that
-// Event's count, instead of making another.
+// Event's count, instead of making another. So does the tenth message, and each after it, that one
+// object gets for one reason with no pause of ten minutes: those share an Event, which shows the
+// last.
+//
+// An object gets 25 writes of each type at once, and then one every five minutes, on the client's
+// clock. Ten more are kept for reasons that it has not had yet. Beyond that a call writes nothing,
+// and shows in the count of its Event's next write.
 //
 // A call blocks for at most two seconds and cannot fail: an Event that cannot be written is logged
 // and dropped. A message is cut at 1024 bytes. The Events of a cluster-scoped object go in the

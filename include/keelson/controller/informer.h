@@ -23,6 +23,10 @@ struct InformerOptions {
   // A watch is renewed after this long, plus up to a half. It bounds how long a peer that has gone
   // silent stays unnoticed.
   absl::Duration watch_timeout = absl::Minutes(2);
+  // The informer fails once the server has refused its lists or watches for this long, in real
+  // time, as for want of a CRD or an RBAC rule. Until the first list, a server's own error counts
+  // too. A server that is away or busy is waited for.
+  absl::Duration refusal_timeout = absl::Seconds(30);
 };
 
 // Two transforms. The second leaves only the metadata, and drops managedFields too.
@@ -44,8 +48,9 @@ class ObjectInformer {
 };
 
 // Keeps a Cache current: lists in pages, then watches. It resumes a watch that ends, breaks or goes
-// silent; when that history is gone it lists again, and reports what has changed or vanished
-// meanwhile. Failures are logged and retried, with backoff on real time.
+// silent, also after an outage. When that history is gone, or the server has come back with other
+// data, it lists again, and reports what has changed or vanished meanwhile. Failures are logged and
+// retried, with backoff on real time. An object that cannot be decoded is logged by name.
 //
 // A Manager runs informers for you, and shares them. A copyable handle; copies share the cache.
 template <ApiType T>
@@ -61,6 +66,7 @@ class Informer {
   //
   // BadRequest: a selector is malformed, or the server refuses it.
   // FailedPrecondition: it has been run before.
+  // The server's error: see InformerOptions::refusal_timeout.
   absl::Status Run(const Context& ctx) const { return untyped_.Run(ctx); }
 
  private:

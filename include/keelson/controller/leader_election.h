@@ -11,7 +11,8 @@
 
 namespace keelson {
 
-// The durations run on the client's clock, and each must be longer than the next.
+// Each duration must be longer than the next. Setting the time of day cannot make two lead at once.
+// If the client's clock is a manual one, its steps count as time passing.
 struct LeaderElectionOptions {
   // Of the Lease, which is created if need be. An empty namespace means the client's default.
   std::string name;
@@ -37,6 +38,8 @@ struct LeaderElectionOptions {
 //   Aborted: the lead was lost. Call again to stand again.
 //   Cancelled, DeadlineExceeded: `ctx` ended before the lead was won.
 //   InvalidArgument: the options are wrong.
+//   The server's error: it has refused the Lease for twice `lease_duration`, as for want of an RBAC
+//     rule or of the namespace. A server that is away is waited for.
 absl::Status RunAsLeader(const Context& ctx, const Client& client,
                          const LeaderElectionOptions& options,
                          const std::function<absl::Status(const Context&)>& work);

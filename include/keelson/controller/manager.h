@@ -18,7 +18,8 @@ namespace keelson {
 struct ManagerOptions {
   // Confines the informers of namespaced kinds. Empty means all namespaces.
   std::string namespace_;
-  // Selectors and transforms, for the kinds that need them.
+  // Selectors and transforms, for the kinds that need them. When the Manager begins to run, each
+  // key must name a kind that it uses, a built-in one, or one that the server has.
   std::map<GroupKind, InformerOptions> informers;
   // With it, controllers and tasks run only while this Manager leads; caches are kept warm
   // throughout. A Manager that loses the lead stops them, stands again, and starts them anew.
@@ -58,7 +59,9 @@ class Manager {
 
   // Blocks until `ctx` ends or Stop is called, and everything has stopped; that is OK. Otherwise
   // returns the error of the task, informer or election that could not go on.
+  // With default options, a kind or a Lease that the server refuses ends it after 30 seconds.
   //
+  // InvalidArgument: a key of `informers` names no kind.
   // FailedPrecondition: it has been run before.
   absl::Status Run(const Context& ctx);
 

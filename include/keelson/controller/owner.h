@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// Owner references. The garbage collector deletes an object once all of its owners are gone. These
-// functions edit an object in memory; write it afterwards.
+// Owner references. The garbage collector deletes an object once all of its owners are gone. Only
+// ApplyOwned asks the server; the others edit an object in memory, to be written afterwards.
 #pragma once
 
-#include "absl/status/status.h"
+#include <utility>
+
+#include "absl/status/statusor.h"
+#include "keelson/base/status_macros.h"
 #include "keelson/controller/metadata.h"
 
 namespace keelson {
@@ -23,6 +26,20 @@ absl::Status SetOwner(const Owner& owner, Dependent& dependent);
 // AlreadyExists: the dependent has another controller.
 template <ApiType Owner, ApiType Dependent>
 absl::Status SetControllerOwner(const Owner& owner, Dependent& dependent);
+
+// Creates `dependent` with `owner` as its controller, or brings it back in line: a server-side
+// apply that takes the fields set in it from whoever changed them. Returns it as stored. Blocks,
+// and needs the rights to get, create and patch it.
+//
+// AlreadyExists: an object of that name is there and `owner` is not its controller. It is left as
+// it is, even if it has no owner, or is made during this call. InvalidArgument: as for SetOwner.
+template <ApiType Owner, MessageType Dependent>
+absl::StatusOr<Dependent> ApplyOwned(const Context& ctx, const Client& client, const Owner& owner,
+                                     Dependent dependent);
+
+// Likewise for a kind that is known only at run time. `dependent` must name its controller already.
+absl::StatusOr<Object> ApplyOwned(const Context& ctx, const ObjectApi& api,
+                                  const Object& dependent);
 
 // Returns whether it was an owner.
 bool RemoveOwner(const ObjectMeta& owner, ObjectMeta& dependent);
@@ -66,6 +83,15 @@ absl::Status SetControllerOwner(const Owner& owner, Dependent& dependent) {
   return internal::AddOwner(GvkOf(owner), owner.metadata(),
                             {true, internal::IsClusterScoped<Dependent>()},
                             *dependent.mutable_metadata());
+}
+
+template <ApiType Owner, MessageType Dependent>
+absl::StatusOr<Dependent> ApplyOwned(const Context& ctx, const Client& client, const Owner& owner,
+                                     Dependent dependent) {
+  KEELSON_RETURN_IF_ERROR(SetControllerOwner(owner, dependent));
+  const ObjectApi api(client, KindOf<Dependent>(), owner.metadata().namespace_());
+  KEELSON_ASSIGN_OR_RETURN(Object stored, ApplyOwned(ctx, api, std::move(dependent)));
+  return std::move(stored.As<Dependent>());
 }
 
 }  // namespace keelson

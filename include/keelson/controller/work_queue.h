@@ -33,7 +33,7 @@ class Next {
   absl::Duration delay_;
 };
 
-// The pause before a retry, which doubles with each failure in a row.
+// The pause from the end of work that failed to its retry. It doubles with each failure in a row.
 struct Backoff {
   absl::Duration first = absl::Milliseconds(5);
   absl::Duration max = absl::Minutes(5);
@@ -45,7 +45,7 @@ struct WorkQueueOptions {
   Backoff backoff;
   // Times the delays and the backoff.
   std::shared_ptr<Clock> clock = SystemClock();
-  Logger logger;
+  Logger logger = Logger::ToStderr(LogLevel::kWarning);
   // If set, it gets the queue's workqueue_* series, timed by `clock`. Queues of one name add up.
   std::shared_ptr<MetricRegistry> metrics;
 };

@@ -33,6 +33,9 @@ struct BuiltinControllerOptions {
 // Runs them against any cluster. Blocks until `ctx` ends, which is a success. Nothing is kept
 // between calls. Retries run on real time, and timestamps come from the client's clock.
 //
+// While kube-controller-manager or kube-scheduler holds its Lease in kube-system, that one's work
+// is left to it. To run several copies of this call, put it inside RunAsLeader.
+//
 // It has an informer, and so a thread, for each kind in discovery. It follows CRDs as they come and
 // go, and looks for other new kinds every 30 seconds. A kind that cannot be listed holds the start
 // back for as long.
@@ -40,7 +43,8 @@ struct BuiltinControllerOptions {
 // Kinds are not in step with each other. As in Kubernetes, a dependent made moments before its
 // owner's orphaning or foreground deletion can be missed, and is then deleted after the owner.
 //
-// InvalidArgument: `workers` is not positive. Other errors: discovery failed at the start.
+// InvalidArgument: `workers` is not positive. Other errors: discovery or those Leases could not be
+// read at the start, or the server keeps refusing a kind that a controller needs.
 absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
                                    const BuiltinControllerOptions& options = {});
 

@@ -21,6 +21,8 @@ struct ControlPlaneOptions {
   BuiltinResourceOptions builtin;
   // Runs the built-in controllers in the background. Without them a dependent outlives its owner, a
   // deleted namespace stays Terminating, a Service gets no endpoints, and no pod is scheduled.
+  // Of several servers on one store, one runs them at a time. They leave the work of a live
+  // kube-controller-manager or kube-scheduler to it.
   bool controllers = false;
   // Also serves the core group's historical versions: v1beta1, v1beta2 and v1beta3.
   bool legacy = false;
@@ -28,7 +30,8 @@ struct ControlPlaneOptions {
   // keelson/controllers/load_balancer.h, gives one.
   std::shared_ptr<LoadBalancerProvider> load_balancer;
   // Runs an agent for these in the background: `*node::SimulatedNodes(3)`, say. Give simulated ones
-  // the server's clock.
+  // the server's clock. Of several servers on one store whose lowest node name is the same, one
+  // runs its agent at a time.
   std::vector<node::NodeOptions> nodes;
 };
 

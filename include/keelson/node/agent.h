@@ -63,7 +63,8 @@ absl::Status ValidateAgentOptions(const AgentOptions& options);
 // success. It leaves the containers running, and the next call adopts them. Delays and timestamps
 // come from the client's clock. A server or a runtime that is down is waited for.
 //
-// InvalidArgument: as for ValidateAgentOptions.
+// InvalidArgument: as for ValidateAgentOptions. Other errors: the server has refused to list or
+// watch Pods or Services for 30 seconds.
 absl::Status RunAgent(const Context& ctx, const Client& client, AgentOptions options);
 
 }  // namespace keelson::node

@@ -84,7 +84,8 @@ class Env {
 
   // Blocks until the object exists and `ready`, if given, holds for it.
   //
-  // DeadlineExceeded: the message shows the object as it was last seen.
+  // DeadlineExceeded: the message shows the object as it was last seen, and the last errors of the
+  // reconcilers and informers that use this Env's clients.
   template <MessageType T>
   absl::StatusOr<T> Await(const ObjectKey& key,
                           const std::function<bool(const T&)>& ready = nullptr) const {
@@ -106,7 +107,8 @@ class Env {
   absl::Status AwaitGone(const GroupVersionKind& gvk, const ObjectKey& key) const;
 
   const std::shared_ptr<Clock>& clock() const;
-  // Moves a manual clock. What falls due runs in the background: await its effect.
+  // Moves a manual clock, once the reconcilers that are at work have returned or sleep on it, or
+  // after a second of real time. What falls due runs in the background: await its effect.
   void Advance(absl::Duration duration) const;
 
   Snapshot TakeSnapshot() const;

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// Which of a server's errors are worth waiting out.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "absl/strings/cord.h"
+#include "base/strings.h"
+#include "keelson/meta/errors.h"
+
+namespace keelson::controller {
+
+// The server is away or busy, which says nothing against the request.
+inline bool IsOutage(const absl::Status& error) {
+  return absl::IsUnavailable(error) || absl::IsDeadlineExceeded(error) || absl::IsUnknown(error) ||
+         IsTooManyRequests(error);
+}
+
+// It will be the same until someone changes the cluster or the program.
+inline bool IsRefusal(const absl::Status& error) {
+  return absl::IsNotFound(error) || absl::IsPermissionDenied(error) ||
+         absl::IsUnauthenticated(error) || absl::IsUnimplemented(error) ||
+         absl::IsInvalidArgument(error);
+}
+
+// The same error, as "what: message".
+inline absl::Status Explained(std::string_view what, const absl::Status& error) {
+  absl::Status named(error.code(), Cat(what, ": ", error.message()));
+  error.ForEachPayload(
+      [&](absl::string_view type, const absl::Cord& payload) { named.SetPayload(type, payload); });
+  return named;
+}
+
+}  // namespace keelson::controller

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "controlplane/leadership.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <typeindex>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "controller/identity.h"
+#include "keelson/base/status_macros.h"
+#include "keelson/controller/leader_election.h"
+#include "keelson/storage/memory.h"
+
+namespace keelson::controlplane {
+namespace {
+
+std::type_index ClassOf(const Storage& storage) { return typeid(storage); }
+
+// The memory and SQLite stores are of one class. Any other, a wrapper too, may be shared.
+bool IsLocalStore(const Storage& storage) {
+  static const std::type_index kLocal = ClassOf(*MakeMemoryStorage());
+  return ClassOf(storage) == kLocal;
+}
+
+// Only servers that were given the same store meet here.
+absl::Status RunLocked(const Context& ctx, const std::pair<const Storage*, std::string>& job,
+                       const std::function<absl::Status(const Context&)>& work) {
+  struct Locks {
+    std::mutex mutex;
+    std::condition_variable_any released;
+    std::set<std::pair<const Storage*, std::string>> held;
+  };
+  static auto* const locks = new Locks;
+
+  std::unique_lock lock(locks->mutex);
+  KEELSON_RETURN_IF_ERROR(
+      ctx.Wait(lock, locks->released, [&] { return !locks->held.contains(job); }));
+  locks->held.insert(job);
+  lock.unlock();
+  const absl::Cleanup release = [&] {
+    const std::lock_guard guard(locks->mutex);
+    locks->held.erase(job);
+    locks->released.notify_all();
+  };
+  return work(ctx);
+}
+
+}  // namespace
+
+Leadership::Leadership(const std::shared_ptr<Storage>& storage, std::string key_prefix,
+                       std::string job)
+    : local_(IsLocalStore(*storage) ? storage.get() : nullptr),
+      key_prefix_(std::move(key_prefix)),
+      job_(std::move(job)),
+      identity_(controller::NewCandidateIdentity()) {}
+
+absl::Status Leadership::Run(const Context& ctx, std::shared_ptr<http::Transport> transport,
+                             const Logger& logger,
+                             const std::function<absl::Status(const Context&)>& work) const {
+  if (local_ != nullptr) return RunLocked(ctx, {local_, key_prefix_ + " " + job_}, work);
+  // On real time, whatever the server's clock: the rivals are other processes.
+  const Client client(std::move(transport), {.user_agent = "keelson-leadership", .logger = logger});
+  const LeaderElectionOptions election{
+      .name = job_, .namespace_ = "kube-system", .identity = identity_};
+  while (true) {
+    bool deposed = false;
+    absl::Status ended = RunAsLeader(ctx, client, election, [&](const Context& term) {
+      absl::Status worked = work(term);
+      deposed = term.done();
+      return worked;
+    });
+    if (!deposed || ctx.done()) return ended;
+  }
+}
+
+}  // namespace keelson::controlplane
