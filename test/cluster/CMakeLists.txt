@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 if(TARGET keelson-apiserver AND TARGET keelson::storage_etcd)
-  foreach(script failover several_servers late_etcd shared_etcd one_leader)
+  foreach(script failover several_servers late_etcd shared_etcd one_leader troubled_etcd
+                 encrypted_etcd etcd_permissions)
     add_test(NAME cluster_${script}
              COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}.py"
                      "$<TARGET_FILE:keelson-apiserver>")

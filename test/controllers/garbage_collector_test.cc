@@ -203,5 +203,29 @@ TEST_CASE("a namespaced owner neither takes a cluster-scoped object along nor wa
   CHECK(events["items"].as_array()[0]["reason"].as_string() == "OwnerRefInvalidNamespace");
 }
 
+TEST_CASE("the dependents of a kind that went while no collector ran are deleted at the start") {
+  const std::string definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+  const std::string secrets = "/api/v1/namespaces/default/secrets";
+  const auto storage = MakeMemoryStorage();
+  World before(Feed::kNone, storage);
+  before.InstallThings();
+  const Value owner =
+      before.Create("/apis/example.com/v1/namespaces/default/things",
+                    "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}}");
+  const auto depend = [&](const std::string& name, const std::string& reference) {
+    before.Create(secrets, "metadata: {name: " + name +
+                               ", ownerReferences: [{apiVersion: example.com/v1, name: a, " +
+                               reference + "}]}");
+  };
+  depend("kept", "kind: NotInstalledYet, uid: other");
+  depend("lost", "kind: Thing, uid: " + owner["metadata"]["uid"].as_string());
+  before.Delete(definitions + "/things.example.com");
+  before.AwaitGone(definitions, "things.example.com");
+
+  World after(Feed::kStorage, storage);
+  after.AwaitGone(secrets, "lost");
+  CHECK(after.Get(secrets + "/kept").code == 200);
+}
+
 }  // namespace
 }  // namespace keelson::test

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <atomic>
 #include <string>
 
 #include "controllers/world.h"
@@ -23,6 +24,23 @@ std::string AwaitTrouble(World& world, const std::string& type) {
     return !message.empty();
   });
   return message;
+}
+
+// A client whose requests `meddle` sees first, and may change.
+Client Meddled(World& world, std::function<void(http::Request&)> meddle) {
+  struct Meddler final : http::Transport {
+    absl::StatusOr<std::unique_ptr<http::Reply>> Send(const Context& ctx,
+                                                      http::Request request) override {
+      meddle(request);
+      return next->Send(ctx, std::move(request));
+    }
+    std::function<void(http::Request&)> meddle;
+    std::shared_ptr<http::Transport> next;
+  };
+  const auto meddler = std::make_shared<Meddler>();
+  meddler->meddle = std::move(meddle);
+  meddler->next = world.server().Connect();
+  return Client(meddler, {.logger = Logger()});
 }
 
 TEST_CASE("a deleted namespace goes with all its content, and no other's") {
@@ -80,6 +98,52 @@ TEST_CASE("a namespace's other finalizers are left to their owners") {
   world.Await(kNamespaces, "doomed", [left = Yaml("[example.com/hold]")](const Value& object) {
     return object["spec"]["finalizers"] == left;
   });
+}
+
+TEST_CASE("a namespace is not finalized while a group's discovery fails") {
+  std::atomic<bool> broken = true;
+  World world(Feed::kNone);
+  world.InstallThings();
+  world.StartOutside(Meddled(world, [&](http::Request& request) {
+    if (request.target == "/apis") request.headers.Set("Accept", "application/json");
+    if (request.target == "/apis/example.com/v1" && broken) request.target = "/readyz/absent";
+  }));
+  const std::string things = "/apis/example.com/v1/namespaces/doomed/things";
+  world.Create(kNamespaces, "metadata: {name: doomed}");
+  world.Create(things, "{apiVersion: example.com/v1, kind: Thing, metadata: {name: a}}");
+  world.Delete(kDoomed);
+  CHECK(AwaitTrouble(world, "NamespaceDeletionDiscoveryFailure").ends_with("example.com/v1"));
+
+  broken = false;
+  world.AwaitGone(kNamespaces, "doomed");
+  CHECK(world.Get(things + "/a").code == 404);
+}
+
+TEST_CASE("a namespace is drained by metadata, with no new list for each object that goes") {
+  constexpr int kObjects = 20;
+  std::atomic<int> lists = 0;
+  std::atomic<int> whole = 0;
+  World world(Feed::kNone);
+  world.StartOutside(Meddled(world, [&](const http::Request& request) {
+    if (request.target.substr(0, request.target.find('?')) != InDoomed("configmaps")) return;
+    const std::string accept(request.headers.Get("Accept"));
+    ++(accept.find("PartialObjectMetadata") != std::string::npos ? lists : whole);
+  }));
+  world.Create(kNamespaces, "metadata: {name: doomed}");
+  for (int i = 1; i <= kObjects; ++i) {
+    world.Create(InDoomed("configmaps"),
+                 "metadata: {name: c" + std::to_string(i) + ", finalizers: [example.com/hold]}");
+  }
+  world.Delete(kDoomed);
+  for (int left = kObjects; left > 0; --left) {
+    world.Await(kNamespaces, "doomed", [&](const Value& object) {
+      return ToJson(object).find(" has " + std::to_string(left) + " ") != std::string::npos;
+    });
+    world.MergePatch(InDoomed("configmaps/c" + std::to_string(left)), "metadata: {finalizers: []}");
+  }
+  world.AwaitGone(kNamespaces, "doomed");
+  CHECK(whole == 0);
+  CHECK(lists < kObjects / 2);
 }
 
 }  // namespace

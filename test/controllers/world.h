@@ -26,9 +26,10 @@ class World : public Cluster {
     if (feed == Feed::kInformers) StartOutside();
   }
 
-  void StartOutside() {
-    outside_ = std::jthread([this](const std::stop_token& stop) {
-      RunBuiltinControllers(Context(stop), client_).IgnoreError();
+  void StartOutside() { StartOutside(client_); }
+  void StartOutside(const Client& client) {
+    outside_ = std::jthread([client](const std::stop_token& stop) {
+      RunBuiltinControllers(Context(stop), client).IgnoreError();
     });
   }
 

@@ -92,7 +92,8 @@ TEST_CASE("a pod made in v1beta1 is watched in v1beta3, bound in v1beta2 and sho
   const http::Listener plain = Ok(http::Listener::Create(api.server().api()));
   RawSocket socket(plain.address().port);
   socket.Write(
-      "GET /api/v1beta3/watch/namespaces/shop/pods HTTP/1.1\r\nAuthorization: Bearer t\r\n"
+      "GET /api/v1beta3/watch/namespaces/shop/pods HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer "
+      "t\r\n"
       "Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
       "Sec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n\r\n");
   REQUIRE(socket.ReadHead().starts_with("HTTP/1.1 101 "));

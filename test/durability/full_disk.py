@@ -3,15 +3,14 @@
 """A server whose SQLite file is on a small disk that fills up."""
 
 import contextlib
-import itertools
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
 
 from harness import CONFIGMAPS, Keelson, Skip, expect_equal, named, run, wait_for
 
+DISK_BYTES = 12 << 20
 DATA = {"k": "v" * 100_000}
 
 
@@ -19,7 +18,7 @@ def make_disk(cluster):
     """In a mount namespace that a process of ours holds open."""
     disk = cluster.directory / "disk"
     disk.mkdir()
-    script = 'mount -t tmpfs -o size=12m tmpfs "$0" && touch "$0/mounted" && exec sleep infinity'
+    script = f'mount -t tmpfs -o size={DISK_BYTES} tmpfs "$0" && touch "$0/mounted" && exec sleep infinity'
     holder = cluster.spawn("disk", "unshare", "--map-root-user", "--mount", "sh", "-c", script, str(disk))
     outside = Path(f"/proc/{holder.pid}/root{disk}")
     wait_for("the disk", lambda: holder.poll() is not None or (outside / "mounted").exists())
@@ -39,14 +38,14 @@ def make_disk(cluster):
 
 def take_the_rest(world):
     with contextlib.suppress(OSError), open(world.disk / "other", "ab", buffering=0) as other:
-        while True:
+        for _ in range(DISK_BYTES // 4096):
             other.write(bytes(4096))
 
 
 def a_full_disk_refuses_what_grows_and_fails_readiness(world):
     server = world.server
     server.must("POST", "/api/v1/namespaces", named("doomed"))
-    for count in itertools.count():
+    for count in range(200):
         code, reply = server.request("POST", CONFIGMAPS, named(f"c{count}", data=DATA))
         if code > 299:
             break

@@ -61,10 +61,11 @@ TEST_CASE("a listener says why it cannot start") {
 TEST_CASE("one connection carries many requests, however they are cut up") {
   const auto listener = Ok(Listener::Create(HandlerOf(Echo)));
   const std::string requests =
-      "HEAD /a HTTP/1.1\r\n\r\n"
-      "PUT /b HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nhe\r\n3;x=y\r\nllo\r\n0\r\nT: "
+      "HEAD /a HTTP/1.1\r\nHost: h\r\n\r\n"
+      "PUT /b HTTP/1.1\r\nHost: h\r\nTransfer-Encoding: "
+      "chunked\r\n\r\n2\r\nhe\r\n3;x=y\r\nllo\r\n0\r\nT: "
       "v\r\n\r\n"
-      "POST /c HTTP/1.1\r\nContent-Length: 2\r\nConnection: close\r\n\r\nhi";
+      "POST /c HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\nConnection: close\r\n\r\nhi";
   for (const std::size_t step : {requests.size(), std::size_t{1}, std::size_t{7}}) {
     RawSocket client(listener.address().port);
     for (std::size_t i = 0; i < requests.size(); i += step) {
@@ -81,12 +82,23 @@ TEST_CASE("one connection carries many requests, however they are cut up") {
 TEST_CASE("a client that expects 100 Continue gets it, or the refusal in its place") {
   const auto listener = Ok(Listener::Create(HandlerOf(Echo), {.limits = {.max_body_bytes = 2}}));
   RawSocket client(listener.address().port);
-  client.Write("PUT / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n");
+  client.Write("PUT / HTTP/1.1\r\nHost: h\r\nExpect: 100-continue\r\nContent-Length: 2\r\n\r\n");
   CHECK(client.ReadHead() == "HTTP/1.1 100 Continue\r\n\r\n");
   client.Write("hi");
   CHECK_THAT(client.ReadThrough("PUT / hi"), StartsWith("HTTP/1.1 200 "));
-  client.Write("PUT / HTTP/1.1\r\nExpect: 100-continue\r\nContent-Length: 3\r\n\r\n");
+  client.Write("PUT / HTTP/1.1\r\nHost: h\r\nExpect: 100-continue\r\nContent-Length: 3\r\n\r\n");
   CHECK_THAT(client.ReadToEnd(), StartsWith("HTTP/1.1 413 "));
+}
+
+TEST_CASE("a target that is a whole URL gives the path and the host") {
+  const auto listener = Ok(Listener::Create(HandlerOf([](const Context&, const http::Request& got) {
+    return http::Response{.body = std::string(got.headers.Get("Host")) + " " + got.target};
+  })));
+  for (const auto& [url, seen] :
+       {std::pair("http://a:80/b?c=d", "a:80 /b?c=d"), std::pair("HTTPS://[::1]?c", "[::1] /?c")}) {
+    const std::string rest = " HTTP/1.1\r\nHost: h\r\nConnection: close\r\n\r\n";
+    CHECK_THAT(Converse(listener, "GET " + (url + rest)), EndsWith(seen));
+  }
 }
 
 TEST_CASE("an HTTP/1.0 client gets a stream with no chunks") {
@@ -100,7 +112,7 @@ TEST_CASE("a request that is malformed or over a limit is refused, and the conne
   const auto listener = Ok(Listener::Create(
       HandlerOf(Echo),
       {.limits = {.max_body_bytes = 10, .max_header_bytes = 20'000, .max_target_bytes = 100}}));
-  const std::string put = "PUT / HTTP/1.1\r\n";
+  const std::string put = "PUT / HTTP/1.1\r\nHost: h\r\n";
   const std::string chunked = put + "Transfer-Encoding: chunked\r\n";
   const auto repeat = [](const std::string& text, int count) {
     std::string all;
@@ -109,6 +121,10 @@ TEST_CASE("a request that is malformed or over a limit is refused, and the conne
   };
   const std::pair<std::string, std::string> cases[] = {
       {"\x16\x03\x01 not HTTP", "400"},
+      {"GET / HTTP/1.1\r\n\r\n", "400"},
+      {put + "Host: h\r\n\r\n", "400"},
+      {"GET / HTTP/1.1\r\nHost: a b\r\n\r\n", "400"},
+      {"GET http:///a HTTP/1.1\r\nHost: h\r\n\r\n", "400"},
       {put + "Bad Name: x\r\n\r\n", "400"},
       {put + "Content-Length: -1\r\n\r\n", "400"},
       {put + "Content-Length: 1\r\nContent-Length: 2\r\n\r\nab", "400"},
@@ -117,7 +133,7 @@ TEST_CASE("a request that is malformed or over a limit is refused, and the conne
       {chunked + "\r\nzz\r\n", "400"},
       {put + "Content-Length: 11\r\n\r\n", "413"},
       {chunked + "\r\n6\r\n123456\r\n6\r\n123456\r\n", "413"},
-      {"GET /" + std::string(100, 'a') + " HTTP/1.1\r\n\r\n", "414"},
+      {"GET /" + std::string(100, 'a') + " HTTP/1.1\r\nHost: h\r\n\r\n", "414"},
       {"GET /" + std::string(100'000, 'a'), "414"},
       {put + "X: " + std::string(100'000, 'a'), "431"},
       {put + repeat("X: " + std::string(100, 'a') + "\r\n", 200) + "\r\n", "431"},
@@ -141,8 +157,9 @@ TEST_CASE("a client that is still sending a long body gets the handler's own 413
   const std::string body(20 << 20, 'x');
   const std::string refusal = "/big: the request's body is longer than the limit of 3145728 bytes";
   const auto plain = Ok(Listener::Create(std::make_shared<Custom>()));
-  CHECK_THAT(Converse(plain, "PUT /big HTTP/1.1\r\nContent-Length: 20971520\r\n\r\n" + body),
-             EndsWith(refusal));
+  CHECK_THAT(
+      Converse(plain, "PUT /big HTTP/1.1\r\nHost: h\r\nContent-Length: 20971520\r\n\r\n" + body),
+      EndsWith(refusal));
   const auto secure = Ok(Listener::Create(std::make_shared<Custom>(), TlsListenerOptions()));
   CHECK(Fetch(*TransportTo(secure), {.method = "PUT", .target = "/big", .body = body}) ==
         "413 " + refusal);
@@ -226,7 +243,7 @@ TEST_CASE("a connection beyond the limit gets 429, and the others are still serv
 TEST_CASE("slow senders and idle connections are cut off") {
   const absl::Duration soon = absl::Milliseconds(200);
   const auto impatient = Ok(Listener::Create(HandlerOf(Echo), {.limits = {.read_timeout = soon}}));
-  CHECK_THAT(Converse(impatient, "PUT / HTTP/1.1\r\nContent-Length: 2\r\n\r\nx"),
+  CHECK_THAT(Converse(impatient, "PUT / HTTP/1.1\r\nHost: h\r\nContent-Length: 2\r\n\r\nx"),
              StartsWith("HTTP/1.1 408 "));
   CHECK(Converse(impatient, "").empty());
 
@@ -235,7 +252,7 @@ TEST_CASE("slow senders and idle connections are cut off") {
   CHECK(Converse(Ok(Listener::Create(HandlerOf(Echo), options)), "\x16\x03").empty());
 
   const auto forgetful = Ok(Listener::Create(HandlerOf(Echo), {.limits = {.idle_timeout = soon}}));
-  CHECK_THAT(Converse(forgetful, "GET / HTTP/1.1\r\n\r\n"), EndsWith("\r\nGET / "));
+  CHECK_THAT(Converse(forgetful, "GET / HTTP/1.1\r\nHost: h\r\n\r\n"), EndsWith("\r\nGET / "));
 }
 
 TEST_CASE("a client that never reads is cut off") {
@@ -243,7 +260,7 @@ TEST_CASE("a client that never reads is cut off") {
   const auto listener = Ok(Listener::Create(Flood::Handler(destroyed),
                                             {.limits = {.write_timeout = absl::Milliseconds(50)}}));
   RawSocket client(listener.address().port);
-  client.Write("GET / HTTP/1.1\r\n\r\n");
+  client.Write("GET / HTTP/1.1\r\nHost: h\r\n\r\n");
   CHECK(destroyed.Await(1));
 }
 
@@ -268,7 +285,7 @@ TEST_CASE("a listener that runs out of descriptors says so, and recovers") {
   const bool noticed = client.Connect(listener.address().port) && warned.Await(1);
   setrlimit(RLIMIT_NOFILE, &usual);
   CHECK(noticed);
-  client.Write("GET / HTTP/1.1\r\n\r\n");
+  client.Write("GET / HTTP/1.1\r\nHost: h\r\n\r\n");
   CHECK_THAT(client.ReadHead(), StartsWith("HTTP/1.1 200 "));
 }
 

@@ -21,7 +21,7 @@ struct WebSocketSession {
         client(listener.address().port) {
     // The key and its answer are the example in RFC 6455.
     client.Write(
-        "GET / HTTP/1.1\r\nConnection: keep-alive, UPGRADE\r\nUpgrade: WebSocket\r\n"
+        "GET / HTTP/1.1\r\nHost: h\r\nConnection: keep-alive, UPGRADE\r\nUpgrade: WebSocket\r\n"
         "Sec-WebSocket-Version: 13\r\nSec-WebSocket-Key: dGhlIHNhbXBsZSBub25jZQ==\r\n\r\n");
     const std::string head = client.ReadHead();
     REQUIRE(head.starts_with("HTTP/1.1 101 "));

@@ -148,5 +148,37 @@ TEST_CASE("reviews say who a caller is and what they may do") {
             .is_null());
 }
 
+TEST_CASE("the reviews ask the authorizer and authenticators that an extension adds") {
+  struct NoSecretsForAnn final : Authorizer {
+    Decision Authorize(const Context&, const User& user, const Access& access) override {
+      if (user.name != "ann" || access.resource.resource != "secrets") return {};
+      return {Decision::kDeny, "not today"};
+    }
+  };
+  const Extension extension = [](Assembly& assembly) {
+    ApiServerOptions& api = assembly.api;
+    api.authorizer = ChainAuthorizers({std::make_shared<NoSecretsForAnn>(), api.authorizer});
+    api.authenticators.push_back(MakeBearerTokenAuthenticator({{"t", {.name = "ann"}}}));
+    return absl::OkStatus();
+  };
+  const Cluster cluster({.server = {.extensions = {extension}}});
+  const RestClient ann = AnnWith(cluster, R"([{apiGroups: [""], resources: ["*"], verbs: [get]}])");
+  const std::string asked =
+      "resourceAttributes: {namespace: default, verb: get, resource: secrets}";
+
+  CHECK(ann.Get("/api/v1/namespaces/default/secrets/a").code == 403);
+  const Value denied = Yaml("{allowed: false, denied: true, reason: not today}");
+  CHECK(ann.Create(kReviews + "/selfsubjectaccessreviews", "spec: {" + asked + "}")["status"] ==
+        denied);
+  for (const char* path :
+       {"/subjectaccessreviews", "/namespaces/default/localsubjectaccessreviews"}) {
+    CHECK(cluster.Create(kReviews + path, "spec: {user: ann, " + asked + "}")["status"] == denied);
+  }
+  CHECK(ann.Create(kReviews + "/selfsubjectrulesreviews",
+                   "spec: {namespace: default}")["status"]["incomplete"] == Value(true));
+  CHECK(cluster.Create("/apis/authentication.k8s.io/v1/tokenreviews",
+                       "spec: {token: t}")["status"]["user"]["username"] == "ann");
+}
+
 }  // namespace
 }  // namespace keelson::test

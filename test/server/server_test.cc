@@ -3,7 +3,9 @@
 
 #include <atomic>
 #include <filesystem>
+#include <fstream>
 #include <future>
+#include <sstream>
 
 #include "keelson/http/socket_transport.h"
 #include "support/rest_client.h"
@@ -13,6 +15,12 @@ namespace keelson::test {
 namespace {
 
 namespace fs = std::filesystem;
+
+std::string TextOf(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
 
 // The code of a request for discovery, which takes authentication.
 int DiscoveryCode(const std::string& url, const ServerEndpoint& trusted, const std::string& token) {
@@ -54,6 +62,56 @@ TEST_CASE("a kubeconfig that cannot be written is an error that names it") {
   Server server = Ok(Server::Create({}));
   CHECK_THAT(MessageOf(server.Serve(TestContext(), {.kubeconfig = dir / "absent/config"})),
              Catch::Contains("absent/config"));
+}
+
+TEST_CASE("a kubeconfig that keelson did not write, or that has more in it, is left as it is") {
+  const TempDir dir;
+  const ServeOptions options{.kubeconfig = dir / "config"};
+  Value merged = Yaml(Ok(Ok(Server::Create({})).Listen(TestContext(), options)).Kubeconfig());
+  merged.Ensure("users").mutable_array().push_back(Yaml("{name: work, user: {token: precious}}"));
+  for (const std::string& text :
+       {ToYaml(merged), std::string("{kind: Config, clusters: [{name: work}]}"),
+        std::string("not: [yaml"), std::string("# A comment, and no more.\n")}) {
+    std::ofstream(options.kubeconfig) << text;
+    CHECK_THAT(MessageOf(Ok(Server::Create({})).Listen(TestContext(), options)),
+               Catch::Contains(options.kubeconfig) && Catch::Contains("did not write"));
+    CHECK(TextOf(options.kubeconfig) == text);
+  }
+}
+
+TEST_CASE("an empty kubeconfig is replaced, and a server's own keeps its namespace") {
+  const TempDir dir;
+  const ServeOptions options{.kubeconfig = dir / "config"};
+  std::ofstream(options.kubeconfig).close();
+  const auto with_namespace = [&] {
+    Value config = Yaml(Ok(Ok(Server::Create({})).Listen(TestContext(), options)).Kubeconfig());
+    config.Ensure("contexts").mutable_array()[0].Ensure("context").Ensure("namespace") = "shop";
+    return config;
+  };
+  const Value first = with_namespace();
+  std::ofstream(options.kubeconfig) << ToYaml(first) << "preferences: {}\n";
+  const Value second = with_namespace();
+  CHECK(Yaml(TextOf(options.kubeconfig)) == second);
+}
+
+TEST_CASE("a key that is in the credentials directory by itself is not overwritten") {
+  const TempDir dir;
+  std::ofstream(dir / "ca.key") << "theirs";
+  CHECK_THAT(
+      MessageOf(
+          Ok(Server::Create({})).Listen(TestContext(), {.credentials_directory = dir.path()})),
+      Catch::Contains("ca.key"));
+  CHECK(TextOf(dir / "ca.key") == "theirs");
+}
+
+TEST_CASE("while routes are pending, what they could change gets 503 and not 404") {
+  std::shared_ptr<ApiServer> server = Ok(ApiServer::Create({.routes_pending = true}));
+  const RestClient api(ConnectAs(server, {.name = "admin", .groups = {"system:masters"}}));
+  CHECK(api.Get("/apis/example.com/v1/widgets/a").code == 503);
+  CHECK(api.Get("/apis").code == 503);
+  CHECK(api.Get("/livez").code == 200);
+  server->CompleteRoutes();
+  CHECK(api.Get("/apis/example.com/v1/widgets/a").code == 404);
 }
 
 TEST_CASE("Serve returns when its context ends") {

@@ -190,6 +190,34 @@ TEST_CASE("a long range and history from before the store opened come whole and 
   CHECK(page.remaining == 21);
 }
 
+TEST_CASE("watches that resume from before the store opened share one replay") {
+  NEED_ETCD();
+  OneMember one;
+  Keys keys;
+  for (int i = 10; i < 60; ++i) Create(*one.store, keys.emplace_back("/" + std::to_string(i)));
+  const auto later = one.Open();
+  const double sent = one.etcd.Metric("etcd_debugging_mvcc_events_total");
+
+  for (int watch = 0; watch < 20; ++watch) {
+    CHECK(ReadKeys(*later->Watch("/", 1 + watch, nullptr), 7) ==
+          Keys(keys.begin() + watch, keys.end()));
+  }
+  CHECK(one.etcd.Metric("etcd_debugging_mvcc_events_total") - sent <= 2 * 50);
+}
+
+TEST_CASE("a watch that needs too long a replay expires, and a later one does not") {
+  NEED_ETCD();
+  OneMember one;
+  Revision last = 0;
+  for (int i = 0; i < 70; ++i) {
+    last =
+        Ok(one.store->Put(one.ctx, "/a", std::string(1 << 20, 'a'), {.expected = last}))->modified;
+  }
+  const auto later = one.Open();
+  CHECK(IsExpired(later->Watch("/", 1, nullptr)->Read(one.ctx, {}).status()));
+  CHECK(ReadKeys(*later->Watch("/", last - 2, nullptr)) == Keys{"/a", "/a"});
+}
+
 TEST_CASE("a watch resumes after a lost connection, and expires if the gap was compacted") {
   NEED_ETCD();
   OneMember one;
@@ -302,6 +330,21 @@ TEST_CASE("keys that expire together share a lease") {
     REQUIRE_OK(one.store->Put(one.ctx, std::to_string(i), "v", {.ttl = absl::Hours(1 + i % 2)}));
   }
   CHECK(one.etcd.Metric("etcd_debugging_lease_granted_total") == 2);
+}
+
+TEST_CASE("a key expires when due, though etcd keeps starting its lease afresh") {
+  NEED_ETCD();
+  OneMember one;
+  REQUIRE_OK(one.store->Put(one.ctx, "/a", "v", {.ttl = absl::Seconds(3)}));
+  for (absl::Status found; !IsNotFound(found); found = one.store->Get(one.ctx, "/a").status()) {
+    REQUIRE_OK(one.ctx.status());
+    one.etcd.Kill();
+    one.etcd.Start();
+    AwaitAnswer(*one.store);
+    // Far too short a life for etcd to end the lease by itself.
+    one.ctx.Sleep(absl::Milliseconds(1200)).IgnoreError();
+  }
+  CHECK(one.etcd.Metric("etcd_debugging_server_lease_expired_total") == 0);
 }
 
 TEST_CASE("history is compacted in turns, through kube-apiserver's key") {

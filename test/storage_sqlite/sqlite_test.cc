@@ -8,6 +8,8 @@
 #include <filesystem>
 #include <fstream>
 #include <functional>
+#include <map>
+#include <random>
 #include <sstream>
 #include <string>
 #include <thread>
@@ -292,6 +294,35 @@ TEST_CASE_METHOD(SqliteFixture, "a backup under writes is one revision, and repl
   const Storage::Page page = Ok(Ok(Open(copy))->Range(ctx, {}));
   CHECK(page.revision >= 2);
   CHECK(std::ssize(page.records) == page.revision - 1);
+}
+
+TEST_CASE_METHOD(SqliteFixture, "after a checkpoint, no file holds a deleted or replaced value") {
+  // Enough small rows of changing size that SQLite moves them between pages.
+  std::mt19937 random(7);
+  std::map<std::string, RecordPtr> live;
+  std::vector<std::string> dead;
+  for (int step = 0; step < 1500; ++step) {
+    const std::string key = std::to_string(random() % 400);
+    const std::string mark = "<" + std::to_string(step) + " secret>";
+    RecordPtr& record = live[key];
+    const Revision expected = record != nullptr ? record->modified : 0;
+    if (record != nullptr) dead.push_back(record->value.substr(0, record->value.find('>') + 1));
+    if (record != nullptr && random() % 2 == 0) {
+      REQUIRE_OK(storage->Delete(ctx, key, expected));
+      record = nullptr;
+    } else {
+      const std::size_t size = random() % (step % 20 == 0 ? 20'000 : 700);
+      record = Ok(storage->Put(ctx, key, mark + std::string(size, '.'), {.expected = expected}));
+    }
+  }
+  const std::string before = Dump(*storage);
+  REQUIRE_OK(storage->Checkpoint(ctx));
+
+  const std::string bytes = BytesOf(path) + BytesOf(path + "-wal");
+  std::erase_if(dead, [&](const std::string& mark) { return bytes.find(mark) == bytes.npos; });
+  CHECK(dead == std::vector<std::string>());
+  fs::copy_file(path, directory / "copy");
+  CHECK(Dump(*Ok(Open(directory / "copy"))) == before);
 }
 
 }  // namespace
