@@ -176,6 +176,7 @@ Request ServerConnection::TakeRequest() {
 
 ServerConnection::Then ServerConnection::Answer() {
   called_user_code_ = true;
+  lingers_ = room_ != Room::kCrowded;
   Request request = TakeRequest();
   std::atomic<std::size_t>& in_flight = service_.requests_in_flight();
   const std::size_t limit = service_.limits().max_requests_in_flight;
@@ -329,7 +330,7 @@ ServerConnection::Then ServerConnection::ServeTunnel() {
 
 ServerConnection::Then ServerConnection::HangUp() {
   channel_->FinishOutput();
-  Enter(Phase::kDrain, service_.limits().read_timeout);
+  Enter(Phase::kDrain, lingers_ ? service_.limits().read_timeout : absl::ZeroDuration());
   return kGoOn;
 }
 

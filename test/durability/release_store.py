@@ -4,16 +4,18 @@
 
 import contextlib
 import json
+import secrets
 import shutil
 import sqlite3
 import sys
 from pathlib import Path
 
 from harness import SERVICES, Etcd, Keelson, expect_equal, node_port_service, run
+from kube import openssl
 from samples import SAMPLES
 
 RELEASES = [path for path in (Path(__file__).parent / "releases").iterdir() if path.is_dir()]
-NO_CHECK_TIME = 0x200000  # OpenSSL's flag: a fixture's authority will expire one day.
+assert RELEASES, "there is no fixture"
 
 
 def expect_whole(server, release):
@@ -30,15 +32,27 @@ def expect_whole(server, release):
     server.stop()
 
 
-def its_sqlite_file_and_credentials_open_whole(cluster):
+def its_sqlite_file_opens_whole(cluster):
     for release in RELEASES:
         copy = shutil.copytree(release, cluster.directory / release.name)
-        server = Keelson(cluster, copy / "store.sqlite", credentials=copy / "credentials")
-        server._tls.verify_flags |= NO_CHECK_TIME
-        for path, got, want in expect_whole(server, release):
+        for path, got, want in expect_whole(Keelson(cluster, copy / "store.sqlite"), release):
             expect_equal(got, want, path)
-        for file in (release / "credentials").iterdir():
-            expect_equal((copy / "credentials" / file.name).read_text(), file.read_text(), file.name)
+
+
+def a_credentials_folder_of_its_layout_is_used_unchanged(cluster):
+    """Made here, so that the repository holds no private key."""
+    folder = cluster.directory / "credentials"
+    folder.mkdir()
+    openssl(
+        *("req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"),
+        *("-subj", "/CN=keelson", "-keyout", str(folder / "ca.key"), "-out", str(folder / "ca.crt")),
+    )
+    (folder / "admin-token").write_text(secrets.token_urlsafe(32) + "\n")
+    before = {file.name: file.read_text() for file in folder.iterdir()}
+    server = Keelson(cluster, cluster.directory / "new.sqlite", credentials=folder)
+    server.wait_until_ready()
+    server.get(SERVICES)
+    expect_equal({file.name: file.read_text() for file in folder.iterdir()}, before, "the files")
 
 
 def its_keys_and_values_are_served_from_etcd(cluster):
@@ -55,6 +69,9 @@ def its_keys_and_values_are_served_from_etcd(cluster):
 
 
 if __name__ == "__main__":
-    on_sqlite = run([], lambda cluster: cluster, [its_sqlite_file_and_credentials_open_whole])
-    on_etcd = run(["etcd"], lambda cluster: cluster, [its_keys_and_values_are_served_from_etcd])
-    sys.exit(on_sqlite or on_etcd)
+    CASES = [
+        ([], its_sqlite_file_opens_whole),
+        (["openssl"], a_credentials_folder_of_its_layout_is_used_unchanged),
+        (["etcd"], its_keys_and_values_are_served_from_etcd),
+    ]
+    sys.exit(max(run(peers, lambda cluster: cluster, [case]) for peers, case in CASES))

@@ -214,7 +214,9 @@ TEST_CASE("a watch that needs too long a replay expires, and a later one does no
         Ok(one.store->Put(one.ctx, "/a", std::string(1 << 20, 'a'), {.expected = last}))->modified;
   }
   const auto later = one.Open();
-  CHECK(IsExpired(later->Watch("/", 1, nullptr)->Read(one.ctx, {}).status()));
+  const absl::Status refused =
+      later->Watch("/", 1, nullptr)->Read(one.ctx, {.fresh = true}).status();
+  CHECK(IsExpired(refused));
   CHECK(ReadKeys(*later->Watch("/", last - 2, nullptr)) == Keys{"/a", "/a"});
 }
 

@@ -266,7 +266,8 @@ TEST_CASE_METHOD(SqliteFixture, "a write with no room changes nothing, and works
       return storage->Put(ctx, "big", std::string(size, 'x'), {}).status();
     }();
     CHECK(absl::IsUnavailable(refused));
-    CHECK_THAT(MessageOf(refused), Contains("File too large") && Contains("nothing was written"));
+    CHECK(IsStorageFull(refused));
+    CHECK_THAT(MessageOf(refused), Contains("nothing was written"));
   }
   CHECK(Dump(*storage) == before);
   CHECK(Ok(watch->Read(ctx, {})).changes.empty());

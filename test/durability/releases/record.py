@@ -41,7 +41,7 @@ def record(cluster: Cluster, folder: Path) -> None:
     lists = (f"{json.dumps(p)}: {json.dumps(server.get(p))}" for p in [*resources.values(), CRDS, WIDGETS])
     text = "{\n" + ",\n".join(lists) + "\n}\n"
     server.stop()
-    shutil.copytree(credentials, folder / "credentials")
+    folder.mkdir()
     shutil.copy(store, folder)
     (folder / "objects.json").write_text(text)
 
