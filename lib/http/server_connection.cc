@@ -132,6 +132,7 @@ ServerConnection::Then ServerConnection::ReadRequest() {
       deadline_ = After(service_.limits().read_timeout);
     }
     if (const std::optional<Refusal> refusal = reader_->Consume(in_)) return Refuse(*refusal);
+    lingers_ = room_ == Room::kPlenty || !reader_->done();
     if (room_ == Room::kNoDescriptors && reader_->head().complete) {
       return Refuse({429, "the server has reached its limit of open files"});
     }
@@ -176,7 +177,6 @@ Request ServerConnection::TakeRequest() {
 
 ServerConnection::Then ServerConnection::Answer() {
   called_user_code_ = true;
-  lingers_ = room_ != Room::kCrowded;
   Request request = TakeRequest();
   std::atomic<std::size_t>& in_flight = service_.requests_in_flight();
   const std::size_t limit = service_.limits().max_requests_in_flight;

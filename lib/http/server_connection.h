@@ -80,7 +80,7 @@ class ServerConnection final : public Task {
   Phase phase_ = Phase::kOpen;
   Context::TimePoint deadline_;                       // Of what the phase waits for.
   std::optional<Context::TimePoint> write_deadline_;  // While the client takes no output.
-  // Not where descriptors are short and the one request was read whole.
+  // Not where room is short and the one request was read whole.
   bool lingers_ = true;
   bool called_user_code_ = false;  // In this run.
 

@@ -5,6 +5,7 @@
 import itertools
 import shutil
 import sys
+import time
 
 from harness import (
     ADDRESSES,
@@ -18,7 +19,6 @@ from harness import (
     expect_equal,
     named,
     run,
-    to_base64,
     version,
     wait_for,
 )
@@ -114,20 +114,19 @@ def a_restore_that_has_passed_the_old_revision_is_noticed(cluster):
 def nothing_outlives_a_namespace_that_two_servers_write_to(cluster):
     etcd = Etcd(cluster).start()
     servers = [ready(cluster, etcd, "--controllers"), ready(cluster, etcd)]
-    data = {"k": to_base64(b"v" * 600_000)}
+    # So many keys keep a write long between its admission and the store.
+    data = {f"k{count}": "" for count in range(30_000)}
     for turn in range(6):
         path = f"/api/v1/namespaces/doomed-{turn}"
         servers[0].must("POST", "/api/v1/namespaces", named(f"doomed-{turn}"))
 
-        def write(racer):
-            for count in itertools.count():
-                if (racer, count) == (0, 1):
-                    servers[0].must("DELETE", path)
-                item = named(f"s-{racer}-{count}", data=data)
-                if servers[racer % 2].request("POST", f"{path}/secrets", item)[0] > 299:
-                    return
+        def race(racer):
+            if racer == 0:
+                time.sleep(turn * 0.05)
+                return servers[0].must("DELETE", path)
+            return servers[racer % 2].request("POST", f"{path}/secrets", named(f"s{racer}", data=data))
 
-        at_once(8, write)
+        at_once(5, race)
         wait_for("the namespace to go", lambda: servers[0].code(path) == 404)
         expect_equal(len(servers[1].get(f"{path}/secrets")["items"]), 0, "Secrets left behind")
     for server in servers:
