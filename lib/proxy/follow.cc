@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/proxy/follow.h"
 
+#include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
 #include "base/strings.h"
 #include "keelson/api/core/v1/endpoints.pb.h"
 #include "keelson/api/core/v1/service.pb.h"
@@ -45,13 +50,16 @@ class ServiceReader {
     AddIp(spec.cluster_ip(), service.cluster_ips);
     for (const std::string& ip : spec.cluster_ips()) AddIp(ip, service.cluster_ips);
     for (const std::string& ip : spec.external_ips()) AddIp(ip, service.public_ips);
+    std::vector<IpAddress> balancer_ips;
     for (const auto& ingress : object_.status().load_balancer().ingress()) {
-      AddIp(ingress.ip(), service.public_ips);
+      AddIp(ingress.ip(), balancer_ips);
+    }
+    const std::optional<std::vector<IpNetwork>> sources = SourceRanges();
+    for (const IpAddress& ip : balancer_ips) {
+      service.public_ips.push_back(ip);
+      if (sources) service.allowed_clients[ip] = *sources;
     }
     for (const auto& port : spec.ports()) AddPort(port, service.ports);
-    if (!spec.load_balancer_source_ranges().empty()) {
-      Warn("loadBalancerSourceRanges is not enforced");
-    }
     return service;
   }
 
@@ -61,6 +69,27 @@ class ServiceReader {
   }
 
  private:
+  // Nothing if the load balancer is open to all. A malformed range lets nobody in.
+  std::optional<std::vector<IpNetwork>> SourceRanges() const {
+    const auto& listed = object_.spec().load_balancer_source_ranges();
+    std::vector<std::string> texts(listed.begin(), listed.end());
+    const auto& annotations = object_.metadata().annotations();
+    const auto older = annotations.find("service.beta.kubernetes.io/load-balancer-source-ranges");
+    if (texts.empty() && older != annotations.end()) {
+      texts = absl::StrSplit(older->second, ',', absl::SkipWhitespace());
+    }
+    if (texts.empty()) return std::nullopt;
+    std::vector<IpNetwork> networks;
+    for (const std::string& text : texts) {
+      if (const auto network = IpNetwork::Parse(ToStd(absl::StripAsciiWhitespace(text)))) {
+        networks.push_back(*network);
+      } else {
+        Warn(Cat(Quote(text), " is not an address range"));
+      }
+    }
+    return networks;
+  }
+
   void AddIp(const std::string& text, std::vector<IpAddress>& ips) const {
     if (text.empty()) return;
     const auto ip = IpAddress::Parse(text);

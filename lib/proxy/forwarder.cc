@@ -35,14 +35,14 @@ absl::Status Forwarder::Start(const ProxierOptions& options) {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Job*> Forwarder::Open(const Portal& portal, const PortKey& key,
+absl::StatusOr<Job*> Forwarder::Open(const Portal& portal, const Destination& to,
                                      Descriptor listener) {
   absl::StatusOr<Job*> job;
   Loop& loop = NextLoop();
   loop.Call(std::packaged_task<void()>([&] {
     job = portal.protocol == Protocol::kTcp
-              ? ServeTcp(loop, *this, key, std::move(listener))
-              : ServeUdp(loop, *this, key, std::move(listener), session_timeout_);
+              ? ServeTcp(loop, *this, to, std::move(listener))
+              : ServeUdp(loop, *this, to, std::move(listener), session_timeout_);
     const std::lock_guard lock(mutex_);
     if (job.ok()) open_.insert(portal);
   }));

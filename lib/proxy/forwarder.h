@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,6 +22,19 @@ struct Portal {
 
   std::string ToString() const;  // "10.0.0.5:80/TCP".
   auto operator<=>(const Portal&) const = default;
+};
+
+// What a portal leads to, and for whom.
+struct Destination {
+  PortKey key;
+  std::optional<std::vector<IpNetwork>> clients;  // Nothing for all.
+
+  bool Serves(const IpAddress& client) const {
+    return !clients || std::ranges::any_of(*clients, [&](const IpNetwork& network) {
+      return network.Contains(client);
+    });
+  }
+  bool operator==(const Destination&) const = default;
 };
 
 // Counts the users of something that is limited. Thread-safe.
@@ -65,7 +80,7 @@ class Forwarder {
   absl::Status Start(const ProxierOptions& options);
 
   // Forwards what `listener` receives, as traffic to `portal`, until Close. Both wait for a loop.
-  absl::StatusOr<Job*> Open(const Portal& portal, const PortKey& key, Descriptor listener);
+  absl::StatusOr<Job*> Open(const Portal& portal, const Destination& to, Descriptor listener);
   void Close(const Portal& portal, Job& listener);
 
   // Starts connecting `socket` to a backend that the route has not failed on. If the picks run out

@@ -12,18 +12,18 @@
 namespace keelson::proxy {
 
 // The connections are spread over all loops, and outlive the job.
-absl::StatusOr<Job*> ServeTcp(Loop& loop, Forwarder& forwarder, const PortKey& key,
+absl::StatusOr<Job*> ServeTcp(Loop& loop, Forwarder& forwarder, const Destination& to,
                               Descriptor socket);
 
 // The sessions stay on this loop, and end with the job.
-absl::StatusOr<Job*> ServeUdp(Loop& loop, Forwarder& forwarder, const PortKey& key,
+absl::StatusOr<Job*> ServeUdp(Loop& loop, Forwarder& forwarder, const Destination& to,
                               Descriptor socket, absl::Duration session_timeout);
 
 // The part that the two have in common.
 class Listener : public Job {
  public:
-  Listener(Loop& home, Forwarder& forwarder, const PortKey& key)
-      : Job(home), forwarder_(forwarder), key_(std::make_shared<PortKey>(key)) {}
+  Listener(Loop& home, Forwarder& forwarder, const Destination& to)
+      : Job(home), forwarder_(forwarder), to_(to), key_(std::make_shared<PortKey>(to.key)) {}
 
   absl::StatusOr<Job*> Listen(Descriptor socket) {
     if (socket_.Open(std::move(socket), EPOLLIN)) return this;
@@ -38,6 +38,7 @@ class Listener : public Job {
   static constexpr int kClientsPerTurn = 64;
 
   Forwarder& forwarder_;
+  const Destination to_;
   const std::shared_ptr<const PortKey> key_;
   Watched socket_{*this};
 };

@@ -35,6 +35,13 @@ void AddClaims(const ObjectKey& key, const Service& service, std::vector<Claim>&
   }
 }
 
+Destination DestinationOf(const Services& services, const Claim& claim) {
+  const auto& allowed = services.at(claim.key.service)->allowed_clients;
+  const auto found = allowed.find(claim.portal.address.ip);
+  if (found == allowed.end()) return {claim.key};
+  return {claim.key, found->second};
+}
+
 std::string CannotOpen(const Portal& portal, const PortKey& key, std::string_view cause) {
   return Cat("cannot open ", portal.ToString(), " for ", Quote(key.ToString()), ": ", cause);
 }
@@ -49,18 +56,19 @@ Portals::~Portals() {
   }
 }
 
-std::map<Portal, PortKey> Portals::Assign(const Services& services, Problems& problems) const {
+std::map<Portal, Destination> Portals::Assign(const Services& services, Problems& problems) const {
   std::vector<Claim> claims;
   for (const auto& [key, service] : services) AddClaims(key, *service, claims);
   for (Claim& claim : claims) {
     const auto held = open_.find(claim.portal);
-    claim.is_new = held == open_.end() || held->second.key != claim.key;
+    claim.is_new = held == open_.end() || held->second.to.key != claim.key;
   }
   std::ranges::sort(claims);
 
-  std::map<Portal, PortKey> owners;
+  std::map<Portal, Destination> owners;
   for (const Claim& claim : claims) {
-    const PortKey& owner = owners.try_emplace(claim.portal, claim.key).first->second;
+    const PortKey& owner =
+        owners.try_emplace(claim.portal, DestinationOf(services, claim)).first->second.key;
     if (owner == claim.key) continue;
     problems.insert(
         CannotOpen(claim.portal, claim.key, Cat("it belongs to ", Quote(owner.ToString()))));
@@ -70,17 +78,17 @@ std::map<Portal, PortKey> Portals::Assign(const Services& services, Problems& pr
 
 Problems Portals::Update(const Context& ctx, const Services& services, bool reassert) {
   Problems problems;
-  const std::map<Portal, PortKey> owners = Assign(services, problems);
+  const std::map<Portal, Destination> owners = Assign(services, problems);
   std::erase_if(open_, [&](const auto& entry) {
     const auto owner = owners.find(entry.first);
-    if (owner != owners.end() && owner->second == entry.second.key) return false;
+    if (owner != owners.end() && owner->second == entry.second.to) return false;
     forwarder_.Close(entry.first, *entry.second.listener);
     return true;
   });
-  for (const auto& [portal, key] : owners) {
+  for (const auto& [portal, to] : owners) {
     if (open_.contains(portal)) continue;
-    if (const absl::Status status = Open(portal, key); !status.ok()) {
-      problems.insert(CannotOpen(portal, key, ToStd(status.message())));
+    if (const absl::Status status = Open(portal, to); !status.ok()) {
+      problems.insert(CannotOpen(portal, to.key, ToStd(status.message())));
     }
   }
   if (const absl::Status status = WriteRules(ctx, reassert); !status.ok()) {
@@ -89,15 +97,15 @@ Problems Portals::Update(const Context& ctx, const Services& services, bool reas
   return problems;
 }
 
-absl::Status Portals::Open(const Portal& portal, const PortKey& key) {
+absl::Status Portals::Open(const Portal& portal, const Destination& to) {
   const IpPort anywhere{portal.address.ip.is_v6() ? IpAddress(IpAddress::Bytes{}) : IpAddress()};
   KEELSON_ASSIGN_OR_RETURN(
       Descriptor socket,
       OpenListener(portal.protocol,
                    options_.portals == PortalKind::kNat ? anywhere : portal.address));
   const std::uint16_t port = LocalAddress(socket).port;
-  KEELSON_ASSIGN_OR_RETURN(Job* const listener, forwarder_.Open(portal, key, std::move(socket)));
-  open_.emplace(portal, Opened{key, listener, port});
+  KEELSON_ASSIGN_OR_RETURN(Job* const listener, forwarder_.Open(portal, to, std::move(socket)));
+  open_.emplace(portal, Opened{to, listener, port});
   return absl::OkStatus();
 }
 

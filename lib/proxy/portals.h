@@ -33,13 +33,13 @@ class Portals {
 
  private:
   struct Opened {
-    PortKey key;
+    Destination to;
     Job* listener;
     std::uint16_t port;
   };
 
-  std::map<Portal, PortKey> Assign(const Services& services, Problems& problems) const;
-  absl::Status Open(const Portal& portal, const PortKey& key);
+  std::map<Portal, Destination> Assign(const Services& services, Problems& problems) const;
+  absl::Status Open(const Portal& portal, const Destination& to);
   absl::Status RunNft(const Context& ctx, const std::string& script) const;
 
   const ProxierOptions& options_;

@@ -85,6 +85,7 @@ class TcpListener final : public Listener {
 
  private:
   void HandOver(Descriptor accepted, const IpAddress& client) {
+    if (!to_.Serves(client)) return;
     Arrival arrival{forwarder_.Admit(Protocol::kTcp), std::move(accepted), {key_, client}};
     if (arrival.share == nullptr) return;
     Loop& home = forwarder_.NextLoop();
@@ -100,9 +101,9 @@ class TcpListener final : public Listener {
 
 }  // namespace
 
-absl::StatusOr<Job*> ServeTcp(Loop& loop, Forwarder& forwarder, const PortKey& key,
+absl::StatusOr<Job*> ServeTcp(Loop& loop, Forwarder& forwarder, const Destination& to,
                               Descriptor socket) {
-  return loop.Add<TcpListener>(forwarder, key).Listen(std::move(socket));
+  return loop.Add<TcpListener>(forwarder, to).Listen(std::move(socket));
 }
 
 }  // namespace keelson::proxy

@@ -59,8 +59,8 @@ class ReturnPath {
 
 class UdpListener final : public Listener {
  public:
-  UdpListener(Loop& home, Forwarder& forwarder, const PortKey& key, absl::Duration timeout)
-      : Listener(home, forwarder, key), timeout_(timeout) {}
+  UdpListener(Loop& home, Forwarder& forwarder, const Destination& to, absl::Duration timeout)
+      : Listener(home, forwarder, to), timeout_(timeout) {}
 
   void OnReady() override;
   void Retire() override;
@@ -68,7 +68,7 @@ class UdpListener final : public Listener {
  private:
   class Session;
 
-  // Null if there are too many.
+  // Null if there are too many, or the client is not served.
   Session* SessionOf(const ReturnPath& path);
 
   const absl::Duration timeout_;
@@ -157,6 +157,7 @@ void UdpListener::OnReady() {
 UdpListener::Session* UdpListener::SessionOf(const ReturnPath& path) {
   const IpPort client = path.client();
   if (const auto found = sessions_.find(client); found != sessions_.end()) return found->second;
+  if (!to_.Serves(client.ip)) return nullptr;
   Quota::Share share = forwarder_.Admit(Protocol::kUdp);
   if (share == nullptr) return nullptr;
   return sessions_[client] = &loop().Add<Session>(*this, path, std::move(share));
@@ -169,9 +170,9 @@ void UdpListener::Retire() {
 
 }  // namespace
 
-absl::StatusOr<Job*> ServeUdp(Loop& loop, Forwarder& forwarder, const PortKey& key,
+absl::StatusOr<Job*> ServeUdp(Loop& loop, Forwarder& forwarder, const Destination& to,
                               Descriptor socket, absl::Duration session_timeout) {
-  return loop.Add<UdpListener>(forwarder, key, session_timeout).Listen(std::move(socket));
+  return loop.Add<UdpListener>(forwarder, to, session_timeout).Listen(std::move(socket));
 }
 
 }  // namespace keelson::proxy

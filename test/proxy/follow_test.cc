@@ -82,6 +82,21 @@ TEST_CASE("a proxier follows a cluster's Services and Endpoints") {
   REQUIRE_OK(rig.proxier->Sync(ctx));
   CheckAffinity(rig);
 
+  const std::string only = " " + rig.site.client.ToString() + "/32";
+  service.mutable_spec()->add_load_balancer_source_ranges(only);
+  REQUIRE_OK(services.Update(ctx, service));
+  WaitUntil([&] { return !reaches(rig.site.public_ips[1]); });
+  REQUIRE_OK(rig.proxier->Sync(ctx));
+  const IpPort guarded{rig.site.public_ips[1], rig.portal().port};
+  CHECK(!reaches(guarded.ip));
+  CHECK(reaches(rig.site.cluster_ip));
+  // Had the stranger's datagram gone through, a backend would get that one first.
+  const Peer stranger(Protocol::kUdp, {OwnIp(8)});
+  REQUIRE((stranger.Connect(guarded) && stranger.Send("let me in")));
+  for (const Protocol protocol : {Protocol::kTcp, Protocol::kUdp}) {
+    CHECK(rig.farm.Reach(protocol, rig.site.client, guarded) >= 0);
+  }
+
   REQUIRE_OK(endpoints.Delete(ctx, "web"));
   WaitUntil([&] { return !reaches(rig.site.cluster_ip); });
   REQUIRE_OK(services.Delete(ctx, "web"));

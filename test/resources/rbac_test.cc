@@ -180,5 +180,16 @@ TEST_CASE("the reviews ask the authorizer and authenticators that an extension a
                        "spec: {token: t}")["status"]["user"]["username"] == "ann");
 }
 
+TEST_CASE("deleting the default bindings takes discovery and the version away, but not health") {
+  const Cluster cluster;
+  const RestClient ann = cluster.As({.name = "ann"});
+  for (const char* path : {"/apis", "/version"}) CHECK(ann.Get(path).code == 200);
+  for (const char* name : {"system:discovery", "system:public-info-viewer"}) {
+    REQUIRE(cluster.Delete(kRbac + "/clusterrolebindings/" + name).code == 200);
+  }
+  for (const char* path : {"/apis", "/version"}) CHECK(ann.Get(path).code == 403);
+  CHECK(ann.Get("/readyz").code == 200);
+}
+
 }  // namespace
 }  // namespace keelson::test

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -32,6 +33,9 @@ struct Service {
   std::vector<ServicePort> ports;
   // How long an idle client address keeps its backend. Zero for plain round robin.
   absl::Duration affinity;
+  // An address that is a key here serves only the clients in its networks. Others are closed or,
+  // for UDP, not answered. A change ends that address's UDP sessions, and no TCP connection.
+  std::map<IpAddress, std::vector<IpNetwork>> allowed_clients;
 };
 
 // How traffic for a service's address reaches the proxier.

@@ -42,14 +42,29 @@ ResourceDefinition DefineBinding(typename Builtin<T>::Validator validate) {
               [](const T& b) -> Value { return ListSubjects(b.subjects(), "ServiceAccount"); });
 }
 
+// What no binding can take away: the masters' rights, and the health checks, which must answer
+// without the storage.
+class BeyondRbac final : public Authorizer {
+ public:
+  Decision Authorize(const Context& ctx, const User& user, const Access& access) override {
+    const auto is_under = [&](std::string_view path) { return access.path.starts_with(path); };
+    const bool applies = IsInGroup(user, kMastersGroup) || is_under("/healthz") ||
+                         is_under("/livez") || is_under("/readyz");
+    return applies ? defaults_->Authorize(ctx, user, access) : Decision();
+  }
+
+ private:
+  const std::shared_ptr<Authorizer> defaults_ = DefaultAuthorizer();
+};
+
 }  // namespace
 
 absl::Status AddRbac(Catalog& catalog) {
   ApiServerOptions& api = catalog.assembly().api;
   const auto policy = std::make_shared<RbacPolicy>();
   const bool embedder_authorizes = api.authorizer != nullptr;
-  api.authorizer =
-      ChainAuthorizers({api.authorizer ? api.authorizer : DefaultAuthorizer(), policy});
+  if (!embedder_authorizes) api.authorizer = std::make_shared<BeyondRbac>();
+  api.authorizer = ChainAuthorizers({api.authorizer, policy});
 
   const auto access = std::make_shared<FinalAccess>();
   catalog.assembly().on_assembled.push_back(
