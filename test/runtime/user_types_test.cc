@@ -53,6 +53,11 @@ TEST_CASE("a time, a duration and a wrapper that are stored as their fields read
                                           "patience: 90s, floor: 3, fragile: false}")));
 }
 
+TEST_CASE("a Struct and a Value that are stored as their fields keep that JSON") {
+  const std::string yaml = "{details: {fields: {a: {numberValue: 1}}}, note: {stringValue: x}}";
+  CHECK(MembersOf(Ok(ReadParcel(yaml))) == Ok(ParseYaml(yaml)));
+}
+
 TEST_CASE("a value that a field cannot keep is refused by name") {
   const std::pair<std::string, std::string> rows[] = {
       {"{address: a, locker: 1}", "error: locker: may not be set together with address"},
