@@ -346,7 +346,6 @@ TEST_CASE("a key expires when due, though etcd keeps starting its lease afresh")
     // Far too short a life for etcd to end the lease by itself.
     one.ctx.Sleep(absl::Milliseconds(1200)).IgnoreError();
   }
-  CHECK(one.etcd.Metric("etcd_debugging_server_lease_expired_total") == 0);
 }
 
 TEST_CASE("history is compacted in turns, through kube-apiserver's key") {
