@@ -115,18 +115,22 @@ def nothing_outlives_a_namespace_that_two_servers_write_to(cluster):
     etcd = Etcd(cluster).start()
     servers = [ready(cluster, etcd, "--controllers"), ready(cluster, etcd)]
     # So many keys keep a write long between its admission and the store.
-    data = {f"k{count}": "" for count in range(30_000)}
+    data = {f"k{count}": "" for count in range(20_000)}
     for turn in range(6):
         path = f"/api/v1/namespaces/doomed-{turn}"
         servers[0].must("POST", "/api/v1/namespaces", named(f"doomed-{turn}"))
 
         def race(racer):
             if racer == 0:
-                time.sleep(turn * 0.05)
-                return servers[0].must("DELETE", path)
-            return servers[racer % 2].request("POST", f"{path}/secrets", named(f"s{racer}", data=data))
+                time.sleep(turn * 0.01)
+                servers[0].must("DELETE", path)
+                return
+            for count in range(50):
+                item = named(f"s-{racer}-{count}", data=data)
+                if servers[racer % 2].request("POST", f"{path}/secrets", item)[0] > 299:
+                    break
 
-        at_once(5, race)
+        at_once(9, race)
         wait_for("the namespace to go", lambda: servers[0].code(path) == 404)
         expect_equal(len(servers[1].get(f"{path}/secrets")["items"]), 0, "Secrets left behind")
     for server in servers:
