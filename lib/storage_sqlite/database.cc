@@ -70,12 +70,15 @@ absl::Status Database::Checkpoint(int mode) {
 }
 
 absl::Status Database::Allocate(std::int64_t bytes) {
-  // SQLite heeds the hint only once it has a size to grow in. This is its smallest page.
-  int step = 512;
-  sqlite3_int64 size = bytes;
-  sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_CHUNK_SIZE, &step);
-  const int code = sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_SIZE_HINT, &size);
-  return code == SQLITE_OK ? absl::OkStatus() : Error(SQLITE_FULL, sqlite3_errstr(SQLITE_FULL));
+  // SQLite heeds the hint only once it has a size to grow in. Large steps spare most commits a
+  // change to the file; the last is its smallest page, for the disk's last room.
+  for (int step : {256 << 10, 512}) {
+    sqlite3_int64 size = bytes;
+    sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_CHUNK_SIZE, &step);
+    if (sqlite3_file_control(connection_.get(), "main", SQLITE_FCNTL_SIZE_HINT, &size) == SQLITE_OK)
+      return absl::OkStatus();
+  }
+  return Error(SQLITE_FULL, sqlite3_errstr(SQLITE_FULL));
 }
 
 absl::Status Database::Spill() {
