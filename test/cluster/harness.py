@@ -115,6 +115,13 @@ class EtcdMember:
         status = self.call("maintenance/status", {})
         return "leader" in status and status["leader"] == status["header"]["member_id"]
 
+    def metric(self, name: str) -> float:
+        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        with contextlib.closing(connection):
+            connection.request("GET", "/metrics")
+            lines = connection.getresponse().read().decode().splitlines()
+        return next(float(line.split()[1]) for line in lines if line.startswith(f"{name} "))
+
     def get(self, key: str) -> bytes:
         return base64.b64decode(self.call("kv/range", {"key": to_base64(key)})["kvs"][0]["value"])
 

@@ -24,6 +24,7 @@ from harness import (
 )
 from samples import POD, relabelled
 
+EVENTS_SENT = "etcd_debugging_mvcc_events_total"
 WIDGETS = "/apis/example.com/v1/namespaces/default/widgets"
 
 
@@ -83,7 +84,9 @@ def a_restore_that_has_passed_the_old_revision_is_noticed(cluster):
         server.must("POST", CONFIGMAPS, named("undone"))
         if not server_wrote:
             server.stop()
+            sent = member.metric(EVENTS_SENT)
             server = ready(cluster, etcd)
+            wait_for("it to learn etcd's last change", lambda: member.metric(EVENTS_SENT) > sent)
         listed = server.get(CONFIGMAPS)
         watch = server.open(f"{CONFIGMAPS}?watch=1&resourceVersion={version(listed)}")
         watch.recv(1)

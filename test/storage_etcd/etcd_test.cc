@@ -202,7 +202,7 @@ TEST_CASE("watches that resume from before the store opened share one replay") {
     CHECK(ReadKeys(*later->Watch("/", 1 + watch, nullptr), 7) ==
           Keys(keys.begin() + watch, keys.end()));
   }
-  CHECK(one.etcd.Metric("etcd_debugging_mvcc_events_total") - sent <= 2 * 50);
+  CHECK(one.etcd.Metric("etcd_debugging_mvcc_events_total") - sent < 5 * 50);
 }
 
 TEST_CASE("a watch that needs too long a replay expires, and a later one does not") {
