@@ -25,7 +25,7 @@ class ResizeAction final : public rest::Creator {
       gizmo.As<Gizmo>().mutable_spec()->set_size(body.As<Resize>().to());
       return gizmo;
     };
-    const absl::Status status = gizmos_->Update(call, resize, {}).status();
+    absl::Status status = gizmos_->Update(call, resize, {}).status();
     if (!status.ok()) return status;
     return SharedObject(std::move(body));
   }
