@@ -7,8 +7,8 @@
 #include <system_error>
 #include <utility>
 
-#include "absl/strings/cord.h"
 #include "base/files.h"
+#include "base/status_code.h"
 #include "base/strings.h"
 #include "client/exchange.h"
 #include "keelson/base/status_macros.h"
@@ -19,15 +19,6 @@
 
 namespace keelson {
 namespace {
-
-// Keeps the code and the Kubernetes reason.
-absl::Status AtPlace(std::string_view place, const absl::Status& error) {
-  if (error.ok() || place.empty()) return error;
-  absl::Status placed(error.code(), Cat(place, ": ", error.message()));
-  error.ForEachPayload(
-      [&placed](absl::string_view type, const absl::Cord& data) { placed.SetPayload(type, data); });
-  return placed;
-}
 
 // Whether the CRD is established. An error if it will not be.
 absl::StatusOr<bool> IsEstablished(const Unstructured& crd) {
@@ -53,16 +44,17 @@ class Manifest {
     const Codec codec(Scheme(), {.allow_unknown_kinds = true});
     DecodeReport report;
     absl::StatusOr<std::vector<Object>> objects = codec.DecodeManifest(text, &report);
-    if (!objects.ok()) return AtPlace(file, objects.status());
+    if (!objects.ok()) return Explained(file, objects.status());
     // Decoding drops these, so the server would never get to refuse them.
     if (!report.unknown_fields.empty()) {
-      return AtPlace(file, BadRequestError(Cat("unknown field ", Quote(report.unknown_fields[0]))));
+      return Explained(file,
+                       BadRequestError(Cat("unknown field ", Quote(report.unknown_fields[0]))));
     }
     for (Object& object : *objects) {
       const std::string& name = object.metadata().name();
       std::string place =
           Cat(file, file.empty() ? "" : ": ", object.gvk().kind, " ", Quote(Abbreviate(name)));
-      if (name.empty()) return AtPlace(place, BadRequestError("metadata.name is required"));
+      if (name.empty()) return Explained(place, BadRequestError("metadata.name is required"));
       const Stage stage = StageOf(object.gvk().group_kind());
       stages_[stage].push_back({std::move(place), std::move(object)});
     }
@@ -97,7 +89,7 @@ class Manifest {
 
   absl::Status Each(const Context& ctx, Stage stage, Step step) {
     for (Entry& entry : stages_[stage]) {
-      KEELSON_RETURN_IF_ERROR(AtPlace(entry.place, (this->*step)(ctx, entry.object)));
+      KEELSON_RETURN_IF_ERROR(Explained(entry.place, (this->*step)(ctx, entry.object)));
     }
     return absl::OkStatus();
   }
@@ -135,7 +127,7 @@ class Manifest {
       KEELSON_ASSIGN_OR_RETURN(const bool served, IsServed(bounded, crd.As<Unstructured>()));
       if (served) return absl::OkStatus();
       KEELSON_RETURN_IF_ERROR(
-          AtPlace("it is not served yet", bounded.Sleep(client_internal::RetryPause(attempt))));
+          Explained("it is not served yet", bounded.Sleep(client_internal::RetryPause(attempt))));
     }
   }
 

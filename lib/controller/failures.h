@@ -3,11 +3,7 @@
 // Which of a server's errors are worth waiting out.
 #pragma once
 
-#include <string_view>
-
 #include "absl/status/status.h"
-#include "absl/strings/cord.h"
-#include "base/strings.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson::controller {
@@ -23,14 +19,6 @@ inline bool IsRefusal(const absl::Status& error) {
   return absl::IsNotFound(error) || absl::IsPermissionDenied(error) ||
          absl::IsUnauthenticated(error) || absl::IsUnimplemented(error) ||
          absl::IsInvalidArgument(error);
-}
-
-// The same error, as "what: message".
-inline absl::Status Explained(std::string_view what, const absl::Status& error) {
-  absl::Status named(error.code(), Cat(what, ": ", error.message()));
-  error.ForEachPayload(
-      [&](absl::string_view type, const absl::Cord& payload) { named.SetPayload(type, payload); });
-  return named;
 }
 
 }  // namespace keelson::controller

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "base/guarded.h"
 #include "base/random.h"
+#include "base/status_code.h"
 #include "base/strings.h"
 #include "client/page_trail.h"
 #include "controller/cache_state.h"
@@ -238,9 +239,9 @@ class Reflector {
     }
     if (!refused_) refused_.emplace(SystemClock());
     if (PatienceLeft() > absl::ZeroDuration()) return absl::OkStatus();
-    return controller::Explained(Cat(what, " for ", absl::FormatDuration(options_.refusal_timeout),
-                                     IsNotFound(error) ? " (is its CRD installed?)" : ""),
-                                 error);
+    return Explained(Cat(what, " for ", absl::FormatDuration(options_.refusal_timeout),
+                         IsNotFound(error) ? " (is its CRD installed?)" : ""),
+                     error);
   }
 
   absl::Duration PatienceLeft() const {

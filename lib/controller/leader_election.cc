@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/guarded.h"
+#include "base/status_code.h"
 #include "controller/failures.h"
 #include "controller/identity.h"
 #include "controller/lease_sighting.h"
@@ -149,8 +150,7 @@ class Candidacy {
       } else if (!refused) {
         refused.emplace(client_.clock);
       } else if (refused->Elapsed() >= 2 * options_.lease_duration) {
-        return controller::Explained(Cat("gave up on the lease ", Quote(options_.name)),
-                                     held.status());
+        return Explained(Cat("gave up on the lease ", Quote(options_.name)), held.status());
       }
       Sleep(ctx, renewed_, options_.retry_period);
     }

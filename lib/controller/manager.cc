@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/guarded.h"
+#include "base/status_code.h"
 #include "controller/failures.h"
 #include "controller/identity.h"
 #include "controller/reconcile.h"
@@ -201,7 +202,7 @@ class Manager::State {
   // Stops everything, unless `error` is OK. The first error is the one that Run returns.
   void Fail(std::string_view what, const absl::Status& error) {
     if (error.ok()) return;
-    const absl::Status named = controller::Explained(what, error);
+    const absl::Status named = Explained(what, error);
     client_.options().logger.Log(LogLevel::kError, "the manager stops",
                                  {{"error", ToStd(named.message())}});
     {
