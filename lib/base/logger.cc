@@ -54,10 +54,14 @@ Logger Logger::ToStderr(LogLevel threshold) { return Logger(WriteToStderr, thres
 
 void Logger::Log(LogLevel level, std::string_view message,
                  std::initializer_list<LogField> fields) const {
-  if (!Enabled(level)) return;
+  Log(LogRecord{level, message, {fields.begin(), fields.size()}});
+}
+
+void Logger::Log(const LogRecord& record) const {
+  if (!Enabled(record.level)) return;
   // Records are written from destructors, from catch blocks and on the library's own threads.
   try {
-    (*sink_)({level, message, {fields.begin(), fields.size()}});
+    (*sink_)(record);
   } catch (...) {  // NOLINT(bugprone-empty-catch): there is nowhere left to report it.
   }
 }

@@ -10,17 +10,6 @@ namespace keelson::testing {
 namespace {
 
 constexpr std::size_t kMaxRecentErrors = 10;
-constexpr std::size_t kMaxRelayedFields = 16;
-
-// Logger::Log takes only a braced list of fields.
-template <typename... Taken>
-void Relay(const LogRecord& record, const Logger& logger, const Taken&... taken) {
-  if constexpr (constexpr std::size_t kCount = sizeof...(Taken); kCount < kMaxRelayedFields) {
-    if (kCount < record.fields.size())
-      return Relay(record, logger, taken..., record.fields[kCount]);
-  }
-  logger.Log(record.level, record.message, {taken...});
-}
 
 }  // namespace
 
@@ -28,7 +17,7 @@ Logger RecentErrors::Before(Logger next) {
   return Logger(
       [self = shared_from_this(), logger = std::move(next)](const LogRecord& record) {
         self->Note(record);
-        Relay(record, logger);
+        logger.Log(record);
       },
       LogLevel::kDebug);
 }

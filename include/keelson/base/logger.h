@@ -39,6 +39,8 @@ class Logger {
   bool Enabled(LogLevel level) const { return sink_ != nullptr && level >= threshold_; }
   void Log(LogLevel level, std::string_view message,
            std::initializer_list<LogField> fields = {}) const;
+  // For a sink that passes records on.
+  void Log(const LogRecord& record) const;
 
  private:
   std::shared_ptr<const Sink> sink_;
