@@ -48,7 +48,7 @@ Extension AddControllers(const ServerOptions& server, const BuiltinControllerOpt
                                             "keelson-controllers");
   return [leadership, options](Assembly& assembly) {
     const RegistryOptions& stored = assembly.registry.options();
-    const MetadataFeed feed = controlplane::StorageFeed(stored.storage, stored.key_prefix);
+    const MetadataFeed feed = controlplane::StorageFeed(stored.storage, stored.key_root());
     const auto work = [options, feed](const Context& ctx, const Client& client) {
       return RunControllersOnFeed(ctx, client, options, feed);
     };

@@ -107,10 +107,9 @@ absl::Status Follow(const Context& ctx, Storage& storage, const std::string& pre
 
 }  // namespace
 
-MetadataFeed StorageFeed(std::shared_ptr<Storage> storage, std::string key_prefix) {
-  if (!key_prefix.ends_with('/')) key_prefix += '/';
-  return [store = std::move(storage), prefix = std::move(key_prefix)](const Context& ctx,
-                                                                      MetadataObserver& observer) {
+MetadataFeed StorageFeed(std::shared_ptr<Storage> storage, std::string key_root) {
+  return [store = std::move(storage), prefix = std::move(key_root)](const Context& ctx,
+                                                                    MetadataObserver& observer) {
     return Follow(ctx, *store, prefix, observer);
   };
 }
