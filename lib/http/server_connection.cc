@@ -113,6 +113,7 @@ ServerConnection::Then ServerConnection::Handshake() {
   const Channel::Result result = channel_->Handshake();
   if (result == Channel::kBlocked) return channel_->has_output() ? kGoOn : AwaitInput();
   if (result == Channel::kDone) {
+    peer_certificate_ = channel_->peer_certificate();
     Enter(Phase::kRequest, service_.limits().read_timeout);
     return kGoOn;
   }
@@ -169,7 +170,7 @@ Request ServerConnection::TakeRequest() {
     reader_.reset();
   }
   request.peer_address = peer_;
-  request.peer_certificate = channel_->peer_certificate();
+  request.peer_certificate = peer_certificate_;
   request.crowded = room_ == Room::kCrowded;
   if (request.crowded) writer_.DisableKeepAlive();
   return request;

@@ -75,6 +75,7 @@ class ServerConnection final : public Task {
   const std::string peer_;
   const Room room_;
   std::optional<Channel> channel_;
+  std::optional<PeerCertificate> peer_certificate_;  // Fixed by the handshake.
   std::unique_ptr<Reactor::Watch> watch_;
 
   Phase phase_ = Phase::kOpen;
