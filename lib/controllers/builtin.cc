@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "controllers/feed.h"
@@ -93,6 +94,17 @@ BuiltinControllerOptions WorkLeftBy(const std::set<std::string>& rivals,
   return options;
 }
 
+void LogHandovers(const Logger& logger, const std::set<std::string>& rivals_before,
+                  const std::set<std::string>& rivals) {
+  for (const char* name : {controllers::kKubeControllerManager, controllers::kKubeScheduler}) {
+    if (rivals.contains(name) == rivals_before.contains(name)) continue;
+    logger.Log(LogLevel::kInfo,
+               rivals.contains(name) ? "the built-in controllers leave another's work to it"
+                                     : "the built-in controllers take over another's work",
+               {{"lease", name}});
+  }
+}
+
 absl::Status RunChosenControllers(const Context& ctx, const Client& client,
                                   const BuiltinControllerOptions& options, const MetadataFeed& feed,
                                   controllers::Rivals& rivals) {
@@ -122,8 +134,11 @@ absl::Status RunControllersOnFeed(const Context& ctx, const Client& client,
   if (options.workers < 1) return absl::InvalidArgumentError("workers must be positive");
   controllers::Rivals rivals(client);
   absl::Status status = rivals.Start(ctx);
+  std::set<std::string> live;
   while (status.ok() && !ctx.done()) {
     const controllers::Rivals::Verdict verdict = rivals.verdict();
+    // Only here has every controller of the turn before ended.
+    LogHandovers(client.options().logger, std::exchange(live, verdict.live), verdict.live);
     status = RunChosenControllers(ctx.WithStop(verdict.outdated), client,
                                   WorkLeftBy(verdict.live, options), feed, rivals);
     if (!verdict.outdated.stop_requested()) break;

@@ -56,7 +56,6 @@ void Rivals::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
 }
 
 absl::StatusOr<Next> Rivals::Look(const Context& ctx, const std::string& name) {
-  const ClientOptions& options = client_.options();
   const auto lease = Api<coordination::v1::Lease>(client_, kRivalsNamespace).Get(ctx, name);
   if (!lease.ok() && !IsNotFound(lease.status())) return lease.status();
 
@@ -65,7 +64,8 @@ absl::StatusOr<Next> Rivals::Look(const Context& ctx, const std::string& name) {
   if (lease.ok()) {
     const std::string& version = lease->metadata().resource_version();
     if (!rival.abandoned) {
-      rival.abandoned = IsLongAbandoned(lease->spec(), options.clock->Now()) ? version : "";
+      const absl::Time now = client_.options().clock->Now();
+      rival.abandoned = IsLongAbandoned(lease->spec(), now) ? version : "";
     }
     if (version != *rival.abandoned) rival.sighting.Note(lease->spec());
   }
@@ -74,10 +74,6 @@ absl::StatusOr<Next> Rivals::Look(const Context& ctx, const std::string& name) {
   if (live ? live_.insert(name).second : live_.erase(name) > 0) {
     const std::stop_source ended = std::exchange(outdated_, {});
     lock.unlock();
-    options.logger.Log(LogLevel::kInfo,
-                       live ? "the built-in controllers leave another's work to it"
-                            : "the built-in controllers take over another's work",
-                       {{"lease", name}});
     ended.request_stop();
   }
   return live ? Next::After(left) : Next::OnChange();

@@ -32,6 +32,8 @@ void AwaitReadyReplicas(const testing::Env& env, const std::string& name) {
   }));
 }
 
+bool IsRunning(const Pod& pod) { return pod.status().phase() == "Running"; }
+
 bool HasRunQueue(const testing::Env& env, const std::string& name) {
   const ApiReply reply =
       Ok(RequestBuilder(env.client(), "GET").AbsPath("metrics").Do(env.context()));
@@ -74,9 +76,16 @@ struct Beside {
         .Wait(lock, logged, [&] { return yielded; })
         .ok();
   }
+  // Work for the other program comes while ours say that they leave it. They are held there until a
+  // node has run a pod, which gives any that still run the time to take that work.
   void Note(const LogRecord& record) {
+    if (!record.message.ends_with("leave another's work to it")) return;
+    AddReplicas(env, "web", 2);
+    env.Create<Pod>(
+        "{metadata: {name: bound}, spec: {nodeName: node-0, containers: [{name: c, image: i}]}}");
+    const bool ran = env.Await<Pod>({"default", "bound"}, IsRunning).ok();
     const std::lock_guard lock(mutex);
-    yielded |= record.message.ends_with("leave another's work to it");
+    yielded = ran;
     logged.notify_all();
   }
 
@@ -92,10 +101,8 @@ TEST_CASE("a live kube-controller-manager's work is left to it, until its lease 
   Beside it;
   it.Hold("kube-controller-manager");
   REQUIRE(it.Yields());
-  AddReplicas(it.env, "web", 2);
   it.env.Create<Pod>("{metadata: {name: p}, spec: {containers: [{name: c, image: i}]}}");
-  CHECK_OK(it.env.Await<Pod>({"default", "p"},
-                             [](const Pod& pod) { return pod.status().phase() == "Running"; }));
+  CHECK_OK(it.env.Await<Pod>({"default", "p"}, IsRunning));
   CHECK(!HasRunQueue(it.env, "replication"));
 
   it.env.Advance(absl::Seconds(15));
@@ -106,7 +113,6 @@ TEST_CASE("a live kube-scheduler's work is left to it, until it gives up its lea
   Beside it;
   it.Hold("kube-scheduler");
   REQUIRE(it.Yields());
-  AddReplicas(it.env, "web", 2);
   REQUIRE_OK(it.env.Await<ReplicationController>(
       {"default", "web"}, [](const auto& owner) { return owner.status().replicas() == 2; }));
   const Api<Pod> pods(it.env.client());
