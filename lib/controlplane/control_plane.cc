@@ -14,7 +14,6 @@
 #include "keelson/controllers/builtin.h"
 #include "keelson/legacy/routes.h"
 #include "keelson/resources/builtin.h"
-#include "keelson/storage/memory.h"
 
 namespace keelson {
 namespace {
@@ -22,7 +21,7 @@ namespace {
 // Work that only one of a cluster's servers may do at a time.
 struct LeadersTask {
   std::string name;
-  controlplane::Leadership leadership;
+  std::string lease;
   std::string user;
   ClientOptions client;
   std::function<absl::Status(const Context&, const Client&)> work;
@@ -33,20 +32,19 @@ void AddLeadersTask(LeadersTask task, Assembly& assembly) {
   task.client.clock = stored.clock;
   task.client.logger = stored.logger;
   task.client.metrics = stored.metrics;
+  const controlplane::Leadership leadership(stored.storage, stored.key_root(), task.lease);
   assembly.background.push_back(
-      {task.name, [task](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
+      {task.name, [task, leadership](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
          const auto transport =
              ConnectAs(api, {.name = task.user, .groups = {std::string(kMastersGroup)}});
-         return task.leadership.Run(ctx, transport, task.client.logger, [&](const Context& term) {
+         return leadership.Run(ctx, transport, task.client.logger, [&](const Context& term) {
            return task.work(term, Client(transport, task.client));
          });
        }});
 }
 
-Extension AddControllers(const ServerOptions& server, const BuiltinControllerOptions& options) {
-  const controlplane::Leadership leadership(server.storage, server.key_prefix,
-                                            "keelson-controllers");
-  return [leadership, options](Assembly& assembly) {
+Extension AddControllers(const BuiltinControllerOptions& options) {
+  return [options](Assembly& assembly) {
     const RegistryOptions& stored = assembly.registry.options();
     const MetadataFeed feed = controlplane::StorageFeed(stored.storage, stored.key_root());
     const auto work = [options, feed](const Context& ctx, const Client& client) {
@@ -55,8 +53,9 @@ Extension AddControllers(const ServerOptions& server, const BuiltinControllerOpt
     // Warnings of deprecated kinds are for whoever uses them.
     const ClientOptions client{.user_agent = "keelson-controllers",
                                .on_warning = [](std::string_view) {}};
-    AddLeadersTask({"controllers", leadership, "system:kube-controller-manager", client, work},
-                   assembly);
+    AddLeadersTask(
+        {"controllers", "keelson-controllers", "system:kube-controller-manager", client, work},
+        assembly);
     return absl::OkStatus();
   };
 }
@@ -69,14 +68,16 @@ std::string LeaseOfNodes(const std::vector<node::NodeOptions>& nodes) {
   return name;
 }
 
-Extension AddNodes(const ServerOptions& server, node::AgentOptions agent) {
-  const controlplane::Leadership leadership(server.storage, server.key_prefix,
-                                            LeaseOfNodes(agent.nodes));
-  return [leadership, options = std::move(agent)](Assembly& assembly) {
+Extension AddNodes(node::AgentOptions agent) {
+  return [options = std::move(agent)](Assembly& assembly) {
     const auto work = [options](const Context& ctx, const Client& client) {
       return node::RunAgent(ctx, client, options);
     };
-    AddLeadersTask({"nodes", leadership, "system:node-agent", {.user_agent = "kubelet"}, work},
+    AddLeadersTask({"nodes",
+                    LeaseOfNodes(options.nodes),
+                    "system:node-agent",
+                    {.user_agent = "kubelet"},
+                    work},
                    assembly);
     return node::ValidateAgentOptions(options);
   };
@@ -95,15 +96,14 @@ absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
     return absl::InvalidArgumentError("load balancers need the controllers to be turned on");
   }
   ServerOptions& server = options.server;
-  if (server.storage == nullptr) server.storage = MakeMemoryStorage({.clock = server.api.clock});
   KEELSON_ASSIGN_OR_RETURN(server.api.scheme,
                            Scheme::Builder(BuiltinScheme()).Add(server.api.scheme).Build());
   server.extensions.insert(server.extensions.begin(), BuiltinResources(std::move(options.builtin)));
   if (options.controllers) {
-    server.extensions.push_back(AddControllers(server, {.load_balancer = options.load_balancer}));
+    server.extensions.push_back(AddControllers({.load_balancer = options.load_balancer}));
   }
   if (!options.nodes.empty()) {
-    server.extensions.push_back(AddNodes(server, {.nodes = std::move(options.nodes)}));
+    server.extensions.push_back(AddNodes({.nodes = std::move(options.nodes)}));
   }
   if (options.legacy) server.extensions.emplace_back(AddLegacyVersions);
   return Server::Create(std::move(server));

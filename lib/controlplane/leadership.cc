@@ -49,17 +49,17 @@ absl::Status RunLocked(const Context& ctx, const std::pair<const Storage*, std::
 
 }  // namespace
 
-Leadership::Leadership(const std::shared_ptr<Storage>& storage, std::string key_prefix,
+Leadership::Leadership(const std::shared_ptr<Storage>& storage, std::string key_root,
                        std::string job)
     : local_(IsLocalStore(*storage) ? storage.get() : nullptr),
-      key_prefix_(std::move(key_prefix)),
+      key_root_(std::move(key_root)),
       job_(std::move(job)),
       identity_(controller::NewCandidateIdentity()) {}
 
 absl::Status Leadership::Run(const Context& ctx, std::shared_ptr<http::Transport> transport,
                              const Logger& logger,
                              const std::function<absl::Status(const Context&)>& work) const {
-  if (local_ != nullptr) return RunLocked(ctx, {local_, key_prefix_ + " " + job_}, work);
+  if (local_ != nullptr) return RunLocked(ctx, {local_, key_root_ + " " + job_}, work);
   // On real time, whatever the server's clock: the rivals are other processes.
   const Client client(std::move(transport), {.user_agent = "keelson-leadership", .logger = logger});
   const LeaderElectionOptions election{

@@ -18,7 +18,7 @@ namespace keelson::controlplane {
 class Leadership {
  public:
   // `job` is the name of the Lease.
-  Leadership(const std::shared_ptr<Storage>& storage, std::string key_prefix, std::string job);
+  Leadership(const std::shared_ptr<Storage>& storage, std::string key_root, std::string job);
 
   // Calls `work` during each turn of this server, until `ctx` ends or `work` returns by itself.
   // `transport` leads to the server.
@@ -28,7 +28,7 @@ class Leadership {
 
  private:
   const Storage* local_;  // Null if the store may be shared. Only its address is used.
-  std::string key_prefix_;
+  std::string key_root_;
   std::string job_;
   std::string identity_;
 };
