@@ -9,6 +9,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/status_code.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "storage_sqlite/format.h"
@@ -143,9 +144,8 @@ class FileJournal final : public Journal {
     if (pages.ok() && code != SQLITE_FULL && code != SQLITE_IOERR_WRITE) {
       return absl::UnknownError(Cat(status.message(), "; the write may or may not be kept"));
     }
-    const absl::Status refusal =
-        absl::UnavailableError(Cat(status.message(), "; nothing was written"));
-    return IsStorageFull(status) ? MarkStorageFull(refusal) : refusal;
+    return Restated(status, absl::StatusCode::kUnavailable,
+                    Cat(status.message(), "; nothing was written"));
   }
 
   // Returns how many pages the database will have.
