@@ -34,6 +34,20 @@ function(keelson_test layer)
   add_test(NAME ${layer} COMMAND ${arg_LAUNCHER} $<TARGET_FILE:${layer}_test>)
 endfunction()
 
+# keelson_server_scripts(<suite> <script>...)
+#
+# Makes the test <suite>_<script> of each <script>.py in the current directory. It is given the
+# example server, and may import what is in test/cluster.
+function(keelson_server_scripts suite)
+  foreach(script IN LISTS ARGN)
+    add_test(NAME ${suite}_${script}
+             COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}.py"
+                     "$<TARGET_FILE:keelson-apiserver>")
+    set_tests_properties(${suite}_${script} PROPERTIES
+                         ENVIRONMENT "PYTHONPATH=${PROJECT_SOURCE_DIR}/test/cluster")
+  endforeach()
+endfunction()
+
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)
   cmake_path(GET suite PARENT_PATH directory)
