@@ -2,9 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "keelson/admission/defaults.h"
+#include "keelson/apiserver/request_header.h"
+#include "keelson/http/tls.h"
 #include "keelson/server/assembly.h"
 #include "keelson/tokens/tokens.h"
 
@@ -14,6 +17,18 @@ namespace webhook {
 class ServiceResolver;
 }  // namespace webhook
 
+// How this server and the extension servers behind its APIServices know each other. Those read the
+// last two members from the ConfigMap kube-system/extension-apiserver-authentication, which is
+// published if either has an authority.
+struct AggregationOptions {
+  // The client certificate that is shown to them. Without one they cannot trust the caller's name.
+  std::optional<http::Credentials> proxy_client;
+  // With `authorities`, this server too believes a front proxy.
+  RequestHeaderOptions request_header;
+  // PEM certificates that vouch for users. Only published: a port goes by its ServeOptions.
+  std::string client_authorities;
+};
+
 struct BuiltinResourceOptions {
   // Where Services get their cluster IPs and node ports. The block is IPv4 or IPv6, and its first
   // address goes to `default/kubernetes`. Give the same to all servers that share a storage.
@@ -22,11 +37,13 @@ struct BuiltinResourceOptions {
   // Lets Endpoints and EndpointSlices hold loopback addresses, and the API proxy dial them. It is
   // for tests and local use: whoever may proxy can then reach this machine's private ports.
   bool allow_loopback_backends = false;
-  // Finds the webhooks; see keelson/webhook/resolver.h. Null finds a `service` at one of its ready
-  // endpoints or at its external name, among the addresses that the API proxy may dial.
+  // Finds the webhooks and the extension servers; see keelson/webhook/resolver.h. Null finds a
+  // `service` at one of its ready endpoints or at its external name, among the addresses that the
+  // API proxy may dial.
   std::shared_ptr<webhook::ServiceResolver> service_resolver;
   admission::DefaultPluginOptions admission;
   ServiceAccountTokenOptions tokens;
+  AggregationOptions aggregation;
 };
 
 // Serves Kubernetes' built-in resources, and makes the system namespaces. The server's Scheme must
