@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/api/scheme.h"
 
+#include "api/admissionregistration/defaults.h"
 #include "api/apiextensions/definition.h"
 #include "api/builtin_kinds.h"
 #include "api/core/claim.h"
@@ -13,11 +14,12 @@
 #include "api/core/pod_spec.h"
 #include "api/core/quota.h"
 #include "api/core/service.h"
+#include "api/flowcontrol/defaults.h"
 #include "api/networking/networking.h"
 #include "api/rbac/rbac.h"
+#include "api/resource/defaults.h"
 #include "api/scheduling/priority_class.h"
 #include "api/storage/storage.h"
-#include "api/unchecked_kinds.h"
 #include "api/workloads.h"
 
 namespace keelson {
@@ -41,7 +43,9 @@ Scheme BuildBuiltinScheme() {
   builder.AddDefaults<core::v1::PersistentVolumeClaim>(rules::DefaultClaim);
   builder.AddDefaults<core::v1::PersistentVolume>(rules::DefaultPersistentVolume);
   builder.AddDefaults<storage::v1::CSIDriver>(rules::DefaultCsiDriver);
-  rules::AddUncheckedKindDefaults(builder);
+  rules::AddAdmissionRegistrationDefaults(builder);
+  rules::AddFlowControlDefaults(builder);
+  rules::AddDeviceDefaults(builder);
   rules::AddEventConversions(builder);
   return builder.Build().value();
 }

@@ -15,6 +15,7 @@
 #include "resources/encryption.h"
 #include "resources/generic.h"
 #include "resources/networking/networking.h"
+#include "resources/node/runtime_class.h"
 #include "resources/policy/policy.h"
 #include "resources/rbac/rbac.h"
 #include "resources/scheduling/priority_class.h"
@@ -75,6 +76,7 @@ absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
            AddSigningRequests,
            AddAdmissionRegistration,
            AddGenericResources,
+           AddRuntimeClasses,
            AddEviction,
            AddProxies,
            AddEncryptionCheck,

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "resources/generic.h"
 
-#include "api/core/pod_spec.h"
-#include "api/core/pod_topics.h"
 #include "api/rules/field.h"
 #include "keelson/api/core/v1/namespace.pb.h"
-#include "keelson/api/node/v1/types.pb.h"
 #include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/runtime/encoding.h"
@@ -52,41 +49,6 @@ std::vector<rest::SelectableField> ResourceSliceFields() {
   return fields;
 }
 
-void ValidateRuntimeScheduling(const node::v1::Scheduling& scheduling, const rules::Field& field) {
-  (field / "nodeSelector").Labels(scheduling.node_selector());
-  const rules::Field tolerations = field / "tolerations";
-  // Kubernetes has the list's name twice in these paths.
-  rules::ValidateTolerations(scheduling.tolerations(), tolerations / "tolerations");
-  absl::flat_hash_set<std::string> seen;
-  tolerations.Each(scheduling.tolerations(),
-                   [&seen](const core::v1::Toleration& one, const rules::Field& item) {
-                     item.Unique(Cat(Quote(one.key()), " ", Quote(one.operator_()), " ",
-                                     Quote(one.value()), " ", Quote(one.effect())),
-                                 seen);
-                   });
-}
-
-void ValidateRuntimeClass(const node::v1::RuntimeClass& runtime, const node::v1::RuntimeClass* old,
-                          const rules::Field& root) {
-  (root / "handler").Name(runtime.handler(), CheckDnsLabel);
-  if (old != nullptr) (root / "handler").Immutable(runtime.handler(), old->handler());
-  core::v1::ResourceRequirements overhead;
-  *overhead.mutable_limits() = runtime.overhead().pod_fixed();
-  rules::ValidateContainerResources(overhead, {}, root / "overhead");
-  ValidateRuntimeScheduling(runtime.scheduling(), root / "scheduling");
-}
-
-ResourceDefinition DefineRuntimeClasses() {
-  return Builtin<node::v1::RuntimeClass>()
-      .CreateOnUpdate()
-      .RequireVersionOnUpdate()
-      .Validate(ValidateRuntimeClass)
-      .Name()
-      .Column(Text("Handler"),
-              [](const node::v1::RuntimeClass& runtime) -> Value { return runtime.handler(); })
-      .Age();
-}
-
 }  // namespace
 
 absl::Status AddGenericResources(Catalog& catalog) {
@@ -98,7 +60,7 @@ absl::Status AddGenericResources(Catalog& catalog) {
     GuardAdminAccess(catalog.Find<core::v1::Namespace>(), definition);
     KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
   }
-  return catalog.Add(DefineRuntimeClasses());
+  return absl::OkStatus();
 }
 
 }  // namespace keelson::resources
