@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
-"""Real processes on loopback, for the scripts beside this file.
+"""Real processes on loopback, for the scripts under test/.
 
-Each script takes the path of keelson-apiserver, and finds other programs on PATH.
+A script is given the path of keelson-apiserver, and finds other programs on PATH.
 """
 
 import base64
@@ -10,6 +10,7 @@ import http.client
 import json
 import random
 import shutil
+import signal
 import socket
 import ssl
 import subprocess
@@ -17,8 +18,9 @@ import sys
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -37,6 +39,11 @@ CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 class Skip(Exception):
     """A program that the script needs is missing."""
+
+
+def require(*programs: str) -> None:
+    if missing := [program for program in programs if not shutil.which(program)]:
+        raise Skip(f"not on PATH: {', '.join(missing)}")
 
 
 def expect_equal(got: object, want: object, what: str) -> None:
@@ -90,6 +97,15 @@ class Cluster:
         for process in reversed(self.processes):
             process.kill()
             process.wait()
+
+
+@contextlib.contextmanager
+def temporary_cluster(parent: Path | None = None) -> Iterator[Cluster]:
+    """Leaves nothing behind, even after SIGTERM. For the main thread."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    with tempfile.TemporaryDirectory(dir=parent) as directory:
+        with contextlib.closing(Cluster(Path(directory))) as cluster:
+            yield cluster
 
 
 class EtcdMember:
@@ -169,15 +185,29 @@ class Etcd:
         return wait_for("a leader", lambda: next(filter(EtcdMember.is_leader, alive), None))
 
 
+@dataclass
+class Reply:
+    code: int
+    text: str
+    warnings: list[str]
+
+    def json(self) -> Json:
+        """Any body but a JSON object is given as a message."""
+        body: Json = json.loads(self.text) if self.text.startswith("{") else {"message": self.text}
+        return body
+
+
 class ApiServer:
     """A running server of either kind, and an administrator's client for it."""
 
     def __init__(
         self, process: subprocess.Popen[bytes], port: int, authority: Path, token: Path
     ) -> None:
-        self.process, self._port = process, port
+        self.process, self._port, self._authority = process, port, authority
+        self.url = f"https://127.0.0.1:{port}"
         self._tls = wait_for(str(authority), lambda: ssl.create_default_context(cafile=authority))
-        self._identity = {"Authorization": "Bearer " + token.read_text().strip().split(",")[0]}
+        self.token = token.read_text().strip().split(",")[0]
+        self._identity = {"Authorization": f"Bearer {self.token}"}
         self._idle: list[http.client.HTTPSConnection] = []
 
     def _connect(self) -> http.client.HTTPSConnection:
@@ -185,21 +215,28 @@ class ApiServer:
             "127.0.0.1", self._port, timeout=PATIENCE, context=self._tls
         )
 
-    def request(
-        self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None
-    ) -> tuple[int, Json]:
-        """Thread-safe. Never sends a request twice."""
-        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
-        headers = self._identity | {"Content-Type": kind} | (headers or {})
+    def fetch(
+        self, method: str, path: str, body: bytes | None, headers: Mapping[str, str | None]
+    ) -> Reply:
+        """Thread-safe. Never sends a request twice. A header that is None is left out."""
+        sent = {k: v for k, v in {**self._identity, **headers}.items() if v is not None}
         try:
             connection = self._idle.pop()
         except IndexError:
             connection = self._connect()
-        connection.request(method, path, None if body is None else json.dumps(body), headers)
+        connection.request(method, path, body, sent)
         reply = connection.getresponse()
-        text = reply.read().decode()
+        text = reply.read().decode(errors="replace")
         self._idle.append(connection)
-        return reply.status, json.loads(text) if text.startswith("{") else {"message": text}
+        return Reply(reply.status, text, reply.headers.get_all("Warning") or [])
+
+    def request(
+        self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None
+    ) -> tuple[int, Json]:
+        kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        data = None if body is None else json.dumps(body).encode()
+        reply = self.fetch(method, path, data, {"Content-Type": kind} | (headers or {}))
+        return reply.code, reply.json()
 
     def must(
         self, method: str, path: str, body: object = None, headers: dict[str, str] | None = None
@@ -231,6 +268,25 @@ class ApiServer:
         stream, connection.sock = connection.sock, None
         return stream
 
+    def hang_up(self) -> None:
+        """Closes the kept connections, which the server would close during a long pause."""
+        while self._idle:
+            self._idle.pop().close()
+
+    def write_kubeconfig(self, path: Path) -> Path:
+        cluster = {"server": self.url, "certificate-authority": str(self._authority)}
+        config = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "test",
+            "clusters": [{"name": "test", "cluster": cluster}],
+            "users": [{"name": "admin", "user": {"token": self.token}}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "admin"}}],
+        }
+        path.touch(0o600)
+        path.write_text(json.dumps(config))
+        return path
+
     def wait_until_ready(self) -> None:
         wait_for("/readyz", lambda: self.process.poll() is not None or self.code("/readyz") == 200)
         expect_equal(self.process.poll(), None, "the server's exit status")
@@ -240,12 +296,13 @@ class Keelson(ApiServer):
     def __init__(
         self,
         cluster: Cluster,
-        storage: Etcd | Path,
+        storage: Etcd | Path | None,
         *flags: str,
         launcher: Sequence[str] = (),
         credentials: Path | None = None,
+        program: Path | None = None,
     ) -> None:
-        """A Path is that of an SQLite file."""
+        """A Path is that of an SQLite file, and None is memory. `program` is by default argv[1]."""
         port = cluster.free_port()
         where = f"etcd:{storage.urls}" if isinstance(storage, Etcd) else f"sqlite:{storage}"
         credentials = credentials or cluster.directory / f"keelson-{port}"
@@ -253,10 +310,10 @@ class Keelson(ApiServer):
         process = cluster.spawn(
             credentials.name,
             *launcher,
-            sys.argv[1],
+            str(program or sys.argv[1]),
             f"--listen=127.0.0.1:{port}",
             f"--credentials={credentials}",
-            f"--storage={where}",
+            f"--storage={where if storage else 'memory'}",
             *flags,
         )
         super().__init__(process, port, credentials / "ca.crt", credentials / "admin-token")
@@ -315,20 +372,18 @@ def run(
     if len(sys.argv) != 2:
         sys.exit(f"usage: {sys.argv[0]} KEELSON_APISERVER")
     passed = 0
-    with tempfile.TemporaryDirectory() as directory:
-        with contextlib.closing(Cluster(Path(directory))) as cluster:
-            try:
-                if missing := [peer for peer in peers if not shutil.which(peer)]:
-                    raise Skip(f"not on PATH: {', '.join(missing)}")
-                fixture = set_up(cluster)
-                passed = sum(_passes(case, fixture) for case in cases)
-            except Skip as why:
-                print(*(f"SKIPPED: {case.__name__}: {why}" for case in cases), sep="\n")
-                passed = len(cases)
-            except Exception:
-                traceback.print_exc(file=sys.stdout)
-            if passed < len(cases):
-                cluster.print_logs()
+    with temporary_cluster() as cluster:
+        try:
+            require(*peers)
+            fixture = set_up(cluster)
+            passed = sum(_passes(case, fixture) for case in cases)
+        except Skip as why:
+            print(*(f"SKIPPED: {case.__name__}: {why}" for case in cases), sep="\n")
+            passed = len(cases)
+        except Exception:
+            traceback.print_exc(file=sys.stdout)
+        if passed < len(cases):
+            cluster.print_logs()
     print(f"{passed} passed, {len(cases) - passed} failed")
     return 0 if passed == len(cases) else 1
 

@@ -58,7 +58,7 @@ class Capped(Keelson):
     def __init__(self, cluster: Cluster, *flags: str) -> None:
         super().__init__(cluster, cluster.directory / f"{next(self._numbers)}.db", *flags)
         self.wait_until_ready()
-        self._hang_up()
+        self.hang_up()
         self.address = ("127.0.0.1", self._port)
         # A sanitizer maps terabytes of shadow, holds on to what is freed, and is many times slower.
         self.sanitized = self._memory("VmSize") > 1 << 40
@@ -68,10 +68,6 @@ class Capped(Keelson):
 
     def _cap(self, what: int, most: int) -> None:
         resource.prlimit(self.process.pid, what, (most, most))
-
-    def _hang_up(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
 
     def _memory(self, what: str) -> int:
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
