@@ -14,7 +14,7 @@ namespace {
 bool NeedsSelectorEscape(char c) { return c == '\\' || c == ',' || c == '='; }
 
 absl::Status BadFieldTerm(std::string_view term, std::string_view why) {
-  return BadRequestError(Cat("invalid field selector ", Quote(Abbreviate(term)), ": ", why));
+  return BadRequestError(Cat("invalid field selector: ", why, " in ", Quote(Abbreviate(term))));
 }
 
 // Removes and returns the text before the first comma that is not escaped.
@@ -28,13 +28,14 @@ std::string_view TakeFieldTerm(std::string_view& text) {
 
 absl::StatusOr<FieldSelector::Requirement> ParseFieldTerm(std::string_view term) {
   std::size_t at = term.find('=');
-  if (at == std::string_view::npos) return BadFieldTerm(term, "expected =, == or !=");
+  if (at == std::string_view::npos)
+    return BadFieldTerm(term, "can't understand a term without =, == or !=");
   FieldSelector::Requirement requirement;
   requirement.equal = at == 0 || term[at - 1] != '!';
   requirement.field = term.substr(0, requirement.equal ? at : at - 1);
   at += requirement.equal && term.substr(at).starts_with("==") ? 2 : 1;
   for (; at < term.size(); ++at) {
-    if (term[at] == '=') return BadFieldTerm(term, "a '=' in a value needs a backslash");
+    if (term[at] == '=') return BadFieldTerm(term, "unescaped character in value: '='");
     if (term[at] == '\\') {
       ++at;
       if (at == term.size() || !NeedsSelectorEscape(term[at])) {

@@ -72,7 +72,7 @@ class LabelSelectorParser {
   static absl::Status Check(std::string_view what, std::string_view text, NameRule rule) {
     const NameProblems problems = rule(text);
     if (problems.empty()) return absl::OkStatus();
-    return BadRequestError(Cat("unable to parse requirement: invalid label ", what, " ",
+    return BadRequestError(Cat("unable to parse requirement: label ", what, ": Invalid value: ",
                                Quote(Abbreviate(text)), ": ", *problems.begin()));
   }
 

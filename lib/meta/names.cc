@@ -11,6 +11,13 @@ constexpr std::size_t kMaxLabelSize = 63;
 constexpr std::size_t kMaxSubdomainSize = 253;
 constexpr std::string_view kLabelTooLong = "must be no more than 63 characters";
 
+// Clients match on the words of each rule, up to its example.
+constexpr std::string_view kBadKeyPrefix =
+    "prefix part a lowercase RFC 1123 subdomain must consist of lower case alphanumeric "
+    "characters, '-' or '.', and must start and end with an alphanumeric character (e.g. "
+    "'example.com')";
+constexpr std::string_view kBadSubdomain = kBadKeyPrefix.substr(kBadKeyPrefix.find("a lowercase"));
+
 bool IsLowerOrDigit(char c) { return absl::ascii_islower(c) || absl::ascii_isdigit(c); }
 
 bool HasDnsLabelForm(std::string_view text) {
@@ -42,7 +49,7 @@ NameProblems CheckKeyPrefix(std::string_view prefix) {
   if (prefix.empty()) {
     problems.Add("prefix part must be non-empty");
   } else if (!HasSubdomainForm(prefix)) {
-    problems.Add("prefix part must be a lowercase RFC 1123 subdomain, such as 'example.com'");
+    problems.Add(kBadKeyPrefix);
   }
   return problems;
 }
@@ -53,10 +60,11 @@ NameProblems CheckDnsLabel(std::string_view name) {
   NameProblems problems;
   if (name.size() > kMaxLabelSize) problems.Add(kLabelTooLong);
   if (HasDnsLabelForm(name)) return problems;
-  problems.Add(HasSubdomainForm(name)
-                   ? "must not contain dots"
-                   : "a lowercase RFC 1123 label must consist of a-z, 0-9 and '-', with a letter "
-                     "or digit at each end, such as 'web-1'");
+  problems.Add(
+      HasSubdomainForm(name)
+          ? "must not contain dots"
+          : "a lowercase RFC 1123 label must consist of lower case alphanumeric characters or '-', "
+            "and must start and end with an alphanumeric character (e.g. 'web-1')");
   return problems;
 }
 
@@ -65,8 +73,8 @@ NameProblems CheckDns1035Label(std::string_view name) {
   if (name.size() > kMaxLabelSize) problems.Add(kLabelTooLong);
   if (!HasDnsLabelForm(name) || !absl::ascii_islower(name.front())) {
     problems.Add(
-        "a DNS-1035 label must consist of a-z, 0-9 and '-', with a letter first and a letter or "
-        "digit last, such as 'web-1'");
+        "a DNS-1035 label must consist of lower case alphanumeric characters or '-', start with an "
+        "alphabetic character, and end with an alphanumeric character (e.g. 'web-1')");
   }
   return problems;
 }
@@ -74,11 +82,7 @@ NameProblems CheckDns1035Label(std::string_view name) {
 NameProblems CheckDnsSubdomain(std::string_view name) {
   NameProblems problems;
   if (name.size() > kMaxSubdomainSize) problems.Add("must be no more than 253 characters");
-  if (!HasSubdomainForm(name)) {
-    problems.Add(
-        "a lowercase RFC 1123 subdomain must consist of a-z, 0-9, '-' and '.', with a letter or "
-        "digit at each end and around each dot, such as 'web-1.example'");
-  }
+  if (!HasSubdomainForm(name)) problems.Add(kBadSubdomain);
   return problems;
 }
 
@@ -87,8 +91,9 @@ NameProblems CheckQualifiedName(std::string_view name) {
   if (const std::size_t slash = name.find('/'); slash != std::string_view::npos) {
     if (slash != name.rfind('/')) {
       problems.Add(
-          "a qualified name must consist of a name and at most one prefix, such as 'tier' or "
-          "'example.com/tier'");
+          "a qualified name must consist of alphanumeric characters, '-', '_' or '.', and must "
+          "start and end with an alphanumeric character, after at most one prefix (e.g. "
+          "'example.com/tier')");
       return problems;
     }
     problems = CheckKeyPrefix(name.substr(0, slash));
@@ -98,8 +103,8 @@ NameProblems CheckQualifiedName(std::string_view name) {
   if (name.size() > kMaxLabelSize) problems.Add("name part must be no more than 63 characters");
   if (!HasWordForm(name)) {
     problems.Add(
-        "name part must consist of letters, digits, '-', '_' and '.', with a letter or digit at "
-        "each end");
+        "name part must consist of alphanumeric characters, '-', '_' or '.', and must start and "
+        "end with an alphanumeric character (e.g. 'Tier')");
   }
   return problems;
 }
@@ -109,8 +114,8 @@ NameProblems CheckLabelValue(std::string_view value) {
   if (value.size() > kMaxLabelSize) problems.Add(kLabelTooLong);
   if (!value.empty() && !HasWordForm(value)) {
     problems.Add(
-        "a valid label must be an empty string, or letters, digits, '-', '_' and '.' with a letter "
-        "or digit at each end");
+        "a valid label must be an empty string or consist of alphanumeric characters, '-', '_' or "
+        "'.', and must start and end with an alphanumeric character (e.g. 'v1.2_b')");
   }
   return problems;
 }

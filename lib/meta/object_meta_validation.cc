@@ -7,7 +7,6 @@
 #include "absl/strings/str_format.h"
 #include "base/strings.h"
 #include "base/utf8.h"
-#include "keelson/base/json.h"
 #include "keelson/meta/identifiers.h"
 #include "keelson/meta/time.h"
 #include "keelson/meta/validation.h"
@@ -51,6 +50,13 @@ std::string NameOwner(const meta::v1::OwnerReference& owner) {
   return Cat(Abbreviate(owner.kind()), "/", Abbreviate(owner.name()));
 }
 
+Value OwnerAsValue(const meta::v1::OwnerReference& owner) {
+  return Value::Map{{"apiVersion", owner.api_version()},
+                    {"kind", owner.kind()},
+                    {"name", owner.name()},
+                    {"uid", owner.uid()}};
+}
+
 void ValidateOwner(const meta::v1::OwnerReference& owner, const FieldPath& path,
                    FieldErrors& errors) {
   const GroupVersionKind kind = GroupVersionKind::From(owner.api_version(), owner.kind());
@@ -61,7 +67,7 @@ void ValidateOwner(const meta::v1::OwnerReference& owner, const FieldPath& path,
   if (owner.name().empty()) errors.Invalid(path / "name", "", "must not be empty");
   if (owner.uid().empty()) errors.Invalid(path / "uid", "", "must not be empty");
   if (kind.group.empty() && kind.version == "v1" && kind.kind == "Event") {
-    errors.Invalid(path, NameOwner(owner),
+    errors.Invalid(path, OwnerAsValue(owner),
                    Cat(kind.ToString(), " is disallowed from being an owner"));
   }
 }
@@ -75,9 +81,10 @@ void ValidateOwners(const ObjectMeta& metadata, const FieldPath& path, FieldErro
     if (controller == nullptr) {
       controller = &owner;
     } else {
-      errors.Invalid(path, NameOwner(owner),
-                     Cat("Only one reference can have Controller set to true, and ",
-                         Quote(NameOwner(*controller)), " already has"));
+      errors.Invalid(path, OwnerAsValue(owner),
+                     Cat("Only one reference can have Controller set to true. Found \"true\" in "
+                         "references for ",
+                         NameOwner(*controller), " and ", NameOwner(owner)));
     }
   }
 }
@@ -144,10 +151,11 @@ void ValidateNoNewFinalizers(const ObjectMeta& metadata, const ObjectMeta& old,
   std::set<std::string_view> added(metadata.finalizers().begin(), metadata.finalizers().end());
   for (const std::string& finalizer : old.finalizers()) added.erase(finalizer);
   if (added.empty()) return;
-  errors.Forbidden(
-      path,
-      Cat("no new finalizers can be added if the object is being deleted, found new finalizers ",
-          Abbreviate(ToJson(Value::Array(added.begin(), added.end())))));
+  std::string names;
+  for (const std::string_view name : added) Append(names, names.empty() ? "" : ", ", Quote(name));
+  errors.Forbidden(path, Cat("no new finalizers can be added if the object is being deleted, found "
+                             "new finalizers []string{",
+                             Abbreviate(names), "}"));
 }
 
 Value GracePeriodOf(const ObjectMeta& metadata) {

@@ -55,8 +55,8 @@ NameProblems CheckConditionReason(std::string_view reason) {
   if (!absl::ascii_isalpha(reason.front()) || !is_word(reason.back()) ||
       !std::ranges::all_of(reason, [&](char c) { return is_word(c) || c == ',' || c == ':'; })) {
     problems.Add(
-        "a condition reason must start with a letter, go on with letters, digits, '_', ',' and "
-        "':', and not end in ',' or ':'");
+        "a condition reason must start with alphabetic character, go on with letters, digits, '_', "
+        "',' and ':', and not end in ',' or ':'");
   }
   return problems;
 }

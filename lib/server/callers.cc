@@ -29,7 +29,9 @@ class VouchingTransport final : public http::Transport {
 
 }  // namespace
 
-User Administrator() { return {.name = "admin", .groups = {std::string(kMastersGroup)}}; }
+User Administrator() {
+  return {.name = "admin", .uid = "1", .groups = {std::string(kMastersGroup)}};
+}
 
 void PortAuthenticator::Open(const std::string& admin_token,
                              std::vector<std::string> not_of_users) {

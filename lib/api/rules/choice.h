@@ -31,7 +31,7 @@ class Choice {
   // Whether this member is the one.
   bool Take(bool set, std::string_view name) {
     if (!set) return false;
-    if (taken_) (field_ / name).Forbidden(Cat("only one ", noun_, " may be given"));
+    if (taken_) (field_ / name).Forbidden(Cat("may not specify more than 1 ", noun_));
     return !std::exchange(taken_, true);
   }
 
@@ -42,7 +42,7 @@ class Choice {
 
   // After the last member.
   void Require() const {
-    if (!taken_) field_.Required(Cat("needs a ", noun_));
+    if (!taken_) field_.Required(Cat("must specify a ", noun_));
   }
 
  private:

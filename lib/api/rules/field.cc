@@ -13,6 +13,8 @@ Quantity AmountOf(const meta::v1::Quantity& message) {
   return Quantity::From(message).value_or(Quantity());
 }
 
+Value ShownValue(const google::protobuf::Message& message) { return ToValue(message); }
+
 void Field::Required(std::string_view detail) const { errors_->Required(path_, detail); }
 
 void Field::Invalid(const Value& value, std::string_view detail) const {
@@ -20,7 +22,7 @@ void Field::Invalid(const Value& value, std::string_view detail) const {
 }
 
 void Field::Invalid(const google::protobuf::Message& value, std::string_view detail) const {
-  Invalid(ToValue(value), detail);
+  Invalid(ShownValue(value), detail);
 }
 
 void Field::Forbidden(std::string_view detail) const { errors_->Forbidden(path_, detail); }
@@ -80,7 +82,7 @@ bool Field::CountOrPercent(const meta::v1::IntOrString& value, bool capped) cons
   if (IsInt(value)) return NonNegative(value.int_val());
   const std::optional<std::int32_t> percent = PercentOf(value);
   if (!percent || !absl::ascii_isdigit(value.str_val().front())) {
-    Invalid(value, "must be a whole number, or a percentage such as 25%");
+    Invalid(value, "a valid percent string must be a numeric string followed by an ending '%'");
     return false;
   }
   if (!capped || *percent <= 100) return true;
@@ -108,12 +110,15 @@ NameProblems CheckPortName(std::string_view name) {
   NameProblems problems;
   if (name.size() > 15) problems.Add("must be no more than 15 characters");
   if (name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") != std::string_view::npos) {
-    problems.Add("must hold only lower-case letters, digits and hyphens");
+    problems.Add("must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)");
   }
-  if (std::ranges::none_of(name, absl::ascii_islower))
-    problems.Add("must hold at least one letter");
-  if (name.starts_with('-') || name.ends_with('-') || name.find("--") != std::string_view::npos) {
-    problems.Add("must not begin or end with a hyphen, or have two in a row");
+  if (std::ranges::none_of(name, absl::ascii_islower)) {
+    problems.Add("must contain at least one letter (a-z)");
+  }
+  if (name.find("--") != std::string_view::npos)
+    problems.Add("must not contain consecutive hyphens");
+  if (name.starts_with('-') || name.ends_with('-')) {
+    problems.Add("must not begin or end with a hyphen");
   }
   return problems;
 }

@@ -4,6 +4,7 @@
 // (presence, bounds, a name format, an enumeration, immutability) is not repeated in code.
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <initializer_list>
 #include <limits>
@@ -52,6 +53,26 @@ inline bool IsAnyOf(std::string_view text, std::initializer_list<std::string_vie
 
 // Zero if it is malformed, which decoding rules out.
 Quantity AmountOf(const meta::v1::Quantity& message);
+
+// How an error shows a scalar, a message, a list or a map.
+Value ShownValue(const google::protobuf::Message& message);
+template <typename T>
+  requires(!std::derived_from<T, google::protobuf::Message>)
+Value ShownValue(const T& value) {
+  if constexpr (std::is_convertible_v<T, Value>) {
+    return value;
+  } else if constexpr (requires { typename T::mapped_type; }) {
+    Value members = Value::Map();
+    for (const auto& [key, item] : value) members.Ensure(key) = ShownValue(item);
+    return members;
+  } else if constexpr (requires { value.begin(); }) {
+    Value::Array items;
+    for (const auto& item : value) items.push_back(ShownValue(item));
+    return items;
+  } else {
+    return Value();
+  }
+}
 
 // A field of the object that is being validated, and where its errors go:
 //
@@ -112,11 +133,7 @@ class Field {
   template <typename T>
   bool Immutable(const T& value, const T& old) const {
     if (Same(value, old)) return true;
-    if constexpr (MessageType<T> || std::is_convertible_v<T, Value>) {
-      Invalid(value, "field is immutable");
-    } else {
-      Invalid(Value(), "field is immutable");
-    }
+    Invalid(ShownValue(value), "field is immutable");
     return false;
   }
 

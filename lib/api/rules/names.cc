@@ -14,9 +14,13 @@ NameProblems CheckConfigKey(std::string_view key) {
   NameProblems problems;
   if (key.size() > 253) problems.Add("must be no more than 253 characters");
   if (key.empty() || !std::ranges::all_of(key, allowed)) {
-    problems.Add("must consist of letters, digits, '-', '_' and '.'");
+    problems.Add("a valid config key must consist of alphanumeric characters, '-', '_' or '.'");
   }
-  if (key == "." || key.starts_with("..")) problems.Add("must not be '.' or start with '..'");
+  if (key == ".") {
+    problems.Add("must not be '.'");
+  } else if (key.starts_with("..")) {
+    problems.Add(key == ".." ? "must not be '..'" : "must not start with '..'");
+  }
   return problems;
 }
 
@@ -33,7 +37,9 @@ bool IsExtendedResource(std::string_view name) {
 void ValidateCsiDriverName(std::string_view name, const Field& field) {
   field.Present(name);
   field.MaxLength(name, 63);
-  field.Name(absl::AsciiStrToLower(ToAbsl(name)), CheckDnsSubdomain);
+  for (const std::string_view problem : CheckDnsSubdomain(absl::AsciiStrToLower(ToAbsl(name)))) {
+    field.Invalid(name, problem);
+  }
 }
 
 }  // namespace keelson::rules

@@ -45,7 +45,7 @@ bool IsMalformedHost(std::string_view host) {
 }  // namespace
 
 void ValidateWebhookUrl(const std::string& url, const Field& field) {
-  constexpr std::string_view kForm = "must be of the form https://host[/path]";
+  constexpr std::string_view kForm = "; desired format: https://host[/path]";
   std::string_view rest = url;
   const std::string_view fragment = CutTail(rest, '#');
   const std::string_view query = CutTail(rest, '?');
@@ -60,17 +60,18 @@ void ValidateWebhookUrl(const std::string& url, const Field& field) {
   const bool bad_scheme = rest.find(':') < rest.find('/') &&
                           !absl::ascii_isalpha(static_cast<unsigned char>(rest.front()));
   if (has_control || bad_scheme || HasBadEscape(rest) || IsMalformedHost(host)) {
-    return field.Required(Cat("the url cannot be parsed; it ", kForm));
+    return field.Required(Cat("url must be a valid URL", kForm));
   }
   // The errors show only a part each: the whole may hold a password.
   if (!absl::StartsWithIgnoreCase(url, "https:")) {
     field.Invalid(rest.substr(0, std::min(rest.find(':'), rest.find('@'))),
-                  Cat("'https' is the only allowed URL scheme; it ", kForm));
+                  Cat("'https' is the only allowed URL scheme", kForm));
   }
-  if (host.empty()) field.Invalid(host, Cat("host must be specified; it ", kForm));
-  if (host.size() != authority.size()) field.Invalid(host, "may not have user information");
-  if (!fragment.empty()) field.Invalid(fragment, "may not have a fragment");
-  if (!query.empty()) field.Invalid(query, "may not have query parameters");
+  if (host.empty()) field.Invalid(host, Cat("host must be specified", kForm));
+  if (host.size() != authority.size())
+    field.Invalid(host, "user information is not permitted in the URL");
+  if (!fragment.empty()) field.Invalid(fragment, "fragments are not permitted in the URL");
+  if (!query.empty()) field.Invalid(query, "query parameters are not permitted in the URL");
 }
 
 void ValidateWebhookPath(const std::string& path, const Field& field) {
@@ -78,10 +79,13 @@ void ValidateWebhookPath(const std::string& path, const Field& field) {
   if (!path.starts_with('/')) return field.Invalid(path, "must start with a '/'");
   std::string_view steps = std::string_view(path).substr(1);
   if (steps.ends_with('/')) steps.remove_suffix(1);
+  int index = 0;
   for (const absl::string_view step : absl::StrSplit(ToAbsl(steps), '/')) {
-    if (CheckDnsSubdomain(ToStd(step)).empty()) continue;
-    return field.Invalid(path, Cat("the segment ", Quote(Abbreviate(ToStd(step))),
-                                   " is not a lowercase RFC 1123 subdomain"));
+    const std::string segment = Cat("segment[", index++, "]");
+    if (step.empty()) return field.Invalid(path, Cat(segment, " may not be empty"));
+    if (const NameProblems problems = CheckDnsSubdomain(ToStd(step)); !problems.empty()) {
+      return field.Invalid(path, Cat(segment, ": ", *problems.begin()));
+    }
   }
 }
 

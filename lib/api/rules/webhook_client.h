@@ -20,7 +20,10 @@ void ValidateWebhookClient(const ClientConfig& client, const Field& field) {
   const auto& service = client.service();
   (field / "service" / "name").Present(service.name());
   (field / "service" / "namespace").Present(service.namespace_());
-  if (service.has_port()) (field / "service" / "port").PortNumber(service.port());
+  if (service.has_port() && (service.port() < 1 || service.port() > 65535)) {
+    (field / "service" / "port")
+        .Invalid(service.port(), "port is not valid: must be between 1 and 65535, inclusive");
+  }
   ValidateWebhookPath(service.path(), field / "service" / "path");
 }
 
