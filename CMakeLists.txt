@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
 cmake_minimum_required(VERSION 3.25)
-project(keelson VERSION 0.1.0 LANGUAGES CXX
+file(STRINGS include/keelson/base/version.h keelson_version REGEX kKeelsonVersion)
+string(REGEX MATCH "[0-9.]+" keelson_version "${keelson_version}")
+project(keelson VERSION ${keelson_version} LANGUAGES CXX
         DESCRIPTION "A Kubernetes control plane in parts")
 
 option(KEELSON_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

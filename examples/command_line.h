@@ -8,6 +8,7 @@
 #include <functional>
 #include <iostream>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "absl/flags/parse.h"
@@ -15,15 +16,20 @@
 #include "absl/flags/usage_config.h"
 #include "absl/strings/match.h"
 #include "keelson/base/program.h"
+#include "keelson/base/version.h"
 
 // Sets the flags, and returns the other arguments after the program's name. Ends the process on
-// --help or a bad flag.
+// --help, --version or a bad flag.
 inline std::vector<char*> ParseFlags(int argc, char** argv, const char* usage) {
   absl::SetProgramUsageMessage(usage);
   // Left alone, Abseil's --help lists only the flags of a file that is named after the program.
   absl::FlagsUsageConfig config;
   config.contains_help_flags = [](absl::string_view file) {
     return !absl::StrContains(file, "absl/flags/");
+  };
+  config.version_string = [] {
+    return "keelson " + std::string(keelson::kKeelsonVersion) + ", for Kubernetes " +
+           std::string(keelson::kKubernetesVersion) + "\n";
   };
   absl::SetFlagsUsageConfig(config);
 

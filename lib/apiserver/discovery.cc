@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "base/version.h"
+#include "keelson/base/version.h"
 
 namespace keelson::apiserver {
 namespace {

@@ -13,7 +13,7 @@
 #include "apiserver/openapi_v2.h"
 #include "apiserver/proxy.h"
 #include "base/strings.h"
-#include "base/version.h"
+#include "keelson/base/version.h"
 #include "keelson/runtime/encoding.h"
 
 namespace keelson::apiserver {

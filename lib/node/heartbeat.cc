@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "base/version.h"
 #include "keelson/api/coordination/v1/types.pb.h"
+#include "keelson/base/version.h"
 #include "keelson/client/api.h"
 #include "keelson/controller/conditions.h"
 #include "keelson/controller/owner.h"
