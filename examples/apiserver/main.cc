@@ -30,6 +30,8 @@ ABSL_FLAG(bool, allow_loopback_backends, false,
           "let endpoints hold loopback addresses and the API proxy dial them; for local use");
 ABSL_FLAG(std::vector<std::string>, disable_admission_plugins, {},
           "Kubernetes' names of the admission plugins to leave out, with commas between");
+ABSL_FLAG(std::vector<std::string>, enable_admission_plugins, {},
+          "the names of those to run that are off by default, with commas between");
 ABSL_FLAG(bool, controllers, false, "run the built-in controllers");
 ABSL_FLAG(std::string, load_balancer_range, "",
           "the block that Services of type LoadBalancer get an address from; needs --controllers");
@@ -69,6 +71,7 @@ absl::Status Run(const Context& ctx) {
   options.builtin.service_node_port_range = absl::GetFlag(FLAGS_service_node_port_range);
   options.builtin.allow_loopback_backends = absl::GetFlag(FLAGS_allow_loopback_backends);
   options.builtin.admission.disabled = absl::GetFlag(FLAGS_disable_admission_plugins);
+  options.builtin.admission.enabled = absl::GetFlag(FLAGS_enable_admission_plugins);
   KEELSON_ASSIGN_OR_RETURN(options.builtin.tokens, TokenOptionsFromFlags());
   const http::ListenerLimits limits = LimitsFromFlags();
   options.server.api.limits.max_body_bytes = limits.max_body_bytes;

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/certificates.h"
+#include "keelson/admission/optional.h"
 #include "keelson/admission/policy.h"
 #include "keelson/admission/quota.h"
 #include "keelson/admission/webhooks.h"
@@ -24,19 +25,23 @@ struct NamedPlugin {
   std::string_view name;
   Extension extension;      // Empty for one that keelson lacks.
   Extension when_disabled;  // The part that cannot be turned off, if any.
+  bool on_by_default = true;
 };
+
+// Stands for a plugin that does nothing, always or while its feature gate is off.
+absl::Status IdlePlugin(Assembly& /*assembly*/) { return absl::OkStatus(); }
 
 // Every plugin of kube-apiserver, in its order.
 std::vector<NamedPlugin> KubernetesPlugins(const DefaultPluginOptions& options,
                                            const Resolver& resolver) {
   return {
-      {"AlwaysAdmit"},
+      {"AlwaysAdmit", IdlePlugin},
       {"NamespaceAutoProvision"},
       {"NamespaceLifecycle", NamespaceLifecycle()},
       {"NamespaceExists"},
       {"LimitPodHardAntiAffinityTopology"},
       {"LimitRanger", LimitRanger()},
-      {"ServiceAccount"},
+      {.name = "ServiceAccount", .extension = ServiceAccount(), .on_by_default = false},
       {"NodeRestriction"},
       {"TaintNodesByCondition", TaintNodesByCondition()},
       {"AlwaysPullImages"},
@@ -50,17 +55,19 @@ std::vector<NamedPlugin> KubernetesPlugins(const DefaultPluginOptions& options,
       {"ExtendedResourceToleration"},
       {"DefaultStorageClass", DefaultStorageClass()},
       {"StorageObjectInUseProtection", StorageObjectInUseProtection()},
-      {"OwnerReferencesPermissionEnforcement"},
+      {.name = "OwnerReferencesPermissionEnforcement",
+       .extension = OwnerReferencesPermissionEnforcement(),
+       .on_by_default = false},
       {"PersistentVolumeClaimResize", PersistentVolumeClaimResize()},
       {"RuntimeClass", RuntimeClass()},
       {"CertificateApproval", CertificateApproval()},
       {"CertificateSigning", CertificateSigning()},
-      {"ClusterTrustBundleAttest"},
+      {"ClusterTrustBundleAttest", IdlePlugin},
       {"CertificateSubjectRestriction", CertificateSubjectRestriction()},
       {"DefaultIngressClass", DefaultIngressClass()},
       {"DenyServiceExternalIPs"},
-      {"PodTopologyLabels"},
-      {"MutatingAdmissionPolicy"},
+      {"PodTopologyLabels", IdlePlugin},
+      {"MutatingAdmissionPolicy", IdlePlugin},
       {"MutatingAdmissionWebhook", MutatingAdmissionWebhook(resolver)},
       {"ValidatingAdmissionPolicy", ValidatingAdmissionPolicy(), ParamAccessCheck()},
       {"ValidatingAdmissionWebhook", ValidatingAdmissionWebhook(resolver)},
@@ -69,29 +76,44 @@ std::vector<NamedPlugin> KubernetesPlugins(const DefaultPluginOptions& options,
   };
 }
 
-absl::Status CheckPluginName(const std::string& name, const std::vector<NamedPlugin>& plugins) {
-  if (std::ranges::find(plugins, name, &NamedPlugin::name) != plugins.end()) {
-    return absl::OkStatus();
+absl::Status CheckPluginNames(const DefaultPluginOptions& options,
+                              const std::vector<NamedPlugin>& plugins) {
+  const auto refuse = [&plugins](std::string_view verb, const std::string& name) {
+    std::vector<std::string> known;
+    for (const NamedPlugin& plugin : plugins) {
+      if (plugin.extension) known.emplace_back(plugin.name);
+    }
+    return absl::InvalidArgumentError(Cat("cannot ", verb, " the admission plugin ", Quote(name),
+                                          "; the plugins are ", absl::StrJoin(known, ", ")));
+  };
+  for (const std::string& name : options.disabled) {
+    if (std::ranges::count(plugins, name, &NamedPlugin::name) == 0) return refuse("disable", name);
   }
-  std::vector<std::string> known;
-  for (const NamedPlugin& plugin : plugins) {
-    if (plugin.extension) known.emplace_back(plugin.name);
+  for (const std::string& name : options.enabled) {
+    const auto plugin = std::ranges::find(plugins, name, &NamedPlugin::name);
+    if (plugin == plugins.end() || !plugin->extension) return refuse("enable", name);
+    if (std::ranges::count(options.disabled, name) > 0) {
+      return absl::InvalidArgumentError(
+          Cat("the admission plugin ", Quote(name), " is both enabled and disabled"));
+    }
   }
-  return absl::InvalidArgumentError(Cat("cannot disable the unknown admission plugin ", Quote(name),
-                                        "; the plugins are ", absl::StrJoin(known, ", ")));
+  return absl::OkStatus();
+}
+
+bool IsOn(const NamedPlugin& plugin, const DefaultPluginOptions& options) {
+  if (std::ranges::count(options.enabled, plugin.name) > 0) return true;
+  return plugin.on_by_default && !options.only_enabled &&
+         std::ranges::count(options.disabled, plugin.name) == 0;
 }
 
 absl::Status AddDefaultPlugins(const DefaultPluginOptions& options, const Resolver& resolver,
                                Assembly& assembly) {
   const std::vector<NamedPlugin> plugins = KubernetesPlugins(options, resolver);
-  for (const std::string& name : options.disabled) {
-    KEELSON_RETURN_IF_ERROR(CheckPluginName(name, plugins));
-  }
+  KEELSON_RETURN_IF_ERROR(CheckPluginNames(options, plugins));
   auto& chain = assembly.api.admission;
   const auto others = std::ssize(chain);
   for (const NamedPlugin& plugin : plugins) {
-    const bool disabled = std::ranges::count(options.disabled, plugin.name) > 0;
-    const Extension& extension = disabled ? plugin.when_disabled : plugin.extension;
+    const Extension& extension = IsOn(plugin, options) ? plugin.extension : plugin.when_disabled;
     if (extension) KEELSON_RETURN_IF_ERROR(extension(assembly));
   }
   std::ranges::rotate(chain, chain.begin() + others);
