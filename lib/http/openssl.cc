@@ -77,15 +77,19 @@ std::string Fingerprint(const X509& certificate) {
   return absl::BytesToHexString({reinterpret_cast<const char*>(digest.data()), size});
 }
 
+absl::StatusOr<std::string> WriteCertificate(const X509& certificate) {
+  const Bio text(BIO_new(BIO_s_mem()));
+  if (PEM_write_bio_X509(text.get(), &certificate) == 1) return TextOf(text.get());
+  return absl::InternalError(Cat("cannot write PEM: ", TakeOpenSslError()));
+}
+
 absl::StatusOr<Credentials> WriteCredentials(const X509& certificate, const EVP_PKEY& key) {
-  const Bio public_part(BIO_new(BIO_s_mem()));
-  const Bio private_part(BIO_new(BIO_s_mem()));
-  if (PEM_write_bio_X509(public_part.get(), &certificate) != 1 ||
-      PEM_write_bio_PrivateKey(private_part.get(), &key, nullptr, nullptr, 0, nullptr, nullptr) !=
-          1) {
+  KEELSON_ASSIGN_OR_RETURN(std::string public_part, WriteCertificate(certificate));
+  const Bio text(BIO_new(BIO_s_mem()));
+  if (PEM_write_bio_PrivateKey(text.get(), &key, nullptr, nullptr, 0, nullptr, nullptr) != 1) {
     return absl::InternalError(Cat("cannot write PEM: ", TakeOpenSslError()));
   }
-  return Credentials{.certificate = TextOf(public_part.get()), .key = TextOf(private_part.get())};
+  return Credentials{.certificate = std::move(public_part), .key = TextOf(text.get())};
 }
 
 }  // namespace keelson::http

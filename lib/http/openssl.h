@@ -44,6 +44,7 @@ absl::StatusOr<Identity> ReadIdentity(const Credentials& credentials, std::strin
 
 std::string Fingerprint(const X509& certificate);
 
+absl::StatusOr<std::string> WriteCertificate(const X509& certificate);
 absl::StatusOr<Credentials> WriteCredentials(const X509& certificate, const EVP_PKEY& key);
 
 }  // namespace keelson::http

@@ -151,6 +151,16 @@ absl::StatusOr<std::vector<std::string>> Fingerprints(std::string_view pem) {
   return fingerprints;
 }
 
+absl::StatusOr<std::string> CertificatesIn(std::string_view pem) {
+  KEELSON_ASSIGN_OR_RETURN(const auto certificates, ReadCertificates(pem, "the authorities"));
+  std::string all;
+  for (const Certificate& certificate : certificates) {
+    KEELSON_ASSIGN_OR_RETURN(const std::string one, WriteCertificate(*certificate));
+    all += one;
+  }
+  return all;
+}
+
 absl::StatusOr<std::string> RandomToken() {
   std::array<char, 32> bytes{};
   if (RAND_priv_bytes(reinterpret_cast<unsigned char*>(bytes.data()), bytes.size()) != 1) {

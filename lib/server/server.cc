@@ -37,8 +37,9 @@ absl::StatusOr<Scheme> ExtendScheme(const Scheme& base,
   return builder.Build();
 }
 
-absl::StatusOr<http::Credentials> IssueOwnCertificate(const http::Credentials& authority,
-                                                      const ServeOptions& options) {
+absl::StatusOr<http::Credentials> ServingCertificate(const http::Credentials& authority,
+                                                     const ServeOptions& options) {
+  if (options.certificate) return *options.certificate;
   KEELSON_ASSIGN_OR_RETURN(const http::HostPort address, http::HostPort::Parse(options.address));
   std::vector<std::string> hosts = {"localhost", "127.0.0.1", "::1"};
   if (!address.host.empty() && std::ranges::find(hosts, address.host) == hosts.end()) {
@@ -46,6 +47,17 @@ absl::StatusOr<http::Credentials> IssueOwnCertificate(const http::Credentials& a
   }
   hosts.insert(hosts.end(), options.hosts.begin(), options.hosts.end());
   return http::IssueServerCertificate(authority, hosts, {.lifetime = kCertificateLifetime});
+}
+
+absl::StatusOr<std::string> ClientAuthorities(const http::Credentials& authority,
+                                              const ServeOptions& options) {
+  std::string all = Cat(authority.certificate, "\n");
+  for (const std::string* given : {&options.client_authorities, &options.other_authorities}) {
+    if (given->empty()) continue;
+    KEELSON_ASSIGN_OR_RETURN(const std::string certificates, http::CertificatesIn(*given));
+    all += certificates;
+  }
+  return all;
 }
 
 }  // namespace
@@ -155,23 +167,25 @@ absl::StatusOr<ServerEndpoint> Server::State::OpenPort(const ServeOptions& optio
   KEELSON_ASSIGN_OR_RETURN(const ServerCredentials credentials,
                            LoadOrMakeCredentials(options.credentials_directory));
   KEELSON_ASSIGN_OR_RETURN(http::Credentials own,
-                           IssueOwnCertificate(credentials.authority, options));
+                           ServingCertificate(credentials.authority, options));
+  KEELSON_ASSIGN_OR_RETURN(std::string authorities,
+                           ClientAuthorities(credentials.authority, options));
   std::vector<std::string> not_of_users;
   if (!options.other_authorities.empty()) {
     KEELSON_ASSIGN_OR_RETURN(not_of_users, http::Fingerprints(options.other_authorities));
   }
   port_users->Open(credentials.admin_token, std::move(not_of_users));
   KEELSON_ASSIGN_OR_RETURN(
-      listener,
-      http::Listener::Create(front, {.address = options.address,
-                                     .credentials = std::move(own),
-                                     .client_authorities = Cat(credentials.authority.certificate,
-                                                               "\n", options.client_authorities,
-                                                               "\n", options.other_authorities),
-                                     .limits = options.limits,
-                                     .logger = logger}));
-  return ServerEndpoint{listener->url(), credentials.authority.certificate,
-                        credentials.admin_token};
+      listener, http::Listener::Create(front, {.address = options.address,
+                                               .credentials = std::move(own),
+                                               .client_authorities = std::move(authorities),
+                                               .limits = options.limits,
+                                               .logger = logger}));
+  // A file that holds the key as well must not reach a kubeconfig.
+  KEELSON_ASSIGN_OR_RETURN(
+      std::string trusted,
+      http::CertificatesIn(options.certificate.value_or(credentials.authority).certificate));
+  return ServerEndpoint{listener->url(), std::move(trusted), credentials.admin_token};
 }
 
 absl::Status Server::State::Announce(const Context& ctx, const ServerEndpoint& endpoint,

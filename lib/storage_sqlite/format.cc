@@ -100,7 +100,6 @@ absl::Status CheckFormat(Database& database) {
 }
 
 absl::StatusOr<StoreContents> Load(Database& database) {
-  KEELSON_RETURN_IF_ERROR(database.Execute("PRAGMA synchronous = FULL"));
   KEELSON_ASSIGN_OR_RETURN(const auto pages, database.QueryInteger("PRAGMA page_count"));
   if (pages == 0) KEELSON_RETURN_IF_ERROR(CreateTables(database));
   KEELSON_RETURN_IF_ERROR(CheckFormat(database));

@@ -93,6 +93,8 @@ absl::StatusOr<std::shared_ptr<Storage>> OpenSqliteStorage(SqliteStorageOptions 
   KEELSON_ASSIGN_OR_RETURN(auto lock, LockStore(path));
   KEELSON_RETURN_IF_ERROR(PrepareFile(path));
   KEELSON_ASSIGN_OR_RETURN(auto database, sqlite::Database::Open(path, SQLITE_OPEN_READWRITE));
+  KEELSON_RETURN_IF_ERROR(
+      database.Execute(options.sync ? "PRAGMA synchronous = FULL" : "PRAGMA synchronous = NORMAL"));
   KEELSON_ASSIGN_OR_RETURN(StoreContents contents, sqlite::Load(database));
   KEELSON_ASSIGN_OR_RETURN(auto journal, sqlite::MakeJournal(std::move(database), std::move(lock)));
   return MakeLocalStorage({.clock = std::move(options.clock),

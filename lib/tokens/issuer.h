@@ -14,6 +14,7 @@ namespace keelson::tokens {
 // What issuing a server's tokens and checking them both go by.
 struct Issuer {
   std::string name;
+  std::vector<std::string> accepted_names;  // With `name`.
   std::vector<std::string> api_audiences;
   std::shared_ptr<Clock> clock;
   std::shared_ptr<KeyRing> keys;

@@ -15,10 +15,17 @@
 namespace keelson::tokens {
 namespace {
 
+std::vector<std::string> AllIssuers(const ServiceAccountTokenOptions& options) {
+  std::vector<std::string> all = options.other_issuers;
+  all.insert(all.begin(), options.issuer);
+  return all;
+}
+
 absl::Status CheckOptions(const ServiceAccountTokenOptions& options) {
-  if (options.issuer.empty() || options.issuer == kSecretTokenIssuer) {
+  for (const std::string& issuer : AllIssuers(options)) {
+    if (!issuer.empty() && issuer != kSecretTokenIssuer) continue;
     return absl::InvalidArgumentError(
-        Cat("the issuer of service account tokens cannot be ", Quote(options.issuer)));
+        Cat("the issuer of service account tokens cannot be ", Quote(issuer)));
   }
   if (std::ranges::count(options.api_audiences, "") != 0) {
     return absl::InvalidArgumentError("an API audience cannot be empty");
@@ -72,6 +79,7 @@ absl::Status AddTokens(Assembly& assembly, const ServiceAccountTokenOptions& opt
   KEELSON_ASSIGN_OR_RETURN(const auto accounts, assembly.FindStore<core::v1::ServiceAccount>());
   KEELSON_ASSIGN_OR_RETURN(auto keys, MakeKeyRing(assembly.registry, options));
   Issuer issuer{.name = options.issuer,
+                .accepted_names = AllIssuers(options),
                 .api_audiences = options.api_audiences,
                 .clock = assembly.api.clock,
                 .keys = std::move(keys),
@@ -79,7 +87,7 @@ absl::Status AddTokens(Assembly& assembly, const ServiceAccountTokenOptions& opt
                 .pods = LookupIfStored<core::v1::Pod>(assembly),
                 .secrets = LookupIfStored<core::v1::Secret>(assembly),
                 .nodes = LookupIfStored<core::v1::Node>(assembly)};
-  if (issuer.api_audiences.empty()) issuer.api_audiences = {issuer.name};
+  if (issuer.api_audiences.empty()) issuer.api_audiences = issuer.accepted_names;
 
   const auto verifier = std::make_shared<Verifier>(issuer);
   assembly.api.authenticators.push_back(verifier);

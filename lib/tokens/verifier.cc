@@ -123,7 +123,8 @@ absl::StatusOr<Verifier::SignedPtr> Verifier::CheckSignature(const Context& ctx,
                                                              std::string_view token) const {
   KEELSON_ASSIGN_OR_RETURN(const Jwt parts, Jwt::Parse(token));
   const std::string& named = parts.payload["iss"].as_string();
-  if (named != issuer_.name && named != kSecretTokenIssuer) return SignedPtr();
+  if (std::ranges::count(issuer_.accepted_names, named) == 0 && named != kSecretTokenIssuer)
+    return SignedPtr();
   KEELSON_ASSIGN_OR_RETURN(const Keys keys, issuer_.keys->Trusted(ctx, parts.key_id));
   for (const KeyPtr& key : keys) {
     if (!parts.IsSignedBy(*key)) continue;

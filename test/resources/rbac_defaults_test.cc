@@ -20,7 +20,7 @@ bool HoldsRule(const RestClient& client, const std::string& role, const std::str
 }
 
 TEST_CASE("a labelled role's rules reach view, edit and admin at once, and leave with it") {
-  const Cluster cluster;
+  const Cluster cluster({.builtin = {.aggregate_roles = true}});
   cluster.Create(kClusterRoles, R"({metadata: {name: widgets,
       labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}}, rules: [)" +
                                     kWidgetRule + "]}");
@@ -30,8 +30,20 @@ TEST_CASE("a labelled role's rules reach view, edit and admin at once, and leave
   for (const char* role : {"view", "edit", "admin"}) CHECK(!HoldsRule(cluster, role, kWidgetRule));
 }
 
+TEST_CASE("without controllers no role aggregates, until a server with them starts") {
+  const auto storage = MakeMemoryStorage();
+  const Cluster bare({.server = {.storage = storage}});
+  bare.Create(kClusterRoles, R"({metadata: {name: widgets,
+      labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}}, rules: [)" +
+                                 kWidgetRule + "]}");
+  CHECK(!HoldsRule(bare, "view", kWidgetRule));
+
+  const Cluster whole({.server = {.storage = storage}, .controllers = true});
+  CHECK(HoldsRule(whole, "view", kWidgetRule));
+}
+
 TEST_CASE("an aggregating role holds just what it selects, once each, even in a cycle") {
-  const Cluster cluster;
+  const Cluster cluster({.builtin = {.aggregate_roles = true}});
   const std::string selects = "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}";
   for (const std::string name : {"one", "two"}) {
     cluster.Create(kClusterRoles, "{metadata: {name: part-" + name + ", labels: {a: b}}, rules: [" +
@@ -116,7 +128,7 @@ std::shared_ptr<Storage> StorageWithPlainRoles() {
 }
 
 TEST_CASE("a stored view, edit and admin that no one has edited come to aggregate") {
-  const Cluster cluster({.server = {.storage = StorageWithPlainRoles()}});
+  const Cluster cluster({.server = {.storage = StorageWithPlainRoles()}, .controllers = true});
 
   REQUIRE(
       cluster
@@ -138,7 +150,7 @@ TEST_CASE("if a plain view, edit or admin was edited, none of them gains a right
   const Answer roles = before.Get(kClusterRoles);
   REQUIRE(roles["items"].as_array().size() == 3);
 
-  const Cluster cluster({.server = {.storage = storage}});
+  const Cluster cluster({.server = {.storage = storage}, .controllers = true});
 
   for (const Value& role : roles["items"].as_array()) {
     const std::string path = kClusterRoles + "/" + role["metadata"]["name"].as_string();

@@ -41,6 +41,23 @@ TEST_CASE("a port speaks TLS and lets in only the admin token") {
   CHECK(absl::IsFailedPrecondition(server.Listen(TestContext()).status()));
 }
 
+TEST_CASE("a port serves the certificate that it is given, whose key stays out of the endpoint") {
+  const http::Credentials authority = Ok(http::MakeCertificateAuthority("theirs"));
+  const http::Credentials own = Ok(http::IssueServerCertificate(authority, {"127.0.0.1"}));
+  const std::string both = own.key + own.certificate;
+  Server server = Ok(Server::Create({}));
+  CHECK_THAT(MessageOf(server.Listen(TestContext(), {.certificate = {{both, authority.key}}})),
+             Contains("key does not belong"));
+  CHECK_THAT(MessageOf(server.Listen(TestContext(), {.client_authorities = own.key})),
+             Contains("no PEM certificate"));
+
+  const ServerEndpoint endpoint = Ok(server.Listen(TestContext(), {.certificate = {{both, both}}}));
+
+  CHECK(endpoint.certificate_authority == own.certificate);
+  CHECK(DiscoveryCode(endpoint.url, endpoint, endpoint.admin_token) == 200);
+  CHECK(DiscoveryCode(endpoint.url, {.certificate_authority = authority.certificate}, "") == 403);
+}
+
 TEST_CASE("kept credentials are private, and still good after a restart") {
   const TempDir dir;
   const ServeOptions options{.kubeconfig = dir / "config", .credentials_directory = dir / "keys"};

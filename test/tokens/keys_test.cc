@@ -162,6 +162,16 @@ TEST_CASE("malformed options are refused by name, and no key is shown") {
              Contains("unencrypted"));
 }
 
+TEST_CASE("an earlier issuer's tokens are accepted only if it is named") {
+  const auto storage = MakeMemoryStorage();
+  const std::string token = TokenCluster(On(storage, {.issuer = "old"})).Token();
+
+  CHECK(!TokenCluster(On(storage, {.api_audiences = {"old"}})).Accepts(token));
+  const TokenCluster both(On(storage, {.other_issuers = {"old"}}));
+  CHECK(both.Accepts(token));
+  CHECK(PartOf(both.Token(), 1)["iss"] == kIssuer);
+}
+
 TEST_CASE("discovery publishes the issuer and the public keys, before any token is signed") {
   const TokenCluster cluster;
   const Value keys = cluster.Get(kKeySet)["keys"];

@@ -20,7 +20,8 @@ struct ControlPlaneOptions {
   ServerOptions server;
   BuiltinResourceOptions builtin;
   // Runs the built-in controllers in the background. Without them a dependent outlives its owner, a
-  // deleted namespace stays Terminating, a Service gets no endpoints, and no pod is scheduled.
+  // deleted namespace stays Terminating, a Service gets no endpoints, no role aggregates, and no
+  // pod is scheduled.
   // Of several servers on one store, one runs them at a time. They leave the work of a live
   // kube-controller-manager or kube-scheduler to it.
   bool controllers = false;

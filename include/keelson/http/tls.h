@@ -28,6 +28,9 @@ absl::Status CheckCredentials(const Credentials& credentials);
 // InvalidArgument: there is none, or one cannot be read.
 absl::StatusOr<std::vector<std::string>> Fingerprints(std::string_view pem);
 
+// The certificates in `pem`, without its keys or any other text. Errors are as for Fingerprints.
+absl::StatusOr<std::string> CertificatesIn(std::string_view pem);
+
 // When a new certificate is good. It is also good for the hour before `start`, so that a peer
 // whose clock is behind accepts it.
 struct Validity {

@@ -37,6 +37,12 @@ struct BuiltinResourceOptions {
   // Lets Endpoints and EndpointSlices hold loopback addresses, and the API proxy dial them. It is
   // for tests and local use: whoever may proxy can then reach this machine's private ports.
   bool allow_loopback_backends = false;
+  // Lets a webhook's or an APIService's Service have a loopback `externalName`, as Kubernetes does.
+  // It too is for tests: whoever may edit that Service can have those calls sent to this machine.
+  bool allow_loopback_external_names = false;
+  // Keeps the rules of aggregating ClusterRoles, which in Kubernetes is a controller's work. A
+  // control plane with `controllers` sets it.
+  bool aggregate_roles = false;
   // Finds the webhooks and the extension servers; see keelson/webhook/resolver.h. Null finds a
   // `service` at one of its ready endpoints or at its external name, among the addresses that the
   // API proxy may dial.
@@ -49,8 +55,8 @@ struct BuiltinResourceOptions {
 // Serves Kubernetes' built-in resources, and makes the system namespaces. The server's Scheme must
 // hold all of BuiltinScheme().
 //
-// The extension fails with InvalidArgument if a range or a token option is malformed, or a disabled
-// admission plugin is unknown.
+// The extension fails with InvalidArgument if a range or a token option is malformed, or an
+// admission plugin's name is refused.
 Extension BuiltinResources(BuiltinResourceOptions options = {});
 
 }  // namespace keelson

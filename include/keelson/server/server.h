@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -60,6 +61,9 @@ struct ServeOptions {
   std::string credentials_directory;
   // Names and addresses for the server's certificate, beside the one it listens on and loopback.
   std::vector<std::string> hosts;
+  // A certificate to serve, in place of one that the server issues for those names. The endpoint
+  // and the kubeconfig then trust the certificates that it holds.
+  std::optional<http::Credentials> certificate;
   // PEM certificates of more authorities whose client certificates are accepted. The server's own
   // always is.
   std::string client_authorities;
@@ -103,6 +107,7 @@ class Server {
   // Opens a TLS port, which answers at once, and blocks until the server is ready. The port stays
   // open as long as the server lives.
   //
+  // InvalidArgument: the address, a certificate or a key cannot be used.
   // Unavailable: the address cannot be bound.
   // FailedPrecondition: the server has a port already or has stopped, or the kubeconfig is
   // another's.

@@ -19,6 +19,9 @@ struct SqliteStorageOptions {
   std::shared_ptr<Clock> clock = SystemClock();
   // History is kept in memory only: it starts again at the revision that the store is opened at.
   HistoryLimits history;
+  // If false, a write does not wait for the disk. It still outlasts a crash of the program; one of
+  // the machine can lose the last writes, and leaves the file sound.
+  bool sync = true;
 };
 
 // A durable store in one SQLite file, which it owns until it is destroyed. Opening checks the

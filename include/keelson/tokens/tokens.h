@@ -17,8 +17,10 @@ inline constexpr std::size_t kMaxTokenBytes = 16 << 10;
 struct ServiceAccountTokenOptions {
   // The `iss` of every token. OIDC discovery is served only if it is an https URL.
   std::string issuer = "https://kubernetes.default.svc";
+  // Tokens of these issuers are accepted too, if a trusted key signed them.
+  std::vector<std::string> other_issuers;
   // A token must be for one of these to call this server, and by default is for all. Empty means
-  // the issuer.
+  // the issuers.
   std::vector<std::string> api_audiences;
   // A private key. Without it, one is made when first needed and kept in the storage, in plain text
   // and out of the API's reach; that is refused where kube-apiserver may encrypt Secrets at rest.

@@ -18,7 +18,7 @@ std::map<std::size_t, PolicyRules> OutdatedAggregates(
     const std::vector<const rbac::v1::ClusterRole*>& roles);
 
 // Keeps the rules of the ClusterRoles that have an `aggregationRule`. It has no thread: whoever
-// changes a ClusterRole runs it, so it works with or without the controllers. Thread-safe.
+// changes a ClusterRole runs it. Thread-safe.
 class RoleAggregator {
  public:
   RoleAggregator(const std::shared_ptr<Store>& cluster_roles, Logger logger);

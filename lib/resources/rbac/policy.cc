@@ -70,8 +70,10 @@ bool Allows(const rbac::v1::PolicyRule& rule, const Access& access) {
 void RbacPolicy::ReadFrom(const Catalog& catalog) {
   role_store_ = catalog.Find<Role>();
   cluster_role_store_ = catalog.Find<ClusterRole>();
-  aggregator_ =
-      std::make_shared<RoleAggregator>(cluster_role_store_, catalog.assembly().api.logger);
+  if (catalog.options().aggregate_roles) {
+    aggregator_ =
+        std::make_shared<RoleAggregator>(cluster_role_store_, catalog.assembly().api.logger);
+  }
   roles_.emplace(role_store_);
   cluster_roles_.emplace(cluster_role_store_);
   bindings_.emplace(catalog.Find<RoleBinding>());

@@ -27,6 +27,7 @@ class RbacPolicy final : public Authorizer {
   // Call it once, when the catalog has the four kinds and before any request.
   void ReadFrom(const Catalog& catalog);
 
+  // Null unless roles aggregate.
   const std::shared_ptr<RoleAggregator>& aggregator() const { return aggregator_; }
 
   Decision Authorize(const Context& ctx, const User& user, const Access& access) override;

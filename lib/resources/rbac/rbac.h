@@ -14,6 +14,7 @@ namespace keelson::resources {
 absl::Status AddRbac(Catalog& catalog);
 
 // Adds the startup task that makes the default roles and their bindings, where absent.
+// `aggregator` may be null.
 void AddDefaultRoles(Catalog& catalog, std::shared_ptr<RoleAggregator> aggregator);
 
 // The access, rules, token and self reviews.

@@ -25,7 +25,8 @@ class EndpointResolver final : public webhook::ServiceResolver {
       : services_(catalog.Find<core::v1::Service>()),
         endpoints_(catalog.Find<core::v1::Endpoints>()),
         slices_(catalog.Find<discovery::v1::EndpointSlice>()),
-        allow_loopback_(catalog.options().allow_loopback_backends) {}
+        allow_loopback_(catalog.options().allow_loopback_backends),
+        allow_loopback_names_(allow_loopback_ || catalog.options().allow_loopback_external_names) {}
 
   absl::StatusOr<webhook::Destination> Resolve(
       const Context& ctx, const webhook::ServiceReference& reference) override {
@@ -38,7 +39,11 @@ class EndpointResolver final : public webhook::ServiceResolver {
     KEELSON_RETURN_IF_ERROR(found.status());
     KEELSON_ASSIGN_OR_RETURN(const auto service, found->object());
     const core::v1::ServiceSpec& spec = service->As<core::v1::Service>().spec();
-    if (spec.type() == "ExternalName") return At(spec.external_name(), reference.port);
+    if (spec.type() == "ExternalName") {
+      webhook::Destination named = At(spec.external_name(), reference.port);
+      named.allow_loopback = allow_loopback_names_;
+      return named;
+    }
 
     const auto port = std::ranges::find(spec.ports(), reference.port, &core::v1::ServicePort::port);
     if (port == spec.ports().end()) {
@@ -106,6 +111,7 @@ class EndpointResolver final : public webhook::ServiceResolver {
   const std::shared_ptr<Store> endpoints_;
   const std::shared_ptr<Store> slices_;
   const bool allow_loopback_;
+  const bool allow_loopback_names_;
 };
 
 }  // namespace

@@ -81,16 +81,18 @@ TEST_CASE("a control plane finds a service at one of its ready endpoints") {
   CHECK_THAT(outcome(), Contains("denied the request"));
 }
 
-TEST_CASE("a Service cannot lead a control plane to loopback unless that is allowed") {
+TEST_CASE("a Service's external name leads to this machine only where that is allowed") {
+  const bool allowed = GENERATE(false, true);
   const ListeningHook hook;
-  const Cluster cluster;
+  const Cluster cluster({.builtin = {.allow_loopback_external_names = allowed}});
   cluster.Create("/api/v1/namespaces/default/services",
                  "{metadata: {name: a}, spec: {type: ExternalName, externalName: 127.0.0.1}}");
   Configure(
       cluster, kValidating,
       {MergePatch(hook.Webhook(),
                   Yaml("{clientConfig: {service: {port: " + std::to_string(hook.port()) + "}}}"))});
-  CHECK_THAT(MessageIn(cluster.Post(kMaps, kMap)), Contains("address not allowed"));
+  CHECK_THAT(MessageIn(cluster.Post(kMaps, kMap)),
+             Contains(allowed ? "denied the request" : "address not allowed"));
 }
 
 TEST_CASE("an Env calls a service where the test has mapped it, and otherwise says how to") {

@@ -87,7 +87,7 @@ absl::Status StoreMissing(const Context& ctx, Storage& storage,
 }
 
 absl::Status InstallDefaultRoles(const Context& ctx, const RegistryOptions& options,
-                                 Store& cluster_roles, RoleAggregator& aggregator) {
+                                 Store& cluster_roles, RoleAggregator* aggregator) {
   std::vector<MissingObject> missing;
   KEELSON_ASSIGN_OR_RETURN(const StoredDefaults found,
                            NoteMissing(ctx, options, KindOf<rbac::v1::ClusterRole>(), missing));
@@ -101,7 +101,7 @@ absl::Status InstallDefaultRoles(const Context& ctx, const RegistryOptions& opti
     KEELSON_RETURN_IF_ERROR(AdoptPlainRoles(ctx, cluster_roles));
   }
   KEELSON_RETURN_IF_ERROR(StoreMissing(ctx, *options.storage, std::move(missing)));
-  if (has_roles) aggregator.Run(ctx);
+  if (has_roles && aggregator != nullptr) aggregator->Run(ctx);
   return absl::OkStatus();
 }
 
@@ -113,7 +113,7 @@ void AddDefaultRoles(Catalog& catalog, std::shared_ptr<RoleAggregator> aggregato
        [options = catalog.assembly().registry.options(),
         roles = catalog.Find<rbac::v1::ClusterRole>(),
         kept = std::move(aggregator)](const Context& ctx, const auto&) {
-         return InstallDefaultRoles(ctx, options, *roles, *kept);
+         return InstallDefaultRoles(ctx, options, *roles, kept.get());
        },
        /*can_wait_for_room=*/true});
 }
