@@ -5,6 +5,7 @@
 
 #include "absl/flags/flag.h"
 #include "absl/strings/str_split.h"
+#include "etcd_prefix.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/storage_etcd/etcd.h"
 #include "pem_file.h"
@@ -17,19 +18,6 @@ ABSL_FLAG(absl::Duration, etcd_compaction_interval,
           keelson::EtcdStorageOptions().compaction_interval,
           "how much history etcd keeps; 0 leaves compaction to others");
 
-namespace {
-
-// As kube-apiserver reads it: "registry" and "/registry/" are "/registry".
-std::string CleanPrefix(const std::string& prefix) {
-  std::string clean;
-  for (const absl::string_view part : absl::StrSplit(prefix, '/', absl::SkipEmpty())) {
-    clean += "/" + std::string(part);
-  }
-  return clean;
-}
-
-}  // namespace
-
 absl::StatusOr<ChosenStorage> OpenEtcdFromFlags(const std::string& urls) {
   keelson::EtcdStorageOptions options;
   options.endpoints = absl::StrSplit(urls, ',');
@@ -40,5 +28,5 @@ absl::StatusOr<ChosenStorage> OpenEtcdFromFlags(const std::string& urls) {
   KEELSON_ASSIGN_OR_RETURN(options.tls.key, ReadPem(absl::GetFlag(FLAGS_etcd_keyfile)));
   KEELSON_ASSIGN_OR_RETURN(auto storage, keelson::OpenEtcdStorage(options));
   return ChosenStorage{.storage = std::move(storage),
-                       .key_prefix = CleanPrefix(absl::GetFlag(FLAGS_etcd_prefix))};
+                       .key_prefix = CleanEtcdPrefix(absl::GetFlag(FLAGS_etcd_prefix))};
 }

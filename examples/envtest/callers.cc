@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "callers.h"
+
+#include <algorithm>
+#include <boost/tokenizer.hpp>
+#include <iterator>
+#include <map>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "keelson/base/status_macros.h"
+#include "pem_file.h"
+
+namespace envtest {
+namespace {
+
+using namespace keelson;
+
+// As in Kubernetes, AlwaysAllow gives nothing to a caller without credentials.
+class AllowAuthenticated final : public Authorizer {
+ public:
+  Decision Authorize(const Context& ctx, const User& user, const Access& access) override {
+    if (IsInGroup(user, kAuthenticatedGroup)) return {Decision::kAllow};
+    return others_->Authorize(ctx, user, access);
+  }
+
+ private:
+  const std::shared_ptr<Authorizer> others_ = DefaultAuthorizer();
+};
+
+// Lines of `token,user,uid,"group,group"`.
+absl::StatusOr<std::map<std::string, User>> ReadUsers(absl::string_view text) {
+  std::map<std::string, User> users;
+  int number = 0;
+  for (absl::string_view line : absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n')) {
+    ++number;
+    line = absl::StripAsciiWhitespace(line);
+    if (line.empty()) continue;
+    // With no escape character, it throws nothing.
+    const boost::tokenizer<boost::escaped_list_separator<char>, const char*> row(
+        line.data(), line.data() + line.size(), {"", ",", "\""});
+    const std::vector<std::string> cells(row.begin(), row.end());
+    if (cells.size() < 3 || cells[0].empty() || cells[1].empty()) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--token-auth-file: line ", number,
+                       R"( is not token,user,uid or token,user,uid,"groups")"));
+    }
+    User user{.name = cells[1], .uid = cells[2]};
+    if (cells.size() > 3) user.groups = absl::StrSplit(cells[3], ',', absl::SkipEmpty());
+    users[cells[0]] = std::move(user);
+  }
+  return users;
+}
+
+}  // namespace
+
+absl::Status TakeAccess(Flags& flags, ApiServerOptions& api) {
+  KEELSON_ASSIGN_OR_RETURN(const std::string text, flags.TakeFile("token-auth-file"));
+  KEELSON_ASSIGN_OR_RETURN(auto users, ReadUsers(text));
+  if (!users.empty()) api.authenticators.push_back(MakeBearerTokenAuthenticator(std::move(users)));
+
+  bool allow_all = false;
+  bool rbac = false;
+  const std::vector<std::string> modes = flags.TakeList("authorization-mode");
+  for (const std::string& mode : modes) {
+    allow_all |= mode == "AlwaysAllow";
+    rbac |= mode == "RBAC";
+    // Node only adds rights for kubelets, and no harness runs one.
+    if (mode != "AlwaysAllow" && mode != "RBAC" && mode != "Node") {
+      return Unsupported("authorization-mode=" + mode);
+    }
+  }
+  if (allow_all || modes.empty()) {
+    api.authorizer = std::make_shared<AllowAuthenticated>();
+  } else if (!rbac) {
+    return Unsupported("authorization-mode=Node");
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<ServiceAccountTokenOptions> TakeServiceAccountTokens(Flags& flags) {
+  ServiceAccountTokenOptions tokens{
+      .api_audiences = flags.TakeList("api-audiences"),
+      .jwks_uri = flags.TakeLast("service-account-jwks-uri").value_or("")};
+  if (const auto issuers = flags.TakeEach("service-account-issuer"); !issuers.empty()) {
+    tokens.issuer = issuers.front();
+    std::copy_if(issuers.begin(), issuers.end(), std::back_inserter(tokens.other_issuers),
+                 [&](const std::string& issuer) { return issuer != tokens.issuer; });
+  }
+  KEELSON_ASSIGN_OR_RETURN(tokens.signing_key, flags.TakeFile("service-account-signing-key-file"));
+  for (const std::string& path : flags.TakeEach("service-account-key-file")) {
+    KEELSON_ASSIGN_OR_RETURN(const std::string pem, ReadPem(path));
+    tokens.verifying_keys += pem + "\n";
+  }
+  return tokens;
+}
+
+}  // namespace envtest
