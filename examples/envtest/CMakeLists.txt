@@ -14,7 +14,7 @@ set_target_properties(keelson-envtest-etcd PROPERTIES OUTPUT_NAME etcd)
 keelson_configure(keelson-envtest-etcd PCH base)
 
 add_executable(keelson-envtest-apiserver kube_apiserver.cc callers.cc feature_gates.cc
-               other_flags.cc storage.cc)
+               other_flags.cc port.cc storage.cc)
 target_link_libraries(keelson-envtest-apiserver PRIVATE keelson-envtest-flags
                       keelson::controlplane keelson::storage_sqlite)
 target_include_directories(keelson-envtest-apiserver SYSTEM PRIVATE "${KEELSON_BOOST_INCLUDE_DIR}")

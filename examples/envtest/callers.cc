@@ -101,4 +101,21 @@ absl::StatusOr<ServiceAccountTokenOptions> TakeServiceAccountTokens(Flags& flags
   return tokens;
 }
 
+absl::StatusOr<AggregationOptions> TakeAggregation(Flags& flags, const ServeOptions& port) {
+  AggregationOptions aggregation{
+      .request_header = {.authorities = port.other_authorities,
+                         .allowed_names = flags.TakeList("requestheader-allowed-names"),
+                         .username_headers = flags.TakeList("requestheader-username-headers"),
+                         .uid_headers = flags.TakeList("requestheader-uid-headers"),
+                         .group_headers = flags.TakeList("requestheader-group-headers"),
+                         .extra_header_prefixes =
+                             flags.TakeList("requestheader-extra-headers-prefix")},
+      .client_authorities = port.client_authorities};
+  http::Credentials client;
+  KEELSON_ASSIGN_OR_RETURN(client.certificate, flags.TakeFile("proxy-client-cert-file"));
+  KEELSON_ASSIGN_OR_RETURN(client.key, flags.TakeFile("proxy-client-key-file"));
+  if (!client.certificate.empty() || !client.key.empty()) aggregation.proxy_client = client;
+  return aggregation;
+}
+
 }  // namespace envtest

@@ -5,8 +5,8 @@
 
 #include "absl/status/statusor.h"
 #include "flags.h"
-#include "keelson/apiserver/api_server.h"
-#include "keelson/tokens/tokens.h"
+#include "keelson/resources/builtin.h"
+#include "keelson/server/server.h"
 
 namespace envtest {
 
@@ -15,5 +15,9 @@ absl::Status TakeAccess(Flags& flags, keelson::ApiServerOptions& api);
 
 // --service-account-* and --api-audiences.
 absl::StatusOr<keelson::ServiceAccountTokenOptions> TakeServiceAccountTokens(Flags& flags);
+
+// --proxy-client-* and --requestheader-*, with the authorities that `port` has taken.
+absl::StatusOr<keelson::AggregationOptions> TakeAggregation(Flags& flags,
+                                                            const keelson::ServeOptions& port);
 
 }  // namespace envtest

@@ -3,10 +3,7 @@
 // Stands in for kube-apiserver under a test harness: its flags in, the library's options out.
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
-#include <fstream>
 #include <iostream>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -20,7 +17,7 @@
 #include "keelson/controlplane/control_plane.h"
 #include "keelson/node/simulated.h"
 #include "other_flags.h"
-#include "pem_file.h"
+#include "port.h"
 #include "storage.h"
 
 namespace envtest {
@@ -49,54 +46,6 @@ simulated nodes.
 absl::StatusOr<int> ReadNumber(const std::string& name, const std::string& text) {
   if (int number = 0; absl::SimpleAtoi(text, &number) && number >= 0) return number;
   return absl::InvalidArgumentError(name + " must be a whole number, not \"" + text + "\"");
-}
-
-// As kube-apiserver does in a --cert-dir that has none.
-absl::Status WriteSelfSigned(const std::filesystem::path& certificate,
-                             const std::filesystem::path& key, const std::string& host) {
-  namespace fs = std::filesystem;
-  KEELSON_ASSIGN_OR_RETURN(const auto authority, http::MakeCertificateAuthority("keelson"));
-  KEELSON_ASSIGN_OR_RETURN(
-      const auto own, http::IssueServerCertificate(authority, {"localhost", "127.0.0.1", host}));
-  std::error_code error;
-  fs::create_directories(key.parent_path(), error);
-  std::ofstream secret(key);
-  fs::permissions(key, fs::perms::owner_read | fs::perms::owner_write, error);
-  if (error || !(secret << own.key << std::flush) ||
-      !(std::ofstream(certificate) << own.certificate << authority.certificate << std::flush)) {
-    return absl::InvalidArgumentError("--cert-dir: cannot write " + certificate.string());
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<std::optional<http::Credentials>> TakeCertificate(Flags& flags,
-                                                                 const std::string& host) {
-  const std::filesystem::path directory = flags.TakeLast("cert-dir").value_or("");
-  http::Credentials given;
-  KEELSON_ASSIGN_OR_RETURN(given.certificate, flags.TakeFile("tls-cert-file"));
-  KEELSON_ASSIGN_OR_RETURN(given.key, flags.TakeFile("tls-private-key-file"));
-  if (!given.certificate.empty() || !given.key.empty()) return given;
-  if (directory.empty()) return std::nullopt;
-
-  const auto certificate = directory / "apiserver.crt";
-  const auto key = directory / "apiserver.key";
-  if (std::error_code error;
-      !std::filesystem::exists(certificate, error) && !std::filesystem::exists(key, error)) {
-    KEELSON_RETURN_IF_ERROR(WriteSelfSigned(certificate, key, host));
-  }
-  KEELSON_ASSIGN_OR_RETURN(given.certificate, ReadPem(certificate));
-  KEELSON_ASSIGN_OR_RETURN(given.key, ReadPem(key));
-  return given;
-}
-
-absl::StatusOr<ServeOptions> TakePort(Flags& flags) {
-  ServeOptions serve;
-  const std::string host = flags.TakeLast("bind-address").value_or("127.0.0.1");
-  serve.address = (host.find(':') == std::string::npos ? host : "[" + host + "]") + ":" +
-                  flags.TakeLast("secure-port").value_or("6443");
-  KEELSON_ASSIGN_OR_RETURN(serve.certificate, TakeCertificate(flags, host));
-  KEELSON_ASSIGN_OR_RETURN(serve.client_authorities, flags.TakeFile("client-ca-file"));
-  return serve;
 }
 
 absl::StatusOr<admission::DefaultPluginOptions> TakePlugins(Flags& flags) {
@@ -181,6 +130,7 @@ absl::Status Run(const Context& ctx, std::span<char* const> arguments) {
   options.server.key_prefix = CleanEtcdPrefix(flags.TakeLast("etcd-prefix").value_or("/registry"));
   KEELSON_ASSIGN_OR_RETURN(const auto etcd, TakeEtcd(flags, options.server.api.logger));
   KEELSON_ASSIGN_OR_RETURN(const ServeOptions serve, TakePort(flags));
+  KEELSON_ASSIGN_OR_RETURN(options.builtin.aggregation, TakeAggregation(flags, serve));
   KEELSON_RETURN_IF_ERROR(CheckFeatureGates(flags));
   KEELSON_RETURN_IF_ERROR(CheckRuntimeConfig(flags));
   KEELSON_RETURN_IF_ERROR(CheckRest(flags));
