@@ -29,6 +29,7 @@ Json = dict[str, Any]
 
 PATIENCE = 90  # Seconds; only a failure waits this long.
 UNREACHABLE = (OSError, http.client.HTTPException)
+STORES = ("memory", "sqlite", "etcd")
 CONFIGMAPS = "/api/v1/namespaces/default/configmaps"
 PODS = "/api/v1/namespaces/default/pods"
 SECRETS = "/api/v1/namespaces/default/secrets"
@@ -182,7 +183,15 @@ class Etcd:
 
     def leader(self) -> EtcdMember:
         alive = [member for member in self.members if member.process.poll() is None]
-        return wait_for("a leader", lambda: next(filter(EtcdMember.is_leader, alive), None))
+        return wait_for("a leader", lambda: next((m for m in alive if m.is_leader()), None))
+
+
+def new_store(cluster: Cluster, name: str) -> Etcd | Path | None:
+    """One of STORES, as `Keelson` takes it."""
+    if name == "etcd":
+        require("etcd")
+        return Etcd(cluster).start()
+    return cluster.directory / "keelson.db" if name == "sqlite" else None
 
 
 @dataclass
@@ -203,7 +212,7 @@ class ApiServer:
     def __init__(
         self, process: subprocess.Popen[bytes], port: int, authority: Path, token: Path
     ) -> None:
-        self.process, self._port, self._authority = process, port, authority
+        self.process, self._port, self.authority = process, port, authority
         self.url = f"https://127.0.0.1:{port}"
         self._tls = wait_for(str(authority), lambda: ssl.create_default_context(cafile=authority))
         self.token = token.read_text().strip().split(",")[0]
@@ -219,7 +228,8 @@ class ApiServer:
         self, method: str, path: str, body: bytes | None, headers: Mapping[str, str | None]
     ) -> Reply:
         """Thread-safe. Never sends a request twice. A header that is None is left out."""
-        sent = {k: v for k, v in {**self._identity, **headers}.items() if v is not None}
+        given = dict([*self._identity.items(), *headers.items()])
+        sent = {name: value for name, value in given.items() if value is not None}
         try:
             connection = self._idle.pop()
         except IndexError:
@@ -274,7 +284,8 @@ class ApiServer:
             self._idle.pop().close()
 
     def write_kubeconfig(self, path: Path) -> Path:
-        cluster = {"server": self.url, "certificate-authority": str(self._authority)}
+        authority = to_base64(self.authority.read_bytes())
+        cluster = {"server": self.url, "certificate-authority-data": authority}
         config = {
             "apiVersion": "v1",
             "kind": "Config",
@@ -330,6 +341,10 @@ def named(name: str, **fields: object) -> Json:
 
 def version(item: Json) -> str:
     return str(item["metadata"]["resourceVersion"])
+
+
+def group_path(api_version: str) -> str:
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
 
 
 def node_port_service(name: str, address: str = "", port: int = 0) -> Json:

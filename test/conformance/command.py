@@ -9,10 +9,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from harness import ApiServer, Cluster, Etcd, Keelson, Skip, temporary_cluster
+from harness import ApiServer, Cluster, Keelson, Skip, new_store, temporary_cluster
 from kube import start_real_server
-
-STORES = ("memory", "sqlite", "etcd")
 
 
 class Pair(NamedTuple):
@@ -47,9 +45,7 @@ def new_parser(description: str) -> argparse.ArgumentParser:
 
 
 def start_keelson(cluster: Cluster, server: Path, *flags: str, store: str = "memory") -> Keelson:
-    file = cluster.directory / "keelson.db" if store == "sqlite" else None
-    storage = Etcd(cluster).start() if store == "etcd" else file
-    keelson = Keelson(cluster, storage, *flags, program=server)
+    keelson = Keelson(cluster, new_store(cluster, store), *flags, program=server)
     keelson.wait_until_ready()
     return keelson
 
@@ -59,14 +55,15 @@ def start_pair(cluster: Cluster, server: Path) -> Pair:
 
 
 def run_checks(checks: Callable[[Cluster], Iterable[bool]]) -> int:
-    """Counts the verdicts as `harness.run` does its cases. To check nothing is to fail."""
+    """Counts the verdicts, for test/run to add up. To check nothing is to fail."""
     verdicts: list[bool] = []
     with temporary_cluster() as cluster:
         try:
             verdicts.extend(checks(cluster))
         except Skip as why:
             print(f"SKIPPED: {Path(sys.argv[0]).name}: {why}")
-            verdicts.append(True)
+            print("0 passed, 0 failed, 1 skipped")
+            return 0
         except Exception:
             traceback.print_exc(file=sys.stdout)
             cluster.print_logs()

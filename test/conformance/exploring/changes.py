@@ -126,5 +126,5 @@ class Changer:
 
     def _text(self, field: Field) -> str:
         by_name = (texts for name, texts in TEXT_BY_NAME.items() if re.search(name, field.name))
-        likely: Sequence[str] = field.enum or next(by_name)
+        likely = list(field.enum) or next(by_name)
         return self._rng.choice(likely if self._rng.random() < 0.8 else ODD_TEXT)

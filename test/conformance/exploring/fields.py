@@ -20,10 +20,6 @@ class Field:
     enum: tuple[str, ...]
 
 
-def group_path(api_version: str) -> str:
-    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
-
-
 def type_name(schema: Json) -> str:
     reference = schema.get("allOf", [schema])[0].get("$ref", "")
     return str(reference.rpartition("/")[2] or schema.get("format") or schema["type"])

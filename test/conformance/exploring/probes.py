@@ -10,8 +10,8 @@ from typing import NamedTuple
 from command import Pair
 from exploring.answers import MANAGER, NO_ANSWER, Answers
 from exploring.changes import Change, Changer, changed
-from exploring.fields import Structs, group_path
-from harness import UNREACHABLE, ApiServer, Json, Reply, expect_equal, named
+from exploring.fields import Structs
+from harness import UNREACHABLE, ApiServer, Json, Reply, expect_equal, group_path, named
 from values import expand, substitute
 
 OBJECTS: Json = expand(json.loads(Path(__file__).with_name("objects.json").read_text()), "objects")
