@@ -89,6 +89,12 @@ def line_difference(real: list[str], ours: list[str]) -> Difference:
     return Difference("the lines that the other lacks", list(left - right), list(right - left))
 
 
+def is_own_description(schema: str, path: str) -> bool:
+    """Of a list, or of a field that every kind has: a server writes those itself."""
+    place = r"" if schema.endswith("List") else r"properties\.(apiVersion|kind|metadata)\."
+    return bool(re.search(f"{place}description$", path))
+
+
 def findings(real: Observation, ours: Observation) -> Iterator[Finding]:
     for (document, expected), (_, got) in zip(real.fates, ours.fates, strict=True):
         yield from fate_findings(str(document), expected, got)
@@ -97,4 +103,5 @@ def findings(real: Observation, ours: Observation) -> Iterator[Finding]:
             yield Finding("explain", kind, line_difference(lines, other))
     for name in real.schemas | ours.schemas:
         for difference in differences(real.schemas.get(name), ours.schemas.get(name)):
-            yield Finding("openapi", name, difference)
+            if not is_own_description(name, difference.path):
+                yield Finding("openapi", name, difference)
