@@ -13,7 +13,9 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/file_options.pb.h"
+#include "runtime/annotations.h"
 #include "runtime/forms.h"
+#include "runtime/given_empty.h"
 #include "runtime/json_scalars.h"
 #include "runtime/json_text.h"
 #include "runtime/merge_duplicates.h"
@@ -131,6 +133,7 @@ class JsonTranscoder final : public JsonHandler {
       capture_.reset();
       skipped_.clear();
     } else {
+      if (frames_.back().index == 0) MarkIfEmptyMember();
       const auto keys = map_keys_.begin() + static_cast<std::ptrdiff_t>(frames_.back().first_key);
       std::sort(keys, map_keys_.end());
       has_duplicates_ |= std::adjacent_find(keys, map_keys_.end()) != map_keys_.end();
@@ -140,6 +143,16 @@ class JsonTranscoder final : public JsonHandler {
     }
     CompleteValue();
     return true;
+  }
+
+  // The last frame is ending, and held nothing.
+  void MarkIfEmptyMember() {
+    const FieldPlan* field = frames_.back().field;
+    if (field == nullptr || frames_.size() < 2) return;
+    const MemberPlan* member = frames_[frames_.size() - 2].member;
+    if (member != nullptr && member->field == field && IsBuiltIn(*field->descriptor->file())) {
+      AppendGivenEmpty(out_, field->number);
+    }
   }
 
   bool Take(const JsonToken& token) {

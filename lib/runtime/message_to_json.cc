@@ -12,6 +12,7 @@
 #include "keelson/meta/time.h"
 #include "runtime/annotations.h"
 #include "runtime/forms.h"
+#include "runtime/given_empty.h"
 #include "runtime/json_text.h"
 #include "runtime/protobuf_format.h"
 
@@ -42,6 +43,9 @@ class JsonEmitter {
     PutMembers(plan, bytes);
     sink_.EndMap();
   }
+
+  // Writes `[]` or `{}` in place of null, where that was read.
+  void KeepGivenEmpty() { as_given_ = true; }
 
  private:
   static constexpr bool kIsText = std::is_same_v<Sink, JsonTextWriter>;
@@ -75,7 +79,11 @@ class JsonEmitter {
         &field != plan.items&& NamesKind(field) ? PutObjects(field, span) : PutField(field, span);
       } else if (field.json == FieldRules::ALWAYS || field.json == FieldRules::NULLABLE) {
         PutKey(field);
-        sink_.Null();
+        if (as_given_ && WasGivenEmpty(bytes, field.number)) {
+          PutField(field, {});
+        } else {
+          sink_.Null();
+        }
       }
     }
     spans_.resize(first);
@@ -301,6 +309,7 @@ class JsonEmitter {
 
   Sink& sink_;
   Embedded embedded_;
+  bool as_given_ = false;
   std::vector<std::string_view> spans_;
   std::string scratch_;
 };
@@ -317,13 +326,17 @@ std::string MessageToJson(const Message& message, const GroupVersionKind& gvk, E
 }
 
 Value MessageToValue(const Message& message, const GroupVersionKind& gvk) {
-  return SerializedToValue(PlanOf(*message.GetDescriptor()), Serialize(message), gvk);
+  ValueBuilder builder;
+  JsonEmitter(builder).PutRoot(PlanOf(*message.GetDescriptor()), Serialize(message), gvk);
+  return builder.Take();
 }
 
 Value SerializedToValue(const MessagePlan& plan, std::string_view bytes,
                         const GroupVersionKind& gvk) {
   ValueBuilder builder;
-  JsonEmitter(builder).PutRoot(plan, bytes, gvk);
+  JsonEmitter emitter(builder);
+  emitter.KeepGivenEmpty();
+  emitter.PutRoot(plan, bytes, gvk);
   return builder.Take();
 }
 

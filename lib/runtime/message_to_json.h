@@ -16,7 +16,8 @@ enum class Embedded { kBare, kWithKind };
 std::string MessageToJson(const Message& message, const GroupVersionKind& gvk,
                           Embedded embedded = Embedded::kBare);
 Value MessageToValue(const Message& message, const GroupVersionKind& gvk);
-// Likewise for what Serialize wrote, or some of its fields.
+// Likewise for what Serialize wrote, or some of its fields. A list or a map that is always written,
+// and was given empty, is empty and not null.
 Value SerializedToValue(const MessagePlan& plan, std::string_view bytes,
                         const GroupVersionKind& gvk);
 

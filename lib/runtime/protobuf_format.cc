@@ -8,6 +8,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "runtime/forms.h"
+#include "runtime/given_empty.h"
 
 namespace keelson::runtime {
 namespace {
@@ -43,6 +44,7 @@ class Canonicalizer {
     };
     WireReader reader(bytes);
     for (WireField written; reader.Next(written);) {
+      if (written.number == kGivenEmptyMark) continue;
       const FieldPlan* field = plan.Find(written);
       fill_up_to(field == nullptr ? UINT32_MAX : written.number);
       if (field != nullptr && field->message != nullptr) {

@@ -6,6 +6,7 @@
 
 #include "keelson/runtime/encoding.h"
 #include "patch/ownership/shape.h"
+#include "runtime/given_empty.h"
 #include "runtime/message_to_json.h"
 #include "runtime/protobuf_wire.h"
 
@@ -107,6 +108,7 @@ Value DifferingContent(const runtime::MessagePlan& plan, std::string_view bytes,
   runtime::WireReader reader(bytes);
   for (runtime::WireField written; reader.Next(written);) {
     const runtime::FieldPlan* field = plan.Find(written);
+    if (written.number == runtime::kGivenEmptyMark) kept += written.whole;
     if (field == nullptr) continue;
     if (field->descriptor == plan.metadata) {
       const std::size_t opened = runtime::OpenField(kept, written.number);
