@@ -194,8 +194,11 @@ class Writer {
     const ObjectMeta& metadata = object.metadata();
     const FieldPath path = "metadata";
     FieldErrors errors;
-    ValidateObjectMeta(metadata,
-                       {kind_.namespaced, strategy.name_rule, strategy.qualified_finalizers}, path,
+    // A name cannot change, so one that was stored under a looser rule must not bar updates.
+    const bool named =
+        old != nullptr && metadata.generate_name() == old->metadata().generate_name();
+    const NameRule name_rule = named ? CheckPathSegmentName : strategy.name_rule;
+    ValidateObjectMeta(metadata, {kind_.namespaced, name_rule, strategy.qualified_finalizers}, path,
                        errors);
     // Whatever the resource's own rule allows, the name becomes a part of keys and URLs.
     if (errors.empty()) ValidateName(metadata.name(), CheckPathSegmentName, path / "name", errors);
