@@ -20,12 +20,14 @@ absl::Status UndecodableError(const GroupVersionKind& gvk, std::string_view why)
 }
 
 // The parts that a body leaves out are taken from the URL.
-absl::Status CheckClaimedKind(std::string_view body, Format format, const GroupVersionKind& gvk) {
+absl::Status CheckClaimedKind(std::string_view body, Format format, const rest::Route& route) {
+  const GroupVersionKind& gvk = route.wire_kind().gvk;
   const absl::StatusOr<GroupVersionKind> claimed = PeekKind(body, format);
   if (!claimed.ok()) return UndecodableError(gvk, ToStd(claimed.status().message()));
   if (!claimed->kind.empty() && claimed->kind != gvk.kind) {
     return UndecodableError(gvk, Cat("its kind is ", Quote(claimed->kind)));
   }
+  if (std::ranges::count(route.body_aliases, claimed->group_version()) > 0) return absl::OkStatus();
   const bool has_api_version = !claimed->group.empty() || !claimed->version.empty();
   if (has_api_version && (claimed->group != gvk.group || claimed->version != gvk.version)) {
     return UndecodableError(gvk, Cat("its apiVersion is ", Quote(claimed->api_version()),
@@ -106,7 +108,7 @@ absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& read
   const Format format = spelled.format();
   KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckItems(body, format, kind));
   KEELSON_RETURN_IF_ERROR(route.custom && !route.body ? CheckCustomKind(body, format, kind)
-                                                      : CheckClaimedKind(body, format, kind.gvk));
+                                                      : CheckClaimedKind(body, format, route));
   DecodeReport report;
   DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
   absl::StatusOr<Object> object = Pruned(route, Decode(body, format, kind, wanted), wanted);

@@ -36,12 +36,13 @@ class Binder final : public rest::Creator {
  private:
   absl::Status Check(const rest::Call& call, const Binding& binding) const {
     if (!call.name.empty() && call.name != binding.metadata().name()) {
-      return BadRequestError("the Binding must have the name that is in the URL");
+      return BadRequestError("name in URL does not match name in Binding object");
     }
     const core::v1::ObjectReference& target = binding.target();
     if (!target.kind().empty() && target.kind() != rules_.target_kind) {
-      return UnclassifiedError(
-          Cat("target.kind: must be ", rules_.target_kind, ", not ", Quote(target.kind())));
+      return UnclassifiedError(Cat("target.kind: Unsupported value: ", Quote(target.kind()),
+                                   ": supported values: ", Quote(rules_.target_kind),
+                                   ", \"<empty>\""));
     }
     if (target.name().empty()) return UnclassifiedError("target.name: Required value");
     return rules_.assign ? absl::OkStatus() : InternalError("the binding has no assign hook");

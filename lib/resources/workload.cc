@@ -2,7 +2,6 @@
 #include "resources/workload.h"
 
 #include "absl/strings/str_join.h"
-#include "api/core/pod_spec.h"
 #include "keelson/base/status_macros.h"
 #include "resources/scale.h"
 
@@ -16,10 +15,19 @@ absl::Status AddScalable(Catalog& catalog, ResourceDefinition definition,
   return absl::OkStatus();
 }
 
+void WarnOfHostName(const ObjectMeta& metadata, std::string_view use, const rest::Call& call) {
+  std::string problems;
+  for (const std::string_view problem : CheckDnsLabel(metadata.name())) {
+    Append(problems, problems.empty() ? "" : " ", problem);
+  }
+  if (problems.empty()) return;
+  call.Warn(Cat("metadata.name: this is used in ", use,
+                ", which can result in surprising behavior; a DNS label is recommended: [",
+                problems, "]"));
+}
+
 void WarnOfWorkloadName(const ObjectMeta& metadata, const rest::Call& call) {
-  if (CheckDnsLabel(metadata.name()).empty()) return;
-  call.Warn(
-      "metadata.name: becomes part of pods' names and host names, so it should be a DNS label");
+  WarnOfHostName(metadata, "Pod names and hostnames", call);
 }
 
 void WarnOfTemplate(const core::v1::PodTemplateSpec& pod, const FieldPath& path,

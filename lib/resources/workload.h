@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "api/core/pod_spec.h"
 #include "api/core/workload.h"
 #include "resources/catalog.h"
 #include "resources/definition.h"
@@ -32,6 +33,15 @@ absl::StatusOr<std::string> SelectorText(const Object& object) {
   return selector->ToString();
 }
 
+template <typename T>
+void DropDisabledPodFields(T& object, const T* old) {
+  if (!object.spec().has_template_()) return;
+  rules::DropDisabledFields(*object.mutable_spec()->mutable_template_()->mutable_spec(),
+                            old != nullptr ? &old->spec().template_().spec() : nullptr);
+}
+
+// Of a name that is no DNS label, though it is used in `use`.
+void WarnOfHostName(const ObjectMeta& metadata, std::string_view use, const rest::Call& call);
 // Of a name that the pods' host names cannot hold.
 void WarnOfWorkloadName(const ObjectMeta& metadata, const rest::Call& call);
 // Of a new object's template, or that of one whose generation rises.
@@ -75,7 +85,8 @@ Value ReadyCell(const T& object) {
 template <typename T>
 Builtin<T> ReplicaKeeper(typename Builtin<T>::Validator validate) {
   Builtin<T> resource;
-  resource.GenerationFollowsSpec()
+  resource.Prepare(DropDisabledPodFields<T>)
+      .GenerationFollowsSpec()
       .Validate(std::move(validate), WarnOfNameAndPods<T>)
       .Name()
       .Column(Integer("Desired"), [](const T& set) -> Value { return set.spec().replicas(); })

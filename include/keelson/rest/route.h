@@ -92,6 +92,9 @@ struct Route {
   // For an action whose service itself refuses a body that has another name than the URL.
   bool service_checks_name = false;
 
+  // Other versions that a body may name, and in which its kind has the same fields.
+  std::vector<GroupVersion> body_aliases;
+
   const Kind& wire_kind() const { return body ? *body : resource; }
 };
 

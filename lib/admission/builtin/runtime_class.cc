@@ -7,11 +7,15 @@
 #include "keelson/api/core/v1/pod.pb.h"
 #include "keelson/api/node/v1/types.pb.h"
 #include "keelson/server/lookup.h"
+#include "runtime/given_empty.h"
 
 namespace keelson::admission {
 namespace {
 
 using core::v1::Toleration;
+
+constexpr std::string_view kOtherOverhead =
+    "pod rejected: Pod's Overhead doesn't match RuntimeClass's defined Overhead";
 
 // Whether `wide` tolerates all that `narrow` does, for as long.
 bool Subsumes(const Toleration& wide, const Toleration& narrow) {
@@ -42,8 +46,9 @@ absl::Status ApplyRuntimeClass(const AdmissionRequest& request,
                                const node::v1::RuntimeClass& runtime, Object& pod) {
   core::v1::PodSpec& spec = *pod.As<core::v1::Pod>().mutable_spec();
   const rules::QuantityMap& overhead = runtime.overhead().pod_fixed();
-  if (!spec.overhead().empty() && !rules::Same(spec.overhead(), overhead)) {
-    return Refuse(request, pod, "spec.overhead can only be that of the pod's RuntimeClass");
+  if (runtime.has_overhead() && !spec.overhead().empty() &&
+      !rules::Same(spec.overhead(), overhead)) {
+    return Refuse(request, pod, kOtherOverhead);
   }
   const StringMap& selector = runtime.scheduling().node_selector();
   for (const auto& [key, value] : selector) {
@@ -53,10 +58,26 @@ absl::Status ApplyRuntimeClass(const AdmissionRequest& request,
                     Cat("spec.nodeSelector and the RuntimeClass disagree on ", Quote(key)));
     }
   }
-  *spec.mutable_overhead() = overhead;
+  if (runtime.has_overhead()) *spec.mutable_overhead() = overhead;
   spec.mutable_node_selector()->insert(selector.begin(), selector.end());
   MergeTolerations(runtime.scheduling().tolerations(), *spec.mutable_tolerations());
   return absl::OkStatus();
+}
+
+absl::Status CheckOverhead(const AdmissionRequest& request, const node::v1::RuntimeClass& handler,
+                           const Object& pod) {
+  const core::v1::PodSpec& spec = pod.As<core::v1::Pod>().spec();
+  if (handler.has_overhead()) {
+    if (rules::Same(spec.overhead(), handler.overhead().pod_fixed())) return absl::OkStatus();
+    return Refuse(request, pod, kOtherOverhead);
+  }
+  if (spec.overhead().empty() &&
+      !runtime::WasGivenEmpty(spec, core::v1::PodSpec::kOverheadFieldNumber)) {
+    return absl::OkStatus();
+  }
+  return Refuse(
+      request, pod,
+      "pod rejected: Pod Overhead set without corresponding RuntimeClass defined Overhead");
 }
 
 class RuntimeClassPlugin final : public Admission {
@@ -64,22 +85,32 @@ class RuntimeClassPlugin final : public Admission {
   explicit RuntimeClassPlugin(std::shared_ptr<Store> classes) : classes_(std::move(classes)) {}
 
   absl::Status Mutate(const AdmissionRequest& request, Object& object) override {
+    return WithClass(request, object, ApplyRuntimeClass);
+  }
+
+  absl::Status Validate(const AdmissionRequest& request, const Object* object) override {
+    return object != nullptr ? WithClass(request, *object, CheckOverhead) : absl::OkStatus();
+  }
+
+ private:
+  // Calls `use` for a new pod, with an empty class if it names none.
+  template <typename Pod, typename Use>
+  absl::Status WithClass(const AdmissionRequest& request, Pod& pod, const Use& use) {
     if (request.old != nullptr || !IsFor(request, "pods")) return absl::OkStatus();
-    const core::v1::PodSpec& spec = object.As<core::v1::Pod>().spec();
+    const core::v1::PodSpec& spec = pod.template As<core::v1::Pod>().spec();
     if (!spec.has_runtime_class_name()) {
-      return ApplyRuntimeClass(request, node::v1::RuntimeClass::default_instance(), object);
+      return use(request, node::v1::RuntimeClass::default_instance(), pod);
     }
     const std::string& name = spec.runtime_class_name();
     return classes_.WithOne(request.call.ctx, {"", name}, [&](const Object* found) {
       if (found == nullptr) {
-        return Refuse(request, object,
+        return Refuse(request, pod,
                       Cat("pod rejected: RuntimeClass ", Quote(Abbreviate(name)), " not found"));
       }
-      return ApplyRuntimeClass(request, found->As<node::v1::RuntimeClass>(), object);
+      return use(request, found->As<node::v1::RuntimeClass>(), pod);
     });
   }
 
- private:
   Lookup classes_;
 };
 

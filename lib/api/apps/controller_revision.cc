@@ -9,9 +9,9 @@ void ValidateControllerRevision(const apps::v1::ControllerRevision& revision,
   const Field data = root / "data";
   if (old != nullptr) {
     data.Immutable(revision.data(), old->data());
-  } else if (data.Present(revision.data().raw())) {
+  } else if (data.Present(revision.data().raw(), "data is mandatory")) {
     const absl::StatusOr<Value> parsed = ParseJson(revision.data().raw());
-    if (!parsed.ok() || !parsed->is_map()) data.Required("must be a JSON object");
+    if (!parsed.ok() || !parsed->is_map()) data.Required("data must be a valid JSON object");
   }
 }
 

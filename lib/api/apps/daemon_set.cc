@@ -2,6 +2,7 @@
 #include "api/apps/apps.h"
 #include "api/core/pod_spec.h"
 #include "api/core/workload.h"
+#include "api/rules/selector.h"
 #include "keelson/meta/int_or_string.h"
 
 namespace keelson::rules {
@@ -15,9 +16,9 @@ void ValidateDaemonRollout(const apps::v1::RollingUpdateDaemonSet& limits, const
   surge.CountOrPercent(limits.max_surge(), /*capped=*/true);
   const bool surges = !IsZeroCount(limits.max_surge());
   if (IsZeroCount(limits.max_unavailable())) {
-    if (!surges) unavailable.Required("cannot be 0 when `maxSurge` is 0");
+    if (!surges) unavailable.Required("cannot be 0 when maxSurge is 0");
   } else if (surges) {
-    surge.Invalid(limits.max_surge(), "must be 0 unless `maxUnavailable` is");
+    surge.Invalid(limits.max_surge(), "may not be set when maxUnavailable is non-zero");
   }
 }
 
@@ -33,22 +34,25 @@ void DefaultDaemonSet(apps::v1::DaemonSet& set) {
       *limits.mutable_max_unavailable() = MakeIntOrString(rolling ? 1 : 0);
     if (!limits.has_max_surge()) *limits.mutable_max_surge() = MakeIntOrString(0);
   }
-  DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
+  DefaultPodTemplate(*spec.mutable_template_());
 }
 
-void ValidateDaemonSet(const apps::v1::DaemonSet& set, const apps::v1::DaemonSet* /*old*/,
+void ValidateDaemonSet(const apps::v1::DaemonSet& set, const apps::v1::DaemonSet* old,
                        const Field& root) {
   const apps::v1::DaemonSetSpec& spec = set.spec();
   const Field field = root / "spec";
-  ValidateNotEmpty(SelectorOf(spec), field / "selector");
+  // It cannot change, so the values in a stored selector may stay.
+  ValidateSelector(spec.selector(), old != nullptr && Same(spec.selector(), old->spec().selector()),
+                   field / "selector");
+  ValidateNotEmpty(SelectorOf(spec), "daemonset", field / "selector");
   ValidateSelected(SelectorOf(spec), spec.template_(), field);
-  ValidatePodTemplate(spec.template_(), field / "template");
-  ValidateLongRunning(spec.template_(), field);
+  ValidatePodTemplate(spec.template_(), StoredTemplate(old), field / "template");
+  ValidateLongRunning(spec.template_(), "DaemonSet", field);
   const Field strategy = field / "updateStrategy";
   if (spec.update_strategy().type() == "RollingUpdate") {
     ValidateDaemonRollout(spec.update_strategy().rolling_update(), strategy / "rollingUpdate");
   } else {
-    strategy.OneOf(spec.update_strategy().type(), {"OnDelete", "RollingUpdate"});
+    strategy.OneOf(spec.update_strategy().type(), {"RollingUpdate", "OnDelete"});
   }
 }
 

@@ -11,7 +11,9 @@ void ValidateDeploymentStrategy(const apps::v1::DeploymentStrategy& strategy, co
   const Field rolling = field / "rollingUpdate";
   if (!field.OneOf(strategy.type(), {"Recreate", "RollingUpdate"})) return;
   if (strategy.type() == "Recreate") {
-    if (strategy.has_rolling_update()) rolling.Forbidden("may not be set when `type` is Recreate");
+    if (strategy.has_rolling_update()) {
+      rolling.Forbidden("may not be specified when strategy `type` is 'Recreate'");
+    }
     return;
   }
   const apps::v1::RollingUpdateDeployment& limits = strategy.rolling_update();
@@ -32,14 +34,14 @@ void DefaultDeployment(apps::v1::Deployment& deployment) {
     if (!limits.has_max_unavailable()) *limits.mutable_max_unavailable() = MakeIntOrString("25%");
     if (!limits.has_max_surge()) *limits.mutable_max_surge() = MakeIntOrString("25%");
   }
-  DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
+  DefaultPodTemplate(*spec.mutable_template_());
 }
 
-void ValidateDeployment(const apps::v1::Deployment& deployment, const apps::v1::Deployment* /*old*/,
+void ValidateDeployment(const apps::v1::Deployment& deployment, const apps::v1::Deployment* old,
                         const Field& root) {
   const apps::v1::DeploymentSpec& spec = deployment.spec();
   const Field field = root / "spec";
-  ValidateReplicatedPods(SelectorOf(spec), spec.template_(), field);
+  ValidateReplicatedPods(SelectorOf(spec), spec.template_(), StoredTemplate(old), field);
   ValidateDeploymentStrategy(spec.strategy(), field / "strategy");
   if (spec.progress_deadline_seconds() <= spec.min_ready_seconds()) {
     (field / "progressDeadlineSeconds")
@@ -52,8 +54,9 @@ void ValidateDeploymentStatus(const apps::v1::Deployment& deployment,
   const apps::v1::DeploymentStatus& status = deployment.status();
   const Field field = root / "status";
   ValidateReplicaCounts(status, field);
-  ValidatePartOf(status.updated_replicas(), status.replicas(), "replicas",
+  ValidatePartOf(status.updated_replicas(), status.replicas(), "status.replicas",
                  field / "updatedReplicas");
+  (field / "terminatingReplicas").NonNegative(status.terminating_replicas());
   ValidateCollisionCount(status, old->status(), field);
 }
 

@@ -6,12 +6,13 @@
 namespace keelson::rules {
 
 void DefaultReplicaSet(apps::v1::ReplicaSet& set) {
-  DefaultPodSpec(*set.mutable_spec()->mutable_template_()->mutable_spec());
+  DefaultPodTemplate(*set.mutable_spec()->mutable_template_());
 }
 
-void ValidateReplicaSet(const apps::v1::ReplicaSet& set, const apps::v1::ReplicaSet* /*old*/,
+void ValidateReplicaSet(const apps::v1::ReplicaSet& set, const apps::v1::ReplicaSet* old,
                         const Field& root) {
-  ValidateReplicatedPods(SelectorOf(set.spec()), set.spec().template_(), root / "spec");
+  ValidateReplicatedPods(SelectorOf(set.spec()), set.spec().template_(), StoredTemplate(old),
+                         root / "spec");
 }
 
 }  // namespace keelson::rules

@@ -3,25 +3,39 @@
 #include "api/core/claim_spec.h"
 #include "api/core/pod_spec.h"
 #include "api/core/workload.h"
+#include "keelson/runtime/declared.h"
 
 namespace keelson::rules {
 namespace {
 
+void ValidateStatefulRollout(const apps::v1::RollingUpdateStatefulSetStrategy& limits,
+                             const Field& field) {
+  (field / "partition").NonNegative(limits.partition());
+  if (!limits.has_max_unavailable()) return;
+  const Field unavailable = field / "maxUnavailable";
+  unavailable.CountOrPercent(limits.max_unavailable(), /*capped=*/true);
+  if (IsZeroCount(limits.max_unavailable()))
+    unavailable.Invalid(limits.max_unavailable(), "cannot be 0");
+}
+
 void ValidateStatefulStrategy(const apps::v1::StatefulSetUpdateStrategy& strategy,
                               const Field& field) {
   if (strategy.type() == "RollingUpdate") {
-    (field / "rollingUpdate" / "partition").NonNegative(strategy.rolling_update().partition());
+    ValidateStatefulRollout(strategy.rolling_update(), field / "rollingUpdate");
   } else if (strategy.type() != "OnDelete") {
-    field.Invalid(strategy, "`type` must be RollingUpdate or OnDelete");
+    field.Invalid(strategy, "must be 'RollingUpdate' or 'OnDelete'");
   } else if (strategy.has_rolling_update()) {
     (field / "rollingUpdate")
-        .Invalid(strategy.rolling_update(), "may not be set when `type` is OnDelete");
+        .Invalid(strategy.rolling_update(), "only allowed for updateStrategy 'RollingUpdate'");
   }
 }
 
-// The template as the set's pods get it: each claim is a volume, in place of one of that name.
-core::v1::PodTemplateSpec WithClaimVolumes(const apps::v1::StatefulSetSpec& spec) {
+// The template as the set's pods get it: each claim is a volume, in place of one of that name,
+// and the controller chooses the host name and the subdomain.
+core::v1::PodTemplateSpec AsStatefulPod(const apps::v1::StatefulSetSpec& spec) {
   core::v1::PodTemplateSpec pod = spec.template_();
+  pod.mutable_spec()->clear_hostname();
+  pod.mutable_spec()->clear_subdomain();
   List<core::v1::Volume>& volumes = *pod.mutable_spec()->mutable_volumes();
   volumes.Clear();
   absl::flat_hash_set<std::string> claimed;
@@ -36,6 +50,43 @@ core::v1::PodTemplateSpec WithClaimVolumes(const apps::v1::StatefulSetSpec& spec
     if (!claimed.contains(volume.name())) *volumes.Add() = volume;
   }
   return pod;
+}
+
+// What holds on every write, but for the pods' spec. Returns false if the selector is malformed.
+bool ValidateStatefulSettings(const apps::v1::StatefulSetSpec& spec, const Field& field) {
+  if (!IsAnyOf(spec.pod_management_policy(), {"OrderedReady", "Parallel"})) {
+    (field / "podManagementPolicy")
+        .Invalid(spec.pod_management_policy(), "must be 'OrderedReady' or 'Parallel'");
+  }
+  ValidateStatefulStrategy(spec.update_strategy(), field / "updateStrategy");
+  const auto& retention = spec.persistent_volume_claim_retention_policy();
+  const Field retention_field = field / "persistentVolumeClaimRetentionPolicy";
+  (retention_field / "whenDeleted").OneOf(retention.when_deleted(), {"Retain", "Delete"});
+  (retention_field / "whenScaled").OneOf(retention.when_scaled(), {"Retain", "Delete"});
+  ValidateLongRunning(spec.template_(), "StatefulSet", field);
+  ValidateNotEmpty(SelectorOf(spec), "statefulset", field / "selector");
+  if (ValidateSelected(SelectorOf(spec), spec.template_(), field)) return true;
+  (field / "selector").Invalid(spec.selector(), "");
+  return false;
+}
+
+bool IsValidAsStored(const apps::v1::StatefulSet& old) {
+  FieldErrors errors;
+  ValidateDeclared(old, nullptr, ObjectPart::kAllButStatus, errors);
+  ValidateStatefulSettings(old.spec(), Field(errors));
+  ValidatePodTemplate(AsStatefulPod(old.spec()), StoredTemplate(&old), Field(errors));
+  return errors.empty();
+}
+
+// Older servers did not look at the pods' spec, so a set that is stored invalid may have any.
+void ValidateStatefulPods(const apps::v1::StatefulSetSpec& spec, const apps::v1::StatefulSet* old,
+                          const Field& field) {
+  FieldErrors found;
+  ValidatePodTemplate(AsStatefulPod(spec), StoredTemplate(old), Field(found).At(field.path()));
+  if (!found.empty() && old != nullptr && !IsValidAsStored(*old)) {
+    return ValidatePodTemplateMetadata(spec.template_(), StoredTemplate(old), field);
+  }
+  for (const FieldError& error : found) field.errors().Add(error);
 }
 
 bool KeepsIdentity(const apps::v1::StatefulSetSpec& spec, const apps::v1::StatefulSetSpec& old) {
@@ -61,24 +112,14 @@ void DefaultStatefulSet(apps::v1::StatefulSet& set) {
     DefaultClaimSpec(*claim.mutable_spec());
     if (claim.status().phase().empty()) claim.mutable_status()->set_phase("Pending");
   }
-  DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
+  DefaultPodTemplate(*spec.mutable_template_());
 }
 
 void ValidateStatefulSet(const apps::v1::StatefulSet& set, const apps::v1::StatefulSet* old,
                          const Field& root) {
   const apps::v1::StatefulSetSpec& spec = set.spec();
   const Field field = root / "spec";
-  if (!IsAnyOf(spec.pod_management_policy(), {"OrderedReady", "Parallel"})) {
-    (field / "podManagementPolicy")
-        .Invalid(spec.pod_management_policy(), "must be OrderedReady or Parallel");
-  }
-  ValidateStatefulStrategy(spec.update_strategy(), field / "updateStrategy");
-  const auto& retention = spec.persistent_volume_claim_retention_policy();
-  const Field retention_field = field / "persistentVolumeClaimRetentionPolicy";
-  (retention_field / "whenDeleted").OneOf(retention.when_deleted(), {"Retain", "Delete"});
-  (retention_field / "whenScaled").OneOf(retention.when_scaled(), {"Retain", "Delete"});
-  ValidateReplicatedPods(SelectorOf(spec), WithClaimVolumes(spec), field);
-
+  if (ValidateStatefulSettings(spec, field)) ValidateStatefulPods(spec, old, field / "template");
   if (old == nullptr) {
     if (!spec.service_name().empty())
       (field / "serviceName").Name(spec.service_name(), CheckDnsLabel);
@@ -89,8 +130,9 @@ void ValidateStatefulSet(const apps::v1::StatefulSet& set, const apps::v1::State
               });
   } else if (!KeepsIdentity(spec, old->spec())) {
     field.Forbidden(
-        "`selector`, `serviceName`, `podManagementPolicy` and `volumeClaimTemplates` cannot "
-        "change");
+        "updates to statefulset spec for fields other than 'replicas', 'ordinals', 'template', "
+        "'updateStrategy', 'revisionHistoryLimit', 'persistentVolumeClaimRetentionPolicy' and "
+        "'minReadySeconds' are forbidden");
   }
 }
 
@@ -99,9 +141,9 @@ void ValidateStatefulSetStatus(const apps::v1::StatefulSet& set, const apps::v1:
   const apps::v1::StatefulSetStatus& status = set.status();
   const Field field = root / "status";
   const std::int32_t all = status.replicas();
-  ValidateReplicaCounts(status, field);
-  ValidatePartOf(status.current_replicas(), all, "replicas", field / "currentReplicas");
-  ValidatePartOf(status.updated_replicas(), all, "replicas", field / "updatedReplicas");
+  ValidateReplicaCounts(status, field, "status.readyReplicas");
+  ValidatePartOf(status.current_replicas(), all, "status.replicas", field / "currentReplicas");
+  ValidatePartOf(status.updated_replicas(), all, "status.replicas", field / "updatedReplicas");
   ValidateCollisionCount(status, old->status(), field);
 }
 

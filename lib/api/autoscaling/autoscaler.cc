@@ -4,7 +4,9 @@
 #include <algorithm>
 #include <array>
 
+#include "api/core/amounts.h"
 #include "keelson/meta/identifiers.h"
+#include "runtime/given_empty.h"
 
 namespace keelson::rules {
 namespace {
@@ -18,30 +20,47 @@ void AddScalingPolicy(const char* type, std::int32_t value, v2::HPAScalingRules&
   policy.set_period_seconds(15);
 }
 
+// An empty list of policies gets no default, and is refused.
+bool LeavesOutPolicies(const v2::HPAScalingRules& scaling) {
+  return scaling.policies().empty() &&
+         !runtime::WasGivenEmpty(scaling, v2::HPAScalingRules::kPoliciesFieldNumber);
+}
+
 void DefaultBehavior(v2::HorizontalPodAutoscalerBehavior& behavior) {
   v2::HPAScalingRules& up = *behavior.mutable_scale_up();
   v2::HPAScalingRules& down = *behavior.mutable_scale_down();
   if (!up.has_stabilization_window_seconds()) up.set_stabilization_window_seconds(0);
-  if (up.policies().empty()) {
+  if (LeavesOutPolicies(up)) {
     AddScalingPolicy("Pods", 4, up);
     AddScalingPolicy("Percent", 100, up);
   }
-  if (down.policies().empty()) AddScalingPolicy("Percent", 100, down);
+  if (LeavesOutPolicies(down)) AddScalingPolicy("Percent", 100, down);
   if (!up.has_select_policy()) up.set_select_policy("Max");
   if (!down.has_select_policy()) down.set_select_policy("Max");
 }
 
-void ValidateScalingRules(const v2::HPAScalingRules& scaling, const Field& field) {
-  if (scaling.has_select_policy()) {
-    (field / "selectPolicy").OneOf(scaling.select_policy(), {"Disabled", "Max", "Min"});
-  }
-  (field / "policies").Each(scaling.policies(), [](const auto& policy, const Field& item) {
-    (item / "type").OneOf(policy.type(), {"Percent", "Pods"});
-  });
+void ValidateScalingPolicy(const v2::HPAScalingPolicy& policy, const Field& field) {
+  (field / "type").OneOf(policy.type(), {"Percent", "Pods"});
+  if (policy.value() <= 0) (field / "value").Invalid(policy.value(), "must be greater than zero");
+  const std::int32_t period = policy.period_seconds();
+  if (period <= 0) (field / "periodSeconds").Invalid(period, "must be greater than zero");
+  if (period > 1800)
+    (field / "periodSeconds").Invalid(period, "must be less than or equal to 1800");
 }
 
-void ValidateSegment(std::string_view value, const Field& field) {
-  if (field.Present(value)) field.Name(value, CheckPathSegmentName);
+void ValidateScalingRules(const v2::HPAScalingRules& scaling, const Field& field) {
+  const Field window = field / "stabilizationWindowSeconds";
+  const std::int32_t seconds = scaling.stabilization_window_seconds();
+  if (seconds < 0) window.Invalid(seconds, "must be greater than or equal to zero");
+  if (seconds > 3600) window.Invalid(seconds, "must be less than or equal to 3600");
+  (field / "selectPolicy").OneOf(scaling.select_policy(), {"Disabled", "Max", "Min"});
+  if (scaling.policies().empty()) (field / "policies").Required("must specify at least one Policy");
+  (field / "policies").Each(scaling.policies(), ValidateScalingPolicy);
+  if (scaling.has_tolerance()) (field / "tolerance").NonNegative(scaling.tolerance());
+}
+
+void ValidateSegment(std::string_view value, const Field& field, std::string_view if_absent = {}) {
+  if (field.Present(value, if_absent)) field.Name(value, CheckPathSegmentName);
 }
 
 void ValidateObjectReference(const v2::CrossVersionObjectReference& reference, const Field& field) {
@@ -51,51 +70,54 @@ void ValidateObjectReference(const v2::CrossVersionObjectReference& reference, c
 
 void ValidateApiVersion(const std::string& api_version, bool needs_group, const Field& field) {
   if (std::ranges::count(api_version, '/') > 1) {
-    field.Invalid(api_version, "must be a version, or a group and a version");
+    field.Invalid(api_version, Cat("unexpected GroupVersion string: ", Abbreviate(api_version)));
   } else if (needs_group && GroupVersion::Parse(api_version).group.empty()) {
-    field.Invalid(api_version, "must name an API group, as apps/v1 does");
+    field.Invalid(api_version, "apiVersion must specify API group");
   }
 }
 
 void ValidateMetricTarget(const v2::MetricTarget& target, const Field& field) {
-  (field / "type").Present(target.type());
+  (field / "type").Present(target.type(), "must specify a metric target type");
   if (!IsAnyOf(target.type(), {"Utilization", "Value", "AverageValue"})) {
-    (field / "type").Invalid(target.type(), "must be Utilization, Value or AverageValue");
+    (field / "type").Invalid(target.type(), "must be either Utilization, Value, or AverageValue");
   }
-  if (target.has_value()) (field / "value").Positive(target.value());
-  if (target.has_average_value()) (field / "averageValue").Positive(target.average_value());
-  if (target.has_average_utilization()) {
-    (field / "averageUtilization").AtLeast(target.average_utilization(), 1);
+  const auto positive = [&](const char* name, const meta::v1::Quantity& amount) {
+    if (AmountOf(amount).sign() <= 0) (field / name).Invalid(amount, "must be positive");
+  };
+  if (target.has_value()) positive("value", target.value());
+  if (target.has_average_value()) positive("averageValue", target.average_value());
+  if (target.has_average_utilization() && target.average_utilization() < 1) {
+    (field / "averageUtilization").Invalid(target.average_utilization(), "must be greater than 0");
   }
 }
 
 void ValidateResourceTarget(const v2::MetricTarget& target, const Field& field) {
   ValidateMetricTarget(target, field);
   if (!target.has_average_utilization() && !target.has_average_value()) {
-    (field / "averageUtilization").Required("it or `averageValue` must be set");
+    (field / "averageUtilization")
+        .Required("must set either a target raw value or a target utilization");
   } else if (target.has_average_utilization() && target.has_average_value()) {
-    (field / "averageValue").Forbidden("may not be set along with `averageUtilization`");
+    (field / "averageValue")
+        .Forbidden("may not set both a target raw value and a target utilization");
   }
 }
 
 // The source of an object's, a pod's or an external metric.
 template <typename Source>
-void ValidateNamedMetric(const Source& source, bool allows_total, const Field& field) {
-  ValidateSegment(source.metric().name(), field / "metric" / "name");
+void ValidateNamedMetric(const Source& source, bool allows_total, std::string_view if_no_amount,
+                         const Field& field) {
+  ValidateSegment(source.metric().name(), field / "metric" / "name", "must specify a metric name");
   ValidateMetricTarget(source.target(), field / "target");
   if (!source.target().has_average_value() && !(allows_total && source.target().has_value())) {
-    (field / "target" / "averageValue").Required();
+    (field / "target" / "averageValue").Required(if_no_amount);
   }
 }
 
 void ValidateContainerMetric(const v2::ContainerResourceMetricSource& source, const Field& field) {
-  const std::string& name = source.name();
-  if ((field / "name").Present(name) && (field / "name").Name(name, CheckQualifiedName) &&
-      name.find('/') == std::string::npos && !name.starts_with("hugepages-") &&
-      !IsAnyOf(name, {"cpu", "memory", "ephemeral-storage"})) {
-    (field / "name").Invalid(name, "is no resource of a container");
+  if ((field / "name").Present(source.name(), "must specify a resource name")) {
+    ValidateContainerResourceName(source.name(), field / "name");
   }
-  if ((field / "container").Present(source.container())) {
+  if ((field / "container").Present(source.container(), "must specify a container")) {
     (field / "container").Name(source.container(), CheckDnsLabel);
   }
   ValidateResourceTarget(source.target(), field / "target");
@@ -106,17 +128,21 @@ void ValidateMetricSource(const v2::MetricSpec& metric, const Field& field) {
   if (metric.has_object()) {
     ValidateObjectReference(metric.object().described_object(),
                             field / "object" / "describedObject");
-    ValidateNamedMetric(metric.object(), /*allows_total=*/true, field / "object");
+    ValidateNamedMetric(metric.object(), /*allows_total=*/true,
+                        "must set either a target value or averageValue", field / "object");
   } else if (metric.has_external()) {
-    ValidateNamedMetric(metric.external(), /*allows_total=*/true, field / "external");
+    ValidateNamedMetric(metric.external(), /*allows_total=*/true,
+                        "must set either a target value for metric or a per-pod target",
+                        field / "external");
     if (metric.external().target().has_value() && metric.external().target().has_average_value()) {
       (field / "external" / "target" / "value")
-          .Forbidden("may not be set along with `averageValue`");
+          .Forbidden("may not set both a target value for metric and a per-pod target");
     }
   } else if (metric.has_pods()) {
-    ValidateNamedMetric(metric.pods(), /*allows_total=*/false, field / "pods");
+    ValidateNamedMetric(metric.pods(), /*allows_total=*/false,
+                        "must specify a positive target averageValue", field / "pods");
   } else if (metric.has_resource()) {
-    (field / "resource" / "name").Present(metric.resource().name());
+    (field / "resource" / "name").Present(metric.resource().name(), "must specify a resource name");
     ValidateResourceTarget(metric.resource().target(), field / "resource" / "target");
   } else if (metric.has_container_resource()) {
     ValidateContainerMetric(metric.container_resource(), field / "containerResource");
@@ -136,16 +162,18 @@ void ValidateMetric(const v2::MetricSpec& metric, const Field& field) {
       {"Resource", "resource", metric.has_resource()},
       {"ContainerResource", "containerResource", metric.has_container_resource()},
   }};
-  (field / "type").Present(metric.type());
+  (field / "type").Present(metric.type(), "must specify a metric source type");
   (field / "type")
       .OneOf(metric.type(), {"ContainerResource", "External", "Object", "Pods", "Resource"});
   ValidateMetricSource(metric, field);
   const bool several = std::ranges::count(sources, true, &Source::present) > 1;
   for (const Source& source : sources) {
     if (source.type == metric.type()) {
-      if (!source.present) (field / source.name).Required("`type` names it");
+      if (!source.present) {
+        (field / source.name).Required("must populate information for the given metric source");
+      }
     } else if (source.present && several) {
-      (field / source.name).Forbidden("`type` names another source");
+      (field / source.name).Forbidden("must populate the given metric source only");
     }
   }
 }
@@ -188,8 +216,14 @@ void ValidateAutoscaler(const v2::HorizontalPodAutoscaler& autoscaler,
                         const v2::HorizontalPodAutoscaler* old, const Field& root) {
   const v2::HorizontalPodAutoscalerSpec& spec = autoscaler.spec();
   const Field field = root / "spec";
+  // A server that lets autoscalers scale to zero may share the storage.
+  const bool may_be_zero = old != nullptr && old->spec().min_replicas() == 0;
+  (field / "minReplicas").AtLeast(spec.min_replicas(), may_be_zero ? 0 : 1);
+  if (spec.max_replicas() < 1)
+    (field / "maxReplicas").Invalid(spec.max_replicas(), "must be greater than 0");
   if (spec.max_replicas() < spec.min_replicas()) {
-    (field / "maxReplicas").Invalid(spec.max_replicas(), "cannot be less than `minReplicas`");
+    (field / "maxReplicas")
+        .Invalid(spec.max_replicas(), "must be greater than or equal to `minReplicas`");
   }
   ValidateObjectReference(spec.scale_target_ref(), field / "scaleTargetRef");
   ValidateApiVersions(spec, old != nullptr ? &old->spec() : nullptr, field);
@@ -199,8 +233,12 @@ void ValidateAutoscaler(const v2::HorizontalPodAutoscaler& autoscaler,
   };
   if (spec.min_replicas() == 0 &&
       std::none_of(spec.metrics().begin(), spec.metrics().end(), needs_no_pods)) {
-    (field / "metrics").Forbidden("scaling to zero needs an Object or an External metric");
+    (field / "metrics")
+        .Forbidden(
+            "must specify at least one Object or External metric to support scaling to zero "
+            "replicas");
   }
+  if (!spec.has_behavior()) return;
   ValidateScalingRules(spec.behavior().scale_up(), field / "behavior" / "scaleUp");
   ValidateScalingRules(spec.behavior().scale_down(), field / "behavior" / "scaleDown");
 }

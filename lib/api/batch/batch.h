@@ -19,14 +19,18 @@ void GenerateJobSelector(batch::v1::Job& job);
 void ValidateJob(const batch::v1::Job& job, const batch::v1::Job* old, const Field& root);
 void ValidateJobStatus(const batch::v1::Job& job, const batch::v1::Job* old, const Field& root);
 // All but the selector, which a CronJob's template lacks.
-void ValidateJobSpec(const batch::v1::JobSpec& spec, const Field& field);
+void ValidateJobSpec(const batch::v1::JobSpec& spec, const batch::v1::JobSpec* old,
+                     const Field& field);
+
+// Invalid, with no value shown.
+void RefuseWhole(std::string_view detail, const Field& field);
 
 bool IsIndexed(const batch::v1::JobSpec& spec);
 // Whether so many indexes run at once that their list may outgrow the status; and the warning.
 bool HasUnwieldyIndexes(const batch::v1::JobSpec& spec);
 inline constexpr std::string_view kUnwieldyIndexes =
-    "with over 100000 completions and a parallelism over 10000, the completed indexes may outgrow "
-    "the status";
+    "In Indexed Jobs with a number of completions higher than 10^5 and a parallelism higher than "
+    "10^4, the completed indexes may outgrow the status";
 // Whether the job has a condition of that type which is true.
 bool HasCondition(const batch::v1::JobStatus& status, std::string_view type);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "absl/strings/match.h"
 #include "api/batch/batch.h"
 #include "api/batch/schedule.h"
 #include "api/core/pod_spec.h"
@@ -17,18 +18,27 @@ void ValidateSchedule(const batch::v1::CronJobSpec& spec, const batch::v1::CronJ
   if (const absl::Status status = CheckSchedule(spec.schedule()); !status.ok()) {
     field.Invalid(spec.schedule(), ToStd(status.message()));
   }
-  const bool tolerated =
-      old != nullptr && NamesZone(old->spec().schedule()) && !spec.has_time_zone();
-  if (NamesZone(spec.schedule()) && !tolerated) {
-    field.Invalid(spec.schedule(), "cannot name a time zone; use `timeZone`");
+  if (!NamesZone(spec.schedule())) return;
+  if (old == nullptr || !NamesZone(old->spec().schedule())) {
+    field.Invalid(spec.schedule(),
+                  "cannot use TZ or CRON_TZ in schedule, use timeZone field instead");
+  } else if (spec.has_time_zone()) {
+    field.Invalid(spec.schedule(), "cannot use both timeZone field and TZ or CRON_TZ in schedule");
   }
+}
+
+std::string WhyNoTimeZone(const std::string& name) {
+  if (name.empty()) return "timeZone must be nil or non-empty string";
+  if (absl::EqualsIgnoreCase(name, "Local"))
+    return "timeZone must be an explicit time zone, such as Europe/Oslo";
+  return Cat("unknown time zone ", Abbreviate(name));
 }
 
 }  // namespace
 
 void DefaultCronJob(batch::v1::CronJob& cron) {
   batch::v1::JobSpec& job = *cron.mutable_spec()->mutable_job_template()->mutable_spec();
-  DefaultPodSpec(*job.mutable_template_()->mutable_spec());
+  DefaultPodTemplate(*job.mutable_template_());
 }
 
 void ValidateCronJob(const batch::v1::CronJob& cron, const batch::v1::CronJob* old,
@@ -44,16 +54,16 @@ void ValidateCronJob(const batch::v1::CronJob& cron, const batch::v1::CronJob* o
   const bool same_zone =
       old != nullptr && old->spec().has_time_zone() && old->spec().time_zone() == spec.time_zone();
   if (spec.has_time_zone() && !same_zone && !IsTimeZone(spec.time_zone())) {
-    (field / "timeZone").Invalid(spec.time_zone(), "must be an IANA zone, such as Europe/Oslo");
+    (field / "timeZone").Invalid(spec.time_zone(), WhyNoTimeZone(spec.time_zone()));
   }
 
   const batch::v1::JobSpec& job = spec.job_template().spec();
   const Field job_field = field / "jobTemplate" / "spec";
-  ValidateJobSpec(job, job_field);
+  ValidateJobSpec(job, old != nullptr ? &old->spec().job_template().spec() : nullptr, job_field);
   if (job.has_selector()) {
-    (job_field / "selector").Invalid(job.selector(), "is generated for each job");
+    (job_field / "selector").Invalid(job.selector(), "`selector` will be auto-generated");
   }
-  if (job.manual_selector()) (job_field / "manualSelector").NotSupported(true, {"false"});
+  if (job.manual_selector()) (job_field / "manualSelector").NotSupported(true, {"nil", "false"});
 }
 
 }  // namespace keelson::rules

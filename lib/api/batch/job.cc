@@ -5,6 +5,8 @@
 #include "api/batch/batch.h"
 #include "api/core/pod_spec.h"
 #include "api/core/workload.h"
+#include "api/rules/selector.h"
+#include "runtime/given_empty.h"
 
 namespace keelson::rules {
 namespace {
@@ -22,8 +24,8 @@ std::array<std::pair<std::string, std::string>, 4> GeneratedLabels(const ObjectM
 }
 
 void InheritTemplateLabels(Job& job) {
-  if (!job.metadata().labels().empty()) return;
-  *job.mutable_metadata()->mutable_labels() = job.spec().template_().metadata().labels();
+  const StringMap& labels = job.spec().template_().metadata().labels();
+  job.mutable_metadata()->mutable_labels()->insert(labels.begin(), labels.end());
 }
 
 void ValidateGeneratedSelector(const Job& job, const Job* old, const Field& spec) {
@@ -31,18 +33,21 @@ void ValidateGeneratedSelector(const Job& job, const Job* old, const Field& spec
   StringMap expected;
   for (const auto& [key, value] : GeneratedLabels(job.metadata())) {
     // Jobs from before the prefixed labels have only the others.
-    if (old != nullptr && !old->spec().template_().metadata().labels().contains(key)) continue;
+    if (old != nullptr && key.starts_with("batch.") &&
+        !old->spec().template_().metadata().labels().contains(key)) {
+      continue;
+    }
     expected[key] = value;
     const Field field = (spec / "template" / "metadata" / "labels").Key(key);
     if (const auto found = labels.find(key); found == labels.end()) {
-      field.Required(Cat("must be ", Quote(value)));
+      field.Required(Cat("must be '", value, "'"));
     } else if (found->second != value) {
-      field.Invalid(found->second, Cat("must be ", Quote(value)));
+      field.Invalid(ShownValue(labels), Cat("must be '", value, "'"));
     }
   }
   const absl::StatusOr<LabelSelector> selector = LabelSelector::From(job.spec().selector());
   if (selector.ok() && !selector->Matches(expected)) {
-    (spec / "selector").Invalid(job.spec().selector(), "needs `manualSelector` to be true");
+    (spec / "selector").Invalid(job.spec().selector(), "`selector` not auto-generated");
   }
 }
 
@@ -63,10 +68,10 @@ void ValidateCompletionsUpdate(const JobSpec& spec, const JobSpec& old, const Fi
     return;
   }
   if (!IsIndexed(spec)) {
-    field.Invalid(spec.completions(), "field is immutable");
+    field.Invalid(spec.has_completions() ? Value(spec.completions()) : Value(),
+                  "field is immutable");
   } else if (spec.has_completions() && spec.completions() != spec.parallelism()) {
-    field.Invalid(spec.completions(),
-                  "can only change along with `parallelism`, to the same value");
+    field.Invalid(spec.completions(), "can only be modified in tandem with spec.parallelism");
   }
 }
 
@@ -84,7 +89,7 @@ void ValidateJobUpdate(const JobSpec& spec, const Job& old_job, const Field& fie
     if (set == was_set) {
       (field / name).Immutable(value, before);
     } else {
-      (field / name).Invalid(value, "field is immutable");
+      (field / name).Invalid(set ? ShownValue(value) : Value(), "field is immutable");
     }
   };
   (field / "completionMode").Immutable(spec.completion_mode(), old.completion_mode());
@@ -118,11 +123,12 @@ void DefaultJob(Job& job) {
     spec.set_pod_replacement_policy(spec.has_pod_failure_policy() ? "Failed"
                                                                   : "TerminatingOrFailed");
   }
-  // A job that is yet to get its generated labels inherits those too, so it waits for them.
-  if (spec.manual_selector() || spec.template_().metadata().labels().contains("controller-uid")) {
+  if (job.metadata().labels().empty()) {
     InheritTemplateLabels(job);
+    // A new job will inherit the generated labels too.
+    runtime::MarkGivenEmpty(*job.mutable_metadata(), ObjectMeta::kLabelsFieldNumber);
   }
-  DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
+  DefaultPodTemplate(*spec.mutable_template_());
 }
 
 void GenerateJobSelector(Job& job) {
@@ -131,16 +137,20 @@ void GenerateJobSelector(Job& job) {
   StringMap& labels = *spec.mutable_template_()->mutable_metadata()->mutable_labels();
   for (const auto& [key, value] : GeneratedLabels(job.metadata())) labels.insert({key, value});
   spec.mutable_selector()->mutable_match_labels()->insert({kJobUidLabel, job.metadata().uid()});
-  InheritTemplateLabels(job);
+  if (job.metadata().labels().empty() ||
+      runtime::WasGivenEmpty(job.metadata(), ObjectMeta::kLabelsFieldNumber)) {
+    InheritTemplateLabels(job);
+  }
 }
 
 void ValidateJob(const Job& job, const Job* old, const Field& root) {
   const JobSpec& spec = job.spec();
   const Field field = root / "spec";
-  ValidateJobSpec(spec, field);
+  ValidateJobSpec(spec, old != nullptr ? &old->spec() : nullptr, field);
   ValidateSelected(SelectorOf(spec), spec.template_(), field);
   if (spec.has_selector()) {
-    (field / "selector").Selector(spec.selector());
+    ValidateSelector(spec.selector(), old != nullptr && !IsValidSelector(old->spec().selector()),
+                     field / "selector");
     if (!spec.manual_selector()) ValidateGeneratedSelector(job, old, field);
   } else {
     (field / "selector").Required();
@@ -150,7 +160,7 @@ void ValidateJob(const Job& job, const Job* old, const Field& root) {
     if (!CheckDnsLabel(last_host).empty()) {
       (root / "metadata" / "name")
           .Invalid(job.metadata().name(),
-                   Cat("gives a pod the host name ", Quote(last_host), ", which is no DNS label"));
+                   Cat("will not able to create pod with invalid DNS label: ", last_host));
     }
   }
   if (old != nullptr) ValidateJobUpdate(spec, *old, field);

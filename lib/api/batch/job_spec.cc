@@ -18,45 +18,51 @@ constexpr std::size_t kMaxSucceededIndexesSize = std::size_t{64} * 1024;
 constexpr int kMaxTrackedIndexes = 100'000;
 constexpr int kMaxTrackedIndexesOfLargeJob = 10'000;
 
-void ValidateAtMost(std::int32_t value, std::int32_t max, const Field& field) {
-  if (value > max) field.Invalid(value, Cat("must be less than or equal to ", max));
+void ValidateAtMost(std::int32_t value, std::int64_t max, std::string_view why,
+                    const Field& field) {
+  if (value > max) field.Invalid(value, Cat("must be less than or equal to ", max, " ", why));
 }
 
 void ValidateIndexedLimits(const JobSpec& spec, const Field& field) {
   const Field max_failed = field / "maxFailedIndexes";
   if (spec.has_completions()) {
-    if (spec.has_max_failed_indexes()) {
-      ValidateAtMost(spec.max_failed_indexes(), spec.completions(), max_failed);
+    if (spec.has_max_failed_indexes() && spec.max_failed_indexes() > spec.completions()) {
+      max_failed.Invalid(spec.max_failed_indexes(), "must be less than or equal to completions");
     }
   } else {
-    (field / "completions").Required("an Indexed job needs it");
+    (field / "completions").Required("when completion mode is Indexed");
   }
   const bool large = spec.completions() > kMaxTrackedIndexes && spec.has_backoff_limit_per_index();
   if (large && !spec.has_max_failed_indexes()) {
-    max_failed.Required(Cat("must be set for more than ", kMaxTrackedIndexes, " completions"));
+    max_failed.Required(Cat("must be specified when completions is above ", kMaxTrackedIndexes));
   }
   const int limit = large ? kMaxTrackedIndexesOfLargeJob : kMaxTrackedIndexes;
-  ValidateAtMost(spec.parallelism(), limit, field / "parallelism");
-  ValidateAtMost(spec.max_failed_indexes(), limit, max_failed);
+  const std::string_view why =
+      large ? "when completions are above 100000 and used with backoff limit per index"
+            : "when completion mode is Indexed";
+  ValidateAtMost(spec.parallelism(), limit, why, field / "parallelism");
+  ValidateAtMost(spec.max_failed_indexes(), limit, why, max_failed);
 }
 
 void ValidateCompletionMode(const JobSpec& spec, const Field& field) {
   if (spec.has_max_failed_indexes() && !spec.has_backoff_limit_per_index()) {
-    (field / "backoffLimitPerIndex").Required("`maxFailedIndexes` needs it");
+    (field / "backoffLimitPerIndex").Required("when maxFailedIndexes is specified");
   }
-  if (spec.has_completion_mode()) {
-    (field / "completionMode").OneOf(spec.completion_mode(), {"Indexed", "NonIndexed"});
-  }
+
   if (IsIndexed(spec)) return ValidateIndexedLimits(spec, field);
-  constexpr std::string_view kIndexedOnly = "needs `completionMode` to be Indexed";
+  constexpr std::string_view kIndexedOnly = "requires indexed completion mode";
+  if (spec.has_success_policy()) {
+    (field / "successPolicy").Invalid(spec.success_policy(), kIndexedOnly);
+  }
+  if (spec.has_completion_mode() &&
+      !(field / "completionMode").OneOf(spec.completion_mode(), {"NonIndexed", "Indexed"})) {
+    return;
+  }
   if (spec.has_backoff_limit_per_index()) {
     (field / "backoffLimitPerIndex").Invalid(spec.backoff_limit_per_index(), kIndexedOnly);
   }
   if (spec.has_max_failed_indexes()) {
     (field / "maxFailedIndexes").Invalid(spec.max_failed_indexes(), kIndexedOnly);
-  }
-  if (spec.has_success_policy()) {
-    (field / "successPolicy").Invalid(spec.success_policy(), kIndexedOnly);
   }
 }
 
@@ -69,26 +75,29 @@ bool HasContainerNamed(const core::v1::PodSpec& pod, const std::string& name) {
 void ValidateExitCodes(const batch::v1::PodFailurePolicyOnExitCodesRequirement& codes,
                        const core::v1::PodSpec& pod, const Field& field) {
   if (codes.has_container_name() && !HasContainerNamed(pod, codes.container_name())) {
-    (field / "containerName").Invalid(codes.container_name(), "names no container of the template");
+    (field / "containerName")
+        .Invalid(codes.container_name(),
+                 "must be one of the container or initContainer names in the pod template");
   }
   const Field values = field / "values";
-  if (codes.values().empty()) values.Invalid(Value(), "needs at least one exit code");
+  if (codes.values().empty()) values.Invalid(Value::Array(), "at least one value is required");
   values.MaxItems(codes.values_size(), kMaxExitCodes);
   absl::flat_hash_set<std::int32_t> seen;
   for (int i = 0; i < codes.values_size(); ++i) {
     const std::int32_t code = codes.values(i);
-    if (code == 0 && codes.operator_() == "In") (values / i).Invalid(code, "is no failure");
+    if (code == 0 && codes.operator_() == "In")
+      (values / i).Invalid(code, "must not be 0 for the In operator");
     if (!seen.insert(code).second) (values / i).Duplicate(code);
   }
   if (!std::is_sorted(codes.values().begin(), codes.values().end())) {
-    values.Invalid(Value(), "must be in rising order");
+    values.Invalid(ShownValue(codes.values()), "must be ordered");
   }
 }
 
 void ValidateFailureRule(const batch::v1::PodFailurePolicyRule& rule, const JobSpec& spec,
                          const Field& field) {
   if (rule.action() == "FailIndex" && !spec.has_backoff_limit_per_index()) {
-    (field / "action").Invalid(rule.action(), "needs `backoffLimitPerIndex`");
+    (field / "action").Invalid(rule.action(), "requires the backoffLimitPerIndex to be set");
   }
   if (rule.has_on_exit_codes()) {
     ValidateExitCodes(rule.on_exit_codes(), spec.template_().spec(), field / "onExitCodes");
@@ -100,26 +109,33 @@ void ValidateFailureRule(const batch::v1::PodFailurePolicyRule& rule, const JobS
     (item / "status").OneOf(pattern.status(), {"False", "True", "Unknown"});
   });
   if (rule.has_on_exit_codes() != rule.on_pod_conditions().empty()) {
-    field.Invalid(rule, "needs exactly one of `onExitCodes` and `onPodConditions`");
+    RefuseWhole(rule.has_on_exit_codes()
+                    ? "specifying both OnExitCodes and OnPodConditions is not supported"
+                    : "specifying one of OnExitCodes and OnPodConditions is required",
+                field);
   }
 }
 
 void ValidateSuccessRule(const batch::v1::SuccessPolicyRule& rule, std::int32_t completions,
                          const Field& field) {
   if (!rule.has_succeeded_count() && !rule.has_succeeded_indexes()) {
-    field.Required("needs `succeededCount` or `succeededIndexes`");
+    field.Required("at least one of succeededCount or succeededIndexes must be specified");
   }
-  std::int64_t available = completions;
+  const Field count = field / "succeededCount";
+  count.NonNegative(rule.succeeded_count());
+  if (rule.has_succeeded_count()) {
+    ValidateAtMost(rule.succeeded_count(), completions, "(the number of specified completions)",
+                   count);
+  }
   if (rule.has_succeeded_indexes()) {
     const Field indexes = field / "succeededIndexes";
     indexes.MaxLength(rule.succeeded_indexes(), kMaxSucceededIndexesSize);
-    available = 0;
+    std::int64_t available = 0;
     if (const auto ranges = ParseIndexes(rule.succeeded_indexes(), completions, indexes)) {
       for (const IndexRange& range : *ranges) available += range.last - range.first + 1;
     }
-  }
-  if (rule.has_succeeded_count()) {
-    (field / "succeededCount").Between(rule.succeeded_count(), 0, available);
+    ValidateAtMost(rule.succeeded_count(), available,
+                   "(the number of indexes in the specified succeededIndexes field)", count);
   }
 }
 
@@ -132,7 +148,9 @@ void ValidateJobPolicies(const JobSpec& spec, const Field& field) {
   }
   if (spec.has_success_policy() && IsIndexed(spec)) {
     const Field success = field / "successPolicy" / "rules";
-    if (spec.success_policy().rules().empty()) success.Required();
+    if (spec.success_policy().rules().empty()) {
+      success.Required("at least one rules must be specified when the successPolicy is specified");
+    }
     success.MaxItems(spec.success_policy().rules_size(), kMaxPolicyItems);
     success.Each(spec.success_policy().rules(), [&](const auto& rule, const Field& item) {
       ValidateSuccessRule(rule, spec.completions(), item);
@@ -156,22 +174,53 @@ void ValidateJobManager(std::string_view name, const Field& field) {
     return absl::ascii_isalnum(c) ||
            std::string_view("/-._~%!$&'()*+,;=:").find(c) != std::string_view::npos;
   };
-  if (path.empty() || !std::ranges::all_of(path, fits_path) ||
-      !CheckDnsSubdomain(name.substr(0, slash)).empty()) {
-    field.Invalid(name, "must be a domain and a path, such as example.com/controller");
+  if (path.empty() || slash == 0) {
+    return field.Invalid(name, "must be a domain-prefixed path (such as \"acme.io/foo\")");
   }
+  field.Name(name.substr(0, slash), CheckDnsSubdomain);
+  if (!std::ranges::all_of(path, fits_path)) field.Invalid(path, "Invalid path");
 }
 
 void ValidateJobRestartPolicy(const JobSpec& spec, const Field& field) {
   const std::string& policy = spec.template_().spec().restart_policy();
-  if (policy == "Always") return field.Required("must be OnFailure or Never");
+  if (policy == "Always") return field.Required("valid values: \"OnFailure\", \"Never\"");
   if (field.OneOf(policy, {"OnFailure", "Never"}) && spec.has_pod_failure_policy() &&
       policy != "Never") {
-    field.Invalid(policy, "must be Never when there is a `podFailurePolicy`");
+    field.Invalid(policy, "only \"Never\" is supported when podFailurePolicy is specified");
   }
 }
 
+// Adds the range that `item` spells, or returns what is wrong with it.
+std::string AddIndexRange(absl::string_view item, std::int32_t completions,
+                          std::vector<IndexRange>& ranges) {
+  const std::vector<absl::string_view> ends = absl::StrSplit(item, absl::MaxSplits('-', 2));
+  if (ends.size() > 2) {
+    return Cat("the fragment ", Quote(Abbreviate(ToStd(item))), " has more than two parts");
+  }
+  std::int64_t previous = ranges.empty() ? -1 : ranges.back().last;
+  IndexRange range{.first = -1, .last = -1};
+  for (const absl::string_view end : ends) {
+    if (std::any_of(end.begin(), end.end(), absl::ascii_isspace) ||
+        !absl::SimpleAtoi(end, &range.last)) {
+      return Cat("cannot convert string to integer for index: ", Quote(Abbreviate(ToStd(end))));
+    }
+    if (range.last >= completions) return Cat("too large index: ", Quote(Abbreviate(ToStd(end))));
+    if (range.last <= previous) {
+      return Cat("non-increasing order, previous: ", previous, ", current: ", range.last);
+    }
+    previous = range.last;
+    if (range.first < 0) range.first = range.last;
+  }
+  ranges.push_back(range);
+  return "";
+}
+
 }  // namespace
+
+void RefuseWhole(std::string_view detail, const Field& field) {
+  field.errors().Add(
+      {FieldError::Type::kInvalid, field.path().ToString(), Cat("Invalid value: ", detail)});
+}
 
 bool IsIndexed(const JobSpec& spec) { return spec.completion_mode() == "Indexed"; }
 
@@ -185,27 +234,21 @@ std::optional<std::vector<IndexRange>> ParseIndexes(std::string_view text, std::
   std::vector<IndexRange> ranges;
   if (text.empty()) return ranges;
   for (const absl::string_view item : absl::StrSplit(ToAbsl(text), ',')) {
-    const std::size_t dash = item.find('-');
-    const bool single = dash == absl::string_view::npos;
-    IndexRange range{};
-    if (std::any_of(item.begin(), item.end(), absl::ascii_isspace) ||
-        !absl::SimpleAtoi(item.substr(0, dash), &range.first) ||
-        !absl::SimpleAtoi(single ? item : item.substr(dash + 1), &range.last) ||
-        (!single && range.last <= range.first) || range.last >= completions ||
-        (!ranges.empty() && range.first <= ranges.back().last)) {
-      field.Invalid(text, Cat("must list rising indexes below ", completions, ", as in 1,3-5"));
-      return std::nullopt;
-    }
-    ranges.push_back(range);
+    const std::string problem = AddIndexRange(item, completions, ranges);
+    if (problem.empty()) continue;
+    const std::string_view path = field.path().view();
+    field.Invalid(text, Cat("error parsing ", path.substr(path.rfind('.') + 1), ": ", problem));
+    return std::nullopt;
   }
   return ranges;
 }
 
-void ValidateJobSpec(const JobSpec& spec, const Field& field) {
+void ValidateJobSpec(const JobSpec& spec, const JobSpec* old, const Field& field) {
   ValidateCompletionMode(spec, field);
   ValidateJobPolicies(spec, field);
   if (spec.has_managed_by()) ValidateJobManager(spec.managed_by(), field / "managedBy");
-  ValidatePodTemplate(spec.template_(), field / "template");
+  ValidatePodTemplate(spec.template_(), old != nullptr ? &old->template_() : nullptr,
+                      field / "template");
   ValidateJobRestartPolicy(spec, field / "template" / "spec" / "restartPolicy");
 }
 

@@ -31,23 +31,28 @@ struct JobProgress {
 
 void ValidateJobConditions(const JobProgress& now, const JobProgress& old, bool success_policy,
                            const Field& field) {
-  const auto refuse = [&](bool broken, std::string_view why) {
-    if (broken) field.Invalid(Value(), why);
+  const auto refuse = [&](bool broken, std::string_view deed) {
+    if (broken) RefuseWhole(Cat("cannot ", deed), field);
   };
-  refuse((old.complete && !now.complete) || (old.failed && !now.failed) ||
-             (old.failing && !now.failing) || (old.succeeding && !now.succeeding),
-         "a terminal condition cannot be taken back");
+  refuse(old.complete && !now.complete, "disable the terminal Complete=True condition");
+  refuse(old.failed && !now.failed, "disable the terminal Failed=True condition");
+  refuse(old.failing && !now.failing, "disable the terminal FailureTarget=True condition");
+  refuse(old.succeeding && !now.succeeding, "disable the SuccessCriteriaMet=True condition");
   refuse(now.complete && now.failed && !(old.complete && old.failed),
-         "Complete and Failed cannot both be true");
+         "set Complete=True and Failed=true conditions");
   refuse(now.complete && now.failing && !(old.complete && old.failing),
-         "Complete and FailureTarget cannot both be true");
-  refuse(now.succeeding && (now.failed || now.failing),
-         "SuccessCriteriaMet cannot be true along with Failed or FailureTarget");
-  refuse(now.failed && !old.failed && !now.failing, "Failed needs FailureTarget to be true");
-  refuse(now.complete && !now.succeeding && (!old.complete || success_policy),
-         "Complete needs SuccessCriteriaMet to be true");
+         "set Complete=True and FailureTarget=true conditions");
+  refuse(now.succeeding && now.failed, "set SuccessCriteriaMet=True and Failed=true conditions");
+  refuse(now.succeeding && now.failing,
+         "set SuccessCriteriaMet=True and FailureTarget=true conditions");
+  refuse(now.failed && !old.failed && !now.failing,
+         "set Failed=True condition without the FailureTarget=true condition");
+  refuse(now.complete && !old.complete && !now.succeeding,
+         "set Complete=True condition without the SuccessCriteriaMet=true condition");
+  refuse(now.complete && !now.succeeding && success_policy,
+         "set Complete=True for Job with SuccessPolicy unless SuccessCriteriaMet=True");
   refuse(now.succeeding && !old.succeeding && old.complete,
-         "SuccessCriteriaMet cannot become true after Complete");
+         "set SuccessCriteriaMet=True for Job already has Complete=true conditions");
 }
 
 void ValidateJobTimes(const batch::v1::Job& job, const JobStatus& old, const Field& field) {
@@ -61,29 +66,30 @@ void ValidateJobTimes(const batch::v1::Job& job, const JobStatus& old, const Fie
 
   const Field start_field = field / "startTime";
   if (start_moved && old.has_start_time() && !job.spec().suspend()) {
-    start_field.Required("can only change while the job is suspended");
+    start_field.Required("startTime cannot be removed for unsuspended job");
   }
   const bool never_runs =
       job.spec().suspend() && job.spec().has_completions() && job.spec().completions() == 0;
   if (now.finished() && !status.has_start_time() && !never_runs &&
       (start_moved || !before.finished())) {
-    start_field.Required("a finished job needs it");
+    start_field.Required("startTime is required for finished job");
   }
 
   const Field end_field = field / "completionTime";
   if (now.complete != status.has_completion_time() &&
       (end_moved || now.complete != before.complete)) {
     if (now.complete) {
-      end_field.Required("a complete job needs it");
+      end_field.Required("completionTime is required for Complete jobs");
     } else {
-      end_field.Invalid(status.completion_time(), "needs the Complete condition to be true");
+      end_field.Invalid(status.completion_time(),
+                        "cannot set completionTime when there is no Complete=True condition");
     }
   }
   if (!status.has_completion_time()) return;
   if (old.has_completion_time())
     end_field.Immutable(status.completion_time(), old.completion_time());
   if (end < start && (start_moved || end_moved)) {
-    end_field.Invalid(status.completion_time(), "cannot be before `startTime`");
+    end_field.Invalid(status.completion_time(), "must be equal to or after `startTime`");
   }
 }
 
@@ -99,16 +105,18 @@ void ValidateUncountedPods(const batch::v1::UncountedTerminatedPods& pods, const
 
 void ValidateJobCounts(const batch::v1::Job& job, const JobStatus& old, const Field& field) {
   const JobStatus& status = job.status();
-  if (status.failed() < old.failed()) (field / "failed").Invalid(status.failed(), "cannot fall");
+  if (status.failed() < old.failed()) {
+    (field / "failed").Invalid(status.failed(), "cannot decrease the failed counter");
+  }
   // An elastic job forgets the successes of the indexes that it drops.
   const bool elastic =
       IsIndexed(job.spec()) && job.spec().completions() == job.spec().parallelism();
   if (status.succeeded() < old.succeeded() && !elastic) {
-    (field / "succeeded").Invalid(status.succeeded(), "cannot fall");
+    (field / "succeeded").Invalid(status.succeeded(), "cannot decrease the succeeded counter");
   }
   if (status.has_ready() && status.ready() > status.active() &&
       (status.ready() != old.ready() || status.active() != old.active())) {
-    (field / "ready").Invalid(status.ready(), "cannot be greater than status.active");
+    (field / "ready").Invalid(status.ready(), "cannot set more ready pods than active");
   }
   const batch::v1::UncountedTerminatedPods& uncounted = status.uncounted_terminated_pods();
   ValidateUncountedPods(uncounted, field / "uncountedTerminatedPods");
@@ -116,20 +124,25 @@ void ValidateJobCounts(const batch::v1::Job& job, const JobStatus& old, const Fi
   if (!JobProgress(status).finished()) return;
   const bool newly = !JobProgress(old).finished();
   const auto none_left = [&](const char* name, int count, bool changed) {
-    if (count > 0 && (newly || changed)) (field / name).Invalid(count, "a finished job has none");
+    if (count > 0 && (newly || changed)) {
+      (field / name).Invalid(count, Cat(name, ">0 is invalid for finished job"));
+    }
   };
   none_left("active", status.active(), status.active() != old.active());
   none_left("terminating", status.terminating(), status.terminating() != old.terminating());
-  none_left("uncountedTerminatedPods", uncounted.succeeded_size() + uncounted.failed_size(),
-            !Same(uncounted, old.uncounted_terminated_pods()));
+  if (uncounted.succeeded_size() + uncounted.failed_size() > 0 &&
+      (newly || !Same(uncounted, old.uncounted_terminated_pods()))) {
+    (field / "uncountedTerminatedPods").Invalid(uncounted, "must be empty for finished job");
+  }
 }
 
-bool IndexesOverlap(const std::vector<IndexRange>& a, const std::vector<IndexRange>& b) {
+std::optional<std::int64_t> FirstSharedIndex(const std::vector<IndexRange>& a,
+                                             const std::vector<IndexRange>& b) {
   for (auto x = a.begin(), y = b.begin(); x != a.end() && y != b.end();) {
-    if (x->first <= y->last && y->first <= x->last) return true;
+    if (x->first <= y->last && y->first <= x->last) return std::max(x->first, y->first);
     ++(x->last < y->last ? x : y);
   }
-  return false;
+  return std::nullopt;
 }
 
 void ValidateJobIndexes(const JobSpec& spec, const JobStatus& status, const JobStatus& old,
@@ -141,10 +154,13 @@ void ValidateJobIndexes(const JobSpec& spec, const JobStatus& status, const JobS
   const Field completed_field = field / "completedIndexes";
   const Field failed_field = field / "failedIndexes";
   if (completed_changed && !status.completed_indexes().empty() && !IsIndexed(spec)) {
-    completed_field.Invalid(status.completed_indexes(), "only an Indexed job has them");
+    completed_field.Invalid(
+        status.completed_indexes(),
+        "cannot set non-empty completedIndexes when non-indexed completion mode");
   }
   if (failed_changed && status.has_failed_indexes() && !spec.has_backoff_limit_per_index()) {
-    failed_field.Invalid(status.failed_indexes(), "needs `backoffLimitPerIndex`");
+    failed_field.Invalid(status.failed_indexes(),
+                         "cannot set non-null failedIndexes when backoffLimitPerIndex is null");
   }
   if (!spec.has_completions()) return;
   FieldErrors ignored;
@@ -152,8 +168,10 @@ void ValidateJobIndexes(const JobSpec& spec, const JobStatus& status, const JobS
                                       completed_changed ? completed_field : Field(ignored));
   const auto failed = ParseIndexes(status.failed_indexes(), spec.completions(),
                                    failed_changed ? failed_field : Field(ignored));
-  if (completed && failed && IndexesOverlap(*completed, *failed)) {
-    failed_field.Invalid(status.failed_indexes(), "cannot overlap `completedIndexes`");
+  if (!completed || !failed) return;
+  if (const auto shared = FirstSharedIndex(*completed, *failed)) {
+    failed_field.Invalid(status.failed_indexes(),
+                         Cat("failedIndexes and completedIndexes overlap at index: ", *shared));
   }
 }
 

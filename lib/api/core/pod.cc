@@ -16,10 +16,10 @@ constexpr char kMirrorPodAnnotation[] = "kubernetes.io/config.mirror";
 
 void ValidateNewPod(const PodSpec& spec, const Field& field) {
   if (!spec.ephemeral_containers().empty()) {
-    (field / "ephemeralContainers").Forbidden("can only be added through their subresource");
+    (field / "ephemeralContainers").Forbidden("cannot be set on create");
   }
   if (!spec.node_name().empty() && !spec.scheduling_gates().empty()) {
-    (field / "nodeName").Forbidden("cannot be set while there are scheduling gates");
+    (field / "nodeName").Forbidden("cannot be set until all schedulingGates have been cleared");
   }
 }
 
@@ -31,13 +31,19 @@ bool ValidateSameCount(const List<core::v1::Container>& containers,
   return false;
 }
 
-void ValidateDeadlineChange(const PodSpec& spec, const PodSpec& old, const Field& field) {
-  if (!old.has_active_deadline_seconds()) return;
+// Returns whether the rest of the change is to be looked at.
+bool ValidateDeadlineChange(const PodSpec& spec, const PodSpec& old, const Field& field) {
   if (!spec.has_active_deadline_seconds()) {
-    field.Invalid(Value(), "cannot be unset");
-  } else if (spec.active_deadline_seconds() > old.active_deadline_seconds()) {
-    field.Invalid(spec.active_deadline_seconds(), "can only be lowered");
+    if (old.has_active_deadline_seconds()) {
+      field.Invalid(Value(), "must not update from a positive integer to nil value");
+    }
+    return true;
   }
+  const std::int64_t seconds = spec.active_deadline_seconds();
+  if (!field.Between(seconds, 0, INT32_MAX)) return false;
+  if (!old.has_active_deadline_seconds() || seconds <= old.active_deadline_seconds()) return true;
+  field.Invalid(seconds, "must be less than or equal to previous value");
+  return false;
 }
 
 void ValidateTolerationChanges(const PodSpec& spec, const PodSpec& old, const Field& field) {
@@ -49,7 +55,7 @@ void ValidateTolerationChanges(const PodSpec& spec, const PodSpec& old, const Fi
   for (const auto& toleration : spec.tolerations()) present.insert(identity(toleration));
   for (const auto& toleration : old.tolerations()) {
     if (present.contains(identity(toleration))) continue;
-    field.Forbidden("of an existing toleration, only tolerationSeconds can change");
+    field.Forbidden("existing toleration can not be modified except its tolerationSeconds");
     return;
   }
 }
@@ -58,7 +64,10 @@ void ValidateGateChanges(const PodSpec& spec, const PodSpec& old, const Field& f
   NameSet known;
   for (const auto& gate : old.scheduling_gates()) known.Insert(gate.name());
   field.Each(spec.scheduling_gates(), [&](const auto& gate, const Field& at) {
-    if (!known.Contains(gate.name())) (at / "name").Forbidden("gates can only be removed");
+    if (known.Contains(gate.name())) return;
+    (at / "name")
+        .Forbidden(Cat("only deletion is allowed, but found new scheduling gate '",
+                       Abbreviate(gate.name()), "'"));
   });
 }
 
@@ -78,7 +87,9 @@ bool OnlyNarrows(const core::v1::NodeSelectorTerm& term, const core::v1::NodeSel
 // A gated pod's choice of nodes may be narrowed.
 void ValidateNarrowing(const PodSpec& spec, const PodSpec& old, const Field& field) {
   if (!LabelSelector::Equal(old.node_selector()).Matches(spec.node_selector())) {
-    (field / "nodeSelector").Invalid(Value(), "can only be added to");
+    (field / "nodeSelector")
+        .Invalid(ShownValue(spec.node_selector()),
+                 "only additions to spec.nodeSelector are allowed (no mutations or deletions)");
   }
   const auto terms_of = [](const PodSpec& of) -> const auto& {
     const core::v1::NodeAffinity& affinity = of.affinity().node_affinity();
@@ -89,11 +100,13 @@ void ValidateNarrowing(const PodSpec& spec, const PodSpec& old, const Field& fie
   const Field at = field / "affinity" / "nodeAffinity" /
                    "requiredDuringSchedulingIgnoredDuringExecution" / "nodeSelectorTerms";
   if (!old_terms.empty() && terms.size() != old_terms.size()) {
-    at.Invalid(Value(), "terms can be neither added nor removed");
+    at.Invalid(ShownValue(terms),
+               "no additions/deletions to non-empty NodeSelectorTerms list are allowed");
     return;
   }
   for (int i = 0; i < old_terms.size(); ++i) {
-    if (!OnlyNarrows(terms[i], old_terms[i])) (at / i).Invalid(terms[i], "can only be added to");
+    if (OnlyNarrows(terms[i], old_terms[i])) continue;
+    (at / i).Invalid(terms[i], "only additions are allowed (no mutations or deletions)");
   }
 }
 
@@ -114,12 +127,10 @@ PodSpec FixedPart(PodSpec spec, bool gated) {
 void ValidatePodSpecChange(const PodSpec& spec, const PodSpec& old, const Field& field) {
   if (Same(spec, old) ||
       !ValidateSameCount(spec.containers(), old.containers(), field / "containers") ||
-      !ValidateSameCount(spec.init_containers(), old.init_containers(), field / "initContainers")) {
+      !ValidateSameCount(spec.init_containers(), old.init_containers(), field / "initContainers") ||
+      !ValidateDeadlineChange(spec, old, field / "activeDeadlineSeconds")) {
     return;
   }
-  const std::size_t before = field.errors().size();
-  ValidateDeadlineChange(spec, old, field / "activeDeadlineSeconds");
-  if (spec.has_active_deadline_seconds() && field.errors().size() > before) return;
   ValidateTolerationChanges(spec, old, field / "tolerations");
   ValidateGateChanges(spec, old, field / "schedulingGates");
   const bool gated = !old.scheduling_gates().empty();
@@ -128,48 +139,57 @@ void ValidatePodSpecChange(const PodSpec& spec, const PodSpec& old, const Field&
   const PodSpec was = FixedPart(old, gated);
   if (Same(fixed, was)) return;
   field.Forbidden(
-      Cat("pod updates may not change fields other than images, activeDeadlineSeconds, "
-          "tolerations (by adding) and schedulingGates (by removing)\n",
+      Cat("pod updates may not change fields other than `spec.containers[*].image`,"
+          "`spec.initContainers[*].image`,`spec.activeDeadlineSeconds`,`spec.tolerations` (by "
+          "adding) and `spec.schedulingGates` (by removing)\n",
           Abbreviate(ToString(Diff(was, fixed)))));
 }
 
-// Kubernetes names the object as a whole "[]".
-bool RefuseIfMirror(const Pod& old, const Field& root) {
-  if (!old.metadata().annotations().contains(kMirrorPodAnnotation)) return false;
-  root.At("[]").Forbidden("a static pod cannot be changed through the API");
-  return true;
+bool IsMirror(const Pod& pod) {
+  return pod.metadata().annotations().contains(kMirrorPodAnnotation);
 }
 
-void ValidateNoneRemoved(const QuantityMap& amounts, const QuantityMap& old, const Field& field) {
+// Kubernetes names the object as a whole "[]".
+void ForbidWholePod(std::string_view why, const Field& root) { root.At("[]").Forbidden(why); }
+
+void ValidateNoneRemoved(const QuantityMap& amounts, const QuantityMap& old, std::string_view bound,
+                         const Field& field) {
   if (std::all_of(old.begin(), old.end(),
                   [&](const auto& e) { return amounts.contains(e.first); })) {
     return;
   }
-  field.Forbidden("a resize cannot remove a resource");
+  (field / bound).Forbidden(Cat("resource ", bound, " cannot be removed"));
 }
 
 void ValidateResizedContainers(const List<core::v1::Container>& containers,
                                const List<core::v1::Container>& old, bool init,
                                const Field& field) {
   for (int i = 0; i < old.size(); ++i) {
-    if (init && !IsSidecar(containers[i])) continue;
     const auto& resources = containers[i].resources();
+    if (init && !IsSidecar(containers[i])) {
+      if (!Same(resources, old[i].resources())) {
+        field.At("spec").Forbidden("resources for non-sidecar init containers are immutable");
+      }
+      continue;
+    }
     const Field at = field / i / "resources";
-    ValidateNoneRemoved(resources.requests(), old[i].resources().requests(), at / "requests");
-    ValidateNoneRemoved(resources.limits(), old[i].resources().limits(), at / "limits");
+    ValidateNoneRemoved(resources.requests(), old[i].resources().requests(), "requests", at);
+    ValidateNoneRemoved(resources.limits(), old[i].resources().limits(), "limits", at);
   }
 }
 
 bool ValidateSameOrder(const List<core::v1::Container>& containers,
-                       const List<core::v1::Container>& old, const Field& field) {
+                       const List<core::v1::Container>& old, std::string_view list,
+                       const Field& spec) {
+  const Field field = spec / list;
   if (containers.size() != old.size()) {
-    field.Forbidden("a resize cannot add or remove containers");
+    field.Forbidden(Cat(list, " may not be added or removed on resize"));
     return false;
   }
   const std::size_t before = field.errors().size();
   for (int i = 0; i < old.size(); ++i) {
     if (containers[i].name() == old[i].name()) continue;
-    (field / i / "name").Forbidden("a resize cannot rename or reorder containers");
+    (field / i / "name").Forbidden(Cat(list, " may not be renamed or reordered on resize"));
   }
   return field.errors().size() == before;
 }
@@ -232,7 +252,11 @@ void ValidateFixedAnnotations(const Pod& pod, const Pod& old, const Field& root)
       if (key != kMirrorPodAnnotation && !key.starts_with(kAppArmorAnnotationPrefix)) continue;
       const auto other = those.find(key);
       if (other != those.end() && (!values || other->second == value)) continue;
-      (root / "metadata" / "annotations").Key(key).Forbidden("is fixed when the pod is created");
+      (root / "metadata" / "annotations")
+          .Key(key)
+          .Forbidden(
+              Cat(values ? "may not remove or update " : "may not add ",
+                  key == kMirrorPodAnnotation ? "mirror pod annotation" : "AppArmor annotations"));
     }
   };
   compare(old.metadata().annotations(), pod.metadata().annotations(), /*values=*/true);
@@ -240,7 +264,7 @@ void ValidateFixedAnnotations(const Pod& pod, const Pod& old, const Field& root)
 }
 
 void ValidatePod(const Pod& pod, const Pod* old, const Field& root) {
-  ValidatePodSpec(pod.spec(), pod.metadata(), root / "spec");
+  ValidatePodSpec(pod, old, root / "spec");
   if (old == nullptr) {
     ValidateNewPod(pod.spec(), root / "spec");
     ValidateProfilesAgree(pod.spec(), pod.metadata().annotations(), root / "spec");
@@ -254,19 +278,18 @@ void ValidatePodResize(const Pod& pod, const Pod* old, const Field& root) {
   const PodSpec& spec = pod.spec();
   const PodSpec& was = old->spec();
   const Field field = root / "spec";
-  if (RefuseIfMirror(*old, root)) return;
-  if (was.os().name() == "windows" || was.has_resources()) {
-    root.At("[]").Forbidden(
-        "neither a Windows pod nor one with pod-level resources can be resized");
-    return;
+  if (IsMirror(*old)) return ForbidWholePod("static pods cannot be resized", root);
+  if (was.os().name() == "windows") return ForbidWholePod("windows pods cannot be resized", root);
+  if (was.has_resources() || spec.has_resources()) {
+    return ForbidWholePod("pods with pod-level resources cannot be resized", root);
   }
-  ValidatePodSpec(spec, pod.metadata(), field);
+  ValidatePodSpec(pod, old, field);
   if (old->status().qos_class() != QosClass(spec)) {
-    field.Invalid(QosClass(spec), "a resize cannot change the pod's QoS class");
+    field.Invalid(QosClass(spec), "Pod QOS Class may not change as a result of resizing");
   }
-  if (!NodeCanResize(*old)) field.Forbidden("the pod's node cannot resize it");
-  const bool ordered = ValidateSameOrder(spec.containers(), was.containers(), field / "containers");
-  if (!ValidateSameOrder(spec.init_containers(), was.init_containers(), field / "initContainers") ||
+  if (!NodeCanResize(*old)) field.Forbidden("Pod running on node without support for resize");
+  const bool ordered = ValidateSameOrder(spec.containers(), was.containers(), "containers", field);
+  if (!ValidateSameOrder(spec.init_containers(), was.init_containers(), "initContainers", field) ||
       !ordered) {
     return;
   }
@@ -274,13 +297,14 @@ void ValidatePodResize(const Pod& pod, const Pod* old, const Field& root) {
   ValidateResizedContainers(spec.init_containers(), was.init_containers(), true,
                             field / "initContainers");
   if (!Same(UnresizablePart(spec), UnresizablePart(was))) {
-    field.Forbidden("only the cpu and memory of containers and sidecars can be resized");
+    field.Forbidden("only cpu and memory resources are mutable");
   }
 }
 
 void ValidatePodDebugging(const Pod& pod, const Pod* old, const Field& root) {
-  if (RefuseIfMirror(*old, root)) return;
-  ValidatePodSpec(pod.spec(), pod.metadata(), root / "spec");
+  if (IsMirror(*old))
+    return ForbidWholePod("static pods do not support ephemeral containers", root);
+  ValidatePodSpec(pod, old, root / "spec");
   std::map<std::string_view, const core::v1::EphemeralContainer*> by_name;
   for (const auto& container : pod.spec().ephemeral_containers()) {
     by_name[container.ephemeral_container_common().name()] = &container;
@@ -290,7 +314,8 @@ void ValidatePodDebugging(const Pod& pod, const Pod* old, const Field& root) {
     const auto* now = by_name[name];
     if (now != nullptr && Same(*now, container)) continue;
     (root / "spec" / "ephemeralContainers")
-        .Forbidden(Cat(Quote(name), " can be neither changed nor removed"));
+        .Forbidden(Cat("existing ephemeral containers ", Quote(name), " may not be ",
+                       now == nullptr ? "removed" : "changed"));
   }
 }
 

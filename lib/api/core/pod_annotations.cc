@@ -21,23 +21,17 @@ void ValidateTolerationsText(const std::string& text, const Field& field) {
   ValidateTolerations(holder.tolerations(), field);
 }
 
-bool IsDeletionCost(const std::string& text) {
-  std::int32_t cost = 0;
-  return text.find_first_not_of("-0123456789") == std::string::npos &&
-         (text == "0" || !text.starts_with('0')) && absl::SimpleAtoi(text, &cost);
-}
-
 void ValidateSeccompText(std::string_view text, const Field& field) {
   if (text.starts_with(kLocalProfile)) {
     ValidateDescendingPath(text.substr(kLocalProfile.size()), field);
   } else if (!IsAnyOf(text, {"runtime/default", "docker/default", "unconfined"})) {
-    field.Invalid(text, "must be runtime/default, unconfined or localhost/PATH");
+    field.Invalid(text, "must be a valid seccomp profile");
   }
 }
 
 void ValidateAppArmorText(std::string_view text, const Field& field) {
   if (!text.starts_with(kLocalProfile) && !IsAnyOf(text, {"", "runtime/default", "unconfined"})) {
-    field.Invalid(text, "must be runtime/default, unconfined or localhost/NAME");
+    field.Invalid(text, Cat("invalid AppArmor profile name: ", Quote(Abbreviate(text))));
   }
 }
 
@@ -49,36 +43,48 @@ void ValidateProfileAgrees(const Profile& profile, const StringMap& annotations,
   if (found == annotations.end()) return;
   const std::string_view text = found->second;
   const std::string& type = profile.type();
+  const char* module = key.starts_with(kContainerAppArmorPrefix) ? "apparmor" : "seccomp";
   if ((type == "Unconfined" && text != "unconfined") ||
       (type == "RuntimeDefault" && !IsAnyOf(text, {"runtime/default", "docker/default"})) ||
       (type == "Localhost" && !text.starts_with(kLocalProfile))) {
-    (field / "type").Forbidden(Cat("disagrees with the annotation ", key));
+    (field / "type").Forbidden(Cat(module, " type in annotation and field must match"));
   } else if (type == "Localhost" &&
              (!profile.has_localhost_profile() ||
               text.substr(kLocalProfile.size()) != profile.localhost_profile())) {
-    (field / "localhostProfile").Forbidden(Cat("disagrees with the annotation ", key));
+    (field / "localhostProfile")
+        .Forbidden(Cat(module, " profile in annotation and field must match"));
   }
 }
 
 }  // namespace
 
+bool IsDeletionCost(const std::string& text) {
+  std::int32_t cost = 0;
+  return text.find_first_not_of("-0123456789") == std::string::npos &&
+         (text == "0" || !text.starts_with('0')) && absl::SimpleAtoi(text, &cost);
+}
+
 void ValidatePodAnnotations(const StringMap& annotations, const core::v1::PodSpec& spec,
-                            const Field& field) {
+                            const PodExcuses& excuses, const Field& field) {
   if (annotations.empty()) return;
   NameSet containers;
   EachContainer(spec, field, [&](const auto& one, const Field&) { containers.Insert(one.name()); });
   for (const auto& [key, text] : annotations) {
     if (key == "kubernetes.io/config.mirror") {
-      if (spec.node_name().empty()) field.Key(key).Invalid(text, "a mirror pod needs a nodeName");
+      if (spec.node_name().empty()) {
+        field.Key(key).Invalid(text, "must set spec.nodeName if mirror pod annotation is set");
+      }
     } else if (key == "scheduler.alpha.kubernetes.io/tolerations") {
       if (!text.empty()) ValidateTolerationsText(text, field / key);
-    } else if (key == "controller.kubernetes.io/pod-deletion-cost") {
-      if (!IsDeletionCost(text)) field.Key(key).Invalid(text, "must be a 32-bit integer");
+    } else if (key == kDeletionCostKey) {
+      if (!excuses.deletion_cost && !IsDeletionCost(text)) {
+        field.Key(key).Invalid(text, "must be a 32bit integer");
+      }
     } else if (key == kPodSeccompKey || key.starts_with(kContainerSeccompPrefix)) {
       ValidateSeccompText(text, field / key);
     } else if (key.starts_with(kContainerAppArmorPrefix)) {
       const std::string name = key.substr(kContainerAppArmorPrefix.size());
-      if (!containers.Contains(name)) field.Key(key).Invalid(name, "there is no such container");
+      if (!containers.Contains(name)) field.Key(key).Invalid(name, "container not found");
       ValidateAppArmorText(text, field.Key(key));
     }
   }

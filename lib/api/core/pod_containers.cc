@@ -32,7 +32,7 @@ void ClaimHostPorts(const core::v1::Container& container, HostPorts& taken, cons
   (field / "ports").Each(container.ports(), [&](const auto& port, const Field& at) {
     if (port.host_port() == 0) return;
     if (taken.emplace(port.host_ip(), port.protocol(), port.host_port()).second) return;
-    (at / "hostPort").Duplicate(Cat(port.host_ip(), "/", port.protocol(), "/", port.host_port()));
+    (at / "hostPort").Duplicate(Cat(port.protocol(), "/", port.host_ip(), "/", port.host_port()));
   });
 }
 
@@ -43,12 +43,12 @@ void ValidateResizePolicies(const List<core::v1::ContainerResizePolicy>& policie
     const std::string& resource = policy.resource_name();
     const std::string& restart = policy.restart_policy();
     if (!resources.Insert(resource)) at.Duplicate(resource);
-    if (field.Present(resource, "needs a resourceName")) field.OneOf(resource, {"cpu", "memory"});
-    if (field.Present(restart, "needs a restartPolicy")) {
+    if (field.Present(resource)) field.OneOf(resource, {"cpu", "memory"});
+    if (field.Present(restart)) {
       field.OneOf(restart, {"NotRequired", "RestartContainer"});
     }
     if (pod_restart_policy == "Never" && restart != "NotRequired") {
-      field.Invalid(restart, "must be NotRequired in a pod that never restarts");
+      field.Invalid(restart, "must be 'NotRequired' when `restartPolicy` is 'Never'");
     }
   });
 }
@@ -65,8 +65,9 @@ void ForbidProbesAndHooks(const core::v1::Container& container, std::string_view
 // One run over the containers of one pod.
 class ContainerChecker {
  public:
-  ContainerChecker(const core::v1::PodSpec& spec, const PodVolumes& volumes)
-      : spec_(spec), volumes_(volumes), claims_(ClaimNames(spec)) {}
+  ContainerChecker(const core::v1::PodSpec& spec, const PodVolumes& volumes,
+                   const PodExcuses& excuses)
+      : spec_(spec), volumes_(volumes), excuses_(excuses), claims_(spec) {}
 
   void Regular(const core::v1::Container& container, const Field& field) {
     Common(container, field);
@@ -76,7 +77,8 @@ class ContainerChecker {
     if (!spec_.host_network()) return;
     (field / "ports").Each(container.ports(), [](const auto& port, const Field& at) {
       if (port.host_port() == 0 || port.host_port() == port.container_port()) return;
-      (at / "hostPort").Invalid(port.host_port(), "must equal containerPort on the host's network");
+      (at / "hostPort")
+          .Invalid(port.host_port(), "must match `containerPort` when `hostNetwork` is true");
     });
   }
 
@@ -92,8 +94,8 @@ class ContainerChecker {
     if (IsSidecar(container)) {
       ValidateProbesAndHooks(container, spec_.termination_grace_period_seconds(), field);
     } else {
-      ForbidProbesAndHooks(container, "needs the init container's restartPolicy to be Always",
-                           field);
+      ForbidProbesAndHooks(
+          container, "may not be set for init containers without restartPolicy=Always", field);
     }
   }
 
@@ -106,12 +108,16 @@ class ContainerChecker {
     const std::string& target = ephemeral.target_container_name();
     if (!target.empty() && !names_.Contains(target))
       (field / "targetContainerName").NotFound(target);
-    constexpr std::string_view kDetail = "an ephemeral container cannot have this";
+    constexpr std::string_view kDetail = "cannot be set for an Ephemeral Container";
     ForbidProbesAndHooks(container, kDetail, field);
-    ForbidSet(field, kDetail,
-              {{"ports", !container.ports().empty()},
-               {"resources", container.resources().ByteSizeLong() > 0},
-               {"resizePolicy", !container.resize_policy().empty()}});
+    using core::v1::Container;
+    ForbidSet(
+        field, kDetail,
+        {{"ports",
+          !container.ports().empty() || WasGivenEmpty(container, Container::kPortsFieldNumber)},
+         {"resources", container.resources().ByteSizeLong() > 0},
+         {"resizePolicy", !container.resize_policy().empty() ||
+                              WasGivenEmpty(container, Container::kResizePolicyFieldNumber)}});
     (field / "volumeMounts")
         .Each(container.volume_mounts(), [&](const auto& mount, const Field& at) {
           ForbidSet(at, kDetail,
@@ -135,18 +141,19 @@ class ContainerChecker {
     (field / "imagePullPolicy")
         .OneOf(container.image_pull_policy(), {"Always", "IfNotPresent", "Never"});
     (field / "terminationMessagePolicy")
-        .OneOf(container.termination_message_policy(), {"FallbackToLogsOnError", "File"});
+        .OneOf(container.termination_message_policy(), {"File", "FallbackToLogsOnError"});
     ValidateContainerPorts(container.ports(), field / "ports");
     ValidateEnvironment(container, field);
     ValidateMounts(container, volumes_, field);
-    ValidateContainerResources(container.resources(), claims_, field / "resources");
+    ValidateContainerResources(container.resources(), claims_, excuses_, field / "resources");
     ValidateResizePolicies(container.resize_policy(), spec_.restart_policy(),
                            field / "resizePolicy");
   }
 
   const core::v1::PodSpec& spec_;
   const PodVolumes& volumes_;
-  NameSet claims_;
+  const PodExcuses& excuses_;
+  PodClaims claims_;
   NameSet names_;
   NameSet ephemeral_names_;
   HostPorts host_ports_;
@@ -155,9 +162,9 @@ class ContainerChecker {
 }  // namespace
 
 void ValidatePodContainers(const core::v1::PodSpec& spec, const PodVolumes& volumes,
-                           const Field& field) {
+                           const PodExcuses& excuses, const Field& field) {
   if (spec.containers().empty()) (field / "containers").Required();
-  ContainerChecker checker(spec, volumes);
+  ContainerChecker checker(spec, volumes, excuses);
   for (int i = 0; i < spec.containers_size(); ++i) {
     checker.Regular(spec.containers(i), field / "containers" / i);
   }

@@ -8,20 +8,6 @@
 namespace keelson::rules {
 namespace {
 
-template <typename Visit>
-void EditContainers(core::v1::PodSpec& spec, const Visit& visit) {
-  for (auto& container : *spec.mutable_init_containers()) visit(container);
-  for (auto& container : *spec.mutable_containers()) visit(container);
-  for (auto& container : *spec.mutable_ephemeral_containers()) {
-    visit(*container.mutable_ephemeral_container_common());
-  }
-}
-
-template <typename T, typename Test>
-void EraseItems(List<T>& items, const Test& test) {
-  items.erase(std::remove_if(items.begin(), items.end(), test), items.end());
-}
-
 // Whether it is a well-formed image reference whose tag is "latest", said or implied.
 bool IsLatestImage(std::string_view image) {
   const std::string_view named = image.substr(0, image.find('@'));
@@ -46,45 +32,30 @@ void DefaultPodVolume(core::v1::VolumeSource& source) {
   }
 }
 
-void DropDisabledVolumes(core::v1::PodSpec& spec) {
-  NameSet images;
-  for (core::v1::Volume& volume : *spec.mutable_volumes()) {
-    if (volume.volume_source().has_image()) images.Insert(volume.name());
-    if (!volume.volume_source().has_projected()) continue;
-    for (auto& source : *volume.mutable_volume_source()->mutable_projected()->mutable_sources()) {
-      source.clear_cluster_trust_bundle();
-      source.clear_pod_certificate();
+void DefaultPodSpec(core::v1::PodSpec& spec) {
+  EditContainers(spec, [](auto& container) {
+    if (container.image_pull_policy().empty()) {
+      container.set_image_pull_policy(IsLatestImage(container.image()) ? "Always" : "IfNotPresent");
     }
-  }
-  EditContainers(spec, [&](auto& container) {
-    EraseItems(*container.mutable_volume_mounts(),
-               [&](const auto& mount) { return images.Contains(mount.name()); });
+    RoundRequirements(*container.mutable_resources());
   });
-  EraseItems(*spec.mutable_volumes(),
-             [](const auto& volume) { return volume.volume_source().has_image(); });
+  for (auto& volume : *spec.mutable_volumes()) DefaultPodVolume(*volume.mutable_volume_source());
+  DefaultResourceList(*spec.mutable_overhead());
+  if (spec.has_resources()) RoundRequirements(*spec.mutable_resources());
+  // One setting under two names, of which the newer wins.
+  if (spec.service_account_name().empty()) spec.set_service_account_name(spec.service_account());
+  spec.set_service_account(spec.service_account_name());
 }
 
-void DropDisabledFields(core::v1::PodSpec& spec) {
-  spec.clear_hostname_override();
-  DropDisabledVolumes(spec);
-  // Only a sidecar has a restart policy of its own.
-  for (auto& container : *spec.mutable_containers()) container.clear_restart_policy();
-  for (auto& container : *spec.mutable_init_containers()) {
-    if (!IsSidecar(container)) container.clear_restart_policy();
+// Very old nodes would run what these name, unseen by admission.
+void DropInitContainerAnnotations(meta::v1::ObjectMeta& metadata) {
+  if (metadata.annotations().empty()) return;
+  for (const char* key :
+       {"pod.alpha.kubernetes.io/init-containers",
+        "pod.alpha.kubernetes.io/init-container-statuses", "pod.beta.kubernetes.io/init-containers",
+        "pod.beta.kubernetes.io/init-container-statuses"}) {
+    metadata.mutable_annotations()->erase(key);
   }
-  for (auto& container : *spec.mutable_ephemeral_containers()) {
-    container.mutable_ephemeral_container_common()->clear_restart_policy();
-  }
-  EditContainers(spec, [](auto& container) {
-    container.clear_restart_policy_rules();
-    for (core::v1::EnvVar& variable : *container.mutable_env()) {
-      if (variable.has_value_from()) variable.mutable_value_from()->clear_file_key_ref();
-    }
-    if (container.lifecycle().has_stop_signal()) {
-      container.mutable_lifecycle()->clear_stop_signal();
-      if (container.lifecycle().ByteSizeLong() == 0) container.clear_lifecycle();
-    }
-  });
 }
 
 void RequestWhatIsLimited(core::v1::ResourceRequirements& resources) {
@@ -127,6 +98,7 @@ void DefaultPodStatus(core::v1::PodStatus& status) {
 void DefaultPod(core::v1::Pod& pod) {
   core::v1::PodSpec& spec = *pod.mutable_spec();
   DefaultPodSpec(spec);
+  if (pod.has_metadata()) DropInitContainerAnnotations(*pod.mutable_metadata());
   for (auto* list : {spec.mutable_init_containers(), spec.mutable_containers()}) {
     for (core::v1::Container& container : *list) {
       RequestWhatIsLimited(*container.mutable_resources());
@@ -153,20 +125,9 @@ void DefaultResourceList(QuantityMap& resources) {
   }
 }
 
-void DefaultPodSpec(core::v1::PodSpec& spec) {
-  EditContainers(spec, [](auto& container) {
-    if (container.image_pull_policy().empty()) {
-      container.set_image_pull_policy(IsLatestImage(container.image()) ? "Always" : "IfNotPresent");
-    }
-    RoundRequirements(*container.mutable_resources());
-  });
-  for (auto& volume : *spec.mutable_volumes()) DefaultPodVolume(*volume.mutable_volume_source());
-  DefaultResourceList(*spec.mutable_overhead());
-  if (spec.has_resources()) RoundRequirements(*spec.mutable_resources());
-  // One setting under two names, of which the newer wins.
-  if (spec.service_account_name().empty()) spec.set_service_account_name(spec.service_account());
-  spec.set_service_account(spec.service_account_name());
-  DropDisabledFields(spec);
+void DefaultPodTemplate(core::v1::PodTemplateSpec& pod) {
+  DefaultPodSpec(*pod.mutable_spec());
+  if (pod.has_metadata()) DropInitContainerAnnotations(*pod.mutable_metadata());
 }
 
 std::map<std::string, Quantity> PeakOfContainers(const core::v1::PodSpec& spec, Bound bound) {
@@ -190,9 +151,8 @@ std::map<std::string, Quantity> PeakOfContainers(const core::v1::PodSpec& spec, 
 
 void AddPodDefaults(Scheme::Builder& builder) {
   builder.AddDefaults<core::v1::Pod>(DefaultPod);
-  builder.AddDefaults<core::v1::PodTemplate>([](core::v1::PodTemplate& object) {
-    DefaultPodSpec(*object.mutable_template_()->mutable_spec());
-  });
+  builder.AddDefaults<core::v1::PodTemplate>(
+      [](core::v1::PodTemplate& object) { DefaultPodTemplate(*object.mutable_template_()); });
 }
 
 }  // namespace keelson::rules

@@ -4,16 +4,21 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_join.h"
 #include "api/core/pod_topics.h"
 #include "api/rules/names.h"
 
 namespace keelson::rules {
 namespace {
 
+constexpr std::string_view kSeveralSources = "may not have more than one field specified at a time";
+
 NameProblems CheckVariableName(std::string_view name) {
   NameProblems problems;
   if (!std::ranges::all_of(name, [](char c) { return absl::ascii_isprint(c) && c != '='; })) {
-    problems.Add("must hold only printable ASCII characters other than '='");
+    problems.Add(
+        "a valid environment variable name must consist only of printable ASCII characters other "
+        "than '='");
   }
   return problems;
 }
@@ -41,13 +46,18 @@ void ValidateVariable(const core::v1::EnvVar& variable, const Field& parent) {
     ValidateKeyRef(from.config_map_key_ref(), field / "configMapKeyRef");
   }
   if (from.has_secret_key_ref()) ValidateKeyRef(from.secret_key_ref(), field / "secretKeyRef");
-  if (CountSet({from.has_field_ref(), from.has_resource_field_ref(), from.has_config_map_key_ref(),
-                from.has_secret_key_ref()}) != 1) {
-    field.Invalid("",
-                  "needs exactly one of fieldRef, resourceFieldRef, configMapKeyRef and "
-                  "secretKeyRef");
+  if (from.has_file_key_ref()) ValidateVariableFile(from.file_key_ref(), field / "fileKeyRef");
+  const int sources =
+      CountSet({from.has_field_ref(), from.has_resource_field_ref(), from.has_config_map_key_ref(),
+                from.has_secret_key_ref(), from.has_file_key_ref()});
+  if (sources == 0) {
+    field.Invalid(
+        "",
+        "must specify one of: `fieldRef`, `resourceFieldRef`, `configMapKeyRef` or `secretKeyRef`");
   } else if (!variable.value().empty()) {
-    field.Invalid("", "cannot be given together with a value");
+    field.Invalid("", "may not be specified when `value` is not empty");
+  } else if (sources > 1) {
+    field.Invalid("", kSeveralSources);
   }
 }
 
@@ -65,13 +75,22 @@ void ValidateImportedName(const core::v1::LocalObjectReference& object, const Fi
 void ValidateDivisor(const core::v1::ResourceFieldSelector& selector, const Field& field) {
   const Quantity divisor = AmountOf(selector.divisor());
   if (divisor.sign() == 0) return;
+  const std::string& resource = selector.resource();
   const std::string text = divisor.ToString();
-  if (selector.resource().ends_with(".cpu")) {
-    if (!IsAnyOf(text, {"1m", "1"})) field.Invalid(text, "must be 1m or 1 for CPU");
-  } else if (!IsAnyOf(text, {"1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti",
-                             "1Pi", "1Ei"})) {
-    field.Invalid(text, "must be 1 with at most a unit, such as 1, 1k or 1Mi");
+  if (resource.ends_with(".cpu")) {
+    if (IsAnyOf(text, {"1m", "1"})) return;
+    return field.Invalid(resource,
+                         "only divisor's values 1m and 1 are supported with the cpu resource");
   }
+  const std::initializer_list<std::string_view> units = {
+      "1", "1k", "1M", "1G", "1T", "1P", "1E", "1Ki", "1Mi", "1Gi", "1Ti", "1Pi", "1Ei"};
+  if (IsAnyOf(text, units)) return;
+  const char* noun = resource.ends_with(".memory")    ? "memory"
+                     : resource.ends_with("-storage") ? "local ephemeral storage"
+                                                      : "hugepages";
+  field.Invalid(resource,
+                Cat("only divisor's values ", absl::StrJoin(units, ", ", absl::StreamFormatter()),
+                    " are supported with the ", noun, " resource"));
 }
 
 }  // namespace
@@ -81,7 +100,11 @@ void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, Exposure ex
   const Field at = field / "fieldPath";
   std::string_view path = selector.field_path();
   if (!at.Present(path)) return;
-  if (selector.api_version() != "v1") return at.Invalid(path, "the apiVersion must be v1");
+  const auto refuse = [&](std::string_view why, std::string_view what) {
+    at.Invalid(path, Cat("error converting fieldPath: ", why, ": ", Abbreviate(what)));
+  };
+  if (selector.api_version() != "v1")
+    return refuse("unsupported pod version", selector.api_version());
   if (const std::size_t open = path.find("['");
       open != std::string_view::npos && path.substr(open + 2).ends_with("']")) {
     const std::string_view key = path.substr(open + 2, path.size() - open - 4);
@@ -90,7 +113,7 @@ void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, Exposure ex
     } else if (path.substr(0, open) == "metadata.annotations") {
       field.Name(absl::AsciiStrToLower(ToAbsl(key)), CheckQualifiedName);
     } else {
-      at.Invalid(path, "only labels and annotations take a subscript");
+      refuse("field label does not support subscript", path);
     }
     return;
   }
@@ -99,7 +122,7 @@ void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, Exposure ex
                       "metadata.annotations", "spec.nodeName", "spec.restartPolicy",
                       "spec.serviceAccountName", "spec.schedulerName", "status.phase",
                       "status.hostIP", "status.hostIPs", "status.podIP", "status.podIPs"})) {
-    at.Invalid(path, "is not a field that a pod can read about itself");
+    refuse("field label not supported", path);
   } else if (exposure == Exposure::kFile) {
     at.OneOf(path, {"metadata.annotations", "metadata.labels", "metadata.name",
                     "metadata.namespace", "metadata.uid"});
@@ -141,7 +164,9 @@ void ValidateEnvironment(const core::v1::Container& container, const Field& fiel
       ValidateImportedName(from.secret_ref().local_object_reference(), at / "secretRef" / "name");
     }
     if (from.has_config_map_ref() == from.has_secret_ref()) {
-      list.Invalid("", "each item needs exactly one of configMapRef and secretRef");
+      list.Invalid("", from.has_secret_ref()
+                           ? kSeveralSources
+                           : "must specify one of: `configMapRef` or `secretRef`");
     }
   });
 }

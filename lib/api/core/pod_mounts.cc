@@ -9,6 +9,7 @@ namespace {
 
 // The volumes that one kind of use names, and the paths it puts them at.
 struct VolumeUses {
+  std::string_view list;
   NameSet names;
   NameSet paths;
 };
@@ -23,15 +24,15 @@ void ValidateMountOptions(const core::v1::VolumeMount& mount, bool privileged, c
     const Field field = list / "mountPropagation";
     field.OneOf(mount.mount_propagation(), {"Bidirectional", "HostToContainer", "None"});
     if (mount.mount_propagation() == "Bidirectional" && !privileged) {
-      field.Forbidden("Bidirectional needs a privileged container");
+      field.Forbidden("Bidirectional mount propagation is available only to privileged containers");
     }
   }
   if (!mount.has_recursive_read_only() || mount.recursive_read_only() == "Disabled") return;
   const Field field = list / "recursiveReadOnly";
-  if (!field.OneOf(mount.recursive_read_only(), {"Disabled", "Enabled", "IfPossible"})) return;
-  if (!mount.read_only()) field.Forbidden("needs readOnly to be true");
+  if (!field.OneOf(mount.recursive_read_only(), {"Disabled", "IfPossible", "Enabled"})) return;
+  if (!mount.read_only()) field.Forbidden("may only be specified when readOnly is true");
   if (mount.has_mount_propagation() && mount.mount_propagation() != "None") {
-    field.Forbidden("needs mountPropagation to be None");
+    field.Forbidden("may only be specified when mountPropagation is None or not specified");
   }
 }
 
@@ -41,10 +42,14 @@ void ValidateVolumeUse(const std::string& name, const std::string& path, const P
                        const Field& path_field) {
   name_field.Present(name);
   if (!volumes.all.Contains(name)) name_field.NotFound(name);
-  if (others.names.Contains(name)) name_field.Invalid(name, "is both a mount and a device");
+  if (others.names.Contains(name)) {
+    name_field.Invalid(name, Cat("must not already exist in ", others.list));
+  }
   path_field.Present(path);
   if (!uses.paths.Insert(path)) path_field.Invalid(path, "must be unique");
-  if (others.paths.Contains(path)) path_field.Invalid(path, "is both a mount and a device");
+  if (others.paths.Contains(path)) {
+    path_field.Invalid(path, Cat("must not already exist as a path in ", others.list));
+  }
   uses.names.Insert(name);
 }
 
@@ -52,30 +57,36 @@ void ValidateVolumeUse(const std::string& name, const std::string& path, const P
 
 void ValidateMounts(const core::v1::Container& container, const PodVolumes& volumes,
                     const Field& field) {
-  VolumeUses all_devices;
+  VolumeUses all_devices{.list = "volumeDevices"};
   for (const core::v1::VolumeDevice& device : container.volume_devices()) {
     all_devices.names.Insert(device.name());
     all_devices.paths.Insert(device.device_path());
   }
-  VolumeUses mounts;
+  VolumeUses mounts{.list = "volumeMounts"};
   const Field list = field / "volumeMounts";
   list.Each(container.volume_mounts(), [&](const core::v1::VolumeMount& mount, const Field& at) {
     ValidateVolumeUse(mount.name(), mount.mount_path(), volumes, mounts, all_devices, at / "name",
                       at / "mountPath");
     if (!mount.sub_path().empty() && !mount.sub_path_expr().empty()) {
-      (at / "subPathExpr").Invalid(mount.sub_path_expr(), "cannot be given together with subPath");
+      (at / "subPathExpr")
+          .Invalid(mount.sub_path_expr(), "subPathExpr and subPath are mutually exclusive");
     }
     ValidateMountOptions(mount, container.security_context().privileged(), list);
   });
-  VolumeUses devices;
+  VolumeUses devices{.list = all_devices.list};
   (field / "volumeDevices")
       .Each(container.volume_devices(), [&](const auto& device, const Field& at) {
         const std::string& name = device.name();
         if (devices.names.Contains(name)) (at / "name").Invalid(name, "must be unique");
         if (volumes.all.Contains(name) && !volumes.claims.Contains(name)) {
-          (at / "name").Invalid(name, "only a claim or an ephemeral volume can be a block device");
+          (at / "name")
+              .Invalid(name,
+                       "can only use volume source type of PersistentVolumeClaim or Ephemeral for "
+                       "block mode");
         }
-        ValidateNoBacksteps(device.device_path(), at / "devicePath");
+        if (HasBacksteps(device.device_path())) {
+          (at / "devicePath").Invalid(device.device_path(), "can not contain backsteps ('..')");
+        }
         ValidateVolumeUse(name, device.device_path(), volumes, devices, mounts, at / "name",
                           at / "devicePath");
       });

@@ -16,25 +16,31 @@ bool IsWindowsDomain(const std::string& domain) {
       new RE2(R"([^\\/:*?"<>|.][^\\/:*?"<>|]{0,14}|)"
               R"([a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?)"
               R"((?:\.[a-zA-Z0-9](?:[a-zA-Z0-9-]{0,61}[a-zA-Z0-9])?)*)");
-  return domain.size() < 256 && RE2::FullMatch(domain, *kDomain);
+  return RE2::FullMatch(domain, *kDomain);
 }
 
 NameProblems CheckWindowsUser(std::string_view name) {
   NameProblems problems;
-  if (std::ranges::any_of(name, absl::ascii_iscntrl))
-    problems.Add("must hold no control character");
+  const auto check = [&problems](bool broken, std::string_view problem) {
+    if (broken) problems.Add(problem);
+  };
+  check(name.empty(), "runAsUserName cannot be an empty string");
+  check(std::ranges::any_of(name, absl::ascii_iscntrl),
+        "runAsUserName cannot contain control characters");
+  check(std::ranges::count(name, '\\') > 1, "runAsUserName cannot contain more than one backslash");
+  if (!problems.empty()) return problems;
   if (const std::size_t slash = name.find('\\'); slash != std::string_view::npos) {
-    if (!IsWindowsDomain(std::string(name.substr(0, slash)))) {
-      problems.Add("must have a NetBIOS or DNS name as its domain");
-    }
+    check(slash >= 256, "runAsUserName's Domain length must be under 256 characters");
+    check(!IsWindowsDomain(std::string(name.substr(0, slash))),
+          "runAsUserName's Domain doesn't match the NetBios nor the DNS format");
     name.remove_prefix(slash + 1);
   }
-  if (name.size() > 104 || name.find_first_not_of(". ") == std::string_view::npos) {
-    problems.Add("must name a user in up to 104 bytes, not all of them dots and spaces");
-  }
-  if (name.find_first_of(R"("/\:;|=,+*?<>@[])") != std::string_view::npos) {
-    problems.Add(R"(must name a user without any of "/\:;|=,+*?<>@[])");
-  }
+  check(name.empty(), "runAsUserName's User cannot be empty");
+  check(name.size() > 104, "runAsUserName's User length must not be longer than 104 characters");
+  check(!name.empty() && name.find_first_not_of(". ") == std::string_view::npos,
+        "runAsUserName's User cannot contain only periods or spaces");
+  check(name.find_first_of(R"("/\:;|=,+*?<>@[])") != std::string_view::npos,
+        R"(runAsUserName's User cannot contain the following characters: "/\:;|=,+*?<>@[])");
   return problems;
 }
 
@@ -48,24 +54,31 @@ void ValidateHostProcesses(const core::v1::PodSpec& spec, const Field& field) {
     const bool on_host = own.has_host_process() ? own.host_process() : pod.host_process();
     if (pod.has_host_process() && on_host != pod.host_process()) {
       (at / "securityContext" / "windowsOptions" / "hostProcess")
-          .Invalid(on_host, "must agree with the pod's hostProcess");
+          .Invalid(on_host,
+                   Cat("pod hostProcess value must be identical if both are specified, was ",
+                       on_host ? "false" : "true"));
     }
     any = any || on_host;
     all = all && on_host;
   });
-  if (any && !all) field.Invalid("", "if one container is a host process, all must be");
+  if (any && !all) {
+    field.Invalid("",
+                  "If pod contains any hostProcess containers then all containers must be "
+                  "HostProcess containers");
+  }
   if (any && !spec.host_network()) {
-    (field / "hostNetwork").Invalid(false, "must be true for host processes");
+    (field / "hostNetwork")
+        .Invalid(false, "hostNetwork must be true if pod contains any hostProcess containers");
   }
 }
 
-constexpr std::string_view kNotOnWindows = "a Windows pod cannot have this";
+constexpr std::string_view kNotOnWindows = "cannot be set for a windows pod";
 
 // What the contexts of a pod and of a container have in common.
 template <typename Context>
 void ForbidOtherSystem(const Context& context, bool windows, const Field& field) {
   if (!windows) {
-    return ForbidSet(field, "a Linux pod cannot have this",
+    return ForbidSet(field, "windows options cannot be set for a linux pod",
                      {{"windowsOptions", context.has_windows_options()}});
   }
   ForbidSet(field, kNotOnWindows,
@@ -87,7 +100,9 @@ void ValidateWindowsPod(const core::v1::PodSpec& spec, const Field& field) {
             {{"fsGroup", pod.has_fs_group()},
              {"fsGroupChangePolicy", pod.has_fs_group_change_policy()},
              {"sysctls", !pod.sysctls().empty()},
-             {"supplementalGroups", !pod.supplemental_groups().empty()},
+             {"supplementalGroups",
+              !pod.supplemental_groups().empty() ||
+                  WasGivenEmpty(pod, core::v1::PodSecurityContext::kSupplementalGroupsFieldNumber)},
              {"supplementalGroupsPolicy", pod.has_supplemental_groups_policy()},
              {"seLinuxChangePolicy", pod.has_se_linux_change_policy()}});
   EachContainer(spec, field, [](const auto& container, const Field& at) {
@@ -110,7 +125,9 @@ void ValidateWindowsOptions(const core::v1::WindowsSecurityContextOptions& optio
   }
   const std::string& credentials = options.gmsa_credential_spec();
   if (options.has_gmsa_credential_spec() && (credentials.empty() || credentials.size() > 65536)) {
-    (field / "gmsaCredentialSpec").Invalid(credentials, "must be between 1 byte and 64 KiB");
+    (field / "gmsaCredentialSpec")
+        .Invalid(credentials, credentials.empty() ? "gmsaCredentialSpec cannot be an empty string"
+                                                  : "gmsaCredentialSpec size must be under 64 KiB");
   }
   if (options.has_run_as_user_name()) {
     (field / "runAsUserName").Name(options.run_as_user_name(), CheckWindowsUser);

@@ -19,7 +19,9 @@ void ValidateHttpAction(const core::v1::HTTPGetAction& action, const Field& fiel
   for (const core::v1::HTTPHeader& header : action.http_headers()) {
     const auto allowed = [](char c) { return absl::ascii_isalnum(c) || c == '-'; };
     if (header.name().empty() || !std::ranges::all_of(header.name(), allowed)) {
-      (field / "httpHeaders").Invalid(header.name(), "a name is letters, digits and hyphens");
+      (field / "httpHeaders")
+          .Invalid(header.name(),
+                   "a valid HTTP header must consist of alphanumeric characters or '-'");
     }
   }
 }
@@ -39,8 +41,11 @@ Choice ValidateCommonActions(const Handler& handler, const Field& field) {
 void ValidateHook(const core::v1::LifecycleHandler& hook, std::int64_t grace_seconds,
                   const Field& field) {
   Choice one = ValidateCommonActions(hook, field);
-  if (one.Take(hook.has_sleep(), "sleep")) {
-    (field / "sleep").Between(hook.sleep().seconds(), 0, grace_seconds);
+  const std::int64_t seconds = hook.sleep().seconds();
+  if (one.Take(hook.has_sleep(), "sleep") && (seconds < 0 || seconds > grace_seconds)) {
+    (field / "sleep")
+        .Invalid(seconds, Cat("must be non-negative and less than terminationGracePeriodSeconds (",
+                              grace_seconds, ")"));
   }
   one.Require();
 }
@@ -56,6 +61,10 @@ void ValidateProbe(const core::v1::Probe& probe, const Field& field) {
   (field / "periodSeconds").NonNegative(probe.period_seconds());
   (field / "successThreshold").NonNegative(probe.success_threshold());
   (field / "failureThreshold").NonNegative(probe.failure_threshold());
+  const std::int64_t grace_seconds = probe.termination_grace_period_seconds();
+  if (probe.has_termination_grace_period_seconds() && grace_seconds <= 0) {
+    (field / "terminationGracePeriodSeconds").Invalid(grace_seconds, "must be greater than 0");
+  }
 }
 
 // One whose failure ends the container.
@@ -63,9 +72,6 @@ void ValidateFatalProbe(const core::v1::Probe& probe, const Field& field) {
   ValidateProbe(probe, field);
   if (probe.success_threshold() != 1) {
     (field / "successThreshold").Invalid(probe.success_threshold(), "must be 1");
-  }
-  if (probe.has_termination_grace_period_seconds()) {
-    (field / "terminationGracePeriodSeconds").AtLeast(probe.termination_grace_period_seconds(), 1);
   }
 }
 
@@ -90,7 +96,8 @@ void ValidateProbesAndHooks(const core::v1::Container& container, std::int64_t g
   if (container.has_readiness_probe()) ValidateProbe(readiness, field / "readinessProbe");
   if (readiness.has_termination_grace_period_seconds()) {
     (field / "readinessProbe" / "terminationGracePeriodSeconds")
-        .Invalid(readiness.termination_grace_period_seconds(), "a readiness probe ends nothing");
+        .Invalid(readiness.termination_grace_period_seconds(),
+                 "must not be set for readinessProbes");
   }
 }
 

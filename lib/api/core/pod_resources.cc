@@ -16,42 +16,40 @@ void ValidatePodResourceName(std::string_view name, const Field& field) {
   if (!field.Name(name, CheckQualifiedName) || IsPodLevelResource(name)) return;
   if (name.find('/') == std::string::npos &&
       !IsAnyOf(name, {"ephemeral-storage", "storage", "pods"})) {
-    field.Invalid(name, "is not a standard resource, and has no domain");
+    field.Invalid(name, "must be a standard resource type or fully qualified");
   } else {
     field.NotSupported(name, {"cpu", "hugepages-", "memory"});
   }
 }
 
-bool IsWholePages(std::string_view name, const Quantity& amount) {
-  const absl::StatusOr<Quantity> page = Quantity::Parse(name.substr(name.find('-') + 1));
-  return page.ok() && page->sign() > 0 && page->is_integer() && amount.Value() % page->Value() == 0;
-}
-
-void ValidateAmounts(const QuantityMap& amounts, ResourceNameRule name_rule, const Field& field) {
+void ValidateAmounts(const QuantityMap& amounts, ResourceNameRule name_rule,
+                     const PodExcuses& excuses, const Field& field) {
   for (const auto& [name, message] : amounts) {
     const Field at = field.Key(name);
     name_rule(name, at);
     ValidateResourceAmount(name, message, at);
-    if (IsHugePages(name) && !IsWholePages(name, AmountOf(message))) {
-      at.Invalid(message, "must be a whole number of pages");
+    if (IsHugePages(name) && !excuses.partial_pages && !IsWholePages(name, AmountOf(message))) {
+      at.Invalid(message, Cat(AmountOf(message).ToString(), " is not positive integer multiple of ",
+                              Abbreviate(name)));
     }
   }
 }
 
 void ValidateRequirements(const QuantityMap& limits, const QuantityMap& requests,
-                          ResourceNameRule name_rule, const Field& field) {
-  ValidateAmounts(limits, name_rule, field / "limits");
-  ValidateAmounts(requests, name_rule, field / "requests");
+                          ResourceNameRule name_rule, const PodExcuses& excuses,
+                          const Field& field) {
+  ValidateAmounts(limits, name_rule, excuses, field / "limits");
+  ValidateAmounts(requests, name_rule, excuses, field / "requests");
   for (const auto& [name, request] : requests) {
     const bool exact = !CanOvercommit(name);
     const auto limit = limits.find(name);
     if (limit == limits.end()) {
-      if (exact) (field / "limits").Required(Cat(name, " cannot be requested without a limit"));
+      if (exact) (field / "limits").Required("Limit must be set for non overcommitable resources");
     } else if (const auto order = AmountOf(request) <=> AmountOf(limit->second);
                exact ? std::is_neq(order) : std::is_gt(order)) {
       (field / "requests")
-          .Invalid(request, Cat(exact ? "must equal the " : "must not exceed the ", name,
-                                " limit of ", AmountOf(limit->second).ToString()));
+          .Invalid(request, Cat(exact ? "must be equal to " : "must be less than or equal to ",
+                                name, " limit of ", AmountOf(limit->second).ToString()));
     }
   }
   bool pages = false;
@@ -62,16 +60,16 @@ void ValidateRequirements(const QuantityMap& limits, const QuantityMap& requests
       cpu_or_memory = cpu_or_memory || IsAnyOf(entry.first, {"cpu", "memory"});
     }
   }
-  if (pages && !cpu_or_memory) field.Forbidden("huge pages need cpu or memory beside them");
+  if (pages && !cpu_or_memory) field.Forbidden("HugePages require cpu or memory");
 }
 
 // A container uses a claim as a whole, or some of its requests, each once.
-void ValidateClaimUses(const List<core::v1::ResourceClaim>& uses, const NameSet& pod_claims,
+void ValidateClaimUses(const List<core::v1::ResourceClaim>& uses, const PodClaims& pod_claims,
                        const Field& field) {
   NameSet used;
   std::set<std::pair<std::string_view, std::string_view>> parts;
   field.Each(uses, [&](const core::v1::ResourceClaim& use, const Field& at) {
-    if (!at.Present(use.name(), "needs a name")) return;
+    if (!at.Present(use.name())) return;
     const bool first = used.Insert(use.name());
     if (parts.contains({use.name(), ""})) {
       at.Duplicate(use.name());
@@ -80,7 +78,7 @@ void ValidateClaimUses(const List<core::v1::ResourceClaim>& uses, const NameSet&
       const bool added = parts.emplace(use.name(), use.request()).second;
       if (!added || (use.request().empty() && !first)) at.Duplicate(use.name());
     }
-    if (!pod_claims.Contains(use.name())) at.NotFound(use.name());
+    pod_claims.ValidateHas(use.name(), at);
   });
 }
 
@@ -96,7 +94,11 @@ void ValidatePodClaims(const List<core::v1::PodResourceClaim>& claims, const Fie
       }
     }
     if (claim.has_resource_claim_name() == claim.has_resource_claim_template_name()) {
-      at.Invalid(claim, "needs exactly one of resourceClaimName and resourceClaimTemplateName");
+      at.Invalid(
+          claim,
+          claim.has_resource_claim_name()
+              ? "at most one of `resourceClaimName` or `resourceClaimTemplateName` may be specified"
+              : "must specify one of: `resourceClaimName`, `resourceClaimTemplateName`");
     }
     if (claim.has_resource_claim_name()) {
       (at / "resourceClaimName").Name(claim.resource_claim_name(), CheckDnsSubdomain);
@@ -109,55 +111,82 @@ void ValidatePodClaims(const List<core::v1::PodResourceClaim>& claims, const Fie
 }
 
 void ValidateCovers(const QuantityMap& amounts, const std::string& name, const Quantity& needed,
-                    const Field& field) {
+                    std::string_view bound, const Field& field) {
   const auto found = amounts.find(name);
   if (found == amounts.end() || AmountOf(found->second) >= needed) return;
-  field.Key(name).Invalid(found->second, Cat("is less than the containers' ", needed.ToString()));
+  (field / bound)
+      .Key(name)
+      .Invalid(found->second, Cat("must be greater than or equal to aggregate container ", bound,
+                                  " of ", needed.ToString()));
 }
 
-void ValidatePodLevelResources(const core::v1::PodSpec& spec, const Field& field) {
-  if (spec.os().name() == "windows") return field.Forbidden("a Windows pod cannot have these");
+void ValidatePodLevelResources(const core::v1::PodSpec& spec, const PodExcuses& excuses,
+                               const Field& field) {
+  if (spec.os().name() == "windows") return field.Forbidden("may not be set for a windows pod");
   const QuantityMap& limits = spec.resources().limits();
   const QuantityMap& requests = spec.resources().requests();
-  if (!spec.resources().claims().empty())
-    (field / "claims").Forbidden("only containers use claims");
-  ValidateClaimUses(spec.resources().claims(), ClaimNames(spec), field / "claims");
-  ValidateRequirements(limits, requests, ValidatePodResourceName, field);
+  if (!spec.resources().claims().empty() ||
+      WasGivenEmpty(spec.resources(), core::v1::ResourceRequirements::kClaimsFieldNumber)) {
+    (field / "claims").Forbidden("claims may not be set for Resources at pod-level");
+  }
+  ValidateClaimUses(spec.resources().claims(), PodClaims(spec), field / "claims");
+  ValidateRequirements(limits, requests, ValidatePodResourceName, excuses, field);
   for (const auto& [name, needed] : PeakOfContainers(spec, Bound::kRequests)) {
-    ValidateCovers(requests, name, needed, field / "requests");
+    ValidateCovers(requests, name, needed, "requests", field);
   }
   for (const auto& [name, needed] : PeakOfContainers(spec, Bound::kLimits)) {
-    if (IsHugePages(name)) ValidateCovers(limits, name, needed, field / "limits");
+    if (IsHugePages(name)) ValidateCovers(limits, name, needed, "limits", field);
   }
   (field / "containers").Each(spec.containers(), [&](const auto& container, const Field& at) {
     for (const auto& [name, own] : container.resources().limits()) {
       const auto pod = limits.find(name);
       if (pod == limits.end() || AmountOf(own) <= AmountOf(pod->second)) continue;
-      (at.Key(name) / "limits").Invalid(own, "must not exceed the pod's limit");
+      (at.Key(name) / "limits")
+          .Invalid(own, Cat("must be less than or equal to pod limits of ",
+                            AmountOf(pod->second).ToString()));
     }
   });
 }
 
 }  // namespace
 
-NameSet ClaimNames(const core::v1::PodSpec& spec) {
-  NameSet names;
-  for (const auto& claim : spec.resource_claims()) names.Insert(claim.name());
-  return names;
+bool IsWholePages(std::string_view name, const Quantity& amount) {
+  const absl::StatusOr<Quantity> page = Quantity::Parse(name.substr(name.find('-') + 1));
+  return page.ok() && page->sign() > 0 && page->is_integer() && amount.Value() % page->Value() == 0;
+}
+
+PodClaims::PodClaims(const core::v1::PodSpec& spec) {
+  constexpr std::size_t kMaxListed = 256;
+  for (const auto& claim : spec.resource_claims()) {
+    if (claim.name().empty() || !names_.Insert(claim.name()) || listed_.size() > kMaxListed)
+      continue;
+    Append(listed_, listed_.empty() ? ": " : ", ", Abbreviate(claim.name()));
+  }
+}
+
+void PodClaims::ValidateHas(const std::string& name, const Field& field) const {
+  if (names_.Contains(name)) return;
+  field.errors().Add({FieldError::Type::kNotFound, field.path().ToString(),
+                      Cat("Not found: ", Quote(Abbreviate(name)),
+                          ": must be one of the names in pod.spec.resourceClaims",
+                          listed_.empty() ? " which is empty" : listed_)});
 }
 
 void ValidateContainerResources(const core::v1::ResourceRequirements& resources,
-                                const NameSet& pod_claims, const Field& field) {
+                                const PodClaims& pod_claims, const PodExcuses& excuses,
+                                const Field& field) {
   ValidateRequirements(resources.limits(), resources.requests(), ValidateContainerResourceName,
-                       field);
+                       excuses, field);
   ValidateClaimUses(resources.claims(), pod_claims, field / "claims");
 }
 
-void ValidatePodResources(const core::v1::PodSpec& spec, const Field& field) {
+void ValidatePodResources(const core::v1::PodSpec& spec, const PodExcuses& excuses,
+                          const Field& field) {
   ValidatePodClaims(spec.resource_claims(), field / "resourceClaims");
-  if (spec.has_resources()) ValidatePodLevelResources(spec, field / "resources");
+  if (spec.has_resources()) ValidatePodLevelResources(spec, excuses, field / "resources");
   if (!spec.overhead().empty()) {
-    ValidateRequirements(spec.overhead(), {}, ValidateContainerResourceName, field / "overhead");
+    ValidateRequirements(spec.overhead(), {}, ValidateContainerResourceName, excuses,
+                         field / "overhead");
   }
 }
 

@@ -14,35 +14,47 @@ void ValidateUnixId(std::int64_t id, const Field& field) {
   field.Between(id, 0, std::numeric_limits<std::int32_t>::max());
 }
 
+// How messages name a kind of profile.
+struct ProfileWords {
+  std::string_view member;
+  std::string_view module;
+};
+
 // For seccomp and AppArmor. Returns whether there is a localhostProfile to look at.
 template <typename Profile>
-bool ValidateProfileType(const Profile& profile, const Field& field) {
-  if ((field / "type").Present(profile.type())) {
+bool ValidateProfileType(const Profile& profile, const ProfileWords& words, const Field& field) {
+  if (profile.type().empty()) {
+    (field / "type").Required(Cat("type is required when ", words.member, " is set"));
+  } else {
     (field / "type").OneOf(profile.type(), {"Localhost", "RuntimeDefault", "Unconfined"});
   }
   const bool local = profile.type() == "Localhost";
-  if (local && !profile.has_localhost_profile()) (field / "localhostProfile").Required();
+  if (local && !profile.has_localhost_profile()) {
+    (field / "localhostProfile")
+        .Required(Cat("must be set when ", words.module, " type is Localhost"));
+  }
   return local && profile.has_localhost_profile();
 }
 
 void ValidateSeccomp(const core::v1::SeccompProfile& profile, const Field& field) {
   const Field path = field / "localhostProfile";
-  if (ValidateProfileType(profile, field)) {
+  if (ValidateProfileType(profile, {"seccompProfile", "seccomp"}, field)) {
     ValidateDescendingPath(profile.localhost_profile(), path);
   } else if (profile.has_localhost_profile()) {
-    path.Invalid(profile.localhost_profile(), "needs the type to be Localhost");
+    path.Invalid(profile, "can only be set when seccomp type is Localhost");
   }
 }
 
 void ValidateAppArmor(const core::v1::AppArmorProfile& profile, const Field& field) {
   const Field at = field / "localhostProfile";
   const std::string& name = profile.localhost_profile();
-  if (ValidateProfileType(profile, field)) {
-    if (at.Present(name)) ValidateUnpadded(name, at);
+  if (ValidateProfileType(profile, {"appArmorProfile", "AppArmor"}, field)) {
+    at.Present(name, "must be set when AppArmor type is Localhost");
+    ValidateUnpadded(name, "must not be padded with whitespace", at);
     at.MaxLength(name, 4095);
   } else if (profile.has_localhost_profile() &&
              IsAnyOf(profile.type(), {"RuntimeDefault", "Unconfined"})) {
-    at.Invalid(name, "needs the type to be Localhost");
+    at.Invalid(name, "can only be set when AppArmor type is Localhost");
   }
 }
 
@@ -68,57 +80,53 @@ void ValidateContainerSecurity(const core::v1::SecurityContext& context, bool ho
   if (context.has_proc_mount()) {
     (field / "procMount").OneOf(context.proc_mount(), {"Default", "Unmasked"});
     if (host_users && context.proc_mount() == "Unmasked") {
-      (field / "procMount").Invalid(context.proc_mount(), "needs hostUsers to be false");
+      (field / "procMount")
+          .Invalid(context.proc_mount(), "`hostUsers` must be false to use `Unmasked`");
     }
   }
-  if (context.has_allow_privilege_escalation() && !context.allow_privilege_escalation() &&
-      (context.privileged() || Contains(context.capabilities().add(), "CAP_SYS_ADMIN"))) {
-    field.Invalid(context, "privileged and CAP_SYS_ADMIN always allow privilege escalation");
+  if (!context.has_allow_privilege_escalation() || context.allow_privilege_escalation()) return;
+  constexpr std::string_view kContradiction = "cannot set `allowPrivilegeEscalation` to false and ";
+  if (context.privileged()) field.Invalid(context, Cat(kContradiction, "`privileged` to true"));
+  if (Contains(context.capabilities().add(), "CAP_SYS_ADMIN")) {
+    field.Invalid(context, Cat(kContradiction, "`capabilities.Add` CAP_SYS_ADMIN"));
   }
 }
 
+constexpr char kSysctlPattern[] =
+    R"(^([a-z0-9]([-_a-z0-9]*[a-z0-9])?[\./])*[a-z0-9]([-_a-z0-9]*[a-z0-9])?$)";
+
 bool IsSysctlName(const std::string& name) {
-  static const auto* const kName =
-      new RE2("(?:[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?[./])*[a-z0-9](?:[-_a-z0-9]*[a-z0-9])?");
+  static const auto* const kName = new RE2(kSysctlPattern);
   return name.size() <= 253 && RE2::FullMatch(name, *kName);
 }
 
-// Whether it belongs to a kernel namespace that the pod shares with its host.
-bool IsHostSysctl(std::string name, const core::v1::PodSpec& spec) {
-  if (name.find('/') < name.find('.')) {
-    for (char& c : name) c = c == '/' ? '.' : (c == '.' ? '/' : c);
-  }
-  if (name.starts_with("net.")) return spec.host_network();
-  return spec.host_ipc() &&
-         (name.starts_with("fs.mqueue.") ||
-          IsAnyOf(name, {"kernel.sem", "kernel.shm", "kernel.shmall", "kernel.shmmax",
-                         "kernel.shmmni", "kernel.shm_rmid_forced", "kernel.msg", "kernel.msgmax",
-                         "kernel.msgmnb", "kernel.msgmni"}));
-}
-
-void ValidateSysctls(const core::v1::PodSpec& spec, const Field& field) {
+void ValidateSysctls(const core::v1::PodSpec& spec, bool of_host_too, const Field& field) {
   NameSet names;
   field.Each(spec.security_context().sysctls(), [&](const auto& sysctl, const Field& item) {
     const Field at = item / "name";
     const std::string& name = sysctl.name();
     if (!at.Present(name)) return;
     if (!IsSysctlName(name)) {
-      at.Invalid(name, "must be at most 253 bytes of lower-case words, joined by '.' or '/'");
+      at.Invalid(name, Cat("must have at most 253 characters and match regex ", kSysctlPattern));
     } else if (!names.Insert(name)) {
       at.Duplicate(name);
     }
-    if (IsHostSysctl(name, spec)) at.Invalid(name, "would change a namespace of the host");
+    if (const std::string_view shared = HostSettingOf(name, spec);
+        !shared.empty() && !of_host_too) {
+      at.Invalid(name, Cat("may not be specified when '", shared, "' is true"));
+    }
   });
 }
 
-void ValidatePodContext(const core::v1::PodSpec& spec, const Field& field) {
+void ValidatePodContext(const core::v1::PodSpec& spec, const PodExcuses& excuses,
+                        const Field& field) {
   const core::v1::PodSecurityContext& context = spec.security_context();
   ValidateCommonSecurity(context, field);
   ValidateUnixId(context.fs_group(), field / "fsGroup");
   for (int i = 0; i < context.supplemental_groups_size(); ++i) {
     ValidateUnixId(context.supplemental_groups(i), field / "supplementalGroups" / i);
   }
-  ValidateSysctls(spec, field / "sysctls");
+  ValidateSysctls(spec, excuses.host_sysctls, field / "sysctls");
   if (context.has_fs_group_change_policy()) {
     (field / "fsGroupChangePolicy")
         .OneOf(context.fs_group_change_policy(), {"Always", "OnRootMismatch"});
@@ -127,20 +135,37 @@ void ValidatePodContext(const core::v1::PodSpec& spec, const Field& field) {
     (field / "supplementalGroupsPolicy")
         .OneOf(context.supplemental_groups_policy(), {"Merge", "Strict"});
   }
-  if (context.has_se_linux_change_policy()) {
-    (field / "seLinuxChangePolicy").OneOf(context.se_linux_change_policy(), {"Recursive"});
+  if (!context.has_se_linux_change_policy()) return;
+  const Field relabel = field / "seLinuxChangePolicy";
+  if (excuses.relabel_by_mount) {
+    relabel.OneOf(context.se_linux_change_policy(), {"MountOption", "Recursive"});
+  } else {
+    relabel.OneOf(context.se_linux_change_policy(), {"Recursive"});
   }
 }
 
 }  // namespace
 
-void ValidatePodSecurity(const core::v1::PodSpec& spec, const Field& field) {
-  ValidatePodContext(spec, field / "securityContext");
+std::string_view HostSettingOf(std::string sysctl, const core::v1::PodSpec& spec) {
+  if (sysctl.find('/') < sysctl.find('.')) {
+    for (char& c : sysctl) c = c == '/' ? '.' : (c == '.' ? '/' : c);
+  }
+  if (sysctl.starts_with("net.")) return spec.host_network() ? "hostNetwork" : "";
+  const bool ipc = sysctl.starts_with("fs.mqueue.") ||
+                   IsAnyOf(sysctl, {"kernel.sem", "kernel.shm", "kernel.shmall", "kernel.shmmax",
+                                    "kernel.shmmni", "kernel.shm_rmid_forced", "kernel.msg",
+                                    "kernel.msgmax", "kernel.msgmnb", "kernel.msgmni"});
+  return ipc && spec.host_ipc() ? "hostIPC" : "";
+}
+
+void ValidatePodSecurity(const core::v1::PodSpec& spec, const PodExcuses& excuses,
+                         const Field& field) {
+  ValidatePodContext(spec, excuses, field / "securityContext");
   if (spec.share_process_namespace() && spec.host_pid()) {
     (field / "securityContext" / "shareProcessNamespace")
-        .Invalid(true, "cannot be true together with hostPID");
+        .Invalid(true, "ShareProcessNamespace and HostPID cannot both be enabled");
   }
-  constexpr std::string_view kNeedsHostUsers = "cannot be used when hostUsers is false";
+  constexpr std::string_view kNeedsHostUsers = "when `hostUsers` is false";
   const bool host_users = !spec.has_host_users() || spec.host_users();
   if (!host_users) {
     ForbidSet(field, kNeedsHostUsers,
@@ -152,7 +177,7 @@ void ValidatePodSecurity(const core::v1::PodSpec& spec, const Field& field) {
     if (container.has_security_context()) {
       ValidateContainerSecurity(container.security_context(), host_users, at / "securityContext");
     }
-    if (!host_users && !container.volume_devices().empty()) {
+    if (!host_users && !excuses.namespaced_devices && !container.volume_devices().empty()) {
       (at / "volumeDevices").Forbidden(kNeedsHostUsers);
     }
   });

@@ -24,16 +24,18 @@ void ValidatePodReferences(const core::v1::PodSpec& spec, const Field& field) {
 
 // `pod_name` is empty for a template.
 void ValidateAnyPodSpec(const core::v1::PodSpec& spec, std::string_view pod_name,
-                        const Field& field) {
-  const PodVolumes volumes = ValidatePodVolumes(spec.volumes(), pod_name, field / "volumes");
-  ValidatePodContainers(spec, volumes, field);
-  ValidatePodResources(spec, field);
-  ValidatePodScheduling(spec, field);
-  ValidatePodSecurity(spec, field);
+                        const PodExcuses& excuses, const Field& field) {
+  const PodVolumes volumes =
+      ValidatePodVolumes(spec.volumes(), pod_name, excuses, field / "volumes");
+  ValidatePodContainers(spec, volumes, excuses, field);
+  ValidateGatedFields(spec, field);
+  ValidatePodResources(spec, excuses, field);
+  ValidatePodScheduling(spec, excuses, field);
+  ValidatePodSecurity(spec, excuses, field);
   ValidatePodOs(spec, field);
   ValidatePodDns(spec, field);
   ValidatePodReferences(spec, field);
-  (field / "restartPolicy").OneOf(spec.restart_policy(), {"Always", "Never", "OnFailure"});
+  (field / "restartPolicy").OneOf(spec.restart_policy(), {"Always", "OnFailure", "Never"});
   if (spec.has_active_deadline_seconds()) {
     (field / "activeDeadlineSeconds")
         .Between(spec.active_deadline_seconds(), 1, std::numeric_limits<std::int32_t>::max());
@@ -47,37 +49,59 @@ void ForbidTokenProjections(const core::v1::Volume& volume, const Field& field) 
   (field / "projected" / "sources")
       .Each(volume.volume_source().projected().sources(), [](const auto& source, const Field& at) {
         if (!source.has_service_account_token()) return;
-        (at / "serviceAccountToken").Forbidden("needs the pod to have a serviceAccountName");
+        (at / "serviceAccountToken")
+            .Forbidden("must not be specified when serviceAccountName is not set");
       });
+}
+
+// A Pod or a template, or null.
+template <typename T>
+PodExcuses ExcusesOfStored(const T* old) {
+  return old != nullptr ? ExcusesOf(old->spec(), old->metadata().annotations()) : PodExcuses();
+}
+
+void ValidateTemplateMetadata(const core::v1::PodTemplateSpec& pod, const PodExcuses& excuses,
+                              const Field& field) {
+  const StringMap& annotations = pod.metadata().annotations();
+  (field / "labels").Labels(pod.metadata().labels());
+  ValidateAnnotations(annotations, field.path() / "annotations", field.errors());
+  ValidatePodAnnotations(annotations, pod.spec(), excuses, field / "annotations");
 }
 
 }  // namespace
 
-void ValidateUnpadded(std::string_view text, const Field& field) {
+void ValidateUnpadded(std::string_view text, std::string_view detail, const Field& field) {
   if (absl::StripAsciiWhitespace(ToAbsl(text)).size() != text.size()) {
-    field.Invalid(text, "must not begin or end with white space");
+    field.Invalid(text, detail);
   }
 }
 
-void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const Field& field) {
-  const StringMap& annotations = pod.metadata().annotations();
+void ValidatePodTemplateMetadata(const core::v1::PodTemplateSpec& pod,
+                                 const core::v1::PodTemplateSpec* old, const Field& field) {
+  ValidateTemplateMetadata(pod, ExcusesOfStored(old), field);
+}
+
+void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const core::v1::PodTemplateSpec* old,
+                         const Field& field) {
+  const PodExcuses excuses = ExcusesOfStored(old);
   const Field spec = field / "spec";
-  (field / "labels").Labels(pod.metadata().labels());
-  ValidateAnnotations(annotations, field.path() / "annotations", field.errors());
-  ValidatePodAnnotations(annotations, pod.spec(), field / "annotations");
-  ValidateAnyPodSpec(pod.spec(), "", spec);
-  ValidateProfilesAgree(pod.spec(), annotations, spec);
+  ValidateTemplateMetadata(pod, excuses, field);
+  ValidateAnyPodSpec(pod.spec(), "", excuses, spec);
+  ValidateProfilesAgree(pod.spec(), pod.metadata().annotations(), spec);
   if (!pod.spec().ephemeral_containers().empty()) {
-    (spec / "ephemeralContainers").Forbidden("a template cannot have ephemeral containers");
+    (spec / "ephemeralContainers").Forbidden("ephemeral containers not allowed in pod template");
   }
 }
 
-void ValidatePodSpec(const core::v1::PodSpec& spec, const meta::v1::ObjectMeta& metadata,
-                     const Field& field) {
-  ValidatePodAnnotations(metadata.annotations(), spec, field.At("metadata.annotations"));
-  ValidateAnyPodSpec(spec, metadata.name(), field);
+void ValidatePodSpec(const core::v1::Pod& pod, const core::v1::Pod* old, const Field& field) {
+  const core::v1::PodSpec& spec = pod.spec();
+  const PodExcuses excuses = ExcusesOfStored(old);
+  ValidatePodAnnotations(pod.metadata().annotations(), spec, excuses,
+                         field.At("metadata.annotations"));
+  ValidateAnyPodSpec(spec, pod.metadata().name(), excuses, field);
   EachContainer(spec, field, [](const auto& container, const Field& at) {
-    ValidateUnpadded(container.image(), at / "image");
+    ValidateUnpadded(container.image(), "must not have leading or trailing whitespace",
+                     at / "image");
   });
   if (spec.service_account_name().empty()) {
     (field / "volumes").Each(spec.volumes(), ForbidTokenProjections);

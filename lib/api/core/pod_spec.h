@@ -14,24 +14,31 @@ namespace keelson::rules {
 
 // The defaults of Pod and PodTemplate.
 void AddPodDefaults(Scheme::Builder& builder);
-// The defaults that no field declares, without those that only a Pod gets. Also drops the fields
-// of features that Kubernetes has off by default.
-void DefaultPodSpec(core::v1::PodSpec& spec);
+// The defaults that no field declares, without those that only a Pod gets.
+void DefaultPodTemplate(core::v1::PodTemplateSpec& pod);
+// Drops the fields of each feature that Kubernetes has off by default, unless `old` uses it.
+void DropDisabledFields(core::v1::PodSpec& spec, const core::v1::PodSpec* old);
 // Rounds each amount up to a thousandth.
 void DefaultResourceList(QuantityMap& resources);
 
-// The labels, the annotations and the spec. `field` is the template itself.
-void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const Field& field);
+// The labels, the annotations and the spec. `field` is the template itself. `old` is the stored one
+// or null, and excuses what pod_excuses.h lists.
+void ValidatePodTemplate(const core::v1::PodTemplateSpec& pod, const core::v1::PodTemplateSpec* old,
+                         const Field& field);
+// Likewise, without the spec.
+void ValidatePodTemplateMetadata(const core::v1::PodTemplateSpec& pod,
+                                 const core::v1::PodTemplateSpec* old, const Field& field);
 // What holds for a Pod on every write: its spec, which is `field`, and the annotations that mean
 // something on a pod.
-void ValidatePodSpec(const core::v1::PodSpec& spec, const meta::v1::ObjectMeta& metadata,
-                     const Field& field);
+void ValidatePodSpec(const core::v1::Pod& pod, const core::v1::Pod* old, const Field& field);
 // For a new Pod: that its seccomp and AppArmor fields say what the older annotations do.
 void ValidateProfilesAgree(const core::v1::PodSpec& spec, const StringMap& annotations,
                            const Field& field);
 void ValidateNodeSelector(const core::v1::NodeSelector& selector, const Field& field);
 void ValidateTolerations(const List<core::v1::Toleration>& tolerations, const Field& field);
 
+// Of an amount of memory or storage that is no whole number.
+std::string FractionalBytesWarning(const meta::v1::Quantity& amount);
 // What the author of a valid pod or template should be told. `parent` is the path of what holds
 // the spec and the metadata, and is empty for a Pod.
 std::vector<std::string> WarnAboutPodSpec(const core::v1::PodSpec& spec,

@@ -4,7 +4,7 @@
 #include "api/core/dual_stack.h"
 #include "api/core/pod.h"
 #include "api/core/pod_topics.h"
-#include "keelson/meta/ip.h"
+#include "api/rules/address.h"
 
 namespace keelson::rules {
 namespace {
@@ -24,7 +24,9 @@ void ValidateStaysTerminated(const List<ContainerStatus>& statuses,
   field.Each(old, [&](const ContainerStatus& status, const Field& at) {
     if (!status.state().has_terminated() || restartable.Contains(status.name())) return;
     if (policy == "OnFailure" && status.state().terminated().exit_code() != 0) return;
-    if (alive.Contains(status.name())) (at / "state").Forbidden("the container has terminated");
+    if (alive.Contains(status.name())) {
+      (at / "state").Forbidden("may not be transitioned to non-terminated state");
+    }
   });
 }
 
@@ -35,7 +37,7 @@ void ValidateReportedUsers(const List<ContainerStatus>& statuses, std::string_vi
     const core::v1::LinuxContainerUser& user = status.user().linux_user();
     const Field at = item / "user" / "linux";
     if (os == "windows") {
-      at.Forbidden("cannot be set for a Windows pod");
+      at.Forbidden("cannot be set for a windows pod");
       return;
     }
     (at / "uid").Between(user.uid(), 0, INT32_MAX);
@@ -66,19 +68,26 @@ void ValidateContainerStatuses(const core::v1::Pod& pod, const core::v1::Pod& ol
            "Never", field / "ephemeralContainerStatuses");
 }
 
-// For PodIP and HostIP.
+// For PodIP and HostIP. A malformed address that is stored may stay.
 template <typename T>
-void ValidateReportedIps(const List<T>& addresses, const Field& field) {
+void ValidateReportedIps(const List<T>& addresses, const List<T>& old, const Field& field) {
+  NameSet stored;
+  for (const T& address : old) stored.Insert(address.ip());
   int v4 = 0;
   int v6 = 0;
   field.Each(addresses, [&](const T& address, const Field& at) {
     if (const std::optional<IpAddress> ip = IpAddress::Parse(address.ip())) {
       ++(ip->is_v6() ? v6 : v4);
-    } else {
-      at.Invalid(address.ip(), "must be an IP address");
+    } else if (!stored.Contains(address.ip())) {
+      ValidateAddress(address.ip(), at);
     }
   });
   ValidateOnePerFamily(addresses.size(), v4, v6, field);
+}
+
+void ValidateObservedGeneration(std::int64_t generation, const Field& parent) {
+  if (generation >= 0) return;
+  (parent / "observedGeneration").Invalid(generation, "must be a non-negative integer");
 }
 
 void ValidateClaimStatuses(const core::v1::Pod& pod, const Field& field) {
@@ -87,7 +96,9 @@ void ValidateClaimStatuses(const core::v1::Pod& pod, const Field& field) {
   NameSet seen;
   field.Each(pod.status().resource_claim_statuses(), [&](const auto& claim, const Field& item) {
     const Field at = item / "name";
-    if (!declared.Contains(claim.name())) at.Invalid(claim.name(), "is not in spec.resourceClaims");
+    if (!declared.Contains(claim.name())) {
+      at.Invalid(claim.name(), "must match the name of an entry in `spec.resourceClaims`");
+    }
     if (!seen.Insert(claim.name())) at.Duplicate(claim.name());
     if (claim.has_resource_claim_name()) at.Name(claim.resource_claim_name(), CheckDnsSubdomain);
   });
@@ -101,19 +112,20 @@ void ValidatePodStatus(const core::v1::Pod& pod, const core::v1::Pod* old, const
   ValidateFixedAnnotations(pod, *old, root);
   (field / "conditions").Each(status.conditions(), [](const auto& condition, const Field& at) {
     (at / "Type").Name(condition.type(), CheckQualifiedName);  // Kubernetes spells it so.
-    (at / "observedGeneration").NonNegative(condition.observed_generation());
+    ValidateObservedGeneration(condition.observed_generation(), at);
   });
-  if (!status.nominated_node_name().empty()) {
+  if (!status.nominated_node_name().empty() &&
+      status.nominated_node_name() != old->status().nominated_node_name()) {
     (field / "nominatedNodeName").Name(status.nominated_node_name(), CheckDnsSubdomain);
   }
-  (field / "observedGeneration").NonNegative(status.observed_generation());
+  ValidateObservedGeneration(status.observed_generation(), field);
   (field / "qosClass").Immutable(status.qos_class(), old->status().qos_class());
   ValidateContainerStatuses(pod, *old, field);
   ValidateClaimStatuses(pod, field / "resourceClaimStatuses");
-  ValidateReportedIps(status.pod_ips(), field / "podIPs");
-  ValidateReportedIps(status.host_ips(), field / "hostIPs");
+  ValidateReportedIps(status.pod_ips(), old->status().pod_ips(), field / "podIPs");
+  ValidateReportedIps(status.host_ips(), old->status().host_ips(), field / "hostIPs");
   if (!status.host_ips().empty() && status.host_ips(0).ip() != status.host_ip()) {
-    (field / "hostIPs" / 0 / "ip").Invalid(status.host_ips(0).ip(), "must equal hostIP");
+    (field / "hostIPs" / 0 / "ip").Invalid(status.host_ips(0).ip(), "must be equal to `hostIP`");
   }
 }
 

@@ -3,13 +3,16 @@
 // What the files that make up the rules of a pod's spec ask of each other.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <string_view>
 
+#include "api/core/pod_excuses.h"
 #include "api/core/pod_spec.h"
 #include "api/rules/choice.h"
 #include "api/rules/name_set.h"
+#include "runtime/given_empty.h"
 
 namespace keelson::rules {
 
@@ -18,6 +21,7 @@ inline constexpr std::string_view kContainerSeccompPrefix =
     "container.seccomp.security.alpha.kubernetes.io/";
 inline constexpr std::string_view kContainerAppArmorPrefix =
     "container.apparmor.security.beta.kubernetes.io/";
+inline constexpr char kDeletionCostKey[] = "controller.kubernetes.io/pod-deletion-cost";
 inline constexpr std::string_view kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
 inline constexpr std::string_view kPreferredTerms =
     "preferredDuringSchedulingIgnoredDuringExecution";
@@ -34,12 +38,37 @@ void EachContainer(const core::v1::PodSpec& spec, const Field& field, const Visi
       });
 }
 
+template <typename Edit>
+void EditContainers(core::v1::PodSpec& spec, const Edit& edit) {
+  for (auto& container : *spec.mutable_init_containers()) edit(container);
+  for (auto& container : *spec.mutable_containers()) edit(container);
+  for (auto& container : *spec.mutable_ephemeral_containers()) {
+    edit(*container.mutable_ephemeral_container_common());
+  }
+}
+
+template <typename Test>
+bool AnyContainer(const core::v1::PodSpec& spec, const Test& test) {
+  return std::ranges::any_of(spec.init_containers(), test) ||
+         std::ranges::any_of(spec.containers(), test) ||
+         std::ranges::any_of(spec.ephemeral_containers(), test,
+                             &core::v1::EphemeralContainer::ephemeral_container_common);
+}
+
+using runtime::WasGivenEmpty;
+
 inline bool IsSidecar(const core::v1::Container& init) { return init.restart_policy() == "Always"; }
 inline bool IsHugePages(std::string_view resource) { return resource.starts_with("hugepages-"); }
 // Whether a pod as a whole can ask for it.
 inline bool IsPodLevelResource(std::string_view resource) {
   return resource == "cpu" || resource == "memory" || IsHugePages(resource);
 }
+
+// `name` is that of some huge pages.
+bool IsWholePages(std::string_view name, const Quantity& amount);
+bool IsDeletionCost(const std::string& text);
+// "hostNetwork" or "hostIPC", if that makes the sysctl one of the host's; or else empty.
+std::string_view HostSettingOf(std::string sysctl, const core::v1::PodSpec& spec);
 
 // The most that a pod's containers request, or are limited to, at any one time.
 enum class Bound { kRequests, kLimits };
@@ -52,7 +81,7 @@ struct PodVolumes {
 };
 // `pod_name` is empty for a template.
 PodVolumes ValidatePodVolumes(const List<core::v1::Volume>& volumes, std::string_view pod_name,
-                              const Field& field);
+                              const PodExcuses& excuses, const Field& field);
 
 // How a container is told a fact about its pod.
 enum class Exposure { kVariable, kFile };
@@ -61,14 +90,29 @@ void ValidateFieldRef(const core::v1::ObjectFieldSelector& selector, Exposure ex
 void ValidateResourceRef(const core::v1::ResourceFieldSelector& selector, Exposure exposure,
                          const Field& field);
 
-NameSet ClaimNames(const core::v1::PodSpec& spec);
+// A pod's claims, and what a container is told that uses another.
+class PodClaims {
+ public:
+  explicit PodClaims(const core::v1::PodSpec& spec);
+  void ValidateHas(const std::string& name, const Field& field) const;
+
+ private:
+  NameSet names_;
+  std::string listed_;
+};
 void ValidateContainerResources(const core::v1::ResourceRequirements& resources,
-                                const NameSet& pod_claims, const Field& field);
+                                const PodClaims& pod_claims, const PodExcuses& excuses,
+                                const Field& field);
 void ValidateWindowsOptions(const core::v1::WindowsSecurityContextOptions& options,
                             const Field& field);
 void ValidatePodAnnotations(const StringMap& annotations, const core::v1::PodSpec& spec,
-                            const Field& field);
-void ValidateUnpadded(std::string_view text, const Field& field);
+                            const PodExcuses& excuses, const Field& field);
+void ValidateUnpadded(std::string_view text, std::string_view detail, const Field& field);
+
+// Parts that only a pod with a feature that is off by default has.
+void ValidateImageVolume(const core::v1::ImageVolumeSource& source, const Field& field);
+void ValidateTrustBundle(const core::v1::ClusterTrustBundleProjection& bundle, const Field& field);
+void ValidateVariableFile(const core::v1::FileKeySelector& selector, const Field& field);
 
 // In these, `field` is the container.
 void ValidateEnvironment(const core::v1::Container& container, const Field& field);
@@ -79,11 +123,15 @@ void ValidateProbesAndHooks(const core::v1::Container& container, std::int64_t g
 
 // In these, `field` is the spec.
 void ValidatePodContainers(const core::v1::PodSpec& spec, const PodVolumes& volumes,
-                           const Field& field);
+                           const PodExcuses& excuses, const Field& field);
+void ValidateGatedFields(const core::v1::PodSpec& spec, const Field& field);
 void ValidatePodDns(const core::v1::PodSpec& spec, const Field& field);
 void ValidatePodOs(const core::v1::PodSpec& spec, const Field& field);
-void ValidatePodResources(const core::v1::PodSpec& spec, const Field& field);
-void ValidatePodSecurity(const core::v1::PodSpec& spec, const Field& field);
-void ValidatePodScheduling(const core::v1::PodSpec& spec, const Field& field);
+void ValidatePodResources(const core::v1::PodSpec& spec, const PodExcuses& excuses,
+                          const Field& field);
+void ValidatePodSecurity(const core::v1::PodSpec& spec, const PodExcuses& excuses,
+                         const Field& field);
+void ValidatePodScheduling(const core::v1::PodSpec& spec, const PodExcuses& excuses,
+                           const Field& field);
 
 }  // namespace keelson::rules

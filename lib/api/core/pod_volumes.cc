@@ -10,36 +10,31 @@ namespace keelson::rules {
 namespace {
 
 void ValidateFileMode(std::int32_t mode, const Field& field) {
-  if (mode < 0 || mode > 0777) field.Invalid(mode, "must be between 0 and 0777 in octal");
-}
-
-void ValidateFilePath(std::string_view path, const Field& field) {
-  field.Present(path);
-  ValidateDescendingPath(path, field);
-  if (path.starts_with("..") && !path.starts_with("../")) {
-    field.Invalid(path, "names that start with '..' are reserved");
+  if (mode < 0 || mode > 0777) {
+    field.Invalid(mode, "must be a number between 0 and 0777 (octal), both inclusive");
   }
 }
 
 void ValidateKeyToPath(const core::v1::KeyToPath& item, const Field& field) {
   (field / "key").Present(item.key());
-  ValidateFilePath(item.path(), field / "path");
+  ValidateVolumeFilePath(item.path(), field / "path");
   ValidateFileMode(item.mode(), field / "mode");
 }
 
 // Kubernetes names the source in these errors, and not the item.
 void ValidateDownwardFile(const core::v1::DownwardAPIVolumeFile& file, const Field& field) {
-  ValidateFilePath(file.path(), field / "path");
+  ValidateVolumeFilePath(file.path(), field / "path");
   ValidateFileMode(file.mode(), field / "mode");
   if (file.has_field_ref()) {
     ValidateFieldRef(file.field_ref(), Exposure::kFile, field / "fieldRef");
     if (file.has_resource_field_ref()) {
-      field.Invalid(file.path(), "takes fieldRef or resourceFieldRef, not both");
+      field.Invalid("resource",
+                    "fieldRef and resourceFieldRef can not be specified simultaneously");
     }
   } else if (file.has_resource_field_ref()) {
     ValidateResourceRef(file.resource_field_ref(), Exposure::kFile, field / "resourceFieldRef");
   } else {
-    field.Required("needs fieldRef or resourceFieldRef");
+    field.Required("one of fieldRef and resourceFieldRef is required");
   }
 }
 
@@ -60,13 +55,21 @@ void ValidateDownwardVolume(const core::v1::DownwardAPIVolumeSource& source, con
   for (const auto& file : source.items()) ValidateDownwardFile(file, field);
 }
 
-void ValidateProjectedVolume(const core::v1::ProjectedVolumeSource& volume, const Field& field) {
+void ValidateTokenLifetime(std::int64_t seconds, const Field& field) {
+  if (seconds < 600) field.Invalid(seconds, "may not specify a duration less than 10 minutes");
+  if (seconds > std::int64_t{1} << 32) {
+    field.Invalid(seconds, "may not specify a duration larger than 2^32 seconds");
+  }
+}
+
+void ValidateProjectedVolume(const core::v1::ProjectedVolumeSource& volume, bool any_token_paths,
+                             const Field& field) {
   ValidateFileMode(volume.default_mode(), field / "defaultMode");
   NameSet paths;
   const auto claim_paths = [&](const auto& items) {
     for (const auto& item : items) {
       if (item.path().empty() || paths.Insert(item.path())) continue;
-      field.Invalid(item.path(), "two files have this path");
+      field.Invalid(item.path(), "conflicting duplicate paths");
     }
   };
   const auto validate_keys = [&](const auto& source, const Field& at) {
@@ -83,20 +86,25 @@ void ValidateProjectedVolume(const core::v1::ProjectedVolumeSource& volume, cons
     claim_paths(source.downward_api().items());
     if (source.has_service_account_token()) {
       const auto& token = source.service_account_token();
-      (at / "serviceAccountToken" / "expirationSeconds")
-          .Between(token.expiration_seconds(), 600, std::int64_t{1} << 32);
-      ValidateFilePath(token.path(), field / "path");
+      ValidateTokenLifetime(token.expiration_seconds(),
+                            at / "serviceAccountToken" / "expirationSeconds");
+      if (!any_token_paths || token.path().empty())
+        ValidateVolumeFilePath(token.path(), field / "path");
+    }
+    if (source.has_cluster_trust_bundle()) {
+      ValidateTrustBundle(source.cluster_trust_bundle(), at / "clusterTrustBundle");
     }
     if (CountSet({source.has_secret(), source.has_config_map(), source.has_downward_api(),
-                  source.has_service_account_token()}) > 1) {
-      at.Forbidden("a projection has only one source");
+                  source.has_service_account_token(), source.has_cluster_trust_bundle(),
+                  source.has_pod_certificate()}) > 1) {
+      at.Forbidden("may not specify more than 1 volume type per source");
     }
   });
 }
 
 void ValidateEmptyDir(const core::v1::EmptyDirVolumeSource& source, const Field& field) {
   if (source.has_size_limit() && AmountOf(source.size_limit()).sign() < 0) {
-    (field / "sizeLimit").Forbidden("must not be negative");
+    (field / "sizeLimit").Forbidden("SizeLimit field must be a valid resource quantity");
   }
 }
 
@@ -115,12 +123,18 @@ void ValidateEphemeralVolume(const core::v1::EphemeralVolumeSource& source, cons
   const Value members = ToValue(metadata);
   for (const auto& [name, value] : members.as_map()) {
     if (value.is_null() || IsAnyOf(name, {"labels", "annotations"})) continue;
-    (field / "metadata" / name).Forbidden("a claim template has only labels and annotations");
+    (field / "metadata" / name).Forbidden("cannot be set");
+  }
+  for (const auto& [name, number] :
+       {std::pair<const char*, int>{"ownerReferences", ObjectMeta::kOwnerReferencesFieldNumber},
+        {"finalizers", ObjectMeta::kFinalizersFieldNumber}}) {
+    if (WasGivenEmpty(metadata, number)) (field / "metadata" / name).Forbidden("cannot be set");
   }
   ValidateClaimSpec(source.volume_claim_template().spec(), field / "spec");
 }
 
-void ValidateVolumeSource(const core::v1::VolumeSource& s, const Field& field) {
+void ValidateVolumeSource(const core::v1::VolumeSource& s, const PodExcuses& excuses,
+                          const Field& field) {
   // The order decides which of several sources is blamed. Where two names are given, Kubernetes
   // spells the path of a surplus source differently from that of the errors inside it.
   Choice one(field, "volume type");
@@ -158,10 +172,13 @@ void ValidateVolumeSource(const core::v1::VolumeSource& s, const Field& field) {
   one.Option(s.has_portworx_volume(), "portworxVolume", s.portworx_volume(), ValidatePortworx);
   one.Option(s.has_azure_disk(), "azureDisk", s.azure_disk(), ValidateAzureDisk);
   one.Option(s.has_storageos(), "storageos", s.storageos(), ValidateStorageOs);
-  one.Option(s.has_projected(), "projected", s.projected(), ValidateProjectedVolume);
+  if (one.Take(s.has_projected(), "projected")) {
+    ValidateProjectedVolume(s.projected(), excuses.token_paths, field / "projected");
+  }
   one.Option(s.has_scale_io(), "scaleIO", s.scale_io(), ValidateScaleIo);
   one.Option(s.has_csi(), "csi", s.csi(), ValidateInlineCsi);
   one.Option(s.has_ephemeral(), "ephemeral", s.ephemeral(), ValidateEphemeralVolume);
+  one.Option(s.has_image(), "image", s.image(), ValidateImageVolume);
   one.Require();
 }
 
@@ -173,7 +190,8 @@ void ValidateGeneratedClaims(const List<core::v1::Volume>& volumes, std::string_
     if (!volume.volume_source().has_ephemeral() || volume.name().empty()) return;
     const std::string& claim = *generated.insert(Cat(pod_name, "-", volume.name())).first;
     for (const std::string_view problem : CheckDnsSubdomain(claim)) {
-      (at / "name").Invalid(volume.name(), Cat("the name of its claim, ", claim, ", ", problem));
+      (at / "name")
+          .Invalid(volume.name(), Cat("PVC name ", Quote(Abbreviate(claim)), ": ", problem));
     }
   });
   if (generated.empty()) return;
@@ -181,25 +199,27 @@ void ValidateGeneratedClaims(const List<core::v1::Volume>& volumes, std::string_
     const std::string& claim = volume.volume_source().persistent_volume_claim().claim_name();
     if (!generated.contains(claim)) return;
     (at / "persistentVolumeClaim" / "claimName")
-        .Invalid(claim, "is the claim of one of this pod's ephemeral volumes");
+        .Invalid(claim, "must not reference a PVC that gets created for an ephemeral volume");
   });
 }
 
 }  // namespace
 
 PodVolumes ValidatePodVolumes(const List<core::v1::Volume>& volumes, std::string_view pod_name,
-                              const Field& field) {
+                              const PodExcuses& excuses, const Field& field) {
   PodVolumes valid;
   field.Each(volumes, [&](const core::v1::Volume& volume, const Field& at) {
     const std::size_t errors_before = field.errors().size();
     const core::v1::VolumeSource& source = volume.volume_source();
     const Field name = at / "name";
-    ValidateVolumeSource(source, at);
+    ValidateVolumeSource(source, excuses, at);
     if (name.Present(volume.name())) name.Name(volume.name(), CheckDnsLabel);
     if (valid.all.Contains(volume.name())) name.Duplicate(volume.name());
     if (source.iscsi().has_initiator_name() &&
         volume.name().size() + source.iscsi().target_portal().size() >= 64) {
-      name.Invalid(volume.name(), "with an initiatorName, name:targetPortal is at most 64 bytes");
+      name.Invalid(volume.name(),
+                   "Total length of <volume name>:<iscsi.targetPortal> must be under 64 characters "
+                   "if iscsi.initiatorName is specified.");
     }
     if (field.errors().size() > errors_before) return;
     valid.all.Insert(volume.name());

@@ -3,6 +3,7 @@
 // What is allowed in a pod's spec but is deprecated, or unlikely to do what its author meant.
 #include <algorithm>
 #include <cstring>
+#include <span>
 #include <tuple>
 #include <utility>
 #include <vector>
@@ -30,14 +31,17 @@ void WarnOfNodeTerm(const core::v1::NodeSelectorTerm& term, const Field& field) 
       .Each(term.match_expressions(), [](const auto& test, const Field& at) {
         WarnOfNodeLabel(test.key(), at / "key");
         (at / "values").Each(test.values(), [](const std::string& value, const Field& item) {
-          if (!CheckLabelValue(value).empty()) Caution(item, "no label can have this value");
+          for (const std::string_view problem : CheckLabelValue(value)) {
+            Caution(item, Cat(Abbreviate(value), " is invalid, ", problem));
+          }
         });
       });
 }
 
 template <typename Term>
 void WarnOfNoSelector(const Term& term, const Field& field) {
-  if (!term.has_label_selector()) Caution(field / "labelSelector", "is unset, so no pod matches");
+  if (term.has_label_selector()) return;
+  Caution(field / "labelSelector", "a null labelSelector results in matching no pod");
 }
 
 template <typename Affinity>
@@ -80,53 +84,83 @@ void WarnOfFractionalBytes(const QuantityMap& amounts, const Field& field) {
   for (const auto& [name, amount] : amounts) {
     if (IsAnyOf(name, {"memory", "ephemeral-storage", "storage"}) &&
         !AmountOf(amount).is_integer()) {
-      Caution(field.Key(name), Cat(AmountOf(amount).ToString(), " is not a whole number of bytes"));
+      Caution(field.Key(name), FractionalBytesWarning(amount));
     }
   }
 }
 
-void WarnOfOverlappingFiles(const core::v1::VolumeSource& volume, const Field& field) {
-  // With a slash after each, a path sorts right before those that it hides.
-  std::vector<std::string> paths;
-  const auto add = [&](const std::string& path) {
-    paths.push_back(Cat(path.substr(0, path.find_last_not_of('/') + 1), "/"));
-  };
-  const auto add_items = [&](const auto& source) {
-    for (const auto& item : source.config_map().items()) add(item.path());
-    for (const auto& item : source.secret().items()) add(item.path());
-    for (const auto& item : source.downward_api().items()) add(item.path());
-  };
-  add_items(volume);
-  for (const core::v1::VolumeProjection& source : volume.projected().sources()) {
-    add_items(source);
-    if (source.has_service_account_token()) add(source.service_account_token().path());
-    if (source.ByteSizeLong() == 0) Caution(field, "has a projection with no source");
+// A file of a volume, and where a projection takes it from.
+struct VolumeFile {
+  // With a slash after it, so that it sorts right before those that it hides.
+  std::string path;
+  std::string origin;
+
+  std::string Describe() const {
+    return Cat(Quote(Abbreviate(path.substr(0, path.size() - 1))),
+               origin.empty() ? "" : Cat(" (", origin, ")"));
   }
-  std::ranges::sort(paths);
-  for (std::size_t i = 1; i < paths.size(); ++i) {
-    if (paths[i].starts_with(paths[i - 1])) {
-      Caution(field, Cat("has overlapping paths at ", Quote(paths[i - 1])));
+};
+
+// Of a VolumeSource or a VolumeProjection.
+template <typename Source>
+std::string DescribeFileSource(const Source& source, const std::string& secret) {
+  if (source.has_secret()) return Cat("Secret ", Quote(Abbreviate(secret)));
+  if (source.has_downward_api()) return "DownwardAPI";
+  if (!source.has_config_map()) return "";
+  return Cat("ConfigMap ", Quote(Abbreviate(source.config_map().local_object_reference().name())));
+}
+
+void WarnOfOverlappingFiles(const core::v1::Volume& volume, const Field& field) {
+  const core::v1::VolumeSource& whole = volume.volume_source();
+  const auto caution = [&](std::string_view text) {
+    const std::string type = whole.has_projected()
+                                 ? "Projected"
+                                 : DescribeFileSource(whole, whole.secret().secret_name());
+    Caution(field.At({}), Cat("volume ", Quote(volume.name()), " (", type, ")", text));
+  };
+  std::vector<VolumeFile> files;
+  const auto add = [&](const std::string& path, const std::string& origin) {
+    files.push_back({Cat(path.substr(0, path.find_last_not_of('/') + 1), "/"), origin});
+  };
+  const auto add_items = [&](const auto& source, const std::string& origin) {
+    for (const auto& item : source.config_map().items()) add(item.path(), origin);
+    for (const auto& item : source.secret().items()) add(item.path(), origin);
+    for (const auto& item : source.downward_api().items()) add(item.path(), origin);
+  };
+  add_items(whole, "");
+  for (const core::v1::VolumeProjection& source : whole.projected().sources()) {
+    add_items(source, DescribeFileSource(source, source.secret().local_object_reference().name()));
+    if (source.has_service_account_token()) {
+      add(source.service_account_token().path(), "ServiceAccountToken");
     }
+    if (source.ByteSizeLong() == 0) caution(" has no sources provided");
+  }
+  std::ranges::sort(files, {}, &VolumeFile::path);
+  for (std::size_t i = 1; i < files.size(); ++i) {
+    if (!files[i].path.starts_with(files[i - 1].path)) continue;
+    caution(Cat(": overlapping paths: ", files[i].Describe(), " with ", files[i - 1].Describe()));
   }
 }
 
 void WarnOfVolume(const core::v1::Volume& volume, const Field& field) {
   const core::v1::VolumeSource& source = volume.volume_source();
-  const std::pair<std::string_view, bool> retired[] = {
-      {"cephfs", source.has_cephfs()},
-      {"flocker", source.has_flocker()},
-      {"gitRepo", source.has_git_repo()},
-      {"glusterfs", source.has_glusterfs()},
-      {"photonPersistentDisk", source.has_photon_persistent_disk()},
-      {"quobyte", source.has_quobyte()},
-      {"rbd", source.has_rbd()},
-      {"scaleIO", source.has_scale_io()},
-      {"storageos", source.has_storageos()},
+  const auto retired = [&](bool set, std::string_view name, int deprecated, int removed) {
+    if (!set) return;
+    Caution(field / name,
+            Cat("deprecated in v1.", deprecated, ", non-functional in v1.", removed, "+"));
   };
-  for (const auto& [name, set] : retired) {
-    if (set) Caution(field / name, "is deprecated, and nodes no longer mount it");
+  retired(source.has_cephfs(), "cephfs", 28, 31);
+  retired(source.has_flocker(), "flocker", 22, 25);
+  retired(source.has_glusterfs(), "glusterfs", 25, 26);
+  retired(source.has_photon_persistent_disk(), "photonPersistentDisk", 11, 16);
+  retired(source.has_quobyte(), "quobyte", 22, 25);
+  retired(source.has_rbd(), "rbd", 28, 31);
+  retired(source.has_scale_io(), "scaleIO", 16, 22);
+  retired(source.has_storageos(), "storageOS", 22, 25);
+  if (source.has_git_repo()) {
+    Caution(field / "gitRepo", "deprecated in v1.11, and disabled by default in v1.33+");
   }
-  WarnOfOverlappingFiles(source, field);
+  WarnOfOverlappingFiles(volume, field);
   if (!source.has_ephemeral()) return;
   const auto& claim = source.ephemeral().volume_claim_template().spec().resources();
   const Field resources = field / "ephemeral" / "volumeClaimTemplate" / "spec" / "resources";
@@ -144,31 +178,63 @@ void WarnOfHiddenVariables(const List<core::v1::EnvVar>& variables, const Field&
     // The caller chooses both texts, and find can take the product of their lengths.
     if (value == earlier ||
         ::memmem(value.data(), value.size(), earlier.data(), earlier.size()) == nullptr) {
-      Caution(at, Cat("hides an earlier ", Quote(variable.name()), ", which apply may drop"));
+      Caution(at, Cat("hides previous definition of ", Quote(variable.name()),
+                      ", which may be dropped when using apply"));
     }
   });
 }
 
+struct PlacedPort {
+  // One that leaves its host side open sorts right before those it overlaps.
+  std::tuple<std::int32_t, std::string_view, std::int32_t, std::string_view> sides;
+  std::string_view name;
+  std::size_t order;
+  FieldPath path;
+};
+
+// What is wrong with two ports that sort next to each other; empty if nothing is.
+std::string_view PortClash(const PlacedPort& first, const PlacedPort& second) {
+  if (first.sides == second.sides) return "duplicate";
+  const auto& [number, protocol, host_port, host_ip] = first.sides;
+  if (number != std::get<0>(second.sides) || protocol != std::get<1>(second.sides)) return "";
+  if (host_port != std::get<2>(second.sides)) return host_port == 0 ? "overlapping" : "";
+  if (host_ip.empty()) return "dangerously ambiguous";
+  return host_port == 0 ? "overlapping" : "";
+}
+
+void WarnOfPortNames(std::span<const PlacedPort> ports, const Field& field) {
+  std::map<std::string_view, std::string_view> paths;
+  for (const PlacedPort& port : ports) {
+    if (port.name.empty()) continue;
+    const auto [first, added] = paths.emplace(port.name, port.path.view());
+    if (added) continue;
+    Caution(field.At(port.path), Cat("duplicate port name ", Quote(port.name), " with ",
+                                     first->second, ", which is the one that the name selects"));
+  }
+}
+
 void WarnOfPorts(const core::v1::PodSpec& spec, const Field& field) {
-  using Port = std::tuple<std::int32_t, std::string_view, std::int32_t, std::string_view>;
-  absl::InlinedVector<Port, 16> ports;
+  absl::InlinedVector<PlacedPort, 4> ports;
   EachContainer(spec, field, [&](const auto& container, const Field& parent) {
     (parent / "ports").Each(container.ports(), [&](const auto& port, const Field& at) {
-      if (!port.host_ip().empty() && port.host_port() == 0)
-        Caution(at, "has a hostIP but no hostPort");
-      ports.emplace_back(port.container_port(), port.protocol(), port.host_port(), port.host_ip());
+      if (!port.host_ip().empty() && port.host_port() == 0) {
+        Caution(at, Cat("hostIP set without hostPort: ", Quote(Abbreviate(port.host_ip()))));
+      }
+      ports.push_back({{port.container_port(), port.protocol(), port.host_port(), port.host_ip()},
+                       port.name(),
+                       ports.size(),
+                       at.path()});
     });
   });
-  // A port that leaves its host side open sorts right before those it overlaps.
-  std::ranges::sort(ports);
+  if (ports.size() < 2) return;
+  WarnOfPortNames({ports.data(), ports.size()}, field);
+  std::ranges::sort(ports, {}, &PlacedPort::sides);
   for (std::size_t i = 1; i < ports.size(); ++i) {
-    const auto& [number, protocol, host_port, host_ip] = ports[i - 1];
-    const auto& [next_number, next_protocol, next_host_port, next_host_ip] = ports[i];
-    if (number != next_number || protocol != next_protocol) continue;
-    if (host_port == 0 ||
-        (host_port == next_host_port && (host_ip.empty() || host_ip == next_host_ip))) {
-      Caution(field / "containers", Cat("port ", number, "/", protocol, " is declared twice"));
-    }
+    const std::string_view clash = PortClash(ports[i - 1], ports[i]);
+    if (clash.empty()) continue;
+    const auto [earlier, later] =
+        std::ranges::minmax(ports[i - 1], ports[i], {}, &PlacedPort::order);
+    Caution(field.At(later.path), Cat(clash, " port definition with ", earlier.path.view()));
   }
 }
 
@@ -182,15 +248,17 @@ void WarnOfAddress(const std::string& text, const Field& field) {
 void WarnOfPodLists(const core::v1::PodSpec& spec, const Field& field) {
   NameSet addresses;
   (field / "hostAliases").Each(spec.host_aliases(), [&](const auto& alias, const Field& at) {
-    if (!addresses.Insert(alias.ip())) Caution(at / "ip", "repeats an earlier address");
+    if (!addresses.Insert(alias.ip())) Caution(at / "ip", Cat("duplicate ip ", Quote(alias.ip())));
     WarnOfAddress(alias.ip(), at / "ip");
   });
   (field / "dnsConfig" / "nameservers").Each(spec.dns_config().nameservers(), WarnOfAddress);
   NameSet secrets;
   (field / "imagePullSecrets")
       .Each(spec.image_pull_secrets(), [&](const auto& secret, const Field& at) {
-        if (secret.name().empty()) Caution(at / "name", "is empty");
-        if (!secrets.Insert(secret.name())) Caution(at / "name", "repeats an earlier name");
+        if (secret.name().empty()) Caution(at / "name", "invalid empty name \"\"");
+        if (!secrets.Insert(secret.name())) {
+          Caution(at / "name", Cat("duplicate name ", Quote(Abbreviate(secret.name()))));
+        }
       });
 }
 
@@ -211,20 +279,26 @@ void WarnOfAnnotations(const core::v1::PodSpec& spec, const StringMap& annotatio
       return key.starts_with(prefix) && containers.Contains(key.substr(prefix.size()));
     };
     if (key == "scheduler.alpha.kubernetes.io/critical-pod") {
-      Caution(field.Key(key), "has no effect; use priorityClassName");
+      Caution(field.Key(key),
+              "non-functional in v1.16+; use the \"priorityClassName\" field instead");
     } else if (IsAnyOf(key, {"security.alpha.kubernetes.io/sysctls",
                              "security.alpha.kubernetes.io/unsafe-sysctls"})) {
-      Caution(field.Key(key), "has no effect; use securityContext.sysctls");
+      Caution(field.Key(key), "non-functional in v1.11+; use the \"sysctls\" field instead");
     } else if ((key == kPodSeccompKey && !pod.has_seccomp_profile()) ||
                names(kContainerSeccompPrefix, without_seccomp)) {
-      Caution(field.Key(key), "has no effect; use securityContext.seccompProfile");
+      Caution(field.Key(key), "non-functional in v1.27+; use the \"seccompProfile\" field instead");
     } else if (names(kContainerAppArmorPrefix, without_app_armor)) {
-      Caution(field.Key(key), "is deprecated; use securityContext.appArmorProfile");
+      Caution(field.Key(key), "deprecated since v1.30; use the \"appArmorProfile\" field instead");
     }
   }
 }
 
 }  // namespace
+
+std::string FractionalBytesWarning(const meta::v1::Quantity& amount) {
+  return Cat("fractional byte value ", Quote(AmountOf(amount).ToString()),
+             " is invalid, must be an integer");
+}
 
 std::vector<std::string> WarnAboutPodSpec(const core::v1::PodSpec& spec,
                                           const meta::v1::ObjectMeta& metadata,
@@ -243,7 +317,8 @@ std::vector<std::string> WarnAboutPodSpec(const core::v1::PodSpec& spec,
     WarnOfHiddenVariables(container.env(), at / "env");
   });
   if (spec.termination_grace_period_seconds() < 0) {
-    Caution(field / "terminationGracePeriodSeconds", "is negative, and is taken as 1");
+    Caution(field / "terminationGracePeriodSeconds",
+            "must be >= 0; negative values are invalid and will be treated as 1");
   }
   std::vector<std::string> warnings;
   for (const FieldError& warning : found) warnings.push_back(warning.ToString());

@@ -14,20 +14,19 @@ void DefaultReplicationController(core::v1::ReplicationController& controller) {
   if (controller.metadata().labels().empty()) {
     *controller.mutable_metadata()->mutable_labels() = labels;
   }
-  DefaultPodSpec(*spec.mutable_template_()->mutable_spec());
+  DefaultPodTemplate(*spec.mutable_template_());
 }
 
 void ValidateReplicationController(const core::v1::ReplicationController& controller,
-                                   const core::v1::ReplicationController* /*old*/,
-                                   const Field& root) {
+                                   const core::v1::ReplicationController* old, const Field& root) {
   const core::v1::ReplicationControllerSpec& spec = controller.spec();
   if (!spec.has_template_()) return;
   const core::v1::PodTemplateSpec& pod = spec.template_();
   if (!LabelSelector::Equal(spec.selector()).Matches(pod.metadata().labels())) {
     ValidateSelected(nullptr, pod, root / "spec");
   }
-  ValidatePodTemplate(pod, root / "spec" / "template");
-  ValidateLongRunning(pod, root / "spec");
+  ValidatePodTemplate(pod, StoredTemplate(old), root / "spec" / "template");
+  ValidateLongRunning(pod, "ReplicationController", root / "spec");
 }
 
 }  // namespace keelson::rules

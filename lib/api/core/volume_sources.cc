@@ -28,16 +28,20 @@ NameProblems CheckIscsiNodeName(std::string_view name) {
       R"((?:iqn.*)?iqn\.\d{4}-\d{2}\.[[:alnum:].-]+:[^,;*&$|\s]+|eui.[[:alnum:]]{16}|naa.[[:alnum:]]{32})");
   NameProblems problems;
   if (!RE2::FullMatch({name.data(), name.size()}, *kName)) {
-    problems.Add("must be an iqn, eui or naa name, such as iqn.2001-04.com.example:disk");
+    problems.Add(IsAnyOf(name.substr(0, 3), {"iqn", "eui", "naa"})
+                     ? "must be valid format"
+                     : "must be valid format starting with iqn, eui, or naa");
   }
   return problems;
 }
 
+bool HasBacksteps(std::string_view path) {
+  return path == ".." || path.starts_with("../") || path.ends_with("/..") ||
+         path.find("/../") != std::string_view::npos;
+}
+
 void ValidateNoBacksteps(std::string_view path, const Field& field) {
-  if (path == ".." || path.starts_with("../") || path.ends_with("/..") ||
-      path.find("/../") != std::string_view::npos) {
-    field.Invalid(path, "must not contain '..'");
-  }
+  if (HasBacksteps(path)) field.Invalid(path, "must not contain '..'");
 }
 
 void ValidateDescendingPath(std::string_view path, const Field& field) {
@@ -45,9 +49,17 @@ void ValidateDescendingPath(std::string_view path, const Field& field) {
   ValidateNoBacksteps(path, field);
 }
 
+void ValidateVolumeFilePath(std::string_view path, const Field& field) {
+  field.Present(path);
+  ValidateDescendingPath(path, field);
+  if (path.starts_with("..") && !path.starts_with("../")) {
+    field.Invalid(path, "must not start with '..'");
+  }
+}
+
 void ValidateAwsDisk(const core::v1::AWSElasticBlockStoreVolumeSource& source, const Field& field) {
   (field / "volumeID").Present(source.volume_id());
-  (field / "partition").Between(source.partition(), 0, 255);
+  if (source.partition() != 0) (field / "partition").Between(source.partition(), 1, 255);
 }
 
 void ValidateAzureDisk(const core::v1::AzureDiskVolumeSource& source, const Field& field) {
@@ -55,9 +67,13 @@ void ValidateAzureDisk(const core::v1::AzureDiskVolumeSource& source, const Fiel
   (field / "diskURI").Present(source.disk_uri());
   (field / "cachingMode").OneOf(source.caching_mode(), {"None", "ReadOnly", "ReadWrite"});
   (field / "kind").OneOf(source.kind(), {"Dedicated", "Managed", "Shared"});
-  const std::string_view prefix = source.kind() == "Managed" ? "/subscriptions/" : "https://";
-  if (!source.disk_uri().starts_with(prefix)) {
-    (field / "diskURI").NotSupported(source.disk_uri(), {Cat(prefix, "...")});
+  const std::string_view form =
+      source.kind() == "Managed"
+          ? "/subscriptions/{sub-id}/resourcegroups/{group-name}/providers/microsoft.compute/disks/"
+            "{disk-id}"
+          : "https://{account-name}.blob.core.windows.net/{container-name}/{disk-name}.vhd";
+  if (!source.disk_uri().starts_with(form.substr(0, form.find('{')))) {
+    (field / "diskURI").NotSupported(source.disk_uri(), {form});
   }
 }
 
@@ -74,11 +90,16 @@ void ValidateCinder(const core::v1::CinderVolumeSource& source, const Field& fie
 void ValidateFibreChannel(const core::v1::FCVolumeSource& source, const Field& field) {
   const Field targets = field / "targetWWNs";
   if (source.target_wwns().empty()) {
-    if (source.wwids().empty()) targets.Required("needs targetWWNs or wwids");
+    if (source.wwids().empty()) {
+      targets.Required("must specify either targetWWNs or wwids, but not both");
+    }
     return;
   }
-  if (!source.wwids().empty()) targets.Invalid(source.target_wwns(0), "cannot be given with wwids");
-  if (!source.has_lun()) (field / "lun").Required("goes with targetWWNs");
+  if (!source.wwids().empty()) {
+    targets.Invalid(ShownValue(source.target_wwns()),
+                    "targetWWNs and wwids can not be specified simultaneously");
+  }
+  if (!source.has_lun()) (field / "lun").Required("lun is required if targetWWNs is specified");
   (field / "lun").Between(source.lun(), 0, 255);
 }
 
@@ -87,7 +108,7 @@ void ValidateFlexOptions(const StringMap& options, const Field& field) {
     const std::string& key = option.first;
     const std::string domain = absl::AsciiStrToLower(Cat(".", key.substr(0, key.find('/'))));
     if (domain.ends_with(".kubernetes.io") || domain.ends_with(".k8s.io")) {
-      field.Key(key).Invalid(key, "kubernetes.io and k8s.io are reserved");
+      field.Key(key).Invalid(key, "kubernetes.io and k8s.io namespaces are reserved");
     }
   }
 }
@@ -100,9 +121,9 @@ void ValidateFlex(const core::v1::FlexVolumeSource& source, const Field& field) 
 void ValidateFlocker(const core::v1::FlockerVolumeSource& source, const Field& field) {
   const std::string& name = source.dataset_name();
   if (name.empty() && source.dataset_uuid().empty()) {
-    field.Required("needs datasetName or datasetUUID");
+    field.Required("one of datasetName and datasetUUID is required");
   } else if (!name.empty() && !source.dataset_uuid().empty()) {
-    field.Invalid(name, "takes datasetName or datasetUUID, not both");
+    field.Invalid("resource", "datasetName and datasetUUID can not be specified simultaneously");
   }
   if (name.find('/') != std::string::npos)
     (field / "datasetName").Invalid(name, "must not contain '/'");
@@ -110,7 +131,7 @@ void ValidateFlocker(const core::v1::FlockerVolumeSource& source, const Field& f
 
 void ValidateGceDisk(const core::v1::GCEPersistentDiskVolumeSource& source, const Field& field) {
   (field / "pdName").Present(source.pd_name());
-  (field / "partition").Between(source.partition(), 0, 255);
+  if (source.partition() != 0) (field / "partition").Between(source.partition(), 1, 255);
 }
 
 void ValidateGitRepo(const core::v1::GitRepoVolumeSource& source, const Field& field) {
@@ -148,7 +169,7 @@ void ValidateIscsi(const core::v1::ISCSIVolumeSource& source, const Field& field
   if ((field / "iqn").Present(source.iqn())) (field / "iqn").Name(source.iqn(), CheckIscsiNodeName);
   (field / "lun").Between(source.lun(), 0, 255);
   if ((source.chap_auth_discovery() || source.chap_auth_session()) && !source.has_secret_ref()) {
-    (field / "secretRef").Required("CHAP needs a secret");
+    (field / "secretRef").Required();
   }
   if (source.has_initiator_name()) {
     (field / "initiatorname").Name(source.initiator_name(), CheckIscsiNodeName);
@@ -172,11 +193,16 @@ void ValidatePortworx(const core::v1::PortworxVolumeSource& source, const Field&
 
 void ValidateQuobyte(const core::v1::QuobyteVolumeSource& source, const Field& field) {
   (field / "volume").Present(source.volume());
-  if (!(field / "registry").Present(source.registry())) return;
+  if (!(field / "registry")
+           .Present(source.registry(),
+                    "must be a host:port pair or multiple pairs separated by commas"))
+    return;
   if (source.tenant().size() > 64) {
-    (field / "tenant").Required("must be a UUID of at most 64 bytes");
+    (field / "tenant").Required("must be a UUID and may not exceed a length of 64 characters");
   } else if (!IsHostPortList(source.registry())) {
-    (field / "registry").Invalid(source.registry(), "must be host:port pairs, joined by commas");
+    (field / "registry")
+        .Invalid(source.registry(),
+                 "must be a host:port pair or multiple pairs separated by commas");
   }
 }
 

@@ -10,10 +10,14 @@
 
 namespace keelson::rules {
 
-// No step of the path is "..".
+// Whether a step of the path is "..".
+bool HasBacksteps(std::string_view path);
+// It has none.
 void ValidateNoBacksteps(std::string_view path, const Field& field);
 // Likewise, and it is relative.
 void ValidateDescendingPath(std::string_view path, const Field& field);
+// Likewise, and it can name a file that Kubernetes writes into a volume.
+void ValidateVolumeFilePath(std::string_view path, const Field& field);
 NameProblems CheckIscsiNodeName(std::string_view name);
 void ValidateFlexOptions(const StringMap& options, const Field& field);
 

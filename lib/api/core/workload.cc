@@ -13,41 +13,46 @@ bool ValidateSelected(const meta::v1::LabelSelector* selector, const core::v1::P
     if (!parsed.ok()) return false;
     if (parsed->Matches(pod.metadata().labels())) return true;
   }
+  const StringMap& labels = pod.metadata().labels();
   (spec / "template" / "metadata" / "labels")
-      .Invalid(LabelSelector::Equal(pod.metadata().labels()).ToString(),
+      .Invalid(labels.empty() ? Value() : ShownValue(labels),
                "`selector` does not match template `labels`");
   return true;
 }
 
-void ValidateNotEmpty(const meta::v1::LabelSelector* selector, const Field& field) {
+void ValidateNotEmpty(const meta::v1::LabelSelector* selector, std::string_view noun,
+                      const Field& field) {
   if (selector != nullptr && selector->match_labels().empty() &&
       selector->match_expressions().empty()) {
-    field.Invalid(*selector, "must not be empty, which would select every pod");
+    field.Invalid(*selector, Cat("empty selector is invalid for ", noun));
   }
 }
 
-void ValidateLongRunning(const core::v1::PodTemplateSpec& pod, const Field& spec) {
+void ValidateLongRunning(const core::v1::PodTemplateSpec& pod, std::string_view kind,
+                         const Field& spec) {
   const Field field = spec / "template" / "spec";
   (field / "restartPolicy").OneOf(pod.spec().restart_policy(), {"Always"});
   if (pod.spec().has_active_deadline_seconds()) {
     (field / "activeDeadlineSeconds")
-        .Forbidden("pods that are kept running cannot have a deadline");
+        .Forbidden(Cat("activeDeadlineSeconds in ", kind, " is not Supported"));
   }
 }
 
 void ValidateReplicatedPods(const meta::v1::LabelSelector* selector,
-                            const core::v1::PodTemplateSpec& pod, const Field& spec) {
-  ValidateNotEmpty(selector, spec / "selector");
+                            const core::v1::PodTemplateSpec& pod,
+                            const core::v1::PodTemplateSpec* old, const Field& spec) {
+  // Kubernetes has the same words for both kinds.
+  ValidateNotEmpty(selector, "deployment", spec / "selector");
   if (!ValidateSelected(selector, pod, spec)) {
-    return (spec / "selector").Invalid(*selector, "is not a valid label selector");
+    return (spec / "selector").Invalid(*selector, "invalid label selector");
   }
-  ValidatePodTemplate(pod, spec / "template");
-  ValidateLongRunning(pod, spec);
+  ValidatePodTemplate(pod, old, spec / "template");
+  ValidateLongRunning(pod, "ReplicaSet", spec);
 }
 
 void ValidatePartOf(std::int32_t part, std::int32_t whole, std::string_view whole_name,
                     const Field& field) {
-  if (part > whole) field.Invalid(part, Cat("cannot be greater than status.", whole_name));
+  if (part > whole) field.Invalid(part, Cat("cannot be greater than ", whole_name));
 }
 
 bool IsZeroCount(const meta::v1::IntOrString& value) {

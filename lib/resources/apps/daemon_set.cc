@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "api/apps/apps.h"
+#include "keelson/meta/errors.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
@@ -20,13 +21,31 @@ std::int64_t TemplateGenerationOf(const DaemonSet& set) {
                                                                                     : 0;
 }
 
+// In Kubernetes the count is a field, so a body in which it is no number cannot be read.
+absl::StatusOr<rest::Settle> RefuseBadCount(const rest::Call& /*call*/, Object& set,
+                                            const Object* /*old*/, bool /*dry_run*/) {
+  const StringMap& annotations = set.metadata().annotations();
+  const auto found = annotations.find(kTemplateGeneration);
+  std::int64_t generation = 0;
+  if (found == annotations.end() || absl::SimpleAtoi(found->second, &generation))
+    return rest::Settle();
+  return BadRequestError(Cat("the annotation ", kTemplateGeneration, " must be an integer, not ",
+                             Quote(Abbreviate(found->second))));
+}
+
 void CountTemplates(DaemonSet& set, const DaemonSet* old) {
-  std::int64_t generation = std::max<std::int64_t>(TemplateGenerationOf(old ? *old : set), 1);
+  std::int64_t generation = old != nullptr ? TemplateGenerationOf(*old)
+                                           : std::max<std::int64_t>(TemplateGenerationOf(set), 1);
   if (old != nullptr && generation < std::numeric_limits<std::int64_t>::max() &&
       !Equal(set.spec().template_(), old->spec().template_())) {
     ++generation;
   }
   (*set.mutable_metadata()->mutable_annotations())[kTemplateGeneration] = Cat(generation);
+}
+
+void PrepareDaemonSet(DaemonSet& set, const DaemonSet* old) {
+  DropDisabledPodFields(set, old);
+  CountTemplates(set, old);
 }
 
 template <std::int32_t (apps::v1::DaemonSetStatus::*kCount)() const>
@@ -42,9 +61,10 @@ Value NodeSelectorCell(const DaemonSet& set) {
 
 absl::Status AddDaemonSets(Catalog& catalog) {
   using Counts = apps::v1::DaemonSetStatus;
+  Builtin<DaemonSet> resource;
+  resource.definition().strategy.write.reserve = RefuseBadCount;
   return catalog.Add(
-      Builtin<DaemonSet>()
-          .Prepare(CountTemplates)
+      resource.Prepare(PrepareDaemonSet)
           .GenerationFollowsSpec()
           .Validate(rules::ValidateDaemonSet, WarnOfPods<DaemonSet>)
           .Status(rules::ValidateDaemonSetStatus, CountTemplates)

@@ -8,6 +8,7 @@ absl::Status AddDeployments(Catalog& catalog) {
   using T = apps::v1::Deployment;
   Builtin<T> resource;
   resource
+      .Prepare(DropDisabledPodFields<T>)
       // The annotations count because they are copied to the replica sets.
       .Generation([](const T& now, const T& old) {
         return !Equal(now.spec(), old.spec()) ||

@@ -7,8 +7,9 @@ namespace {
 
 using apps::v1::StatefulSet;
 
-// `maxUnavailable` is behind a feature that is off in Kubernetes 1.34.
 void PrepareStatefulSet(StatefulSet& set, const StatefulSet* old) {
+  DropDisabledPodFields(set, old);
+  // `maxUnavailable` is behind a feature that is off in Kubernetes 1.34.
   if (old != nullptr && old->spec().update_strategy().rolling_update().has_max_unavailable())
     return;
   if (set.spec().update_strategy().has_rolling_update()) {
@@ -21,16 +22,20 @@ void PrepareStatefulSet(StatefulSet& set, const StatefulSet* old) {
 
 void WarnOfStatefulSet(const StatefulSet& set, const StatefulSet* old, const rest::Call& call) {
   WarnOfPods(set, old, call);
-  for (int i = 0; old == nullptr && i < set.spec().volume_claim_templates_size(); ++i) {
+  for (int i = 0; i < set.spec().volume_claim_templates_size(); ++i) {
     const auto& resources = set.spec().volume_claim_templates(i).spec().resources();
     for (const rules::QuantityMap* amounts : {&resources.requests(), &resources.limits()}) {
       const auto size = amounts->find("storage");
       if (size == amounts->end() || rules::AmountOf(size->second).is_integer()) continue;
-      call.Warn(Cat("spec.volumeClaimTemplates[", i, "]: storage is not a whole number of bytes"));
+      call.Warn(Cat("spec.volumeClaimTemplates[", i, "].resources.",
+                    amounts == &resources.limits() ? "limits" : "requests",
+                    "[storage]: ", rules::FractionalBytesWarning(size->second)));
     }
   }
   if (set.spec().revision_history_limit() < 0) {
-    call.Warn("spec.revisionHistoryLimit: a negative limit keeps every revision");
+    call.Warn(
+        "spec.revisionHistoryLimit: a negative value retains all historical revisions; a value >= "
+        "0 is recommended");
   }
 }
 

@@ -10,12 +10,18 @@ using batch::v1::CronJob;
 
 const batch::v1::JobSpec& JobOf(const CronJob& cron) { return cron.spec().job_template().spec(); }
 
+void PrepareCronJob(CronJob& cron, const CronJob* old) {
+  batch::v1::JobSpec& job = *cron.mutable_spec()->mutable_job_template()->mutable_spec();
+  rules::DropDisabledFields(*job.mutable_template_()->mutable_spec(),
+                            old != nullptr ? &JobOf(*old).template_().spec() : nullptr);
+}
+
 void WarnOfCronJob(const CronJob& cron, const CronJob* old, const rest::Call& call) {
   if (old == nullptr) WarnOfWorkloadName(cron.metadata(), call);
   if (cron.spec().schedule().find("TZ") != std::string::npos) {
-    call.Warn("spec.schedule: a time zone belongs in spec.timeZone");
+    call.Warn("cannot use TZ or CRON_TZ in spec.spec.schedule, use timeZone instead");
   }
-  if (old != nullptr && Equal(cron.spec().job_template(), old->spec().job_template())) return;
+  if (old != nullptr && old->metadata().generation() == cron.metadata().generation()) return;
   WarnOfTemplate(JobOf(cron).template_(), "spec.jobTemplate.spec.template", call);
   if (rules::HasUnwieldyIndexes(JobOf(cron))) {
     call.Warn(Cat("spec.jobTemplate.spec: ", rules::kUnwieldyIndexes));
@@ -33,6 +39,7 @@ absl::Status AddCronJobs(Catalog& catalog) {
   using T = CronJob;
   return catalog.Add(
       Builtin<T>()
+          .Prepare(PrepareCronJob)
           .GenerationFollowsSpec()
           .Validate(rules::ValidateCronJob, WarnOfCronJob)
           .Status()

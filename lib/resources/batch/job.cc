@@ -9,6 +9,7 @@ namespace {
 using batch::v1::Job;
 
 void PrepareJob(Job& job, const Job* old) {
+  DropDisabledPodFields(job, old);
   if (old == nullptr) rules::GenerateJobSelector(job);
 }
 
@@ -23,7 +24,8 @@ absl::Status WarnOfOrphans(const rest::Call& call, const Object& /*job*/,
                            const meta::v1::DeleteOptions& request) {
   if (!request.has_propagation_policy() && !request.has_orphan_dependents()) {
     call.Warn(
-        "a deleted job leaves its pods behind; set propagationPolicy to Background to delete them, "
+        "child pods are preserved by default when jobs are deleted; set "
+        "propagationPolicy=Background to remove them, "
         "or to Orphan to keep them");
   }
   return absl::OkStatus();

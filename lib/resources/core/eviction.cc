@@ -35,15 +35,21 @@ absl::Status CheckBudget(const PodDisruptionBudget& budget) {
   const auto& status = budget.status();
   const std::string& name = budget.metadata().name();
   if (status.observed_generation() < budget.metadata().generation()) {
-    return OverBudgetError(Cat("The disruption budget ", name, " has not been worked out yet"), 10);
+    return OverBudgetError(
+        Cat("The disruption budget ", name, " is still being processed by the server."), 10);
+  }
+  if (status.disruptions_allowed() < 0) {
+    return ForbiddenError({"policy", "poddisruptionbudget"}, name,
+                          "pdb disruptions allowed is negative");
   }
   if (status.disrupted_pods().size() > kMaxDisruptedPods) {
-    return ForbiddenError({"policy", "poddisruptionbudget"}, name,
-                          "too many evictions await the disruption controller");
+    return ForbiddenError(
+        {"policy", "poddisruptionbudget"}, name,
+        "DisruptedPods map too big: too many evictions await the disruption controller");
   }
   if (status.disruptions_allowed() > 0) return absl::OkStatus();
   return OverBudgetError(Cat("The disruption budget ", name, " needs ", status.desired_healthy(),
-                             " healthy pods and has ", status.current_healthy()),
+                             " healthy pods and has ", status.current_healthy(), " currently"),
                          0);
 }
 
@@ -98,7 +104,7 @@ class Evictor final : public rest::Creator {
   absl::StatusOr<SharedObject> Create(const rest::Call& call, Object object,
                                       const rest::CreateOptions& options) override {
     if (object.metadata().name() != call.name) {
-      return BadRequestError("the Eviction must have the name that is in the URL");
+      return BadRequestError("name in URL does not match name in Eviction object");
     }
     KEELSON_ASSIGN_OR_RETURN(const rest::DeleteOptions deletion,
                              DeletionFor(object.As<Eviction>(), options.dry_run));
@@ -164,7 +170,9 @@ class Evictor final : public rest::Creator {
       const absl::StatusOr<LabelSelector> selector = LabelSelector::From(budget.spec().selector());
       if (!selector.ok() || !selector->Matches(pod.metadata().labels())) continue;
       if (found)
-        return UnclassifiedError("a pod under several disruption budgets cannot be evicted");
+        return UnclassifiedError(
+            "This pod has more than one PodDisruptionBudget, which the eviction subresource does "
+            "not support.");
       found = budget;
     }
     return found;
@@ -178,7 +186,7 @@ class Evictor final : public rest::Creator {
         pod.mutable_metadata()->set_uid(wanted.uid());
         pod.mutable_metadata()->set_resource_version(wanted.resource_version());
         SetPodCondition(
-            {"DisruptionTarget", "True", "EvictionByEvictionAPI", "The pod is being evicted"},
+            {"DisruptionTarget", "True", "EvictionByEvictionAPI", "Eviction API: evicting"},
             clock_->Now(), pod);
         return Object(std::move(pod));
       };
@@ -204,6 +212,7 @@ class Evictor final : public rest::Creator {
 absl::Status AddEviction(Catalog& catalog) {
   catalog.AddSubresource(KindOf<Pod>(), "eviction", std::make_shared<Evictor>(catalog),
                          KindOf<Eviction>());
+  catalog.assembly().routes.back().body_aliases = {{"policy", "v1beta1"}};
   return absl::OkStatus();
 }
 

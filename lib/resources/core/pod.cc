@@ -13,6 +13,7 @@
 #include "keelson/runtime/declared.h"
 #include "resources/core/core.h"
 #include "resources/networking/networking.h"
+#include "resources/workload.h"
 
 namespace keelson::resources {
 namespace {
@@ -27,9 +28,7 @@ std::int64_t PodGracePeriod(const Object& object, std::optional<std::int64_t> re
 
 void WarnOfPod(const Pod& pod, const Pod* old, const rest::Call& call) {
   if (old != nullptr) return;
-  if (!CheckDnsLabel(pod.metadata().name()).empty()) {
-    call.Warn("metadata.name: becomes the pod's hostname, so it had better be a DNS label");
-  }
+  WarnOfHostName(pod.metadata(), "the Pod's hostname", call);
   for (std::string& warning : rules::WarnAboutPodSpec(pod.spec(), pod.metadata(), {})) {
     call.Warn(std::move(warning));
   }
@@ -40,10 +39,12 @@ void CheckPodStatus(const rest::Call& call, const Object& object, const Object* 
   const Pod& pod = object.As<Pod>();
   rules::ValidatePodStatus(pod, &old->As<Pod>(), rules::Field(errors));
   if (!errors.empty()) return;
-  for (const auto& address : pod.status().pod_ips())
-    WarnOfOddAddress(call, "status.podIPs", address.ip());
-  for (const auto& address : pod.status().host_ips())
-    WarnOfOddAddress(call, "status.hostIPs", address.ip());
+  const auto warn = [&call](const auto& addresses, const FieldPath& path) {
+    for (int i = 0; i < addresses.size(); ++i)
+      WarnOfOddAddress(call, path / i / "ip", addresses[i].ip());
+  };
+  warn(pod.status().pod_ips(), "status.podIPs");
+  warn(pod.status().host_ips(), "status.hostIPs");
 }
 
 // Older clients know nothing of these, and must not erase them.
@@ -85,6 +86,7 @@ core::v1::PodSpec TakeSentSpec(Pod& pod, const Pod& old) {
 void KeepAllButEphemeralContainers(Pod& pod, const Pod* old) {
   core::v1::PodSpec sent = TakeSentSpec(pod, *old);
   pod.mutable_spec()->mutable_ephemeral_containers()->Swap(sent.mutable_ephemeral_containers());
+  rules::DropDisabledFields(*pod.mutable_spec(), &old->spec());
 }
 
 // Containers that do not pair up are taken whole, for validation to refuse.
@@ -101,9 +103,15 @@ void TakeSizes(const rules::List<core::v1::Container>& sent,
 }
 
 void KeepAllButSizes(Pod& pod, const Pod* old) {
+  // With more or fewer containers the pod stays as it was sent, and is refused.
+  if (pod.spec().containers_size() != old->spec().containers_size() ||
+      pod.spec().init_containers_size() != old->spec().init_containers_size()) {
+    return rules::DropDisabledFields(*pod.mutable_spec(), &old->spec());
+  }
   const core::v1::PodSpec sent = TakeSentSpec(pod, *old);
   TakeSizes(sent.containers(), *pod.mutable_spec()->mutable_containers());
   TakeSizes(sent.init_containers(), *pod.mutable_spec()->mutable_init_containers());
+  rules::DropDisabledFields(*pod.mutable_spec(), &old->spec());
 }
 
 // A subresource that changes a part of the spec.
@@ -124,11 +132,12 @@ absl::Status AssignPod(const std::string& node, absl::Time now, Pod& pod) {
   const auto refuse = [&name](std::string_view why) {
     return ConflictError({"", "pods/binding"}, name, Cat("pod ", name, why));
   };
-  if (pod.metadata().has_deletion_timestamp()) return refuse(" is being deleted");
+  if (pod.metadata().has_deletion_timestamp())
+    return refuse(" is being deleted, cannot be assigned to a host");
   if (!pod.spec().node_name().empty()) {
     return refuse(Cat(" is already assigned to node ", Quote(pod.spec().node_name())));
   }
-  if (!pod.spec().scheduling_gates().empty()) return refuse(" still has scheduling gates");
+  if (!pod.spec().scheduling_gates().empty()) return refuse(" has non-empty .spec.schedulingGates");
   pod.mutable_spec()->set_node_name(node);
   SetPodCondition({"PodScheduled", "True"}, now, pod);
   return absl::OkStatus();
@@ -174,6 +183,7 @@ absl::Status AddPods(Catalog& catalog) {
   Builtin<Pod> pods;
   pods.ReturnDeleted()
       .Prepare([clock](Pod& pod, const Pod* old) {
+        rules::DropDisabledFields(*pod.mutable_spec(), old != nullptr ? &old->spec() : nullptr);
         if (old == nullptr) PrepareNewPod(clock->Now(), pod);
       })
       .GenerationFollowsSpec()

@@ -86,7 +86,8 @@ void PrepareNewPod(absl::Time now, core::v1::Pod& pod) {
   pod.mutable_status()->set_phase("Pending");
   pod.mutable_status()->set_qos_class(rules::QosClass(pod.spec()));
   if (!pod.spec().scheduling_gates().empty()) {
-    SetPodCondition({"PodScheduled", "False", "SchedulingGated", "The pod has scheduling gates"},
+    SetPodCondition({"PodScheduled", "False", "SchedulingGated",
+                     "Scheduling is blocked due to non-empty scheduling gates"},
                     now, pod);
   }
   MergeOwnLabels(pod.metadata().labels(), *pod.mutable_spec());

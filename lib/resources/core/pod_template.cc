@@ -8,9 +8,15 @@ namespace {
 
 using core::v1::PodTemplate;
 
-void ValidateStoredTemplate(const PodTemplate& object, const PodTemplate* /*old*/,
+void PrepareStoredTemplate(PodTemplate& object, const PodTemplate* old) {
+  rules::DropDisabledFields(*object.mutable_template_()->mutable_spec(),
+                            old != nullptr ? &old->template_().spec() : nullptr);
+}
+
+void ValidateStoredTemplate(const PodTemplate& object, const PodTemplate* old,
                             const rules::Field& root) {
-  rules::ValidatePodTemplate(object.template_(), root / "template");
+  rules::ValidatePodTemplate(object.template_(), old != nullptr ? &old->template_() : nullptr,
+                             root / "template");
 }
 
 void WarnOfStoredTemplate(const PodTemplate& object, const PodTemplate* old,
@@ -25,6 +31,7 @@ absl::Status AddPodTemplates(Catalog& catalog) {
   return catalog.Add(
       Builtin<PodTemplate>()
           .ReturnDeleted()
+          .Prepare(PrepareStoredTemplate)
           .Generation([](const PodTemplate& now, const PodTemplate& old) {
             return !Equal(now.template_(), old.template_());
           })

@@ -29,7 +29,8 @@ void ValidateRuntimeClass(const node::v1::RuntimeClass& runtime, const node::v1:
   if (old != nullptr) (root / "handler").Immutable(runtime.handler(), old->handler());
   core::v1::ResourceRequirements overhead;
   *overhead.mutable_limits() = runtime.overhead().pod_fixed();
-  rules::ValidateContainerResources(overhead, {}, root / "overhead");
+  rules::ValidateContainerResources(overhead, rules::PodClaims(core::v1::PodSpec()), {},
+                                    root / "overhead");
   ValidateRuntimeScheduling(runtime.scheduling(), root / "scheduling");
 }
 
