@@ -224,7 +224,7 @@ class ApiServer:
             "127.0.0.1", self._port, timeout=PATIENCE, context=self._tls
         )
 
-    def fetch(
+    def transact(
         self, method: str, path: str, body: bytes | None, headers: Mapping[str, str | None]
     ) -> Reply:
         """Thread-safe. Never sends a request twice. A header that is None is left out."""
@@ -245,7 +245,7 @@ class ApiServer:
     ) -> tuple[int, Json]:
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
         data = None if body is None else json.dumps(body).encode()
-        reply = self.fetch(method, path, data, {"Content-Type": kind} | (headers or {}))
+        reply = self.transact(method, path, data, {"Content-Type": kind} | (headers or {}))
         return reply.code, reply.json()
 
     def must(

@@ -44,10 +44,10 @@ class Doctored(Keelson):
 
     doctor: Callable[[str, Reply], Reply] = staticmethod(unchanged)
 
-    def fetch(
+    def transact(
         self, method: str, path: str, body: bytes | None, headers: Mapping[str, str | None]
     ) -> Reply:
-        return self.doctor(method, super().fetch(method, path, body, headers))
+        return self.doctor(method, super().transact(method, path, body, headers))
 
 
 class World(NamedTuple):

@@ -26,7 +26,7 @@ def fill(
     def write(first: int) -> None:
         for index in range(first, count, writers):
             body = json.dumps(make(index)).encode()
-            reply = server.fetch("POST", path, body, {"Content-Type": "application/json"})
+            reply = server.transact("POST", path, body, {"Content-Type": "application/json"})
             expect_equal(reply.code, 201, f"POST {path}: {reply.text[:300]}")
 
     server.hang_up()
@@ -37,7 +37,7 @@ def list_milliseconds(server: ApiServer, path: str, count: int) -> float:
     times = []
     for _ in range(LIST_ROUNDS):
         began = time.perf_counter()
-        reply = server.fetch("GET", path, None, {})
+        reply = server.transact("GET", path, None, {})
         times.append((time.perf_counter() - began) * 1000)
         expect_equal(reply.code, 200, f"GET {path}")
     expect_equal(len(reply.json()["items"]), count, f"the length of {path}")

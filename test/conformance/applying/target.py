@@ -65,7 +65,7 @@ class Target:
             return None
         path = f"{collection}?dryRun=All&fieldValidation=Strict"
         headers = {"Content-Type": "application/yaml", "User-Agent": "real-files"}
-        return self.server.fetch("POST", path, document.text.encode(), headers)
+        return self.server.transact("POST", path, document.text.encode(), headers)
 
     def apply(self, documents: Sequence[Document], mode: str) -> str:
         """Returns kubectl's errors."""

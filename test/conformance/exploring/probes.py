@@ -35,7 +35,7 @@ def send(server: ApiServer, method: str, path: str, media_type: str, body: Json)
     data = json.dumps(body, separators=(",", ":")).encode()
     headers = {"Content-Type": media_type, "User-Agent": MANAGER}
     try:
-        return server.fetch(method, path, data, headers)
+        return server.transact(method, path, data, headers)
     except UNREACHABLE as error:
         expect_equal(server.process.poll(), None, f"the exit status after {method} {path} {data!r}")
         return Reply(NO_ANSWER, repr(error), [])

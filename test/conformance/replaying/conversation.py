@@ -45,7 +45,7 @@ def send(server: ApiServer, step: Json) -> Json:
     media_type = step.get("type", None if text is None else "application/json")
     headers = DEFAULT_HEADERS | {"Content-Type": media_type} | step.get("headers", {})
     target = urllib.parse.quote(path, safe="/?&=%:,+")
-    reply = server.fetch(method, target, None if text is None else text.encode(), headers)
+    reply = server.transact(method, target, None if text is None else text.encode(), headers)
     result = {"code": reply.code, "body": parsed_body(reply, path)}
     return result | {"warnings": reply.warnings} if reply.warnings else result
 
