@@ -12,8 +12,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "absl/strings/strip.h"
 #include "keelson/base/status_macros.h"
 #include "pem_file.h"
 
@@ -34,18 +34,26 @@ class AllowAuthenticated final : public Authorizer {
   const std::shared_ptr<Authorizer> others_ = DefaultAuthorizer();
 };
 
+std::vector<std::string> CellsOf(const std::string& line) {
+  std::vector<std::string> cells;
+  // With no escape character, it throws nothing.
+  const boost::escaped_list_separator<char> csv("", ",", "\"");
+  for (const std::string& cell : boost::tokenizer<boost::escaped_list_separator<char>>(line, csv)) {
+    cells.emplace_back(absl::StripAsciiWhitespace(cell));
+  }
+  return cells;
+}
+
 // Lines of `token,user,uid,"group,group"`.
-absl::StatusOr<std::map<std::string, User>> ReadUsers(absl::string_view text) {
+absl::StatusOr<std::map<std::string, User>> ReadUsers(absl::string_view file) {
+  const std::string text =
+      absl::StrReplaceAll(file, {{"\xEF\xBB\xBF", ""}, {"\r\n", "\n"}, {"\r", "\n"}});
   std::map<std::string, User> users;
   int number = 0;
-  for (absl::string_view line : absl::StrSplit(absl::StripPrefix(text, "\xEF\xBB\xBF"), '\n')) {
+  for (const absl::string_view line : absl::StrSplit(text, '\n')) {
     ++number;
-    line = absl::StripAsciiWhitespace(line);
-    if (line.empty()) continue;
-    // With no escape character, it throws nothing.
-    const boost::tokenizer<boost::escaped_list_separator<char>, const char*> row(
-        line.data(), line.data() + line.size(), {"", ",", "\""});
-    const std::vector<std::string> cells(row.begin(), row.end());
+    const std::vector<std::string> cells = CellsOf(std::string(line));
+    if (std::ranges::all_of(cells, &std::string::empty)) continue;
     if (cells.size() < 3 || cells[0].empty() || cells[1].empty()) {
       return absl::InvalidArgumentError(
           absl::StrCat("--token-auth-file: line ", number,

@@ -22,7 +22,7 @@ LOOPBACK = "subjectAltName=DNS:localhost,IP:127.0.0.1"
 
 
 def program(name: str) -> str:
-    return str(Path(sys.argv[1]).with_name(name))
+    return str(Path(sys.argv[1]).absolute().with_name(name))
 
 
 def output(name: str, *flags: str) -> str:

@@ -65,7 +65,7 @@ def repeated_plugin_flags_add_up(cluster: Cluster) -> None:
 def without_rbac_any_known_caller_may_do_anything(cluster: Cluster) -> None:
     plane = Envtest(cluster)
     tokens = plane.folder / "tokens.csv"
-    tokens.write_bytes(b'\xef\xbb\xbfone,ann,7,"dev,ops"\r\n\r\ntwo,bob,8\r\n')
+    tokens.write_bytes(b'\xef\xbb\xbfone, ann, 7, "dev,ops"\r\n,,\r\ntwo,bob,8\r\n')
     server = plane.start(f"--token-auth-file={tokens}", without=("authorization-mode",))
     ann, bob, eve = (Caller(plane.port, plane.trusted, token=t) for t in ("one", "two", "three"))
     groups = ["dev", "ops", "system:authenticated"]

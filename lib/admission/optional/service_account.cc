@@ -130,12 +130,21 @@ bool IsMirror(const Pod& pod) {
   return pod.metadata().annotations().contains("kubernetes.io/config.mirror");
 }
 
+bool DriverTakesSecret(const core::v1::VolumeSource& source) {
+  return source.csi().has_node_publish_secret_ref() || source.iscsi().has_secret_ref() ||
+         source.rbd().has_secret_ref() || source.flex_volume().has_secret_ref() ||
+         source.cinder().has_secret_ref() || source.cephfs().has_secret_ref() ||
+         source.scale_io().has_secret_ref() || source.storageos().has_secret_ref() ||
+         !source.azure_file().secret_name().empty();
+}
+
 // A kubelet made the pod from a file, so it has no right to what is in the API.
 std::string_view MirrorProblem(const PodSpec& spec) {
   if (!spec.service_account_name().empty())
     return "a mirror pod may not reference service accounts";
   bool has_secrets = !MountedSecrets(spec).empty() || !spec.image_pull_secrets().empty();
   for (const core::v1::Volume& volume : spec.volumes()) {
+    has_secrets |= DriverTakesSecret(volume.volume_source());
     for (const auto& source : volume.volume_source().projected().sources()) {
       if (source.has_service_account_token()) {
         return "a mirror pod may not use ServiceAccountToken volume projections";

@@ -106,6 +106,7 @@ TEST_CASE("a mirror pod needs no account, and may have neither one nor a Secret"
   CHECK(code("") == 201);
   CHECK(code("serviceAccountName: default") == 403);
   CHECK(code("volumes: [{name: v, projected: {sources: [{secret: {name: s}}]}}]") == 403);
+  CHECK(code("volumes: [{name: v, csi: {driver: d, nodePublishSecretRef: {name: s}}}]") == 403);
 }
 
 TEST_CASE("changing owners takes the right to delete, and blocking one the right to finalize it") {
