@@ -47,9 +47,9 @@ TEST_CASE("a port serves the certificate that it is given, whose key stays out o
   const std::string both = own.key + own.certificate;
   Server server = Ok(Server::Create({}));
   CHECK_THAT(MessageOf(server.Listen(TestContext(), {.certificate = {{both, authority.key}}})),
-             Contains("key does not belong"));
+             Catch::Contains("key does not belong"));
   CHECK_THAT(MessageOf(server.Listen(TestContext(), {.client_authorities = own.key})),
-             Contains("no PEM certificate"));
+             Catch::Contains("no PEM certificate"));
 
   const ServerEndpoint endpoint = Ok(server.Listen(TestContext(), {.certificate = {{both, both}}}));
 
