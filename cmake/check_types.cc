@@ -4,12 +4,14 @@
 //
 // What keelson_add_types runs on protoc's description of a user's files and their imports. It names
 // each field that the files' messages hold and keelson cannot serve as declared, and then fails.
+// If there is none, it rewrites the description with the files' comments among their options.
 #include <fstream>
 #include <iostream>
 #include <set>
 #include <string>
 
 #include "google/protobuf/descriptor.pb.h"
+#include "runtime/descriptions/comments.h"
 #include "runtime/type_check.h"
 
 namespace {
@@ -21,6 +23,17 @@ void AddFaults(const Descriptor& message, std::set<std::string>& faults) {
   if (message.options().map_entry()) return;
   for (const std::string& fault : keelson::runtime::FaultsOf(message)) faults.insert(fault);
   for (int i = 0; i < message.nested_type_count(); ++i) AddFaults(*message.nested_type(i), faults);
+}
+
+bool RewriteWithComments(google::protobuf::FileDescriptorSet& files,
+                         const std::set<std::string>& own, const char* path) {
+  for (google::protobuf::FileDescriptorProto& file : *files.mutable_file()) {
+    if (own.contains(file.name())) keelson::runtime::KeepComments(file);
+  }
+  std::ofstream output(path, std::ios::binary);
+  if (files.SerializeToOstream(&output) && output.flush()) return true;
+  std::cerr << "cannot write " << path << "\n";
+  return false;
 }
 
 }  // namespace
@@ -48,5 +61,6 @@ int main(int argc, char** argv) {
     for (int i = 0; i < file->message_type_count(); ++i) AddFaults(*file->message_type(i), faults);
   }
   for (const std::string& fault : faults) std::cerr << "error: " << fault << "\n";
-  return faults.empty() ? 0 : 1;
+  if (!faults.empty()) return 1;
+  return RewriteWithComments(files, {argv + 2, argv + argc}, argv[1]) ? 0 : 2;
 }

@@ -11,6 +11,7 @@
 #include "absl/strings/str_split.h"
 #include "apiserver/discovery.h"
 #include "base/strings.h"
+#include "keelson/runtime/descriptions.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -79,6 +80,10 @@ void AddListType(const Schema& schema, Value& list) {
   }
 }
 
+void AddDescription(std::string_view text, Value& schema) {
+  if (!text.empty()) schema.Ensure("description") = text;
+}
+
 // Says which kind a definition is, and gives it the fields that every kind has.
 void MarkAsKind(const GroupVersionKind& gvk, Value& definition) {
   definition.Ensure("type") = "object";
@@ -114,6 +119,9 @@ Value OpenApiSchemas::AddList(const Kind& kind) {
   properties.Ensure("items") = Value::Map{{"type", "array"}, {"items", Reference(item)}};
   properties.Ensure("metadata") = Annotatable(Use(SchemaOf(*meta::v1::ListMeta::descriptor())));
   MarkAsKind({kind.gvk.group, kind.gvk.version, list_kind}, list);
+  constexpr std::string_view kSelectable = "x-kubernetes-selectable-fields";
+  if (const Value* fields = definitions_[item].Find(kSelectable))
+    list.Ensure(kSelectable) = *fields;
   const std::string name = item.substr(0, item.rfind('.') + 1) + list_kind;
   definitions_[name] = std::move(list);
   return Reference(name);
@@ -169,8 +177,10 @@ Value OpenApiSchemas::Describe(const Schema& schema) {
 
 Value OpenApiSchemas::DescribeObject(const Schema& schema) {
   Value object = OfType("object");
+  AddDescription(DescriptionOf(schema), object);
   for (const auto& [name, property] : schema.properties) {
-    object.Ensure("properties").Ensure(name) = DescribeProperty(property);
+    Value& field = object.Ensure("properties").Ensure(name) = DescribeProperty(property);
+    AddDescription(DescriptionOf(schema, name), field);
     if (property.required) object.Ensure("required").mutable_array().emplace_back(name);
   }
   if (schema.additional != nullptr) object.Ensure("additionalProperties") = Use(*schema.additional);

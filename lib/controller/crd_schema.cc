@@ -11,6 +11,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/strings.h"
+#include "keelson/runtime/descriptions.h"
 #include "keelson/runtime/schema.h"
 #include "runtime/annotations.h"
 #include "runtime/plan.h"
@@ -28,6 +29,11 @@ constexpr std::string_view kDecimalPattern = R"(([0-9]+(\.[0-9]*)?|\.[0-9]+))";
 void AddUnique(Value& node, std::string_view keyword, Value item) {
   Value::Array& items = node.Ensure(keyword).mutable_array();
   if (std::ranges::find(items, item) == items.end()) items.push_back(std::move(item));
+}
+
+// That of a field replaces that of its message.
+void AddDescription(std::string_view text, Value& node) {
+  if (!text.empty()) node.Ensure("description") = text;
 }
 
 // As in a server's own checks, an empty string passes.
@@ -147,6 +153,7 @@ class StructuralSchemaWriter {
   Value DescribeObject(const MessagePlan& plan) {
     const Schema& schema = SchemaOf(*plan.descriptor);
     Value object = Value::Map{{"type", "object"}};
+    AddDescription(DescriptionOf(schema), object);
     if (schema.atomic) object.Ensure("x-kubernetes-map-type") = "atomic";
     if (std::ranges::count(open_, &plan) > 0) return Unpruned(std::move(object));
     open_.push_back(&plan);
@@ -158,6 +165,7 @@ class StructuralSchemaWriter {
         object.Ensure("properties").Ensure(name) = Value::Map{{"type", "object"}};
       } else {
         AddProperty(*field, property, object);
+        AddDescription(DescriptionOf(schema, name), object.Ensure("properties").Ensure(name));
       }
     }
     open_.pop_back();

@@ -74,6 +74,19 @@ TEST_CASE("an installed CRD serves its kind at once, with defaults, status and c
   CHECK_OK(installed.Install());
 }
 
+TEST_CASE("a generated CRD has the comments of its messages and fields as descriptions") {
+  const Unstructured crd = Ok(MakeCrd(KindOf<Orchard>(), {}));
+  const Value& root = crd["spec"]["versions"].as_array().at(0)["schema"]["openAPIV3Schema"];
+  CHECK(root["description"] == "One field for each thing that a generated CRD can say.");
+  const Value& fields = root["properties"]["spec"]["properties"];
+  const Value& shed = fields["sheds"]["items"];
+  CHECK(fields["sheds"]["description"] == "All of them.");
+  CHECK(shed["description"] == "Where the tools are kept.\n\nIt has:\n- a name\n- doors");
+  CHECK(shed["properties"]["doors"]["description"] == "\"Gates\" count too.");
+  CHECK(shed["properties"]["shedName"].Find("description") == nullptr);
+  CHECK(fields["robot"].Find("description") == nullptr);
+}
+
 TEST_CASE("a generated CRD keeps protobuf's own types, and takes no built-in default but a key's") {
   FOR_EACH_CLUSTER(cluster);
   const InstalledOrchards installed(cluster);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// Starts a control plane in this process, and watches a Pod and an object of its own being made.
+// Starts a control plane in this process, prints the OpenAPI document of a kind of its own, and
+// watches a Pod and an object of that kind being made.
 #include <iostream>
 #include <string>
 
@@ -25,11 +26,19 @@ absl::Status WatchCreation(const Context& ctx, http::Transport& server, const st
   return absl::OkStatus();
 }
 
+absl::Status Print(const Context& ctx, http::Transport& server, const std::string& path) {
+  KEELSON_ASSIGN_OR_RETURN(const auto reply, server.Send(ctx, {.target = path}));
+  KEELSON_ASSIGN_OR_RETURN(const std::string body, reply->ReadAll(ctx));
+  std::cout << body << '\n';
+  return absl::OkStatus();
+}
+
 absl::Status Run(const Context& ctx) {
   KEELSON_ASSIGN_OR_RETURN(
       const Server server,
       CreateControlPlane({.server = {.resources = {Resource<consumer::Gadget>()}}}));
   KEELSON_RETURN_IF_ERROR(server.WaitUntilReady(ctx));
+  KEELSON_RETURN_IF_ERROR(Print(ctx, *server.Connect(), "/openapi/v3/apis/example.com/v1"));
   KEELSON_RETURN_IF_ERROR(
       WatchCreation(ctx, *server.Connect(), "/api/v1/namespaces/default/pods",
                     "{metadata: {name: web}, spec: {containers: [{name: app, image: web}]}}"));
