@@ -46,7 +46,7 @@ Value V2Schema(Value schema) {
   }
   if (IsTooLooseForV2(schema)) {
     const bool is_kind = members.Find("x-kubernetes-group-version-kind") != nullptr;
-    if (!is_kind) members.Erase("type");
+    members.Erase(is_kind ? "x-kubernetes-preserve-unknown-fields" : "type");
     members.Erase("items");
     members.Erase("properties");
   }

@@ -25,6 +25,19 @@ bool HasUrl(const Endpoint& endpoint, const RequestInfo& info) {
   return !info.named || (info.in_namespace && !info.access.namespace_.empty());
 }
 
+// Outside of a namespace, a namespaced custom resource is only listed and watched.
+bool HasCustomUrl(const Endpoint& endpoint, const RequestInfo& info) {
+  if (!endpoint.route.resource.namespaced) return !info.in_namespace;
+  return info.in_namespace || info.verb == Verb::kList || info.verb == Verb::kWatch;
+}
+
+absl::Status WrongCustomMethodError(const Endpoint& endpoint, const RequestInfo& info) {
+  if (!info.named && (info.verb == Verb::kUpdate || info.verb == Verb::kPatch)) {
+    return BadRequestError("name must be provided");
+  }
+  return MethodNotAllowedError(endpoint.route.resource.group_resource(), VerbName(info.verb));
+}
+
 // Whether the verb belongs to this form of URL.
 bool FitsUrl(const Endpoint& endpoint, const RequestInfo& info) {
   if (info.verb == Verb::kList || info.verb == Verb::kWatch) return true;
@@ -38,7 +51,9 @@ absl::Status CheckUrl(const Endpoint& endpoint, const RequestInfo& info) {
   if (info.verb == Verb::kWatch && endpoint.watcher == nullptr && endpoint.lister != nullptr) {
     return MethodNotAllowedError(endpoint.route.resource.group_resource(), "watch");
   }
-  if (!endpoint.Serves(info.verb) || !FitsUrl(endpoint, info)) return NoSuchMethodError();
+  if (!endpoint.Serves(info.verb) || !FitsUrl(endpoint, info)) {
+    return endpoint.route.custom ? WrongCustomMethodError(endpoint, info) : NoSuchMethodError();
+  }
   if (info.named && !IsPathSegment(info.access.name)) {
     return BadRequestError(Cat("the name ", Quote(info.access.name),
                                " is invalid: it may not be '.' or '..', or contain '%'"));
@@ -132,6 +147,9 @@ absl::StatusOr<http::Response> ServeResource(Exchange& exchange) {
   if (exchange.endpoint->locator != nullptr) {
     DescribeCall(exchange);
     return ServeProxy(exchange);
+  }
+  if (exchange.endpoint->route.custom && !HasCustomUrl(*exchange.endpoint, info)) {
+    return PageNotFound();
   }
   KEELSON_RETURN_IF_ERROR(CheckUrl(*exchange.endpoint, info));
 

@@ -78,13 +78,13 @@ class Pruner {
 
   void CleanIdentity(std::string_view key, Value& value, const Trail& at) {
     if (key != "metadata") {
-      if (!value.is_string()) Fail(at, "must be a string");
+      if (!value.is_string()) Fail(at, value, "must be a string");
       return;
     }
     ObjectMeta metadata;
     DecodeReport inner;
     if (const absl::Status read = FromValue(value, metadata, &inner); !read.ok()) {
-      Fail(at, ToStd(read.message()));
+      Fail(at, value, ToStd(read.message()));
       return;
     }
     for (const std::string& field : inner.unknown_fields) Report(at.Field(field));
@@ -96,8 +96,11 @@ class Pruner {
     report_->unknown_fields.push_back(at.Path().ToString());
   }
 
-  void Fail(const Trail& at, std::string_view why) {
-    if (status_.ok()) status_ = BadRequestError(Cat(at.Path().view(), ": ", why));
+  void Fail(const Trail& at, const Value& value, std::string_view why) {
+    if (!status_.ok()) return;
+    FieldErrors errors;
+    errors.Invalid(at.Path(), value, why);
+    status_ = BadRequestError(errors.begin()->ToString());
   }
 
   const CustomSchema nothing_{};

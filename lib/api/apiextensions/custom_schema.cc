@@ -164,8 +164,8 @@ absl::StatusOr<std::shared_ptr<const RE2>> Patterns::CompileNew(const std::strin
         Cat("a pattern may compile to at most ", kMaxInstructions, " instructions"));
   }
   if (!compiled->ok()) {
-    return absl::InvalidArgumentError(
-        Cat("is not a regular expression: ", Quote(Abbreviate(compiled->error()))));
+    return absl::InvalidArgumentError(Cat("must be a valid regular expression, but isn't: ",
+                                          Quote(Abbreviate(compiled->error()))));
   }
   instructions_ += compiled->ProgramSize();
   return compiled;

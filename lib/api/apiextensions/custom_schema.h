@@ -120,7 +120,7 @@ struct ValidationBudget {
 };
 
 // Checks `value`, which is at `path`. What is unchanged from `old`, unless that is null, may go on
-// breaking the rules.
+// breaking the rules, but for a whole object, whose path is empty.
 void ValidateValue(const CustomSchema& schema, const Value& value, const Value* old,
                    const FieldPath& path, ValidationBudget& budget, FieldErrors& errors);
 
@@ -131,6 +131,9 @@ void ValidateListTypes(const CustomSchema& schema, const Value& value, const Fie
 // Checks the type and the metadata of each embedded resource.
 void ValidateEmbedded(const CustomSchema& schema, const Value& value, const FieldPath& path,
                       FieldErrors& errors);
+
+// Checks a kind's name, which is a DNS label in any case.
+void ValidateKindName(const std::string& kind, const FieldPath& path, FieldErrors& errors);
 
 // What tells an item of a set or a map list from the others.
 Value ListItemKey(const CustomSchema& list, const Value& item);

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "api/apiextensions/definition.h"
 #include "api/apiextensions/schema_rules.h"
@@ -14,6 +13,7 @@ constexpr int kMaxSelectableFields = 8;
 constexpr std::size_t kMaxDeprecationWarning = 256;
 // Each has a store and routes of its own.
 constexpr int kMaxCrdVersions = 100;
+constexpr std::string_view kNotSimplePath = "must be a simple json path starting with .";
 
 void ValidateCrdNames(const CrdNames& names, const Field& field) {
   const auto label = [](const std::string& name, const Field& at) {
@@ -21,11 +21,12 @@ void ValidateCrdNames(const CrdNames& names, const Field& field) {
   };
   if (!names.plural().empty()) label(names.plural(), field / "plural");
   if (!names.singular().empty()) label(names.singular(), field / "singular");
-  if (!names.kind().empty()) label(absl::AsciiStrToLower(names.kind()), field / "kind");
-  if (!names.list_kind().empty())
-    label(absl::AsciiStrToLower(names.list_kind()), field / "listKind");
+  if (!names.kind().empty()) ValidateKindName(names.kind(), field.path() / "kind", field.errors());
+  if (!names.list_kind().empty()) {
+    ValidateKindName(names.list_kind(), field.path() / "listKind", field.errors());
+  }
   if (!names.kind().empty() && names.kind() == names.list_kind()) {
-    (field / "listKind").Invalid(names.list_kind(), "must differ from the kind");
+    (field / "listKind").Invalid(names.list_kind(), "kind and listKind may not be the same");
   }
   (field / "shortNames").Each(names.short_names(), label);
   (field / "categories").Each(names.categories(), label);
@@ -41,7 +42,7 @@ void ValidateCrdIdentity(const Crd& crd, const Field& root) {
   }
   if ((field / "group").Present(group) && (field / "group").Name(group, CheckDnsSubdomain) &&
       group.find('.') == std::string::npos) {
-    (field / "group").Invalid(group, "must have at least one dot");
+    (field / "group").Invalid(group, "should be a domain with at least one dot");
   }
   if ((field / "scope").Present(crd.spec().scope())) {
     (field / "scope").OneOf(crd.spec().scope(), {"Cluster", "Namespaced"});
@@ -57,13 +58,17 @@ void ValidateDeprecation(const CrdVersion& version, const Field& field) {
   if (!version.has_deprecation_warning()) return;
   const std::string& warning = version.deprecation_warning();
   if (!version.deprecated()) {
-    field.Invalid(warning, "is only for a deprecated version");
-  } else if (warning.empty() || warning.size() > kMaxDeprecationWarning) {
-    field.Invalid(warning, Cat("must have from 1 to ", kMaxDeprecationWarning, " bytes"));
+    field.Invalid(warning, "can only be set for deprecated versions");
+  } else if (warning.empty()) {
+    field.Invalid(warning, "must not be an empty string");
+  } else if (warning.size() > kMaxDeprecationWarning) {
+    field.Invalid(warning, Cat("must be <= ", kMaxDeprecationWarning, " characters long"));
   }
   for (std::string_view rest = warning; !rest.empty();) {
     const Utf8Character next = DecodeUtf8(rest);
-    if (!IsPrintable(next.code)) return field.Invalid(warning, "must be printable");
+    if (!IsPrintable(next.code)) {
+      return field.Invalid(warning, "must only contain printable UTF-8 characters");
+    }
     rest.remove_prefix(next.size);
   }
 }
@@ -74,7 +79,7 @@ void ValidateCrdVersions(const Crd& crd, const Field& spec) {
   (spec / "versions").Each(versions, [&](const CrdVersion& version, const Field& field) {
     (field / "name").Name(version.name(), CheckDns1035Label);
     if (!names.insert(version.name()).second) {
-      (spec / "versions").Invalid(version.name(), "must have distinct names");
+      (spec / "versions").Invalid(version.name(), "must contain unique version names");
     }
     if (!version.schema().has_open_api_v3_schema() && !crd.spec().preserve_unknown_fields()) {
       (field / "schema" / "openAPIV3Schema").Required();
@@ -82,7 +87,7 @@ void ValidateCrdVersions(const Crd& crd, const Field& spec) {
     ValidateDeprecation(version, field / "deprecationWarning");
   });
   if (const auto count = std::ranges::count_if(versions, &CrdVersion::storage); count != 1) {
-    (spec / "versions").Invalid(count, "must have exactly one storage version");
+    (spec / "versions").Invalid(count, "must have exactly one version marked as storage version");
   }
   if (!versions.empty() && !versions[0].name().empty()) {
     (spec / "version").Name(versions[0].name(), CheckDns1035Label);
@@ -97,9 +102,11 @@ void ValidateScalePaths(const Value& scale, const Field& field) {
         (in_status && path.starts_with(".status."))) {
       return;
     }
+    if (!path.starts_with('.')) return (field / key).Invalid(path, kNotSimplePath);
+    const char* parts = in_spec ? ".spec" : ".status";
     (field / key)
-        .Invalid(path, Cat("must be a path under ", in_spec ? ".spec" : ".status",
-                           in_spec && in_status ? " or .status" : ""));
+        .Invalid(path, Cat("should be a json path under ",
+                           in_spec && in_status ? "either .spec or .status" : parts));
   };
   check("specReplicasPath", /*in_spec=*/true, /*in_status=*/false);
   check("statusReplicasPath", /*in_spec=*/false, /*in_status=*/true);
@@ -109,18 +116,20 @@ void ValidateScalePaths(const Value& scale, const Field& field) {
 void ValidatePrinterColumn(const Value& column, const Field& field) {
   (field / "name").Present(column["name"].as_string());
   const std::string& type = column["type"].as_string();
-  if ((field / "type").Present(type) &&
+  constexpr std::string_view kTypes = "must be one of boolean,date,integer,number,string";
+  if ((field / "type").Present(type, kTypes) &&
       !IsAnyOf(type, {"boolean", "date", "integer", "number", "string"})) {
-    (field / "type").Invalid(type, "must be boolean, date, integer, number or string");
+    (field / "type").Invalid(type, kTypes);
   }
   const std::string& format = column["format"].as_string();
   if (!IsAnyOf(format, {"", "byte", "date", "date-time", "double", "float", "int32", "int64",
                         "password"})) {
-    (field / "format").Invalid(format, "is not a format that a column can have");
+    (field / "format")
+        .Invalid(format, "must be one of byte,date,date-time,double,float,int32,int64,password");
   }
   const std::string& path = column["JSONPath"].as_string();
   if ((field / "JSONPath").Present(path) && !path.starts_with('.')) {
-    (field / "JSONPath").Invalid(path, "must start with a dot");
+    (field / "JSONPath").Invalid(path, kNotSimplePath);
   }
 }
 
@@ -145,12 +154,15 @@ void ValidateSelectableFields(const Value& fields, const Value& schema, const Fi
     if (!at.Present(path)) continue;
     const Value* target = SchemaAtPath(schema, path);
     if (target == nullptr) {
-      at.Invalid(path, "must be the dotted path of a field in the schema");
+      const bool indexes = path.find('[') != std::string::npos;
+      at.Invalid(path, Cat("is an invalid path: ", indexes ? "array notation is not allowed"
+                                                           : "does not refer to a valid field"));
       continue;
     }
-    if (path.starts_with(".metadata.") ||
-        !IsAnyOf((*target)["type"].as_string(), {"string", "boolean", "integer"})) {
-      at.Invalid(path, "must be a string, a boolean or an integer outside the metadata");
+    if (path.starts_with(".metadata.")) {
+      at.Invalid(path, "must not point to fields in metadata");
+    } else if (!IsAnyOf((*target)["type"].as_string(), {"string", "boolean", "integer"})) {
+      at.Invalid(path, "must point to a field of type string, boolean or integer");
     }
     at.Unique(path, seen);
   }
@@ -218,34 +230,43 @@ void ValidateConversion(const apiextensions::v1::CustomResourceConversion& conve
   const Field client = field / "webhookClientConfig";
   const Field reviews = field / "conversionReviewVersions";
   if (conversion.strategy() != "Webhook") {
-    if (webhook.has_client_config()) client.Forbidden("is only for the Webhook strategy");
-    if (!versions.empty()) reviews.Forbidden("is only for the Webhook strategy");
+    constexpr std::string_view kStray = "should not be set when strategy is not set to Webhook";
+    if (webhook.has_client_config()) client.Forbidden(kStray);
+    if (!versions.empty()) reviews.Forbidden(kStray);
     return;
   }
-  ValidateWebhookClient(webhook.client_config(), client);
+  if (webhook.has_client_config()) {
+    ValidateWebhookClient(webhook.client_config(), client);
+  } else {
+    client.Required("required when strategy is set to Webhook");
+  }
   absl::flat_hash_set<std::string> seen;
   reviews.Each(versions, [&](const std::string& version, const Field& at) {
-    if (!seen.insert(version).second) at.Invalid(version, "is there twice");
+    if (!seen.insert(version).second) at.Invalid(version, "duplicate version");
     at.Name(version, CheckDns1035Label);
   });
   if (versions.empty()) {
     reviews.Required();
   } else if (!seen.contains("v1") && !seen.contains("v1beta1")) {
-    reviews.Invalid(versions[0], "must include v1 or v1beta1");
+    reviews.Invalid(Value::Array(versions.begin(), versions.end()),
+                    "must include at least one of v1, v1beta1");
   }
 }
 
 void ValidateStoredVersions(const Crd& crd, const Field& field) {
   const auto& stored = crd.status().stored_versions();
-  if (stored.empty()) return field.Invalid(Value::Array(), "must have at least one version");
+  if (stored.empty()) return field.Invalid(Value(), "must have at least one stored version");
   for (const CrdVersion& version : crd.spec().versions()) {
     if (version.storage() && !Contains(stored, version.name())) {
-      field.Invalid(version.name(), "must have the storage version");
+      field.Invalid(Value::Array(stored.begin(), stored.end()),
+                    Cat("must have the storage version ", Abbreviate(version.name())));
     }
   }
   field.Each(stored, [&](const std::string& name, const Field& at) {
     if (std::ranges::count(crd.spec().versions(), name, &CrdVersion::name) > 0) return;
-    at.Invalid(name, "must stay in spec.versions for as long as objects may be stored in it");
+    at.Invalid(name, Cat("missing from spec.versions; ", Abbreviate(name),
+                         " was previously a storage version, and must remain in spec.versions "
+                         "while objects may be stored in it"));
   });
 }
 
@@ -253,11 +274,12 @@ void ValidateApproval(const Crd& crd, const Crd* old, const Field& root) {
   const Approval approval = ApprovalOf(crd);
   if (old != nullptr && ApprovalOf(*old) == approval) return;
   const Field field = (root / "metadata" / "annotations").Key(kApprovalAnnotation);
-  constexpr std::string_view kRule =
-      R"(a group of Kubernetes' own needs the URL of its approval, or a reason that starts with "unapproved")";
-  if (approval == Approval::kMissing) field.Required(kRule);
+  const std::string rule =
+      Cat("protected groups must have approval annotation ", Quote(kApprovalAnnotation),
+          R"( with either a URL or a reason starting with "unapproved")");
+  if (approval == Approval::kMissing) field.Required(rule);
   if (approval == Approval::kInvalid) {
-    field.Invalid(crd.metadata().annotations().at(kApprovalAnnotation), kRule);
+    field.Invalid(crd.metadata().annotations().at(kApprovalAnnotation), rule);
   }
 }
 
@@ -282,7 +304,9 @@ void ValidateCrd(const Crd& crd, const Crd* old, const Field& root) {
   const bool legacy = preserves && old != nullptr && old->spec().preserve_unknown_fields();
   if (preserves && !legacy) {
     (spec / "preserveUnknownFields")
-        .Invalid(true, "use x-kubernetes-preserve-unknown-fields in the schema instead");
+        .Invalid(true,
+                 "cannot set to true, set x-kubernetes-preserve-unknown-fields to true in "
+                 "spec.versions[*].schema instead");
   }
   const Value stored = StoredCrdSpec(crd);
   VersionPartsChecker(stored, /*structural=*/!legacy).CheckAll(spec);

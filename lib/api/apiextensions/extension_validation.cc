@@ -38,7 +38,8 @@ void CheckDistinctItems(const CustomSchema& schema, const Value::Array& items, c
   absl::flat_hash_map<std::string, int> seen;
   for (std::size_t i = 0; i < items.size() && errors.size() < FieldErrors::kMaxSize; ++i) {
     if (schema.list_type == Schema::ListType::kMap && !items[i].is_map() && !items[i].is_null()) {
-      errors.Invalid(at.Index(i).Path(), items[i], "must be an object, in a list of type map");
+      errors.Invalid(at.Index(i).Path(), items[i],
+                     "must be an object for an array of list-type map");
       return;
     }
     const Value key = ListItemKey(schema, items[i]);
@@ -49,13 +50,18 @@ void CheckDistinctItems(const CustomSchema& schema, const Value::Array& items, c
 void CheckEmbeddedResource(const Value& resource, const FieldPath& path, FieldErrors& errors) {
   if (const Value* version = resource.Find("apiVersion"); version == nullptr) {
     errors.Required(path / "apiVersion");
-  } else if (version->as_string().empty() || std::ranges::count(version->as_string(), '/') > 1) {
-    errors.Invalid(path / "apiVersion", *version, "must be a version, or a group and a version");
+  } else if (version->as_string().empty()) {
+    errors.Invalid(path / "apiVersion", *version, "must not be empty");
+  } else if (std::ranges::count(version->as_string(), '/') > 1) {
+    errors.Invalid(path / "apiVersion", *version,
+                   Cat("unexpected GroupVersion string: ", Abbreviate(version->as_string())));
   }
   if (const Value* kind = resource.Find("kind"); kind == nullptr) {
     errors.Required(path / "kind");
-  } else if (!CheckDns1035Label(absl::AsciiStrToLower(kind->as_string())).empty()) {
-    errors.Invalid(path / "kind", *kind, "must be a DNS label, in any case");
+  } else if (kind->as_string().empty()) {
+    errors.Invalid(path / "kind", *kind, "must not be empty");
+  } else {
+    ValidateKindName(kind->as_string(), path / "kind", errors);
   }
   const Value* sent = resource.Find("metadata");
   if (sent == nullptr) return;
@@ -70,6 +76,15 @@ void CheckEmbeddedResource(const Value& resource, const FieldPath& path, FieldEr
 }
 
 }  // namespace
+
+void ValidateKindName(const std::string& kind, const FieldPath& path, FieldErrors& errors) {
+  std::string problems;
+  for (const std::string_view problem : CheckDns1035Label(absl::AsciiStrToLower(kind))) {
+    Append(problems, problems.empty() ? "" : ",", problem);
+  }
+  if (problems.empty()) return;
+  errors.Invalid(path, kind, Cat("may have mixed case, but should otherwise match: ", problems));
+}
 
 Value ListItemKey(const CustomSchema& list, const Value& item) {
   if (list.list_type != Schema::ListType::kMap) return item;

@@ -7,6 +7,23 @@ namespace {
 constexpr std::string_view kEmbeddedKeyword = "x-kubernetes-embedded-resource";
 constexpr std::string_view kPreserveKeyword = "x-kubernetes-preserve-unknown-fields";
 constexpr std::string_view kIntOrStringKeyword = "x-kubernetes-int-or-string";
+constexpr std::string_view kForFields = "for specified object fields";
+
+// What a branch must leave unset, and Kubernetes' word for that.
+constexpr std::pair<std::string_view, std::string_view> kNotInBranches[] = {
+    {"type", "empty"},
+    {"additionalProperties", "undefined"},
+    {"default", "undefined"},
+    {"title", "empty"},
+    {"description", "empty"},
+    {"nullable", "false"},
+    {kPreserveKeyword, "false"},
+    {kEmbeddedKeyword, "false"},
+    {kIntOrStringKeyword, "false"},
+    {"x-kubernetes-list-map-keys", "empty"},
+    {"x-kubernetes-list-type", "undefined"},
+    {"x-kubernetes-map-type", "undefined"},
+    {"x-kubernetes-validations", "empty"}};
 
 // Calls `visit(branch, field)` for each schema in `allOf`, `anyOf`, `oneOf` and `not`.
 template <typename Visit>
@@ -32,14 +49,16 @@ void ValidateRootMetadata(const Value& metadata, const Field& field) {
           return IsAnyOf(property.first, {"name", "generateName"});
         });
     if (only_names || IsAnyOf(keyword, {"type", "default", "example", "externalDocs"})) continue;
-    field.Forbidden("may restrict only the name and generateName");
+    field.Forbidden(
+        "must not specify anything other than name and generateName, but metadata is implicitly "
+        "specified");
     return;
   }
 }
 
-void ValidateResourceSchema(const Value& schema, const Field& field) {
+void ValidateResourceSchema(const Value& schema, std::string_view where, const Field& field) {
   if (schema.Find("additionalProperties") != nullptr) {
-    (field / "additionalProperties").Forbidden("cannot be used for a whole resource");
+    (field / "additionalProperties").Forbidden(Cat("must not be used ", where));
   }
   for (const auto& [name, type] : {std::pair("apiVersion", "string"), std::pair("kind", "string"),
                                    std::pair("metadata", "object")}) {
@@ -49,42 +68,46 @@ void ValidateResourceSchema(const Value& schema, const Field& field) {
   }
 }
 
-void ValidateNodeType(const Value& schema, const Field& field) {
+void ValidateNodeType(const Value& schema, std::string_view where, const Field& field) {
   const bool int_or_string = schema[kIntOrStringKeyword].as_bool();
   const bool preserves = schema[kPreserveKeyword].as_bool();
   if (schema[kEmbeddedKeyword].as_bool()) {
-    RequireSchemaType(schema, "object", "for an embedded resource", field);
-    ValidateResourceSchema(schema, field);
+    RequireSchemaType(schema, "object", "if x-kubernetes-embedded-resource is true", field);
+    ValidateResourceSchema(schema, "if x-kubernetes-embedded-resource is set", field);
     if (!preserves && !UsesKeyword(schema, "properties")) {
-      (field / "properties").Required("for an embedded resource that keeps no unknown fields");
+      (field / "properties")
+          .Required(Cat("must not be empty if ", kEmbeddedKeyword, " is true without ",
+                        kPreserveKeyword));
     }
   } else if (!int_or_string && !preserves) {
-    (field / "type").Present(schema["type"].as_string());
+    (field / "type").Present(schema["type"].as_string(), Cat("must not be empty ", where));
   }
   if (schema["type"].as_string() == "array" && !schema["items"].is_map()) {
-    (field / "items").Required("for an array");
+    (field / "items").Required("must be specified");
   }
   for (const std::string_view keyword : {kPreserveKeyword, kEmbeddedKeyword}) {
     if (int_or_string && schema[keyword].as_bool()) {
-      (field / keyword).Invalid(true, "must be false for an int-or-string");
+      (field / keyword).Invalid(true, "must be false if x-kubernetes-int-or-string is true");
     }
   }
 }
 
 // What a branch speaks of must be described outside of the branches too.
-void ValidateCovered(const Value& branch, const Value* outer, const Field& field) {
+void ValidateCovered(const Value& branch, const Field& source, const Value* outer,
+                     const Field& field) {
   if (outer == nullptr) {
-    field.Required("because allOf, anyOf, oneOf or not speaks of it");
+    field.Required(Cat("because it is defined in ", source.path().view()));
     return;
   }
-  ForEachBranch(branch, field,
-                [&](const Value& inner, const Field&) { ValidateCovered(inner, outer, field); });
+  ForEachBranch(branch, source, [&](const Value& inner, const Field& at) {
+    ValidateCovered(inner, at, outer, field);
+  });
   if (const Value* items = branch.Find("items")) {
-    ValidateCovered(*items, outer->Find("items"), field / "items");
+    ValidateCovered(*items, source / "items", outer->Find("items"), field / "items");
   }
   for (const auto& [name, property] : branch["properties"].as_map()) {
-    const Value* described = (*outer)["properties"].Find(name);
-    ValidateCovered(property, described, (field / "properties").Key(name));
+    ValidateCovered(property, (source / "properties").Key(name), (*outer)["properties"].Find(name),
+                    (field / "properties").Key(name));
   }
 }
 
@@ -93,24 +116,27 @@ class StructureChecker {
   explicit StructureChecker(Patterns& patterns) : patterns_(patterns) {}
 
   void CheckRoot(const Value& root, const Field& field) {
-    CheckNode(root, field);
+    CheckNode(root, "at the root", field);
     if (UsesKeyword(root, "type")) RequireSchemaType(root, "object", "at the root", field);
-    ValidateResourceSchema(root, field);
+    ValidateResourceSchema(root, "at the root", field);
     ValidateRootMetadata(root["properties"]["metadata"], (field / "properties").Key("metadata"));
-    ForEachBranch(root, field, [&](const Value& branch, const Field&) {
-      ValidateCovered(branch, &root, field);
+    ForEachBranch(root, field, [&](const Value& branch, const Field& at) {
+      ValidateCovered(branch, at, &root, field);
     });
   }
 
  private:
-  void CheckNode(const Value& schema, const Field& field) {
-    ValidateNodeType(schema, field);
+  void CheckNode(const Value& schema, std::string_view where, const Field& field) {
+    ValidateNodeType(schema, where, field);
     CheckConstraints(schema, field);
     for (const auto& [name, property] : schema["properties"].as_map()) {
-      CheckNode(property, (field / "properties").Key(name));
+      CheckNode(property, kForFields, (field / "properties").Key(name));
     }
-    for (const char* keyword : {"items", "additionalProperties"}) {
-      if (schema[keyword].is_map()) CheckNode(schema[keyword], field / keyword);
+    if (const Value& items = schema["items"]; items.is_map()) {
+      CheckNode(items, "for specified array items", field / "items");
+    }
+    if (const Value& values = schema["additionalProperties"]; values.is_map()) {
+      CheckNode(values, kForFields, field / "additionalProperties");
     }
   }
 
@@ -130,18 +156,14 @@ class StructureChecker {
 
   void CheckBranch(const Value& branch, const Field& field) {
     CheckConstraints(branch, field);
-    for (const char* keyword :
-         {"type", "additionalProperties", "default", "title", "description", "nullable",
-          "x-kubernetes-preserve-unknown-fields", "x-kubernetes-embedded-resource",
-          "x-kubernetes-int-or-string", "x-kubernetes-list-map-keys", "x-kubernetes-list-type",
-          "x-kubernetes-map-type", "x-kubernetes-validations"}) {
+    for (const auto& [keyword, unset] : kNotInBranches) {
       if (branch.Find(keyword) == nullptr) continue;
-      (field / keyword).Forbidden("cannot be used within allOf, anyOf, oneOf or not");
+      (field / keyword).Forbidden(Cat("must be ", unset, " to be structural"));
     }
     if (branch["items"].is_map()) CheckBranch(branch["items"], field / "items");
     for (const auto& [name, property] : branch["properties"].as_map()) {
       const Field at = (field / "properties").Key(name);
-      if (name == "metadata") at.Forbidden("cannot be used within allOf, anyOf, oneOf or not");
+      if (name == "metadata") at.Forbidden("must not be specified in a nested context");
       CheckBranch(property, at);
     }
   }
@@ -159,7 +181,8 @@ void ValidateDefault(const CustomSchema& schema, bool in_metadata, ValidationBud
     return;
   }
   if (!in_metadata && !report.unknown_fields.empty()) {
-    field.Invalid(value, Cat("has the unknown field ", Quote(report.unknown_fields.front())));
+    field.Invalid(
+        value, Cat("must not have unknown fields, such as ", Quote(report.unknown_fields.front())));
   }
   ValidateEmbedded(schema, value, field.path(), field.errors());
   ValidateValue(schema, value, nullptr, field.path(), budget, field.errors());

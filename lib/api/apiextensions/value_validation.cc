@@ -2,10 +2,11 @@
 //
 // Holds a value against the types and constraints of its schema.
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 
-#include "absl/container/flat_hash_map.h"
 #include "api/apiextensions/custom_schema.h"
+#include "api/apiextensions/ratchet.h"
 #include "api/apiextensions/trail.h"
 #include "base/strings.h"
 #include "keelson/base/json.h"
@@ -17,6 +18,7 @@ namespace {
 constexpr std::size_t kBytesPerStep = 32;
 // What it takes to word an error, which may then be dropped.
 constexpr std::size_t kStepsPerError = 50;
+constexpr std::size_t kMaxShownPattern = 2048;
 constexpr double kLargestExactInteger = 9007199254740991.0;
 
 bool IsWholeNumber(const Value& value) {
@@ -49,12 +51,35 @@ std::string_view MissedType(const CustomSchema& schema, const Value& value) {
   return "";
 }
 
-bool IsMultiple(const Value& value, double factor) {
-  if (factor <= 0) return false;
-  if (value.is_int() && IsWholeNumber(factor)) {
-    return value.as_int() % static_cast<std::int64_t>(factor) == 0;
-  }
-  const double quotient = value.as_double() / factor;
+// In Go's words, the format that a value has by itself.
+std::string_view NativeFormat(const Value& value) {
+  if (value.is_int()) return "int64";
+  return value.is_number() ? "float64" : "";
+}
+
+// Kubernetes holds an integer against the whole part of a limit or a factor.
+Value LimitFor(const Value& number, double limit) {
+  constexpr double kIntegersEnd = 0x1p63;
+  if (!number.is_int() || std::abs(limit) >= kIntegersEnd) return limit;
+  return static_cast<std::int64_t>(limit);
+}
+
+// Holds every 64-bit integer exactly.
+long double Exactly(const Value& number) {
+  return number.is_int() ? static_cast<long double>(number.as_int())
+                         : static_cast<long double>(number.as_double());
+}
+
+std::string NumberText(const Value& number) {
+  if (number.is_int()) return Cat(number.as_int());
+  char text[32];
+  return {text,
+          std::to_chars(text, std::end(text), number.as_double(), std::chars_format::general).ptr};
+}
+
+bool IsMultiple(const Value& value, const Value& factor) {
+  if (factor.is_int()) return value.as_int() % factor.as_int() == 0;
+  const double quotient = value.as_double() / factor.as_double();
   return std::abs(quotient - std::round(quotient)) <= 1e-9 * std::abs(quotient);
 }
 
@@ -65,10 +90,32 @@ std::size_t CountValues(const Value& value) {
   return count;
 }
 
+// How many kinds of check a node brings to bear on a value.
+std::size_t CountChecks(const CustomSchema& schema, const Value& value) {
+  const bool typed = schema.type != Schema::Type::kAny || !schema.format.empty();
+  return 4 + (typed ? 2 : 0) + (value.is_string() && schema.format_check != nullptr ? 1 : 0);
+}
+
 class ValueChecker {
  public:
   ValueChecker(const FieldPath& root, ValidationBudget& budget, FieldErrors& errors)
-      : root_(root.view().empty() ? "<nil>" : root), budget_(budget), errors_(&errors) {}
+      : root_(root), budget_(budget), errors_(&errors) {}
+
+  // The object itself is never excused, only its parts.
+  void CheckRoot(const CustomSchema& schema, const Value& value, const Value* old) {
+    if (root_.view().empty()) return CheckAll(schema, value, old, Trail(root_));
+    Check(schema, value, old, Trail(root_));
+  }
+
+ private:
+  using Branches = std::vector<std::unique_ptr<CustomSchema>>;
+
+  // What became of a value under each of several branches.
+  struct Trial {
+    std::size_t passed = 0;
+    // Of those that failed, the first that had the most to check.
+    const CustomSchema* closest = nullptr;
+  };
 
   void Check(const CustomSchema& schema, const Value& value, const Value* old, const Trail& at) {
     if (!Spend(1)) return;
@@ -84,12 +131,11 @@ class ValueChecker {
     FieldErrors* const outer = std::exchange(errors_, &found);
     CheckAll(schema, value, old, at);
     errors_ = outer;
-    if (failures_ == failures || !Spend(CountValues(value)) || value == *old) return;
+    if (failures_ == failures || !Spend(CountValues(value)) || IsUnchanged(schema, value, *old)) {
+      return;
+    }
     for (const FieldError& error : found) errors_->Add(error);
   }
-
- private:
-  using Branches = std::vector<std::unique_ptr<CustomSchema>>;
 
   bool Spend(std::size_t steps) {
     budget_.left -= static_cast<std::int64_t>(steps);
@@ -103,9 +149,8 @@ class ValueChecker {
   }
 
   void CheckAll(const CustomSchema& schema, const Value& value, const Value* old, const Trail& at) {
-    if (const std::string_view type = MissedType(schema, value); !type.empty() && Fails()) {
-      errors_->TypeInvalid(at.Path(), TypeName(value.type()), Cat("must be of type ", type));
-    }
+    checks_ += CountChecks(schema, value);
+    CheckType(schema, value, at);
     if (!schema.choices.empty()) CheckChoice(schema, value, at);
     if (value.is_null()) return;
     CheckBranches(schema, value, at);
@@ -113,6 +158,15 @@ class ValueChecker {
     if (value.is_number()) CheckNumber(schema, value, at);
     if (value.is_array()) CheckList(schema, value.as_array(), old, at);
     if (value.is_map()) CheckMap(schema, value.as_map(), old, at);
+  }
+
+  void CheckType(const CustomSchema& schema, const Value& value, const Trail& at) {
+    const std::string_view type = MissedType(schema, value);
+    if (type.empty()) return;
+    const bool by_format = schema.type == Schema::Type::kString && schema.format_check != nullptr &&
+                           !value.is_null() && !value.is_array();
+    if (by_format) return Mistyped(at, schema.format, NativeFormat(value));
+    Mistyped(at, type, TypeName(value.type()));
   }
 
   void CheckChoice(const CustomSchema& schema, const Value& value, const Trail& at) {
@@ -135,31 +189,37 @@ class ValueChecker {
     } else if (length < schema.length.min) {
       if (Fails()) Invalid(at, value, Cat("should be at least ", schema.length.min, " chars long"));
     } else if (schema.pattern && !RE2::PartialMatch(text, *schema.pattern) && Fails()) {
-      Invalid(at, value, Cat("should match ", Quote(Abbreviate(schema.pattern->pattern()))));
+      Invalid(at, value,
+              Cat("should match '", Abbreviate(schema.pattern->pattern(), kMaxShownPattern), "'"));
     }
-    if (schema.format_check != nullptr && !schema.format_check(text) && Fails()) {
-      errors_->TypeInvalid(at.Path(), value, Cat("must be of type ", schema.format));
+    if (schema.format_check != nullptr && !schema.format_check(text)) {
+      Mistyped(at, schema.format, text);
     }
   }
 
   void CheckNumber(const CustomSchema& schema, const Value& value, const Trail& at) {
-    // Holds every 64-bit integer exactly.
-    const long double number = value.is_int() ? static_cast<long double>(value.as_int())
-                                              : static_cast<long double>(value.as_double());
+    if (schema.multiple_of) CheckFactor(LimitFor(value, *schema.multiple_of), value, at);
     const auto check = [&](const std::optional<CustomSchema::Bound>& bound, int sign,
                            const char* relation) {
       if (!bound) return;
-      const long double margin = sign * (number - bound->limit);
+      const Value limit = LimitFor(value, bound->limit);
+      const long double margin = sign * (Exactly(value) - Exactly(limit));
       if (margin > 0 || (margin == 0 && !bound->exclusive) || !Fails()) return;
-      Invalid(at, value,
-              Cat("should be ", relation, bound->exclusive ? " " : " or equal to ",
-                  ToJson(Value(bound->limit))));
+      Invalid(
+          at, value,
+          Cat("should be ", relation, bound->exclusive ? " " : " or equal to ", NumberText(limit)));
     };
     check(schema.minimum, 1, "greater than");
     check(schema.maximum, -1, "less than");
-    if (schema.multiple_of && !IsMultiple(value, *schema.multiple_of) && Fails()) {
-      Invalid(at, value, Cat("should be a multiple of ", *schema.multiple_of));
-    }
+  }
+
+  void CheckFactor(const Value& factor, const Value& value, const Trail& at) {
+    const bool positive = factor.as_double() > 0;
+    if ((positive && IsMultiple(value, factor)) || !Fails()) return;
+    if (positive) return Invalid(at, value, Cat("should be a multiple of ", NumberText(factor)));
+    errors_->Invalid(at.Path(), factor,
+                     Cat("factor MultipleOf declared for ", NameInBody(at),
+                         " must be positive: ", NumberText(factor)));
   }
 
   void CheckCount(const CustomSchema::Count& allowed, std::size_t size, const char* unit,
@@ -175,16 +235,9 @@ class ValueChecker {
                  const Trail& at) {
     CheckCount(schema.item_count, items.size(), "items", at);
     if (schema.items == nullptr || !Spend(items.size())) return;
-    absl::flat_hash_map<std::string, const Value*> old_items;
-    if (old != nullptr) {
-      for (const Value& item : old->as_array()) {
-        old_items.emplace(ToJson(ListItemKey(schema, item)), &item);
-      }
-    }
+    const ItemsByKey old_items(schema, old);
     for (std::size_t i = 0; i < items.size(); ++i) {
-      const Value* before =
-          old_items.empty() ? nullptr : old_items[ToJson(ListItemKey(schema, items[i]))];
-      Check(*schema.items, items[i], before, at.Index(i));
+      Check(*schema.items, items[i], old_items.Find(items[i]), at.Index(i));
     }
   }
 
@@ -196,7 +249,7 @@ class ValueChecker {
       if (const CustomSchema* known = schema.Member(key)) {
         Check(*known, member, old != nullptr ? old->Find(key) : nullptr, at.Field(key));
       } else if (schema.allows_additional == false && Fails()) {
-        Invalid(at, key, "is a forbidden property");
+        errors_->Invalid(at.Path(), key, InBody(at.Field(key), "is a forbidden property"));
       }
     }
     for (const std::string& name : schema.required) {
@@ -212,51 +265,106 @@ class ValueChecker {
     return std::exchange(failures_, before) == before;
   }
 
+  Trial Try(const Branches& branches, const Value& value, const Trail& at, bool one_is_enough) {
+    Trial trial;
+    const std::size_t before = checks_;
+    std::size_t most = 0;
+    for (const auto& branch : branches) {
+      checks_ = 0;
+      if (Passes(*branch, value, at)) {
+        ++trial.passed;
+        if (one_is_enough) break;
+      } else if (trial.closest == nullptr || checks_ > most) {
+        trial.closest = branch.get();
+        most = checks_;
+      }
+    }
+    checks_ = before + std::max(most, checks_);
+    return trial;
+  }
+
   void CheckBranches(const CustomSchema& schema, const Value& value, const Trail& at) {
     if (!Spend(schema.any_of.size() + schema.one_of.size() + schema.all_of.size())) return;
-    const auto passes = [&](const auto& branch) { return Passes(*branch, value, at); };
-    if (!schema.any_of.empty() && !std::ranges::any_of(schema.any_of, passes)) {
-      FailBranches(at, "must validate at least one schema (anyOf)");
-      Explain(schema.any_of, value, at);
-    }
-    if (!schema.one_of.empty()) {
-      const auto passed = std::ranges::count_if(schema.one_of, passes);
-      if (passed != 1) FailBranches(at, "must validate one and only one schema (oneOf)");
-      if (passed == 0) Explain(schema.one_of, value, at);
-    }
-    const std::size_t before = failures_;
-    for (const auto& branch : schema.all_of) Check(*branch, value, nullptr, at);
-    if (failures_ != before) FailBranches(at, "must validate all the schemas (allOf)");
-    if (schema.none_of != nullptr && passes(schema.none_of)) {
+    if (!schema.any_of.empty()) CheckAnyOf(schema.any_of, value, at);
+    if (!schema.one_of.empty()) CheckOneOf(schema.one_of, value, at);
+    if (!schema.all_of.empty()) CheckAllOf(schema.all_of, value, at);
+    if (schema.none_of != nullptr && Passes(*schema.none_of, value, at)) {
       FailBranches(at, "must not validate the schema (not)");
     }
   }
 
-  // Says why the first of the branches, which have all failed, did so.
-  void Explain(const Branches& branches, const Value& value, const Trail& at) {
-    if (errors_ != nullptr) Check(*branches.front(), value, nullptr, at);
+  void CheckAnyOf(const Branches& branches, const Value& value, const Trail& at) {
+    const Trial trial = Try(branches, value, at, /*one_is_enough=*/true);
+    if (trial.passed > 0) return;
+    FailBranches(at, "must validate at least one schema (anyOf)");
+    Explain(trial, value, at);
+  }
+
+  void CheckOneOf(const Branches& branches, const Value& value, const Trail& at) {
+    const Trial trial = Try(branches, value, at, /*one_is_enough=*/false);
+    if (trial.passed == 1) return;
+    FailBranches(at,
+                 Cat("must validate one and only one schema (oneOf). Found ",
+                     trial.passed == 0 ? "none valid" : Cat(trial.passed, " valid alternatives")));
+    if (trial.passed == 0) Explain(trial, value, at);
+  }
+
+  void CheckAllOf(const Branches& branches, const Value& value, const Trail& at) {
+    std::size_t failed = 0;
+    for (const auto& branch : branches) {
+      const std::size_t before = failures_;
+      Check(*branch, value, nullptr, at);
+      if (failures_ != before) ++failed;
+    }
+    if (failed == 0) return;
+    FailBranches(at, Cat("must validate all the schemas (allOf)",
+                         failed == branches.size() ? ". None validated" : ""));
+  }
+
+  void Explain(const Trial& trial, const Value& value, const Trail& at) {
+    if (errors_ != nullptr) Check(*trial.closest, value, nullptr, at);
   }
 
   // Kubernetes gives these no field of their own.
   void FailBranches(const Trail& at, std::string_view rule) {
-    if (Fails()) errors_->Invalid(root_, "", Cat(Quote(at.Path().view()), " ", rule));
+    if (!Fails()) return;
+    errors_->Invalid(root_.view().empty() ? "<nil>" : root_, "",
+                     Cat(Quote(NameInBody(at)), " ", rule));
   }
 
-  void Invalid(const Trail& at, const Value& value, std::string_view detail) {
-    errors_->Invalid(at.Path(), value, detail);
+  // The path from the value that is being checked, which for a status is not the object.
+  std::string NameInBody(const Trail& at) const {
+    const std::string name = at.Path().ToString().substr(root_.view().size());
+    return name.substr(name.starts_with('.') ? 1 : 0);
+  }
+
+  std::string InBody(const Trail& at, std::string_view complaint) const {
+    return Cat(NameInBody(at), " in body ", complaint);
+  }
+
+  void Invalid(const Trail& at, const Value& value, std::string_view complaint) {
+    errors_->Invalid(at.Path(), value, InBody(at, complaint));
+  }
+
+  void Mistyped(const Trail& at, std::string_view wanted, std::string_view found) {
+    if (!Fails()) return;
+    errors_->TypeInvalid(
+        at.Path(), found,
+        InBody(at, Cat("must be of type ", wanted, ": ", Quote(Abbreviate(found)))));
   }
 
   const FieldPath root_;
   ValidationBudget& budget_;
   FieldErrors* errors_;  // Null while only the verdict matters.
   std::size_t failures_ = 0;
+  std::size_t checks_ = 0;
 };
 
 }  // namespace
 
 void ValidateValue(const CustomSchema& schema, const Value& value, const Value* old,
                    const FieldPath& path, ValidationBudget& budget, FieldErrors& errors) {
-  ValueChecker(path, budget, errors).Check(schema, value, old, Trail(path));
+  ValueChecker(path, budget, errors).CheckRoot(schema, value, old);
   if (budget.left >= 0) return;
   errors.Forbidden(path.view().empty() ? "<nil>" : path,
                    Cat("checking the value against its schema takes more than ",

@@ -209,7 +209,13 @@ absl::StatusOr<Object> ExchangeOrigin::Read(const Value& edited, const ServedVer
   KeepManagedFieldsSound(exchange_.call, object, result);
   if (!reader->route.converter) return result;
   // That version has a service of its own.
-  return reader->converter.Convert(exchange_.call.ctx, std::move(result), object.gvk());
+  const rest::Route& own = endpoint_.route;
+  if (!own.prune || own.body || result.gvk() == object.gvk() || reader->converter.is_remote()) {
+    return reader->converter.Convert(exchange_.call.ctx, std::move(result), object.gvk());
+  }
+  // The versions differ in their schemas alone, and a conversion would drop the webhook's nulls.
+  result.As<Unstructured>().set_gvk(object.gvk());
+  return DecodeEdited(own, ToValue(result));
 }
 
 Decision ExchangeOrigin::Authorize(const User& user, const Access& access) const {

@@ -69,8 +69,10 @@ std::optional<Amount> ParseAmount(const Invocation& in) {
 
 Datum MakeAmount(const Invocation& in) {
   if (std::optional<Amount> amount = ParseAmount(in)) return Box(*std::move(amount));
-  return Datum::Error(Cat("quantities must match a number and a suffix such as m, Ki or e3, and ",
-                          Quote(Abbreviate(in.text(0))), " does not"));
+  return Datum::Error(
+      Cat("quantities must match the regular expression of a number and a suffix such as m, Ki or "
+          "e3, and ",
+          Quote(Abbreviate(in.text(0))), " does not"));
 }
 
 std::optional<std::int64_t> IntegerOf(const Amount& amount) {

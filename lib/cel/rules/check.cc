@@ -77,15 +77,18 @@ void CheckForm(const Rule& rule, const Value& entry, const Value& schema, const 
     errors.Required(path / "message", "message must be specified if rule contains line breaks");
   }
   if (!rule.message_expression.empty() && IsBlank(rule.message_expression)) {
-    errors.Required(path / "messageExpression", "must be non-empty if specified");
+    errors.Required(path / "messageExpression", "messageExpression must be non-empty if specified");
   }
   constexpr std::string_view kReasons[] = {"FieldValueDuplicate", "FieldValueForbidden",
                                            "FieldValueInvalid", "FieldValueRequired"};
   if (entry.Find("reason") != nullptr && std::ranges::count(kReasons, rule.reason) == 0) {
     errors.NotSupported(path / "reason", rule.reason, kReasons);
   }
-  if (rule.field_path.find_first_of("\r\n") != std::string::npos ||
-      !ResolveFieldPath(rule.field_path, schema)) {
+  if (!rule.field_path.empty() && IsBlank(rule.field_path)) {
+    errors.Invalid(path / "fieldPath", rule.field_path, "must be non-empty if specified");
+  } else if (rule.field_path.find_first_of("\r\n") != std::string::npos) {
+    errors.Invalid(path / "fieldPath", rule.field_path, "must not contain line breaks");
+  } else if (!ResolveFieldPath(rule.field_path, schema)) {
     errors.Invalid(path / "fieldPath", rule.field_path, "must be a valid path");
   }
 }
@@ -128,9 +131,10 @@ void CheckCompiled(const CompiledRule& rule, const Value& entry, const Site& sit
 
 std::string OverBudget(std::string_view what, std::uint64_t cost, std::uint64_t limit) {
   const double factor = static_cast<double>(cost) / static_cast<double>(limit);
-  return Cat(what, " exceeds budget by factor of ",
-             factor > 100 ? "more than 100" : absl::StrFormat("%.*f", factor < 1.5 ? 6 : 1, factor),
-             "x (simplify the rule, or bound its data with maxItems, maxProperties and maxLength)");
+  return Cat(
+      what, " exceeds budget by factor of ",
+      factor > 100 ? "more than 100" : absl::StrFormat("%.*f", factor < 1.5 ? 6 : 1, factor),
+      "x (try simplifying the rule, or bound its data with maxItems, maxProperties and maxLength)");
 }
 
 class CostLedger {

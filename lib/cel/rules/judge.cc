@@ -4,7 +4,6 @@
 
 #include "absl/strings/ascii.h"
 #include "base/strings.h"
-#include "cel/data/inside.h"
 #include "cel/rules/tree.h"
 #include "keelson/base/json.h"
 
@@ -48,20 +47,30 @@ class OldItems {
   std::map<std::string, const Value*> items_;
 };
 
-// Only the order of a map list may differ. `type` may be null.
-bool IsUnchanged(const Value& value, const Value& old, const Type* type) {
-  if (value == old) return true;
-  if (type == nullptr || value.type() != old.type()) return false;
+// Null if the schema does not describe it.
+const Value* MemberOutline(const Value& outline, std::string_view name) {
+  const Value* property = outline["properties"].Find(name);
+  return property != nullptr ? property : outline.Find("additionalProperties");
+}
+
+// The order of a map list does not count. As in Kubernetes, a map with a member that the schema
+// does not describe has always changed.
+bool IsUnchanged(const Value& value, const Value& old, const Value& outline) {
+  if (outline.is_null() || value.type() != old.type()) return value == old;
   if (value.is_map()) {
     return std::ranges::equal(value.as_map(), old.as_map(), [&](const auto& a, const auto& b) {
-      return a.first == b.first && IsUnchanged(a.second, b.second, MemberType(type, a.first));
+      const Value* member = MemberOutline(outline, a.first);
+      return a.first == b.first && member != nullptr && IsUnchanged(a.second, b.second, *member);
     });
   }
-  if (!value.is_array() || value.as_array().size() != old.as_array().size()) return false;
-  const OldItems old_items(type->traits().list_map_keys, &old);
+  std::vector<std::string> keys;
+  for (const Value& key : outline[kMapKeysKeyword].as_array()) keys.push_back(key.as_string());
+  if (keys.empty() || !value.is_array()) return value == old;
+  if (value.as_array().size() != old.as_array().size()) return false;
+  const OldItems old_items(keys, &old);
   return std::ranges::all_of(value.as_array(), [&](const Value& item) {
     const Value* before = old_items.Find(item);
-    return before != nullptr && IsUnchanged(item, *before, type->parameters().data());
+    return before != nullptr && IsUnchanged(item, *before, outline["items"]);
   });
 }
 
@@ -82,10 +91,18 @@ struct Place {
     return &node == parent->node.values.get() ? above.Key(name) : above / name;
   }
 
+  const Value& Outline() const {
+    if (parent == nullptr) return node.outline;
+    const Value& above = parent->Outline();
+    if (&node == parent->node.items.get()) return above["items"];
+    return &node == parent->node.values.get() ? above["additionalProperties"]
+                                              : above["properties"][name];
+  }
+
   // An item that cannot be matched with an old one is excused if all of its list is.
   bool IsExcused() const {
     if (old == nullptr) return parent != nullptr && parent->IsExcused();
-    if (!unchanged) unchanged = IsUnchanged(value, *old, &node.type);
+    if (!unchanged) unchanged = IsUnchanged(value, *old, Outline());
     return *unchanged;
   }
 };

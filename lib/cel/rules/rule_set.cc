@@ -68,10 +68,12 @@ absl::StatusOr<RuleSet> RuleSet::FromRules(const Schema& kind, std::span<const R
     }
     part->Ensure(kRulesKeyword).mutable_array().push_back(EntryOf(rule));
   }
-  RuleSet set = FromSchema(schema);
+  std::unique_ptr<RuleNode> root = CompileRuleTree(schema);
+  // The schema shows only the names in it.
+  root->outline.Ensure("properties").Ensure("metadata") = nullptr;
   FieldErrors errors;
-  CheckRuleTree(schema, *set.root_, /*estimates=*/false, FieldPath(kind.name), errors);
-  if (errors.empty()) return set;
+  CheckRuleTree(schema, *root, /*estimates=*/false, FieldPath(kind.name), errors);
+  if (errors.empty()) return RuleSet(std::move(root));
   return absl::InvalidArgumentError(errors.begin()->ToString());
 }
 
@@ -81,7 +83,8 @@ std::vector<std::string> RuleSet::Validate(const Context& ctx, const Object& obj
   if (root_ == nullptr) return warnings;
   if (std::ranges::any_of(errors, BreaksPromise)) {
     errors.Invalid(kWholeObject, nullptr,
-                   "some validation rules were not checked because the object was invalid");
+                   "some validation rules were not checked because the object was invalid; correct "
+                   "the existing errors to complete validation");
     return warnings;
   }
   Value copies[2];

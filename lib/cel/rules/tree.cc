@@ -27,7 +27,8 @@ CompiledRule CompileRule(const Value& entry, const Value& schema, const std::opt
                      .reason = entry["reason"].as_string(),
                      .field_path = entry["fieldPath"].as_string(),
                      .optional_old_self = entry["optionalOldSelf"].as_bool()},
-                    absl::FailedPreconditionError("the schema gives this value no type")};
+                    absl::FailedPreconditionError(
+                        "failed to construct type information for x-kubernetes-validations rules")};
   if (!type) return rule;
   const Rule& source = rule.source;
   const Declarations declared = {
@@ -60,10 +61,28 @@ std::unique_ptr<RuleNode> CompileSubtree(const Value& schema, bool whole_resourc
   node.values = CompileSubtree(schema["additionalProperties"], false, budget);
   node.items = CompileSubtree(schema["items"], false, budget);
   if (node.rules.empty() && node.properties.empty() && !node.values && !node.items) return nullptr;
-  for (const Value& key : schema["x-kubernetes-list-map-keys"].as_array()) {
+  for (const Value& key : schema[kMapKeysKeyword].as_array()) {
     node.list_map_keys.push_back(key.as_string());
   }
   return std::make_unique<RuleNode>(std::move(node));
+}
+
+Value OutlineOf(const Value& schema) {
+  Value outline;
+  if (!schema[kMapKeysKeyword].as_array().empty()) {
+    outline.Ensure(kMapKeysKeyword) = schema[kMapKeysKeyword];
+    outline.Ensure("items") = OutlineOf(schema["items"]);
+  }
+  if (schema["type"] == "object" || schema["x-kubernetes-preserve-unknown-fields"].as_bool()) {
+    Value::Map& properties = outline.Ensure("properties").mutable_map();
+    for (const auto& [name, property] : schema["properties"].as_map()) {
+      properties[name] = OutlineOf(property);
+    }
+  }
+  if (const Value& values = schema["additionalProperties"]; values.is_map()) {
+    outline.Ensure("additionalProperties") = OutlineOf(values);
+  }
+  return outline;
 }
 
 // Takes ".name" or "['name']" from the front of `path`.
@@ -100,7 +119,9 @@ const RuleNode* RuleNode::Property(std::string_view name) const {
 
 std::unique_ptr<RuleNode> CompileRuleTree(const Value& schema) {
   Budget budget;
-  return CompileSubtree(schema, /*whole_resource=*/true, budget);
+  std::unique_ptr<RuleNode> root = CompileSubtree(schema, /*whole_resource=*/true, budget);
+  if (root != nullptr) root->outline = OutlineOf(schema);
+  return root;
 }
 
 std::optional<std::string> ResolveFieldPath(std::string_view path, const Value& schema) {

@@ -19,6 +19,7 @@
 namespace keelson::cel {
 
 inline constexpr std::string_view kRulesKeyword = "x-kubernetes-validations";
+inline constexpr std::string_view kMapKeysKeyword = "x-kubernetes-list-map-keys";
 // The field of an error that is about no part.
 inline constexpr const char* kWholeObject = "<nil>";
 
@@ -45,6 +46,10 @@ struct RuleNode {
   std::unique_ptr<RuleNode> items;
   // Only the items of a list that has these can be matched with their old ones.
   std::vector<std::string> list_map_keys;
+
+  // Of the root alone: all of the schema's `properties`, `additionalProperties`, `items` and map
+  // keys, by which old and new values are matched. Null stands for a value that is compared whole.
+  Value outline;
 
   const RuleNode* Property(std::string_view name) const;
 };

@@ -6,6 +6,7 @@
 
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "keelson/patch/apply.h"
 #include "keelson/resources/removed_kinds.h"
 #include "resources/catalog.h"
 #include "resources/crd/custom_versions.h"
@@ -176,7 +177,10 @@ absl::Status CrdController::Write(const Context& ctx, const rules::Crd& edited) 
     *crd.mutable_status() = edited.status();
     *crd.mutable_metadata()->mutable_finalizers() = edited.metadata().finalizers();
     crd.mutable_metadata()->set_resource_version(edited.metadata().resource_version());
-    return Object(std::move(crd));
+    Object object(std::move(crd));
+    RecordUpdate(KindOf<rules::Crd>(), current, object,
+                 {.name = "kube-apiserver", .subresource = "status", .time = clock_->Now()});
+    return object;
   };
   absl::Status status = writer_->Update(call, mutate, {}).status();
   // A read brings the store up to date, so that no later pass goes by what was there before.

@@ -2,11 +2,13 @@
 #include "resources/crd/crd.h"
 
 #include <algorithm>
+#include <set>
 
 #include "keelson/base/status_macros.h"
 #include "keelson/cel/rule_set.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/runtime/string_formats.h"
 #include "resources/crd/controller.h"
 #include "resources/crd/conversion_webhook.h"
 #include "resources/crd/published_verbs.h"
@@ -54,13 +56,45 @@ void ValidateCrdAndRules(const rules::Crd& crd, const rules::Crd* old, const rul
   }
 }
 
+void CollectUnknownFormats(const apiextensions::v1::JSONSchemaProps& schema,
+                           std::set<std::string>& formats) {
+  const std::string& format = schema.format();
+  if (schema.type() == "string" && !rules::IsAnyOf(format, {"", "password"}) &&
+      FindFormat(format) == nullptr) {
+    formats.insert(format);
+  }
+  for (const auto& property : schema.properties()) CollectUnknownFormats(property.second, formats);
+  if (schema.items().has_schema()) CollectUnknownFormats(schema.items().schema(), formats);
+  if (schema.additional_properties().has_schema()) {
+    CollectUnknownFormats(schema.additional_properties().schema(), formats);
+  }
+}
+
+std::set<std::string> UnknownFormats(const rules::Crd& crd) {
+  std::set<std::string> formats;
+  for (const rules::CrdVersion& version : crd.spec().versions()) {
+    CollectUnknownFormats(version.schema().open_api_v3_schema(), formats);
+  }
+  return formats;
+}
+
+// No string is held against such a format.
+void WarnOfUnknownFormats(const rules::Crd& crd, const rules::Crd* old, const rest::Call& call) {
+  const std::set<std::string> known =
+      old != nullptr ? UnknownFormats(*old) : std::set<std::string>();
+  for (const std::string& format : UnknownFormats(crd)) {
+    if (!known.contains(format)) call.Warn(Cat("unrecognized format ", Quote(Abbreviate(format))));
+  }
+}
+
 void MarkCrdTerminating(Object& object) {
   rules::Crd& crd = object.As<rules::Crd>();
   if (!rules::Contains(crd.metadata().finalizers(), kCleanupFinalizer)) {
     crd.mutable_metadata()->add_finalizers(kCleanupFinalizer);
   }
   SetCrdCondition(crd,
-                  {"Terminating", true, "InstanceDeletionPending", "its objects will be removed"},
+                  {"Terminating", true, "InstanceDeletionPending",
+                   "CustomResourceDefinition marked for deletion"},
                   ToTime(crd.metadata().deletion_timestamp()));
 }
 
@@ -69,7 +103,7 @@ ResourceDefinition CrdResource() {
                                       .RequireVersionOnUpdate()
                                       .Prepare(PrepareCrd)
                                       .GenerationFollowsSpec()
-                                      .Validate(ValidateCrdAndRules)
+                                      .Validate(ValidateCrdAndRules, WarnOfUnknownFormats)
                                       .Status(rules::ValidateCrdStatus);
   definition.strategy.qualified_finalizers = false;
   definition.strategy.deletion.mark = MarkCrdTerminating;

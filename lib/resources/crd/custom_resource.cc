@@ -8,6 +8,7 @@
 #include "resources/catalog.h"
 #include "resources/crd/columns.h"
 #include "resources/crd/custom_versions.h"
+#include "resources/crd/published_schema.h"
 #include "resources/scale.h"
 
 namespace keelson::resources {
@@ -18,8 +19,10 @@ using ScaleSubresource = apiextensions::v1::CustomResourceSubresourceScale;
 void ValidateReplicasAt(const Object& object, const std::string& path, FieldErrors& errors) {
   const Value& replicas = ContentAt(object, path);
   if (path.empty() || replicas.is_null()) return;
-  if (!replicas.is_int() || replicas.as_int() < 0 || replicas.as_int() > INT32_MAX) {
-    errors.Invalid(FieldPath(path), replicas, Cat("must be an integer from 0 to ", INT32_MAX));
+  if (!replicas.is_int() || replicas.as_int() < 0) {
+    errors.Invalid(FieldPath(path), replicas, "should be a non-negative integer");
+  } else if (replicas.as_int() > INT32_MAX) {
+    errors.Invalid(FieldPath(path), replicas, Cat("should be less than or equal to ", INT32_MAX));
   }
 }
 
@@ -40,7 +43,8 @@ void WarnOfBareFinalizers(const rest::Call& call, const Object& object, const Ob
   for (const std::string& finalizer : object.metadata().finalizers()) {
     if (finalizer.find('/') != std::string::npos || known.contains(finalizer)) continue;
     call.Warn(Cat("metadata.finalizers: ", Quote(finalizer),
-                  ": give it a domain and a slash, so that it cannot clash with another's"));
+                  ": prefer a domain-qualified finalizer name to avoid accidental conflicts with "
+                  "other finalizer writers"));
   }
 }
 
@@ -90,10 +94,26 @@ ScalePaths CustomScalePaths(const rules::Crd& crd, const ScaleSubresource& scale
   return paths;
 }
 
-std::string DeprecationWarning(const rules::CrdVersion& version, const GroupVersionKind& gvk) {
+// The best version that is served and not deprecated, if it ranks above `deprecated`.
+std::string_view SuccessorOf(const rules::Crd& crd, const std::string& deprecated) {
+  std::string_view best = deprecated;
+  for (const rules::CrdVersion& other : crd.spec().versions()) {
+    if (other.served() && !other.deprecated() && IsPreferredVersion(other.name(), best)) {
+      best = other.name();
+    }
+  }
+  return best == deprecated ? "" : best;
+}
+
+std::string DeprecationWarning(const rules::Crd& crd, const rules::CrdVersion& version,
+                               const GroupVersionKind& gvk) {
   if (!version.deprecated()) return "";
   if (version.has_deprecation_warning()) return version.deprecation_warning();
-  return Cat(gvk.api_version(), " ", gvk.kind, " is deprecated");
+  std::string warning = Cat(gvk.api_version(), " ", gvk.kind, " is deprecated");
+  if (const std::string_view successor = SuccessorOf(crd, version.name()); !successor.empty()) {
+    Append(warning, "; use ", gvk.group, "/", successor, " ", gvk.kind);
+  }
+  return warning;
 }
 
 ResourceDefinition DefineCustomVersion(const rules::Crd& crd, const rules::CrdVersion& version,
@@ -134,7 +154,7 @@ void AddCustomRoutes(const rules::Crd& crd, const rules::CrdVersion& version,
     if (route.subresource == "status") route.ignored_fields = {"spec"};
     route.scheme = versions.scheme;
     if (route.converter) route.convert_for_owners = versions.convert_for_owners;
-    route.openapi_schema = SchemaSource(version);
+    route.openapi_schema = PublishedSchema(version);
     route.prune = [schema = versions.schemas->at(version.name())](Object& object,
                                                                   DecodeReport* report) {
       return schema->Prune(object, report);
@@ -146,7 +166,7 @@ void AddCustomRoutes(const rules::Crd& crd, const rules::CrdVersion& version,
   }
   for (rest::Route& route : made.routes) {
     route.custom = true;
-    route.deprecation_warning = DeprecationWarning(version, route.resource.gvk);
+    route.deprecation_warning = DeprecationWarning(crd, version, route.resource.gvk);
     routes.push_back(std::move(route));
   }
 }

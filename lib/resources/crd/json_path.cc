@@ -79,6 +79,17 @@ class JsonPath::Parser {
 
   bool ReadBracket(Step& step) {
     if (Skip("?(")) return ReadFilter(step) && Skip(")");
+    step.type = Step::Type::kUnion;
+    do {
+      SkipSpaces();
+      if (!ReadSelector(step.choices.emplace_back())) return false;
+      SkipSpaces();
+    } while (Skip(","));
+    if (step.choices.size() == 1) step = Step(std::move(step.choices.front()));
+    return true;
+  }
+
+  bool ReadSelector(Step& step) {
     if (std::optional<std::string> name = ReadQuoted()) {
       step.name = *std::move(name);
       std::erase(step.name, '\\');
@@ -86,29 +97,36 @@ class JsonPath::Parser {
     }
     step.type = Step::Type::kSlice;
     if (Skip("*")) return true;
-    const std::optional<std::int64_t> index = ReadInteger();
-    step.begin = index.value_or(0);
+    step.begin = ReadInteger().value_or(0);
     if (Skip(":")) {
       step.end = ReadInteger();
-      return true;
+      if (Skip(":")) step.stride = ReadInteger().value_or(1);
+    } else if (step.begin != -1) {
+      step.end = step.begin + 1;
     }
-    if (step.begin != -1) step.end = step.begin + 1;
-    return index.has_value();
+    return step.stride > 0;
+  }
+
+  bool ReadOperand(Operand& operand) {
+    SkipSpaces();
+    if (Skip("@")) {
+      if (!ReadSteps(operand.path)) return false;
+    } else {
+      const std::optional<std::string> text = ReadQuoted();
+      operand.literal = text ? Value(*text) : ParseJson(ReadUntil(" )=!<>")).value_or(Value());
+      if (operand.literal.is_null()) return false;
+    }
+    SkipSpaces();
+    return true;
   }
 
   bool ReadFilter(Step& step) {
     step.type = Step::Type::kFilter;
-    SkipSpaces();
-    if (!Skip("@") || !ReadSteps(step.operand)) return false;
-    SkipSpaces();
+    if (!ReadOperand(step.left)) return false;
     for (const char* comparison : {"==", "!=", "<=", ">=", "<", ">"}) {
       if (!Skip(comparison)) continue;
       step.comparison = comparison;
-      SkipSpaces();
-      const std::optional<std::string> text = ReadQuoted();
-      step.literal = text ? Value(*text) : ParseJson(ReadUntil(" )")).value_or(Value());
-      SkipSpaces();
-      return !step.literal.is_null();
+      return ReadOperand(step.right);
     }
     return true;
   }
@@ -121,8 +139,15 @@ class JsonPath::Search {
   const Value* First(std::span<const Step> steps, const Value& value) {
     if (--budget_ < 0) return nullptr;
     if (steps.empty()) return &value;
-    const Step& step = steps.front();
-    const std::span<const Step> rest = steps.subspan(1);
+    if (steps.front().type != Step::Type::kDescend) {
+      return FirstAfter(steps.front(), steps.subspan(1), value);
+    }
+    const Value* here = First(steps.subspan(1), value);
+    return here != nullptr ? here : FirstBelow(steps, value);
+  }
+
+ private:
+  const Value* FirstAfter(const Step& step, std::span<const Step> rest, const Value& value) {
     switch (step.type) {
       case Step::Type::kField: {
         const Value* member = value.Find(step.name);
@@ -130,18 +155,17 @@ class JsonPath::Search {
       }
       case Step::Type::kAll:
         return FirstBelow(rest, value);
-      case Step::Type::kDescend: {
-        const Value* here = First(rest, value);
-        return here != nullptr ? here : FirstBelow(steps, value);
-      }
-      case Step::Type::kSlice:
-      case Step::Type::kFilter:
-        break;
+      case Step::Type::kUnion:
+        for (const Step& choice : step.choices) {
+          const Value* found = FirstAfter(choice, rest, value);
+          if (found != nullptr || --budget_ < 0) return found;
+        }
+        return nullptr;
+      default:
+        return FirstItem(step, rest, value.as_array());
     }
-    return FirstItem(step, rest, value.as_array());
   }
 
- private:
   const Value* FirstBelow(std::span<const Step> steps, const Value& value) {
     for (const auto& member : value.as_map()) {
       const Value* found = First(steps, member.second);
@@ -156,21 +180,29 @@ class JsonPath::Search {
       return std::clamp<std::int64_t>(index < 0 ? index + size : index, 0, size);
     };
     for (std::int64_t i = place(step.begin); i < place(step.end.value_or(size)) && budget_ >= 0;
-         ++i) {
+         i += step.stride) {
       if (step.type == Step::Type::kFilter && !Passes(step, items[i])) continue;
       if (const Value* found = First(rest, items[i])) return found;
     }
     return nullptr;
   }
 
+  const Value* ValueOf(const Operand& operand, const Value& item) {
+    --budget_;
+    return operand.literal.is_null() ? First(operand.path, item) : &operand.literal;
+  }
+
   bool Passes(const Step& filter, const Value& item) {
-    const Value* operand = First(filter.operand, item);
+    const Value* left = ValueOf(filter.left, item);
     const std::string& comparison = filter.comparison;
-    if (operand == nullptr || comparison.empty()) return operand != nullptr;
-    if (*operand == filter.literal) return comparison.ends_with('=') && comparison != "!=";
+    if (left == nullptr || comparison.empty()) return left != nullptr;
+    const Value* right = ValueOf(filter.right, item);
+    // Only scalars compare.
+    if (right == nullptr || right->is_map() || right->is_array()) return false;
+    if (*left == *right) return comparison.ends_with('=') && comparison != "!=";
     if (comparison == "==" || comparison == "!=") return comparison == "!=";
-    const bool less = operand->is_number() ? operand->as_double() < filter.literal.as_double()
-                                           : operand->as_string() < filter.literal.as_string();
+    const bool less = left->is_number() ? left->as_double() < right->as_double()
+                                        : left->as_string() < right->as_string();
     return less == comparison.starts_with('<');
   }
 

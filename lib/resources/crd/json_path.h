@@ -12,12 +12,12 @@
 namespace keelson::resources {
 
 // The JSONPath of a printer column: fields (`.a`, `['a']`, `.a\.b`), `*`, `..`, indexes, slices,
-// and filters such as `[?(@.type == "Ready")]`. Immutable.
+// unions, and filters such as `[?(@.type == "Ready")]`. Immutable.
 class JsonPath {
  public:
   static constexpr std::size_t kMaxSize = 1024;
 
-  // Nothing for a path that is malformed, too long or beyond this subset.
+  // Nothing for a path that is malformed or too long.
   static std::optional<JsonPath> Parse(std::string_view text);
 
   // The first match, or null. Gives up after looking at 100,000 values.
@@ -26,18 +26,27 @@ class JsonPath {
   bool ReachesIdentity() const;
 
  private:
+  struct Step;
+  // A literal, or if that is null, a path from the item.
+  struct Operand {
+    std::vector<Step> path;
+    Value literal;
+  };
   struct Step {
-    enum class Type { kField, kAll, kDescend, kSlice, kFilter };
+    enum class Type { kField, kAll, kDescend, kSlice, kFilter, kUnion };
 
     Type type = Type::kField;
     std::string name;
     // kSlice. Negative ones count from the end.
     std::int64_t begin = 0;
     std::optional<std::int64_t> end;
-    // kFilter. With no comparison, the operand must merely be there.
-    std::vector<Step> operand;
+    std::int64_t stride = 1;
+    // kFilter. With no comparison, the left side must merely be there.
+    Operand left;
     std::string comparison;
-    Value literal;
+    Operand right;
+    // kUnion.
+    std::vector<Step> choices;
   };
   class Parser;
   class Search;

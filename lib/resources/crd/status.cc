@@ -37,12 +37,12 @@ void SetApprovalCondition(rules::Crd& crd, absl::Time now) {
 }
 
 CrdVerdict Establishment(const rules::Crd& crd, bool names_accepted) {
-  if (!names_accepted) return {"Established", false, "NotAccepted", "some of its names are taken"};
+  if (!names_accepted) return {"Established", false, "NotAccepted", "not all names are accepted"};
   if (const absl::Status fault = CheckConversionAuthorities(crd); !fault.ok()) {
     return {"Established", false, "InvalidCABundle",
             Cat("the caBundle of its conversion webhook is invalid: ", fault.message())};
   }
-  return {"Established", true, "InitialNamesAccepted", "its names are accepted"};
+  return {"Established", true, "InitialNamesAccepted", "the initial names have been accepted"};
 }
 
 }  // namespace

@@ -31,6 +31,22 @@ TEST_CASE("a null that a patch puts in a custom object is refused where the sche
              Catch::Contains("spec.note") && Catch::Contains("spec.parts[0].size"));
 }
 
+TEST_CASE("a patch's null is refused also where its webhook has another version than the URL") {
+  HookedCluster cluster;
+  const std::string spec = "{type: object, properties: {note: {type: string}}}";
+  Value crd = WidgetCrd(spec);
+  crd.Ensure("spec")
+      .Ensure("versions")
+      .mutable_array()
+      .push_back(WidgetCrd(spec, "{name: v2, storage: false}")["spec"]["versions"].as_array()[0]);
+  Define(cluster, crd);
+  cluster.Serve("a", Patching("[{op: add, path: /spec/note, value: null}]"));
+  Value hook = WebhookFor("a", "widgets");
+  hook.Ensure("rules").mutable_array().at(0).Ensure("apiVersions") = Value::Array{"v2"};
+  Configure(cluster, kMutating, {hook});
+  CHECK(cluster.Post(kWidgetsPath, WidgetYaml("{}")).Causes() == Causes{"TypeInvalid spec.note"});
+}
+
 TEST_CASE("a patch's null passes if it is allowed, defaulted, unknown or not to be stored") {
   const PatchedWidgets cluster(R"([
       {op: add, path: /spec, value: {maybe: null, color: null, unknown: null}},
