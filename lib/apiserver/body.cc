@@ -10,45 +10,64 @@
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "keelson/runtime/wire_wording.h"
 #include "rest/namespace.h"
 
 namespace keelson::apiserver {
 namespace {
 
-absl::Status UndecodableError(const GroupVersionKind& gvk, std::string_view why) {
-  return BadRequestError(Cat("the body cannot be handled as a ", gvk.kind, ": ", why));
+// `claimed` is what the body says that it is, and `gvk` what the URL takes.
+absl::Status UndecodableError(const GroupVersionKind& claimed, const GroupVersionKind& gvk,
+                              std::string_view why) {
+  return BadRequestError(Cat(Abbreviate(claimed.kind), " in version ",
+                             Quote(Abbreviate(claimed.version)), " cannot be handled as a ",
+                             gvk.kind, ": ", why));
+}
+
+absl::Status UnrecognizedError(const GroupVersionKind& gvk, std::string_view why) {
+  return BadRequestError(
+      Cat("the object provided is unrecognized (must be of type ", gvk.kind, "): ", why));
+}
+
+absl::StatusOr<GroupVersionKind> ClaimOf(std::string_view body, Format format,
+                                         const GroupVersionKind& gvk) {
+  absl::StatusOr<GroupVersionKind> claimed = PeekKind(body, format);
+  if (claimed.ok()) return claimed;
+  return UnrecognizedError(gvk, Cat("couldn't get version/kind; ", claimed.status().message()));
+}
+
+std::string VersionMismatch(const GroupVersionKind& claimed, const GroupVersionKind& gvk) {
+  return Cat("the API version in the data (", Abbreviate(claimed.api_version()),
+             ") does not match the expected API version (", gvk.api_version(), ")");
 }
 
 // The parts that a body leaves out are taken from the URL.
 absl::Status CheckClaimedKind(std::string_view body, Format format, const rest::Route& route) {
   const GroupVersionKind& gvk = route.wire_kind().gvk;
-  const absl::StatusOr<GroupVersionKind> claimed = PeekKind(body, format);
-  if (!claimed.ok()) return UndecodableError(gvk, ToStd(claimed.status().message()));
-  if (!claimed->kind.empty() && claimed->kind != gvk.kind) {
-    return UndecodableError(gvk, Cat("its kind is ", Quote(claimed->kind)));
+  KEELSON_ASSIGN_OR_RETURN(GroupVersionKind claimed, ClaimOf(body, format, gvk));
+  if (claimed.kind.empty()) claimed.kind = gvk.kind;
+  if ((claimed.group.empty() && claimed.version.empty()) ||
+      std::ranges::count(route.body_aliases, claimed.group_version()) > 0) {
+    claimed = {gvk.group, gvk.version, claimed.kind};
   }
-  if (std::ranges::count(route.body_aliases, claimed->group_version()) > 0) return absl::OkStatus();
-  const bool has_api_version = !claimed->group.empty() || !claimed->version.empty();
-  if (has_api_version && (claimed->group != gvk.group || claimed->version != gvk.version)) {
-    return UndecodableError(gvk, Cat("its apiVersion is ", Quote(claimed->api_version()),
-                                     ", and this URL takes ", gvk.api_version()));
-  }
-  return absl::OkStatus();
+  if (claimed == gvk) return absl::OkStatus();
+  if (claimed.kind != gvk.kind) return UndecodableError(claimed, gvk, "unknown conversion");
+  return UndecodableError(claimed, gvk, VersionMismatch(claimed, gvk));
 }
 
 // A custom resource's body leaves out nothing, and another kind in it is a matter of validation.
 absl::Status CheckCustomKind(std::string_view body, Format format, const Kind& kind) {
-  const absl::StatusOr<GroupVersionKind> claimed = PeekKind(body, format);
-  if (!claimed.ok()) return UndecodableError(kind.gvk, ToStd(claimed.status().message()));
-  if (*claimed == kind.gvk) return absl::OkStatus();
-  if (claimed->kind.empty() || claimed->group_version() != kind.gvk.group_version()) {
-    return UndecodableError(kind.gvk,
-                            Cat("it needs a kind, and the apiVersion ", kind.gvk.api_version()));
+  KEELSON_ASSIGN_OR_RETURN(const GroupVersionKind claimed, ClaimOf(body, format, kind.gvk));
+  if (claimed == kind.gvk) return absl::OkStatus();
+  if (claimed.kind.empty())
+    return UnrecognizedError(kind.gvk, "Object 'Kind' is missing in the body");
+  if (claimed.group_version() != kind.gvk.group_version()) {
+    return BadRequestError(VersionMismatch(claimed, kind.gvk));
   }
   FieldErrors errors;
-  errors.Invalid("kind", claimed->kind, Cat("must be ", kind.gvk.kind));
+  errors.Invalid("kind", claimed.kind, Cat("must be ", kind.gvk.kind));
   const absl::StatusOr<Object> object = Decode(body, format, kind);
-  return InvalidError(claimed->group_kind(), object.ok() ? object->metadata().name() : "", errors);
+  return InvalidError(claimed.group_kind(), object.ok() ? object->metadata().name() : "", errors);
 }
 
 std::vector<std::string> FieldComplaints(const DecodeReport& report) {
@@ -71,8 +90,12 @@ absl::Status MatchUrl(const Exchange& exchange, ObjectMeta& metadata) {
   const bool excused = exchange.info.verb == Verb::kCreate &&
                        (metadata.name().empty() || exchange.endpoint->route.service_checks_name);
   if (call.name.empty() || metadata.name() == call.name || excused) return absl::OkStatus();
-  return BadRequestError(Cat("the name of the object, ", Quote(metadata.name()),
-                             ", does not match the name on the URL, ", Quote(call.name)));
+  if (metadata.name().empty()) {
+    return BadRequestError(Cat("the name of the object (", Abbreviate(call.name),
+                               " based on URL) was undeterminable: name must be provided"));
+  }
+  return BadRequestError(Cat("the name of the object (", Abbreviate(metadata.name()),
+                             ") does not match the name on the URL (", Abbreviate(call.name), ")"));
 }
 
 }  // namespace
@@ -112,10 +135,10 @@ absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& read
   DecodeReport report;
   DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
   absl::StatusOr<Object> object = Pruned(route, Decode(body, format, kind, wanted), wanted);
-  if (!object.ok()) return UndecodableError(kind.gvk, ToStd(object.status().message()));
+  if (!object.ok()) return UndecodableError(kind.gvk, kind.gvk, WireWording(object.status()));
 
   const absl::Status strict = ComplainOfFields(exchange, validation, report);
-  if (!strict.ok()) return UndecodableError(kind.gvk, ToStd(strict.message()));
+  if (!strict.ok()) return UndecodableError(kind.gvk, kind.gvk, ToStd(strict.message()));
   return object;
 }
 

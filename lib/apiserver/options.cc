@@ -45,7 +45,7 @@ bool CheckDryRun(const std::vector<std::string_view>& stages, FieldErrors& error
 void CheckFieldManager(std::string_view manager, FieldErrors& errors) {
   if (manager.size() > kMaxFieldManagerSize) errors.TooLong("fieldManager", kMaxFieldManagerSize);
   if (std::any_of(manager.begin(), manager.end(), absl::ascii_iscntrl)) {
-    errors.Invalid("fieldManager", manager, "must have only printable characters");
+    errors.Invalid("fieldManager", manager, "invalid character: must have only printable ones");
   }
 }
 
@@ -61,7 +61,8 @@ absl::Status CheckListQuery(const Query& query) {
     if (!query.Text("continue").empty()) errors.Forbidden(kMatch, kNotWithContinue);
     CheckOneOf(kMatch, match, {"Exact", "NotOlderThan", ""}, errors);
     if (match == "Exact" && version == "0") {
-      errors.Forbidden(kMatch, "an exact match is forbidden for resourceVersion \"0\"");
+      errors.Forbidden(kMatch,
+                       R"(resourceVersionMatch "exact" is forbidden for resourceVersion "0")");
     }
   }
   if (query.Find("sendInitialEvents") != nullptr) {
@@ -102,7 +103,7 @@ absl::StatusOr<FieldSelector> RenameFields(const FieldSelector& fields, const re
     if (field == "metadata.name" || field == "metadata.namespace") continue;
     const auto renamed = route.selector_fields.find(field);
     if (renamed == route.selector_fields.end()) {
-      return BadRequestError(Cat("field label not supported: ", Quote(field)));
+      return BadRequestError(Cat("field label not supported: ", Abbreviate(field)));
     }
     field = renamed->second;
   }
@@ -247,7 +248,7 @@ absl::StatusOr<rest::DeleteOptions> ReadDeleteOptions(const Exchange& exchange) 
   if (sent.has_propagation_policy()) {
     if (sent.has_orphan_dependents()) {
       errors.Invalid("propagationPolicy", sent.propagation_policy(),
-                     "may not be set together with orphanDependents");
+                     "orphanDependents and deletionPropagation cannot be both set");
     }
     CheckOneOf("propagationPolicy", sent.propagation_policy(),
                {"Foreground", "Background", "Orphan"}, errors);

@@ -17,6 +17,7 @@
 #include "keelson/base/yaml.h"
 #include "keelson/patch/patch.h"
 #include "keelson/runtime/diff.h"
+#include "keelson/runtime/wire_wording.h"
 #include "patch/patched_value.h"
 #include "patch/scope.h"
 
@@ -63,7 +64,7 @@ absl::Status CheckPatchedKind(const Value& patched, const GroupVersionKind& gvk)
 absl::Status CheckPatchedCustomKind(const Value& patched, const GroupVersionKind& gvk) {
   const std::string& claimed = patched["kind"].as_string();
   if (claimed == gvk.kind) return absl::OkStatus();
-  if (claimed.empty()) return BadResultError("kind cannot be removed");
+  if (claimed.empty()) return BadResultError("Object 'Kind' is missing in the result");
   FieldErrors errors;
   errors.Invalid("kind", claimed, Cat("must be ", gvk.kind));
   return InvalidError({gvk.group, claimed}, patched["metadata"]["name"].as_string(), errors);
@@ -106,7 +107,9 @@ absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, const Object& obje
     KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).Check(*patched, kind, &object));
   }
   if (!IsInvalid(patched.status())) return patched;
-  return RoutingError(Reason::kInvalid, ToStd(patched.status().message()));
+  return RoutingError(Reason::kInvalid,
+                      Cat("the server rejected our request due to an error in our request: ",
+                          patched.status().message()));
 }
 
 absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
@@ -130,7 +133,7 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
       Pruned(exchange.endpoint->route, FromValue(patched, kind, wanted), wanted);
   const absl::Status fault =
       object.ok() ? ComplainOfFields(exchange, validation, report) : object.status();
-  if (!fault.ok()) return BadResultError(ToStd(fault.message()));
+  if (!fault.ok()) return BadResultError(WireWording(fault));
   KEELSON_RETURN_IF_ERROR(scope.Restore(*object));
   NoteClearedOwners(patched, *object);
   return FromWire(exchange, *exchange.endpoint, *std::move(object), &current);

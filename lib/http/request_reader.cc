@@ -60,8 +60,7 @@ std::optional<Refusal> RequestReader::Consume(std::string& in) {
     if (const char* fault = SettleHost(parser_->head())) return Refusal{400, fault};
   }
   if (head().content_length.value_or(body_.size()) > limits_.max_body_bytes) {
-    return Refusal{413, Cat("the request's body is longer than the limit of ",
-                            limits_.max_body_bytes, " bytes")};
+    return Refusal{413, Cat("Request entity too large: limit is ", limits_.max_body_bytes)};
   }
   if (!done() && !Charge(parser_->head_bytes() + body_.size() + in.size())) {
     return Refusal{429, "too many large requests are being received; try again later"};

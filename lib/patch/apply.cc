@@ -23,12 +23,14 @@ namespace ownership {
 namespace {
 
 // Kubernetes gives these no reason.
-absl::Status UnfitConfigurationError(const Kind& kind, const absl::Status& fault) {
+absl::Status UnfitConfigurationError(const Kind& kind, const Value& metadata,
+                                     const absl::Status& fault) {
   meta::v1::Status status = ToApiStatus(InternalError(""));
   status.clear_reason();
   status.clear_details();
-  status.set_message(
-      Cat("failed to create typed patch object (", kind.gvk.ToString(), "): ", fault.message()));
+  status.set_message(Cat(
+      "failed to create typed patch object (", Abbreviate(metadata["namespace"].as_string()), "/",
+      Abbreviate(metadata["name"].as_string()), "; ", kind.gvk.ToString(), "): ", fault.message()));
   return FromApiStatus(status);
 }
 
@@ -36,15 +38,15 @@ absl::Status CheckApplicable(const Kind& kind, const Value& configuration) {
   const std::string& api_version = configuration["apiVersion"].as_string();
   const std::string& name = configuration["kind"].as_string();
   if (api_version != kind.gvk.api_version() || name != kind.gvk.kind) {
-    return BadRequestError(Cat("invalid object type: apiVersion ", Quote(Abbreviate(api_version)),
-                               " and kind ", Quote(Abbreviate(name)), " cannot be applied to a ",
-                               kind.gvk.ToString()));
+    return BadRequestError(Cat(
+        "invalid object type: ", Abbreviate(GroupVersionKind::From(api_version, name).ToString()),
+        "; this URL takes ", kind.gvk.ToString()));
   }
   if (configuration["metadata"]["managedFields"].is_array()) {
     return BadRequestError("metadata.managedFields must be nil");
   }
   const absl::Status fault = CheckConfiguration(Shape(kind), configuration);
-  return fault.ok() ? fault : UnfitConfigurationError(kind, fault);
+  return fault.ok() ? fault : UnfitConfigurationError(kind, configuration["metadata"], fault);
 }
 
 // One write's effect on the owners of an object.
@@ -93,7 +95,8 @@ class Write {
     if (!previous.empty()) RemoveUnowned(previous, after);
 
     absl::StatusOr<Object> object = FromValue(after, kind_);
-    if (!object.ok()) return UnfitConfigurationError(kind_, object.status());
+    if (!object.ok())
+      return UnfitConfigurationError(kind_, configuration["metadata"], object.status());
     ChangesByVersion all{live, *object, Compare(kind_, before, after, ignored_)};
     KEELSON_RETURN_IF_ERROR(ConvertForOwners(all));
     if (!force) KEELSON_RETURN_IF_ERROR(CheckConflicts(self, all, before));

@@ -225,9 +225,10 @@ absl::StatusOr<Value> JsonPatch(Value document, const Value& patch) {
     return BadRequestError("a JSON patch is a list of objects whose op, path and from are strings");
   }
   if (operations.size() > kMaxJsonPatchOperations) {
-    return MakeError(Reason::kRequestEntityTooLarge,
-                     Cat("a JSON patch may have ", kMaxJsonPatchOperations,
-                         " operations, and this one has ", operations.size()));
+    return MakeError(
+        Reason::kRequestEntityTooLarge,
+        Cat("Request entity too large: The allowed maximum operations in a JSON patch is ",
+            kMaxJsonPatchOperations, ", got ", operations.size()));
   }
   patch::JsonPatcher patcher(document);
   for (const Value& operation : operations) KEELSON_RETURN_IF_ERROR(patcher.Run(operation));

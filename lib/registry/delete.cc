@@ -37,16 +37,18 @@ absl::Status CheckRequest(const Request& request) {
 
 absl::Status CheckPreconditions(const GroupResource& subject, const meta::v1::Preconditions& wanted,
                                 const ObjectMeta& stored) {
-  const auto mismatch = [&](std::string_view what, std::string_view sent, std::string_view found) {
+  const auto mismatch = [&](std::string_view what, std::string_view sent, std::string_view found,
+                            std::string_view fate) {
     return ConflictError(subject, stored.name(),
                          Cat("the ", what, " in the precondition (", sent, ") does not match the ",
-                             what, " in record (", found, ")"));
+                             what, " in record (", found, "). The object might have been ", fate));
   };
   if (wanted.has_uid() && wanted.uid() != stored.uid()) {
-    return mismatch("UID", wanted.uid(), stored.uid());
+    return mismatch("UID", wanted.uid(), stored.uid(), "deleted and then recreated");
   }
   if (wanted.has_resource_version() && wanted.resource_version() != stored.resource_version()) {
-    return mismatch("ResourceVersion", wanted.resource_version(), stored.resource_version());
+    return mismatch("ResourceVersion", wanted.resource_version(), stored.resource_version(),
+                    "modified");
   }
   return absl::OkStatus();
 }

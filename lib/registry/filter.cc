@@ -11,7 +11,8 @@
 namespace keelson::registry {
 namespace {
 
-absl::StatusOr<Facet> FacetNamed(const std::string& path, const rest::Strategy& strategy) {
+absl::StatusOr<Facet> FacetNamed(const std::string& path, const Kind& kind,
+                                 const rest::Strategy& strategy) {
   const std::vector<rest::SelectableField>& fields = strategy.fields;
   if (path == "metadata.name") return Facet{Facet::Source::kName};
   if (path == "metadata.namespace" && strategy.selectable_namespace)
@@ -19,10 +20,12 @@ absl::StatusOr<Facet> FacetNamed(const std::string& path, const rest::Strategy& 
   for (std::size_t i = 0; i < fields.size(); ++i) {
     if (fields[i].path == path) return Facet{Facet::Source::kField, i};
   }
-  std::string known = "metadata.name";
-  if (strategy.selectable_namespace) known += ", metadata.namespace";
-  for (const rest::SelectableField& field : fields) Append(known, ", ", field.path);
-  return BadRequestError(Cat("field label not supported: ", Quote(path), "; only ", known));
+  if (fields.empty() && kind.prototype != nullptr && strategy.selectable_namespace) {
+    return BadRequestError(
+        Cat(Quote(Abbreviate(path)),
+            R"( is not a known field selector: only "metadata.name", "metadata.namespace")"));
+  }
+  return BadRequestError(Cat("field label not supported: ", Abbreviate(path)));
 }
 
 bool FixesValue(const LabelSelector::Requirement& label) {
@@ -53,7 +56,8 @@ absl::StatusOr<Filter> Filter::Create(const StoredKind& stored, const VersionPtr
   KEELSON_ASSIGN_OR_RETURN(filter.prefix_, stored.PrefixFor(call));
   if (!call.name.empty()) filter.terms_.push_back({{Facet::Source::kName}, call.name});
   for (const FieldSelector::Requirement& requirement : fields.requirements()) {
-    KEELSON_ASSIGN_OR_RETURN(Facet facet, FacetNamed(requirement.field, stored.strategy()));
+    KEELSON_ASSIGN_OR_RETURN(Facet facet,
+                             FacetNamed(requirement.field, stored.kind(), stored.strategy()));
     filter.terms_.push_back({std::move(facet), requirement.value, requirement.equal});
   }
   std::ranges::sort(filter.terms_, {}, &Term::facet);

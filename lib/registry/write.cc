@@ -212,12 +212,18 @@ class Writer {
     KEELSON_ASSIGN_OR_RETURN(Object object, mutate(old));
     KEELSON_RETURN_IF_ERROR(Accept(kind_, call_, object));
     if (object.metadata().name() == call_.name) return object;
-    return BadRequestError(Cat("the name of the object (", Quote(object.metadata().name()),
-                               ") does not match the name on the URL (", Quote(call_.name), ")"));
+    return BadRequestError(Cat("the name of the object (", Abbreviate(object.metadata().name()),
+                               ") does not match the name on the URL (", Abbreviate(call_.name),
+                               ")"));
   }
 
   absl::Status CheckUid(const ObjectMeta& sent, std::string_view stored) const {
     if (sent.uid().empty() || sent.uid() == stored) return absl::OkStatus();
+    if (stored.empty()) {
+      return ConflictError(ResourceOf(kind_, call_), call_.name,
+                           Cat("uid mismatch: the provided object specified uid ", sent.uid(),
+                               ", and no existing object was found"));
+    }
     return ConflictError(ResourceOf(kind_, call_), call_.name,
                          Cat("Precondition failed: UID in precondition: ", sent.uid(),
                              ", UID in object meta: ", stored));

@@ -19,6 +19,7 @@
 #include "runtime/json_scalars.h"
 #include "runtime/json_text.h"
 #include "runtime/merge_duplicates.h"
+#include "runtime/mistyped.h"
 
 namespace keelson::runtime {
 namespace {
@@ -159,7 +160,7 @@ class JsonTranscoder final : public JsonHandler {
     const std::size_t depth = frames_.size();
     const absl::Status status = depth == 0 ? TakeMessage(root_, token) : TakeInFrame(token);
     if (!status.ok()) {
-      error_ = BadRequestError(Cat(Path(), depth == 0 ? "" : ": ", status.message()));
+      error_ = DecodingError(Failed(), ToStd(status.message()));
       return false;
     }
     if (frames_.size() == depth && !capture_) CompleteValue();
@@ -331,6 +332,17 @@ class JsonTranscoder final : public JsonHandler {
       }
     }
     return path;
+  }
+
+  FailedField Failed() const {
+    FailedField at{.path = Path()};
+    for (const Frame& frame : frames_) {
+      if (frame.member == nullptr) continue;
+      at.owner = frame.message;
+      at.field = frame.member->field;
+      AppendPathKey(at.names, frame.key);
+    }
+    return at;
   }
 
   const MessagePlan& root_;

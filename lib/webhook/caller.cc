@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/match.h"
 #include "base/guarded.h"
 #include "base/strings.h"
 #include "http/base_url.h"
@@ -80,6 +81,20 @@ absl::StatusOr<Value> ReadReply(const Context& ctx, http::Reply& reply, std::siz
   absl::StatusOr<Value> json = ParseJson(*body);
   if (json.ok()) return json;
   return absl::UnavailableError(Cat("its reply is not JSON: ", json.status().message()));
+}
+
+// Puts first the words that Go has for the usual reasons why no connection was made.
+std::string WithUsualPhrase(absl::string_view cause) {
+  static constexpr std::pair<const char*, const char*> kPhrases[] = {
+      {"Connection refused", "connect: connection refused"},
+      {"self-signed certificate", "x509: certificate signed by unknown authority"},
+      {"unable to get local issuer certificate", "x509: certificate signed by unknown authority"},
+      {"certificate has expired", "x509: certificate has expired or is not yet valid"}};
+  if (!absl::StartsWith(cause, "cannot connect to ")) return std::string(cause);
+  for (const auto& [ours, theirs] : kPhrases) {
+    if (absl::StrContains(cause, ours)) return Cat(theirs, ": ", cause);
+  }
+  return std::string(cause);
 }
 
 }  // namespace
@@ -157,8 +172,9 @@ absl::StatusOr<Value> Caller::Post(const Context& ctx, std::string review,
         Cat("context deadline exceeded: no answer within ", absl::FormatDuration(limits.timeout)));
   }
   const absl::Status& cause = reply.status();
-  return absl::IsResourceExhausted(cause) ? absl::ResourceExhaustedError(cause.message())
-                                          : absl::UnavailableError(cause.message());
+  return absl::IsResourceExhausted(cause)
+             ? absl::ResourceExhaustedError(cause.message())
+             : absl::UnavailableError(WithUsualPhrase(cause.message()));
 }
 
 int Nesting::Depth() { return nesting_depth; }

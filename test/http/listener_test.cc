@@ -155,7 +155,7 @@ TEST_CASE("a client that is still sending a long body gets the handler's own 413
     }
   };
   const std::string body(20 << 20, 'x');
-  const std::string refusal = "/big: the request's body is longer than the limit of 3145728 bytes";
+  const std::string refusal = "/big: Request entity too large: limit is 3145728";
   const auto plain = Ok(Listener::Create(std::make_shared<Custom>()));
   CHECK_THAT(
       Converse(plain, "PUT /big HTTP/1.1\r\nHost: h\r\nContent-Length: 20971520\r\n\r\n" + body),

@@ -47,8 +47,11 @@ Fault FindFaultInItems(const Shape& shape, const Value::Array& items) {
   const std::vector<ListItem> index = IndexItems(shape, items);
   for (std::size_t i = 0; i < index.size(); ++i) {
     const Step step{shape.item_type(), index[i].text};
-    if (index[i].value->is_null() || step == Step{'k', "{}"}) {
-      return Cat(": element ", index[i].position, " is null or omits all key fields");
+    if (index[i].value->is_null())
+      return Cat(": element ", index[i].position, ": associative list may not have a null element");
+    if (step == Step{'k', "{}"}) {
+      return Cat(": element ", index[i].position,
+                 ": associative list with keys has an element that omits all key fields");
     }
     if (i > 0 && index[i - 1].text == step.text) {
       return Cat(": duplicate entries for key ", Abbreviate(Describe(step)));

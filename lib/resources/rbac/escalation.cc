@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <set>
 
+#include "absl/strings/str_join.h"
 #include "api/rbac/rbac.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -15,6 +17,8 @@ using rbac::v1::PolicyRule;
 
 // A rule stands for the product of its lists, which a small body can make vast.
 constexpr double kMaxPermissionsCompared = 100'000;
+constexpr std::size_t kMaxMissingShown = 100;
+constexpr std::size_t kMaxMissingVerbBytes = 512;
 
 double CountPermissions(const PolicyRules& rules) {
   double count = 0;
@@ -34,46 +38,74 @@ bool Holds(const PolicyRules& held, const Access& access, bool any_name) {
   });
 }
 
-// Describes the first thing that `rule` grants with `verb` and that `held` does not; or is empty.
-std::string FirstNotHeld(const PolicyRules& held, const PolicyRule& rule, const std::string& verb) {
-  for (const std::string& url : rule.non_resource_urls()) {
-    if (!Holds(held, {.verb = verb, .path = url}, false)) return Cat("the URL ", Quote(url));
-  }
-  for (const std::string& group : rule.api_groups()) {
-    for (const std::string& resource : rule.resources()) {
-      if (resource.empty()) continue;  // No request matches it.
-      const std::size_t slash = resource.find('/', 1);
-      Access access{.verb = verb,
-                    .resource = {.group = group, .resource = resource.substr(0, slash)},
-                    .subresource = slash == std::string::npos ? "" : resource.substr(slash + 1)};
-      bool covered = Holds(held, access, /*any_name=*/true);
-      if (!covered && !rule.resource_names().empty()) {
-        covered = std::ranges::all_of(rule.resource_names(), [&](const std::string& name) {
-          access.name = name;
-          return Holds(held, access, /*any_name=*/false);
-        });
+// What a rule grants and its author lacks, as Kubernetes lists it: a line for each target.
+class MissingRights {
+ public:
+  explicit MissingRights(const PolicyRules& held) : held_(held) {}
+
+  void Add(const PolicyRule& rule) {
+    for (const std::string& url : rule.non_resource_urls()) {
+      Add(rule, {.path = url}, /*any_name=*/false, Listed("NonResourceURLs", url));
+    }
+    for (const std::string& group : rule.api_groups()) {
+      for (const std::string& resource : rule.resources()) {
+        // No request matches an empty one.
+        if (!resource.empty()) Add(rule, group, resource);
       }
-      if (!covered) return Cat(Quote(resource), " in API group ", Quote(group));
     }
   }
-  return {};
-}
+
+  std::string Text() const { return absl::StrJoin(lines_, "\n"); }
+
+ private:
+  static std::string Listed(std::string_view label, const std::string& item) {
+    return Cat(label, ":[", Quote(Abbreviate(item)), "], ");
+  }
+
+  void Add(const PolicyRule& rule, const std::string& group, const std::string& resource) {
+    const std::size_t slash = resource.find('/', 1);
+    Access access{.resource = {.group = group, .resource = resource.substr(0, slash)},
+                  .subresource = slash == std::string::npos ? "" : resource.substr(slash + 1)};
+    const std::string target = Listed("APIGroups", group) + Listed("Resources", resource);
+    if (rule.resource_names().empty()) Add(rule, access, /*any_name=*/true, target);
+    for (const std::string& name : rule.resource_names()) {
+      access.name = name;
+      Add(rule, access, /*any_name=*/false, target + Listed("ResourceNames", name));
+    }
+  }
+
+  void Add(const PolicyRule& rule, Access access, bool any_name, const std::string& target) {
+    std::string verbs;
+    for (const std::string& verb : rule.verbs()) {
+      if (lines_.size() == kMaxMissingShown || verbs.size() > kMaxMissingVerbBytes) break;
+      access.verb = verb;
+      if (Holds(held_, access, any_name)) continue;
+      Append(verbs, verbs.empty() ? "" : " ", Quote(Abbreviate(verb)));
+    }
+    if (!verbs.empty()) lines_.insert(Cat("{", target, "Verbs:[", verbs, "]}"));
+  }
+
+  const PolicyRules& held_;
+  std::set<std::string> lines_;
+};
 
 // Why `user` may not grant `granted`; or empty.
 std::string WhyNotGrantable(const User& user, const PolicyRules& held, const PolicyRules& granted) {
   if (CountPermissions(granted) > kMaxPermissionsCompared) {
     return "it grants over 100000 permissions, too many to compare with its author's; split it up";
   }
+  MissingRights missing(held);
   for (const PolicyRule& rule : granted) {
-    for (const std::string& verb : rule.verbs()) {
-      if (const std::string what = FirstNotHeld(held, rule, verb); !what.empty()) {
-        return Cat("user ", Quote(user.name),
-                   " is attempting to grant RBAC permissions not currently held: ", Quote(verb),
-                   " on ", what);
-      }
-    }
+    // One with no verb counts as no permission, however long its other lists.
+    if (!rule.verbs().empty()) missing.Add(rule);
   }
-  return {};
+  const std::string lines = missing.Text();
+  if (lines.empty()) return {};
+  std::string groups;
+  for (const std::string& group : user.groups)
+    Append(groups, groups.empty() ? "" : " ", Quote(group));
+  return Cat("user ", Quote(user.name), " (groups=[", groups,
+             "]) is attempting to grant RBAC permissions not currently held:\n", lines);
 }
 
 // The garbage collector edits owners and finalizers, and need not hold what it touches.
