@@ -49,6 +49,7 @@ Value V2Schema(Value schema) {
     members.Erase(is_kind ? "x-kubernetes-preserve-unknown-fields" : "type");
     members.Erase("items");
     members.Erase("properties");
+    if (schema["x-kubernetes-embedded-resource"].as_bool()) members.Erase("required");
   }
   for (const char* key : {"allOf", "anyOf", "default", "not", "nullable", "oneOf"}) {
     members.Erase(key);

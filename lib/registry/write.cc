@@ -224,9 +224,10 @@ class Writer {
                            Cat("uid mismatch: the provided object specified uid ", sent.uid(),
                                ", and no existing object was found"));
     }
-    return ConflictError(ResourceOf(kind_, call_), call_.name,
-                         Cat("Precondition failed: UID in precondition: ", sent.uid(),
-                             ", UID in object meta: ", stored));
+    return ConflictError(
+        ResourceOf(kind_, call_), call_.name,
+        Cat("StorageError: invalid object: Precondition failed: UID in precondition: ", sent.uid(),
+            ", UID in object meta: ", stored));
   }
 
   absl::Status CheckVersion(const ObjectMeta& sent, Revision stored) const {

@@ -28,7 +28,8 @@ class ClaimResizing final : public Admission {
                              AllowsExpansion(request.call.ctx, rules::ClassOf(old).value_or("")));
     if (allowed) return absl::OkStatus();
     return ForbiddenError(request.resource, claim->metadata().name(),
-                          "a claim can grow only if its storage class has allowVolumeExpansion");
+                          "only dynamically provisioned pvc can be resized, and only if its "
+                          "storage class has allowVolumeExpansion");
   }
 
  private:

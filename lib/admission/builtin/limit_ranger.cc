@@ -3,6 +3,7 @@
 #include <optional>
 #include <set>
 
+#include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "api/core/amounts.h"
 #include "api/core/pod_topics.h"
@@ -51,6 +52,13 @@ void ApplyContainerDefaults(const LimitRangeItem& item, core::v1::Pod& pod) {
       Cat("LimitRanger plugin set: ", absl::StrJoin(notes, "; "));
 }
 
+std::string RatioFault(const Quantity& request, const Quantity& limit) {
+  if (request.sign() == 0) return "no request is specified or request is 0";
+  if (limit.sign() == 0) return "no limit is specified or limit is 0";
+  return absl::StrFormat("provided ratio is %f", static_cast<double>(limit.MilliValue()) /
+                                                     static_cast<double>(request.MilliValue()));
+}
+
 // The first way in which a container, a pod or a claim breaks the limits; empty if there is none.
 // `limits` is null for a claim, whose request is what the maximum bounds.
 std::string Breach(const LimitRangeItem& item, const QuantityMap& requests,
@@ -61,7 +69,7 @@ std::string Breach(const LimitRangeItem& item, const QuantityMap& requests,
   };
   const auto found = [](const char* what, const std::optional<Quantity>& amount) {
     return amount ? Cat(", but ", what, " is ", amount->ToString())
-                  : Cat(", but no ", what, " is set");
+                  : Cat(".  No ", what, " is specified");
   };
   for (const auto& [name, bound] : item.min()) {
     const Quantity min = rules::AmountOf(bound);
@@ -74,8 +82,12 @@ std::string Breach(const LimitRangeItem& item, const QuantityMap& requests,
     const Quantity max = rules::AmountOf(bound);
     const auto request = rules::FindAmount(requests, name);
     const auto limit = rules::FindAmount(ceilings, name);
-    if (request && *request > max) return rule("maximum", name, max) + found("request", request);
-    if (!limit || *limit > max) return rule("maximum", name, max) + found("limit", limit);
+    if (limits != nullptr && (!limit || *limit > max)) {
+      return rule("maximum", name, max) + found("limit", limit);
+    }
+    if (request ? *request > max : limits == nullptr) {
+      return rule("maximum", name, max) + found("request", request);
+    }
   }
   if (limits == nullptr) return "";
   for (const auto& [name, bound] : item.max_limit_request_ratio()) {
@@ -84,7 +96,7 @@ std::string Breach(const LimitRangeItem& item, const QuantityMap& requests,
     const Quantity limit = rules::FindAmount(*limits, name).value_or(Quantity());
     if (limit.sign() != 0 && limit * 1000 <= request * ratio.MilliValue()) continue;
     return Cat(name, " max limit to request ratio per ", item.type(), " is ", ratio.ToString(),
-               ", but limit is ", limit.ToString(), " and request is ", request.ToString());
+               ", but ", RatioFault(request, limit));
   }
   return "";
 }

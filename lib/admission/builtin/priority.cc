@@ -29,11 +29,15 @@ absl::Status GivePriority(const AdmissionRequest& request, const PriorityClass* 
   const std::int32_t value = from != nullptr ? from->value() : 0;
   std::string policy = from != nullptr ? from->preemption_policy() : "PreemptLowerPriority";
   if (spec.has_priority() && spec.priority() != value) {
-    return Refuse(request, pod, Cat("spec.priority comes from the PriorityClass, and is ", value));
+    return Refuse(request, pod,
+                  Cat("the integer value of priority (", spec.priority(),
+                      ") must not be provided in pod spec; its PriorityClass gives ", value));
   }
   if (spec.has_preemption_policy() && spec.preemption_policy() != policy) {
-    return Refuse(request, pod,
-                  Cat("spec.preemptionPolicy comes from the PriorityClass, and is ", policy));
+    return Refuse(
+        request, pod,
+        Cat("the string value of PreemptionPolicy (", Abbreviate(spec.preemption_policy()),
+            ") must not be provided in pod spec; its PriorityClass gives ", policy));
   }
   if (from != nullptr) spec.set_priority_class_name(from->metadata().name());
   spec.set_priority(value);
@@ -83,8 +87,9 @@ class PriorityPlugin final : public Admission {
       if (current == nullptr) return absl::OkStatus();
       const std::string& name = current->metadata().name();
       if (request.old != nullptr && name == written->metadata().name()) return absl::OkStatus();
-      return Refuse(request, *object,
-                    Cat(name, " is the default already, and there can be only one"));
+      return Refuse(
+          request, *object,
+          Cat("PriorityClass ", name, " is already marked as default. Only one default can exist"));
     });
   }
 

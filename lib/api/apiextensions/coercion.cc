@@ -8,6 +8,7 @@
 #include "api/apiextensions/trail.h"
 #include "base/strings.h"
 #include "keelson/meta/errors.h"
+#include "keelson/runtime/wire_wording.h"
 
 namespace keelson::rules {
 namespace {
@@ -84,7 +85,7 @@ class Pruner {
     ObjectMeta metadata;
     DecodeReport inner;
     if (const absl::Status read = FromValue(value, metadata, &inner); !read.ok()) {
-      Fail(at, value, ToStd(read.message()));
+      Fail(at, value, WireWording(read));
       return;
     }
     for (const std::string& field : inner.unknown_fields) Report(at.Field(field));

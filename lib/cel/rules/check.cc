@@ -88,7 +88,8 @@ void CheckForm(const Rule& rule, const Value& entry, const Value& schema, const 
     errors.Invalid(path / "fieldPath", rule.field_path, "must be non-empty if specified");
   } else if (rule.field_path.find_first_of("\r\n") != std::string::npos) {
     errors.Invalid(path / "fieldPath", rule.field_path, "must not contain line breaks");
-  } else if (!ResolveFieldPath(rule.field_path, schema)) {
+  }
+  if (!ResolveFieldPath(rule.field_path, schema)) {
     errors.Invalid(path / "fieldPath", rule.field_path, "must be a valid path");
   }
 }
