@@ -54,6 +54,18 @@ TEST_CASE("an expression that is malformed or mistyped is refused, with its plac
   CHECK_THAT(MessageOf(CompileForSample("'é' + 1")), Catch::EndsWith("\n | 'é' + 1\n | ....^"));
 }
 
+TEST_CASE("cel.bind names a value, where the syntax has it") {
+  constexpr std::string_view kExpression =
+      "cel.bind(a, [1, 2], cel.bind(b, 1 / 0, a.map(x, x + a[1])))";
+  CHECK_THAT(MessageOf(Program::Compile(kExpression)), Catch::Contains("undeclared reference"));
+
+  Budget budget;
+  const Program program = Ok(Program::Compile(kExpression, {}, budget, {.bind = true}));
+  CHECK(Ok(Ok(program.Evaluate({}, {}, budget)).ToValue()) == Value(Value::Array{3, 4}));
+  CHECK(Ok(Program::Compile("cel.bind(a, true, a)", {}, budget, {.bind = true})).max_cost() == 11);
+  CHECK_FALSE(Program::Compile("cel.bind(1, 1, true)", {}, budget, {.bind = true}).ok());
+}
+
 TEST_CASE("a program knows its type and its variables") {
   const Program program = Ok(CompileForSample("self.items.map(any, {any.name: any.?count})"));
   CHECK(program.type().ToString() == "list(map(string, optional_type(int)))");

@@ -51,6 +51,12 @@ struct Budget {
   std::int64_t steps = 100'000'000;
 };
 
+// What only some of Kubernetes' expressions may use.
+struct Syntax {
+  // `cel.bind(name, value, expression)`, which device selectors have.
+  bool bind = false;
+};
+
 // An expression that has been parsed and checked. Immutable, thread-safe and cheap to copy.
 class Program {
  public:
@@ -62,7 +68,8 @@ class Program {
                                          const Declarations& declarations = {});
   // Likewise, taking the steps that its patterns need from a budget that many expressions share.
   static absl::StatusOr<Program> Compile(std::string_view expression,
-                                         const Declarations& declarations, Budget& budget);
+                                         const Declarations& declarations, Budget& budget,
+                                         Syntax syntax = {});
 
   // Of the result. kDyn if only the data can tell.
   const Type& type() const;

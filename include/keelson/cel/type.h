@@ -34,6 +34,7 @@ class Type {
     kOptional,
     kObject,     // Has named fields.
     kOpaque,     // A library's, such as a quantity.
+    kAny,        // As kDyn, but no macro ranges over it. A device's attributes have it.
     kType,       // Of `int` or `type(x)`.
     kParameter,  // Stands for any one type: the items of `[]` have one.
   };
@@ -62,6 +63,7 @@ class Type {
   explicit Type(Kind kind) : kind_(kind) {}
 
   static Type Dyn() { return {}; }
+  static Type Any() { return Type(Kind::kAny); }
   static Type Null() { return Type(Kind::kNull); }
   static Type Bool() { return Type(Kind::kBool); }
   static Type Int() { return Type(Kind::kInt); }

@@ -18,6 +18,11 @@ std::optional<std::string> DottedName(const Node& node) {
   return before ? std::optional(Cat(*before, ".", node.name)) : std::nullopt;
 }
 
+bool IsBind(const Node& call) {
+  return call.name == "bind" && call.has_receiver && call.operands.size() == 4 &&
+         DottedName(call.operands[0]) == "cel";
+}
+
 Type TypeOfLiteral(const Datum& literal) {
   switch (literal.kind()) {
     case Datum::Kind::kBool:
@@ -40,8 +45,8 @@ Type TypeOfLiteral(const Datum& literal) {
 // After the first problem, types are kDyn and nothing more is reported.
 class Checker {
  public:
-  Checker(const Declarations& declarations, Layout& layout)
-      : declarations_(declarations), layout_(layout) {}
+  Checker(const Declarations& declarations, Syntax syntax, Layout& layout)
+      : declarations_(declarations), syntax_(syntax), layout_(layout) {}
 
   std::optional<Problem> CheckAll(Node& root) {
     Check(root);
@@ -84,7 +89,7 @@ class Checker {
       case Node::Kind::kHas:
         return InferSelection(node);
       case Node::Kind::kCall:
-        return InferCall(node);
+        return syntax_.bind && IsBind(node) ? InferBind(node) : InferCall(node);
       case Node::Kind::kAnd:
       case Node::Kind::kOr:
         for (Node& operand : node.operands) Expect(operand, Type::Bool());
@@ -152,6 +157,7 @@ class Checker {
         unifier_.Unify(Type(), owner);
         return {};
       case Type::Kind::kDyn:
+      case Type::Kind::kAny:
         return {};
       default:
         return Fail(node, Cat("type '", Show(owner), "' does not support field selection"));
@@ -273,6 +279,23 @@ class Checker {
     return result;
   }
 
+  Type InferBind(Node& call) {
+    const Node& variable = call.operands[1];
+    if (variable.kind != Node::Kind::kName) {
+      return Fail(variable, "cel.bind() variable names must be simple identifiers");
+    }
+    call.kind = Node::Kind::kBind;
+    call.name = variable.name;
+    call.operands.erase(call.operands.begin(), call.operands.begin() + 2);
+    Type value = Check(call.operands[0]);
+    call.slot = locals_.size();
+    locals_.emplace_back(call.name, std::move(value));
+    layout_.locals = std::max(layout_.locals, locals_.size());
+    Type result = Check(call.operands[1]);
+    locals_.pop_back();
+    return result;
+  }
+
   Type InferBody(Loop loop, Node& body, const Type& key) {
     switch (loop) {
       case Loop::kCollect:
@@ -295,6 +318,7 @@ class Checker {
   }
 
   const Declarations& declarations_;
+  const Syntax syntax_;
   Layout& layout_;
   Unifier unifier_;
   // By slot.
@@ -304,8 +328,9 @@ class Checker {
 
 }  // namespace
 
-std::optional<Problem> CheckTypes(Node& root, const Declarations& declarations, Layout& layout) {
-  return Checker(declarations, layout).CheckAll(root);
+std::optional<Problem> CheckTypes(Node& root, const Declarations& declarations, Syntax syntax,
+                                  Layout& layout) {
+  return Checker(declarations, syntax, layout).CheckAll(root);
 }
 
 }  // namespace keelson::cel

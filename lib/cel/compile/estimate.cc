@@ -77,6 +77,9 @@ class Estimator {
   const Type* FieldOf(const Outlook& whole, std::string_view name) const {
     if (!whole.has_route) return self_;
     if (whole.declared == nullptr) return nullptr;
+    // Only the map of a device's attributes is looked into by a field's name.
+    const std::span<const Type> parts = whole.declared->parameters();
+    if (!parts.empty() && parts.back().kind() == Type::Kind::kAny) return &parts.back();
     const auto field = whole.declared->fields().find(name);
     return field != whole.declared->fields().end() ? &field->second.type : nullptr;
   }
@@ -94,7 +97,7 @@ class Estimator {
       case Node::Kind::kVariable:
         return Routed(1, Declared(node.name));
       case Node::Kind::kLocal:
-        return Routed(1, locals_[node.slot]);
+        return locals_[node.slot];
       case Node::Kind::kSelect:
         return SurveySelection(node);
       case Node::Kind::kOptionalSelect:
@@ -109,6 +112,8 @@ class Estimator {
         return SurveyCollection(node, 2, kMapCost);
       case Node::Kind::kLoop:
         return SurveyLoop(node);
+      case Node::Kind::kBind:
+        return SurveyBind(node);
       case Node::Kind::kHas:
       case Node::Kind::kAnd:
       case Node::Kind::kOr:
@@ -171,16 +176,30 @@ class Estimator {
     return {outlook.cost, parts[0].item_size, std::nullopt, true, PartOf(parts[0], Part::kItem)};
   }
 
+  Outlook SurveyBind(const Node& bind) {
+    const Outlook value = Visit(bind.operands[0]);
+    locals_.push_back({1, value.size, value.item_size, true, value.declared});
+    const Outlook body = Visit(bind.operands[1]);
+    locals_.pop_back();
+    return {Plus(kListCost, Plus(value.cost, body.cost)), body.size, body.item_size};
+  }
+
+  Outlook LoopVariable(const Outlook& range, Part part) const {
+    Outlook variable = Routed(1, PartOf(range, part));
+    if (variable.declared == nullptr && part == Part::kItem) variable.size = range.item_size;
+    return variable;
+  }
+
   Outlook SurveyLoop(const Node& loop) {
     const Outlook range = Visit(loop.operands[0]);
     const bool over_list = loop.operands[0].type.kind() == Type::Kind::kList;
     if (loop.loop >= Loop::kOptionalMap) {
-      locals_.push_back(nullptr);
+      locals_.push_back(Routed(1, nullptr));
     } else if (loop.loop_variables.size() == 1) {
-      locals_.push_back(PartOf(range, over_list ? Part::kItem : Part::kKey));
+      locals_.push_back(LoopVariable(range, over_list ? Part::kItem : Part::kKey));
     } else {
-      locals_.push_back(PartOf(range, over_list ? Part::kIndex : Part::kKey));
-      locals_.push_back(PartOf(range, Part::kItem));
+      locals_.push_back(LoopVariable(range, over_list ? Part::kIndex : Part::kKey));
+      locals_.push_back(LoopVariable(range, Part::kItem));
     }
     const std::uint64_t filter = loop.filter() != nullptr ? Visit(*loop.filter()).cost : 0;
     const Outlook body = Visit(loop.operands.back());
@@ -204,7 +223,8 @@ class Estimator {
 
   const Declarations& declarations_;
   const Type* const self_;
-  std::vector<const Type*> locals_;
+  // What it is to read each.
+  std::vector<Outlook> locals_;
 };
 
 }  // namespace

@@ -79,6 +79,9 @@ class Evaluator {
         return MakeList(node);
       case Node::Kind::kMap:
         return MakeMap(node);
+      case Node::Kind::kBind:
+        locals_[node.slot] = Evaluate(node.operands[0]);
+        return Evaluate(node.operands[1]);
       case Node::Kind::kLoop:
         break;
     }

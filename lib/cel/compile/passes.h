@@ -24,7 +24,8 @@ struct Layout {
 };
 
 // Resolves the names and the calls, and gives each node its type.
-std::optional<Problem> CheckTypes(Node& root, const Declarations& declarations, Layout& layout);
+std::optional<Problem> CheckTypes(Node& root, const Declarations& declarations, Syntax syntax,
+                                  Layout& layout);
 
 // Refuses a list or a map of mixed types, and a format that does not suit its arguments.
 std::optional<Problem> CheckLiterals(const Node& root);

@@ -44,7 +44,8 @@ absl::StatusOr<Program> Program::Compile(std::string_view expression,
 }
 
 absl::StatusOr<Program> Program::Compile(std::string_view expression,
-                                         const Declarations& declarations, Budget& budget) {
+                                         const Declarations& declarations, Budget& budget,
+                                         Syntax syntax) {
   if (CountCharacters(expression) > kMaxCharacters) {
     return absl::InvalidArgumentError(
         Cat("expression code point size exceeds limit of ", kMaxCharacters));
@@ -53,7 +54,7 @@ absl::StatusOr<Program> Program::Compile(std::string_view expression,
   auto compiled = std::make_shared<Compiled>();
   Node& root = compiled->root;
   std::optional<Problem> problem = Parse(expression, root);
-  if (!problem) problem = CheckTypes(root, declarations, compiled->layout);
+  if (!problem) problem = CheckTypes(root, declarations, syntax, compiled->layout);
   if (!problem) problem = CheckLiterals(root);
   if (!problem) {
     compiled->max_cost = EstimateCost(root, declarations);

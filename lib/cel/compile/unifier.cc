@@ -11,6 +11,10 @@ namespace {
 
 bool IsParameter(const Type& type) { return type.kind() == Type::Kind::kParameter; }
 
+bool IsDynamic(const Type& type) {
+  return type.kind() == Type::Kind::kDyn || type.kind() == Type::Kind::kAny;
+}
+
 bool TakesNull(const Type& type) {
   using enum Type::Kind;
   const Type::Kind kind = type.kind();
@@ -37,7 +41,7 @@ Type Rebuilt(const Type& type, Change change) {
 }
 
 bool SaysNoMore(const Type& a, const Type& b) {
-  if (a.kind() == Type::Kind::kDyn || IsParameter(a)) return true;
+  if (IsDynamic(a) || IsParameter(a)) return true;
   if (a.kind() != b.kind() || a.name() != b.name()) return false;
   return a.kind() == Type::Kind::kType ||
          std::ranges::equal(a.parameters(), b.parameters(), SaysNoMore);
@@ -92,7 +96,7 @@ bool Unifier::Match(const Type& a, const Type& b) {
   if (!step) return false;
   if (IsParameter(b)) return Bind(b, a) || (IsParameter(a) && Known(b) == nullptr && Bind(a, b));
   if (IsParameter(a)) return Bind(a, b);
-  if (a.kind() == Type::Kind::kDyn || b.kind() == Type::Kind::kDyn) return true;
+  if (IsDynamic(a) || IsDynamic(b)) return true;
   if (a.kind() == Type::Kind::kNull) return TakesNull(b);
   if (b.kind() == Type::Kind::kNull) return TakesNull(a);
   if (a.kind() != b.kind() || a.name() != b.name()) return false;

@@ -57,6 +57,8 @@ std::string_view Type::name() const {
   switch (kind_) {
     case Kind::kDyn:
       return "dyn";
+    case Kind::kAny:
+      return "google.protobuf.Any";
     case Kind::kNull:
       return "null_type";
     case Kind::kBool:

@@ -49,6 +49,7 @@ struct Node {
     kList,
     kMap,   // Keys and values in turn.
     kLoop,  // The range, a filter if there is one, and the body.
+    kBind,  // The value of its one variable, and the body.
   };
 
   Kind kind = Kind::kConstant;
