@@ -95,6 +95,7 @@ absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
   if (options.load_balancer != nullptr && !options.controllers) {
     return absl::InvalidArgumentError("load balancers need the controllers to be turned on");
   }
+  options.builtin.runs_controllers |= options.controllers;
   ServerOptions& server = options.server;
   KEELSON_ASSIGN_OR_RETURN(server.api.scheme,
                            Scheme::Builder(BuiltinScheme()).Add(server.api.scheme).Build());

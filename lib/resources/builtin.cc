@@ -12,8 +12,9 @@
 #include "resources/coordination/lease.h"
 #include "resources/core/core.h"
 #include "resources/crd/crd.h"
+#include "resources/devices/devices.h"
 #include "resources/encryption.h"
-#include "resources/generic.h"
+#include "resources/flowcontrol/flow_control.h"
 #include "resources/networking/networking.h"
 #include "resources/node/runtime_class.h"
 #include "resources/policy/policy.h"
@@ -65,6 +66,7 @@ absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
            AddResourceQuotas,
            AddEvents,
            AddLeases,
+           AddComponentStatuses,
            AddClaims,
            AddPersistentVolumes,
            AddStorageClasses,
@@ -75,7 +77,10 @@ absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
            AddVolumeAttachments,
            AddSigningRequests,
            AddAdmissionRegistration,
-           AddGenericResources,
+           AddFlowControl,
+           AddDeviceClasses,
+           AddResourceClaims,
+           AddResourceSlices,
            AddRuntimeClasses,
            AddEviction,
            AddProxies,

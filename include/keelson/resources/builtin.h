@@ -49,6 +49,9 @@ struct BuiltinResourceOptions {
   std::shared_ptr<webhook::ServiceResolver> service_resolver;
   admission::DefaultPluginOptions admission;
   ServiceAccountTokenOptions tokens;
+  // The server runs a scheduler and controllers of its own, so componentstatuses reports both as
+  // healthy with no Lease to show for it. A control plane with `controllers` sets it.
+  bool runs_controllers = false;
   AggregationOptions aggregation;
 };
 

@@ -9,6 +9,7 @@ absl::Status AddLimitRanges(Catalog& catalog);
 absl::Status AddNodes(Catalog& catalog);
 absl::Status AddClaims(Catalog& catalog);
 absl::Status AddConfigMaps(Catalog& catalog);
+absl::Status AddComponentStatuses(Catalog& catalog);
 absl::Status AddEvents(Catalog& catalog);
 absl::Status AddPersistentVolumes(Catalog& catalog);
 absl::Status AddResourceQuotas(Catalog& catalog);

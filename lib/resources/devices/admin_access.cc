@@ -5,6 +5,7 @@
 #include "resources/devices/admin_access.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "api/rules/field.h"
 #include "keelson/api/resource/v1/types.pb.h"
@@ -48,43 +49,44 @@ const ResourceClaimSpec& RequestsOf(const ResourceClaim& claim) { return claim.s
 const ResourceClaimSpec& RequestsOf(const ResourceClaimTemplate& t) { return t.spec().spec(); }
 
 template <typename T>
-void ValidateDeviceRequests(const std::shared_ptr<Store>& namespaces, const rest::Call& call,
-                            const Object& object, const Object* old, FieldErrors& errors) {
-  const rules::Field spec = rules::Field(errors) / "spec";
-  if (old != nullptr) {
-    spec.Immutable(object.As<T>().spec(), old->As<T>().spec());
-    return;
-  }
+void CheckRequests(Store& namespaces, const rest::Call& call, const Object& object,
+                   const Object* old, const rules::Field& root) {
+  if (old != nullptr) return;
   CheckAdminAccess(
-      *namespaces, call, RequestsOf(object.As<T>()).devices().requests(),
+      namespaces, call, RequestsOf(object.As<T>()).devices().requests(),
       [](const auto& request) { return request.exactly().admin_access(); },
-      spec / "devices" / "requests");
+      root / "spec" / "devices" / "requests");
 }
 
-void ValidateAllocation(const std::shared_ptr<Store>& namespaces, const rest::Call& call,
-                        const Object& object, const Object* old, FieldErrors& errors) {
-  const auto& status = object.As<ResourceClaim>().status();
-  const auto& before = old->As<ResourceClaim>().status();
-  const rules::Field field = rules::Field(errors) / "status" / "allocation";
-  if (status.has_allocation() && before.has_allocation()) {
-    field.Immutable(status.allocation(), before.allocation());
-  }
+void CheckResults(Store& namespaces, const rest::Call& call, const Object& object,
+                  const Object* old, const rules::Field& root) {
+  const auto& now = object.As<ResourceClaim>().status().allocation().devices();
+  const auto& before = old->As<ResourceClaim>().status().allocation().devices();
   const auto is_granted = [](const auto& result) { return result.admin_access(); };
-  if (std::ranges::any_of(before.allocation().devices().results(), is_granted)) return;
-  CheckAdminAccess(*namespaces, call, status.allocation().devices().results(), is_granted,
-                   field / "devices" / "results");
+  if (std::ranges::any_of(before.results(), is_granted)) return;
+  CheckAdminAccess(namespaces, call, now.results(), is_granted,
+                   root / "status" / "allocation" / "devices" / "results");
+}
+
+void AddCheck(rest::WriteRules& write, const std::shared_ptr<Store>& namespaces,
+              decltype(&CheckResults) check) {
+  write.validate = [namespaces, check, others = std::move(write.validate)](
+                       const rest::Call& call, const Object& object, const Object* old,
+                       FieldErrors& errors) {
+    check(*namespaces, call, object, old, rules::Field(errors));
+    others(call, object, old, errors);
+  };
 }
 
 }  // namespace
 
 void GuardAdminAccess(const std::shared_ptr<Store>& namespaces, ResourceDefinition& definition) {
-  auto& validate = definition.strategy.write.validate;
   if (definition.kind.gvk == KindOf<ResourceClaimTemplate>().gvk) {
-    validate = std::bind_front(ValidateDeviceRequests<ResourceClaimTemplate>, namespaces);
-  } else if (definition.kind.gvk == KindOf<ResourceClaim>().gvk) {
-    validate = std::bind_front(ValidateDeviceRequests<ResourceClaim>, namespaces);
-    definition.status->write.validate = std::bind_front(ValidateAllocation, namespaces);
+    AddCheck(definition.strategy.write, namespaces, CheckRequests<ResourceClaimTemplate>);
+    return;
   }
+  AddCheck(definition.strategy.write, namespaces, CheckRequests<ResourceClaim>);
+  AddCheck(definition.status->write, namespaces, CheckResults);
 }
 
 }  // namespace keelson::resources

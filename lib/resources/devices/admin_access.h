@@ -8,8 +8,8 @@
 
 namespace keelson::resources {
 
-// Gives the definition of ResourceClaims or of ResourceClaimTemplates the rules that keep
-// `adminAccess` to the namespaces that are labelled for it. Leaves any other as it is.
+// Adds to the validation of ResourceClaims or of ResourceClaimTemplates the rules that keep
+// `adminAccess` to the namespaces that are labelled for it.
 void GuardAdminAccess(const std::shared_ptr<Store>& namespaces, ResourceDefinition& definition);
 
 }  // namespace keelson::resources

@@ -1,18 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-//
-// Every new server, and so every test's Env, makes well over a hundred roles and bindings. They go
-// to the storage as bytes that are mostly encoded once, and not through their stores.
-#include <atomic>
-#include <set>
-#include <thread>
 #include <utility>
 #include <vector>
 
-#include "absl/time/clock.h"
-#include "base/guarded.h"
-#include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "keelson/meta/errors.h"
+#include "resources/default_objects.h"
 #include "resources/rbac/defaults/adoption.h"
 #include "resources/rbac/defaults/objects.h"
 #include "resources/rbac/rbac.h"
@@ -20,70 +11,14 @@
 namespace keelson::resources {
 namespace {
 
-// A storage that takes longer than this for the first few writes syncs a disk for each, and shares
-// one sync among those that come together.
-constexpr std::size_t kTrialWrites = 4;
-constexpr absl::Duration kSlowTrial = absl::Microseconds(200);
-constexpr int kConcurrentWrites = 16;
-
-struct MissingObject {
-  std::string key;
-  std::string value;
-};
-
-// What is stored of one kind.
-struct StoredDefaults {
-  std::set<std::string> keys;  // As DefaultObject::key.
-  // Then kube-apiserver keeps them, and a value in plain text must not join them.
-  bool encrypted = false;
-};
-
 absl::StatusOr<StoredDefaults> NoteMissing(const Context& ctx, const RegistryOptions& options,
                                            const Kind& kind, std::vector<MissingObject>& missing) {
-  const std::string prefix = Cat(options.key_root(), kind.plural, "/");
-  KEELSON_ASSIGN_OR_RETURN(
-      const Storage::Page page,
-      options.storage->Range(ctx, {.prefix = kind.namespaced ? prefix + "kube-" : prefix}));
-  StoredDefaults stored;
-  for (const RecordPtr& record : page.records) {
-    stored.keys.insert(record->key.substr(prefix.size()));
-    stored.encrypted |= IsEncryptedAtRest(record->value);
-  }
+  KEELSON_ASSIGN_OR_RETURN(StoredDefaults stored, ReadStoredDefaults(ctx, options, kind));
   const absl::Time now = options.clock->Now();
   for (const DefaultObject& each : DefaultObjects(kind)) {
-    if (stored.encrypted || stored.keys.contains(each.key)) continue;
-    missing.push_back({prefix + each.key, each.Pack(now)});
+    if (stored.Lacks(each.key)) missing.push_back({stored.prefix + each.key, each.Pack(now)});
   }
   return stored;
-}
-
-absl::Status StoreMissing(const Context& ctx, Storage& storage,
-                          std::vector<MissingObject> missing) {
-  std::atomic<std::size_t> next = 0;
-  const auto store = [&](std::size_t most) {
-    for (; most > 0; --most) {
-      const std::size_t index = next++;
-      if (index >= missing.size()) break;
-      MissingObject& object = missing[index];
-      absl::Status status = storage.Put(ctx, object.key, std::move(object.value), {}).status();
-      if (!status.ok() && !IsAlreadyExists(status)) return status;
-    }
-    return absl::OkStatus();
-  };
-  const absl::Time start = absl::Now();
-  KEELSON_RETURN_IF_ERROR(store(kTrialWrites));
-  if (next >= missing.size() || absl::Now() - start < kSlowTrial) return store(missing.size());
-
-  std::vector<absl::Status> results(kConcurrentWrites);
-  std::vector<std::jthread> writers;
-  writers.reserve(results.size());
-  for (absl::Status& result : results) {
-    writers.emplace_back(
-        [&, own = &result] { *own = Guarded([&] { return store(missing.size()); }); });
-  }
-  writers.clear();
-  for (const absl::Status& result : results) KEELSON_RETURN_IF_ERROR(result);
-  return absl::OkStatus();
 }
 
 absl::Status InstallDefaultRoles(const Context& ctx, const RegistryOptions& options,

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "api/rules/names.h"
+#include "resources/definition.h"
+#include "resources/devices/devices.h"
+#include "resources/devices/rules.h"
+
+namespace keelson::resources {
+namespace devices {
+namespace {
+
+void PrepareDeviceClass(dra::DeviceClass& object, const dra::DeviceClass* old) {
+  DropDisabledFields(*object.mutable_spec(),
+                     (old != nullptr ? *old : dra::DeviceClass::default_instance()).spec());
+}
+
+// What an update leaves alone is not checked again: a later version may have stored the selectors.
+void ValidateDeviceClass(const dra::DeviceClass& object, const dra::DeviceClass* old,
+                         const Field& root) {
+  const dra::DeviceClassSpec& spec = object.spec();
+  if (old != nullptr && Equal(spec, old->spec())) return;
+  const Field field = root / "spec";
+  if (old == nullptr || !rules::Same(spec.selectors(), old->spec().selectors())) {
+    cel::Budget budget;
+    ValidateSelectors(spec.selectors(), budget, field / "selectors");
+  }
+  ValidateList(spec.config(), kMaxEntries, field / "config", [](const auto& one, const Field& at) {
+    ValidateConfiguration(one.device_configuration(), at);
+  });
+  if (spec.has_extended_resource_name() &&
+      !rules::IsExtendedResource(spec.extended_resource_name())) {
+    (field / "extendedResourceName")
+        .Invalid(spec.extended_resource_name(), "must be a valid extended resource name");
+  }
+}
+
+}  // namespace
+}  // namespace devices
+
+absl::Status AddDeviceClasses(Catalog& catalog) {
+  return catalog.Add(Builtin<resource::v1::DeviceClass>()
+                         .ReturnDeleted()
+                         .Prepare(devices::PrepareDeviceClass)
+                         .GenerationFollowsSpec()
+                         .Validate(devices::ValidateDeviceClass)
+                         .Name()
+                         .Age());
+}
+
+}  // namespace keelson::resources

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "resources/definition.h"
+#include "resources/devices/devices.h"
+#include "resources/devices/rules.h"
+
+namespace keelson::resources {
+namespace devices {
+namespace {
+
+using dra::ResourceSlice;
+
+// As in Kubernetes, a field that is then dropped raises the generation too.
+void PrepareSlice(ResourceSlice& slice, const ResourceSlice* old) {
+  const ResourceSlice& before = old != nullptr ? *old : ResourceSlice::default_instance();
+  const std::int64_t generation = before.metadata().generation();
+  if (old == nullptr || (generation < INT64_MAX && !Equal(slice.spec(), old->spec()))) {
+    slice.mutable_metadata()->set_generation(generation + 1);
+  }
+  DropDisabledFields(*slice.mutable_spec(), before.spec());
+}
+
+Value NodeNameOf(const dra::ResourceSliceSpec& spec) {
+  return spec.has_node_name() ? Value(spec.node_name()) : Value();
+}
+
+void ValidateSlice(const ResourceSlice& slice, const ResourceSlice* old, const Field& root) {
+  const dra::ResourceSliceSpec& spec = slice.spec();
+  if (old != nullptr && Equal(spec, old->spec())) return;
+  const Field field = root / "spec";
+  ValidateSliceSpec(spec, field);
+  if (old == nullptr) return;
+  (field / "pool" / "name").Immutable(spec.pool().name(), old->spec().pool().name());
+  (field / "driver").Immutable(spec.driver(), old->spec().driver());
+  (field / "nodeName").Immutable(NodeNameOf(spec), NodeNameOf(old->spec()));
+}
+
+ResourceDefinition DefineSlices() {
+  ResourceDefinition definition =
+      Builtin<ResourceSlice>()
+          .ReturnDeleted()
+          .Prepare(PrepareSlice)
+          .Validate(ValidateSlice)
+          .Selectable("spec.nodeName", [](const ResourceSlice& s) { return s.spec().node_name(); })
+          .Selectable("spec.driver", [](const ResourceSlice& s) { return s.spec().driver(); })
+          .Name()
+          .Column(Text("Node"),
+                  [](const ResourceSlice& s) -> Value { return s.spec().node_name(); })
+          .Column(Text("Driver"), [](const ResourceSlice& s) -> Value { return s.spec().driver(); })
+          .Column(Text("Pool"),
+                  [](const ResourceSlice& s) -> Value { return s.spec().pool().name(); })
+          .Age();
+  definition.strategy.selectable_namespace = false;
+  return definition;
+}
+
+}  // namespace
+}  // namespace devices
+
+absl::Status AddResourceSlices(Catalog& catalog) { return catalog.Add(devices::DefineSlices()); }
+
+}  // namespace keelson::resources

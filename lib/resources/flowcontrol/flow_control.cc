@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "resources/flowcontrol/flow_control.h"
+
+#include <utility>
+
+#include "base/random.h"
+#include "keelson/meta/time.h"
+#include "keelson/runtime/encoding.h"
+#include "resources/default_objects.h"
+#include "resources/definition.h"
+#include "resources/flowcontrol/dangling.h"
+#include "resources/flowcontrol/defaults.h"
+#include "resources/flowcontrol/validation.h"
+
+namespace keelson::resources {
+namespace flow {
+namespace {
+
+using apf::FlowSchema;
+using PriorityLevel = apf::PriorityLevelConfiguration;
+
+ResourceDefinition DefineSchemas() {
+  return Builtin<FlowSchema>()
+      .GenerationFollowsSpec()
+      .Validate(ValidateSchema)
+      .Status(ValidateStatus<FlowSchema>)
+      .Name()
+      .Column(Text("PriorityLevel"),
+              [](const FlowSchema& s) -> Value {
+                return s.spec().priority_level_configuration().name();
+              })
+      .Column(Text("MatchingPrecedence"),
+              [](const FlowSchema& s) -> Value { return s.spec().matching_precedence(); })
+      .Column(Text("DistinguisherMethod"),
+              [](const FlowSchema& s) -> Value {
+                return OrNone(s.spec().distinguisher_method().type());
+              })
+      .Age()
+      .Column(Text("MissingPL"), [](const FlowSchema& s) -> Value {
+        const apf::FlowSchemaCondition* dangling = FindDangling(s);
+        return dangling != nullptr ? dangling->status() : "?";
+      });
+}
+
+Value SharesCell(const PriorityLevel& level) {
+  if (!level.spec().has_limited()) return "<none>";
+  return level.spec().limited().nominal_concurrency_shares();
+}
+
+template <std::int32_t (apf::QueuingConfiguration::*kNumber)() const>
+Value QueuingCell(const PriorityLevel& level) {
+  const apf::LimitResponse& response = level.spec().limited().limit_response();
+  if (!response.has_queuing()) return "<none>";
+  return (response.queuing().*kNumber)();
+}
+
+ResourceDefinition DefineLevels() {
+  using Queuing = apf::QueuingConfiguration;
+  return Builtin<PriorityLevel>()
+      .GenerationFollowsSpec()
+      .Validate(ValidateLevel)
+      .Status(ValidateStatus<PriorityLevel>)
+      .Name()
+      .Column(Text("Type"), [](const PriorityLevel& level) -> Value { return level.spec().type(); })
+      .Column(Text("NominalConcurrencyShares"), SharesCell)
+      .Column(Text("Queues"), QueuingCell<&Queuing::queues>)
+      .Column(Text("HandSize"), QueuingCell<&Queuing::hand_size>)
+      .Column(Text("QueueLengthLimit"), QueuingCell<&Queuing::queue_length_limit>)
+      .Age();
+}
+
+// Calls `hook` once a write or a deletion may have been stored, before its caller is answered.
+void FollowChanges(const std::function<void()>& hook, ResourceDefinition& definition) {
+  const auto reserve = [hook](const rest::Call&, Object&, const Object*, bool /*dry_run*/) {
+    return rest::Settle([hook](rest::WriteOutcome outcome) {
+      if (outcome != rest::WriteOutcome::kAborted) hook();
+    });
+  };
+  definition.strategy.write.reserve = reserve;
+  definition.status->write.reserve = reserve;
+  definition.strategy.deletion.after = [hook](const rest::Call&, const Object&) { hook(); };
+}
+
+// What the storage holds for a default object that is made at `now`.
+template <typename T>
+absl::StatusOr<std::string> PackDefault(T object, const meta::v1::Time& now) {
+  ObjectMeta& metadata = *object.mutable_metadata();
+  metadata.set_uid(RandomUid());
+  *metadata.mutable_creation_timestamp() = now;
+  for (auto& owner : *metadata.mutable_managed_fields()) *owner.mutable_time() = now;
+  for (auto& condition : *object.mutable_status()->mutable_conditions()) {
+    *condition.mutable_last_transition_time() = now;
+  }
+  return Encode(Object(std::move(object)), Format::kProtobuf);
+}
+
+// Returns whether the storage has objects of the kind that this server can read.
+template <typename T>
+absl::StatusOr<bool> NoteMissingDefaults(const Context& ctx, const RegistryOptions& options,
+                                         const std::map<std::string, T>& defaults,
+                                         std::vector<MissingObject>& missing) {
+  KEELSON_ASSIGN_OR_RETURN(const StoredDefaults stored,
+                           ReadStoredDefaults(ctx, options, KindOf<T>()));
+  const meta::v1::Time now = MakeTime(options.clock->Now());
+  for (const auto& [name, object] : defaults) {
+    if (!stored.Lacks(name)) continue;
+    KEELSON_ASSIGN_OR_RETURN(std::string value, PackDefault(object, now));
+    missing.push_back({stored.prefix + name, std::move(value)});
+  }
+  return !stored.keys.empty() && !stored.encrypted;
+}
+
+absl::Status InstallDefaults(const Context& ctx, const RegistryOptions& options,
+                             DanglingMarker& marker) {
+  std::vector<MissingObject> missing;
+  KEELSON_RETURN_IF_ERROR(NoteMissingDefaults(ctx, options, DefaultLevels(), missing).status());
+  KEELSON_ASSIGN_OR_RETURN(const bool has_schemas,
+                           NoteMissingDefaults(ctx, options, DefaultSchemas(), missing));
+  KEELSON_RETURN_IF_ERROR(StoreMissing(ctx, *options.storage, std::move(missing)));
+  if (has_schemas) marker.Run(ctx);
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace flow
+
+absl::Status AddFlowControl(Catalog& catalog) {
+  // Weak, because the marker holds the stores that hold this hook.
+  const auto slot = std::make_shared<std::weak_ptr<flow::DanglingMarker>>();
+  const auto mark = [slot] {
+    // The request's own time may be up, and its change is stored.
+    if (const auto marker = slot->lock()) marker->Run(Context().WithTimeout(absl::Seconds(10)));
+  };
+  for (ResourceDefinition definition : {flow::DefineSchemas(), flow::DefineLevels()}) {
+    definition.status->metadata = StatusRules::Metadata::kIgnored;
+    flow::FollowChanges(mark, definition);
+    KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
+  }
+  Assembly& assembly = catalog.assembly();
+  const RegistryOptions& options = assembly.registry.options();
+  const auto marker = std::make_shared<flow::DanglingMarker>(catalog.Find<flow::FlowSchema>(),
+                                                             catalog.Find<flow::PriorityLevel>(),
+                                                             options.clock, options.logger);
+  *slot = marker;
+  assembly.startup.push_back({"default flow schemas",
+                              [options, marker](const Context& ctx, const auto&) {
+                                return flow::InstallDefaults(ctx, options, *marker);
+                              },
+                              /*can_wait_for_room=*/true});
+  return absl::OkStatus();
+}
+
+}  // namespace keelson::resources
