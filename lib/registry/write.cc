@@ -81,6 +81,14 @@ void KeepSystemFields(const ObjectMeta& old, ObjectMeta& metadata) {
   }
 }
 
+bool OnlyRemovesFinalizers(const ObjectMeta& metadata, const ObjectMeta& old) {
+  auto next = metadata.finalizers().begin();
+  for (const std::string& finalizer : old.finalizers()) {
+    if (next != metadata.finalizers().end() && *next == finalizer) ++next;
+  }
+  return next == metadata.finalizers().end();
+}
+
 void SetGeneration(const rest::WriteRules& rules, Object& object, const Object* old) {
   if (!rules.raises_generation) return;
   if (old == nullptr) {
@@ -198,8 +206,10 @@ class Writer {
     const bool named =
         old != nullptr && metadata.generate_name() == old->metadata().generate_name();
     const NameRule name_rule = named ? CheckPathSegmentName : strategy.name_rule;
-    ValidateObjectMeta(metadata, {kind_.namespaced, name_rule, strategy.qualified_finalizers}, path,
-                       errors);
+    // Nor must such finalizers, which are taken off one by one.
+    const bool qualified = strategy.qualified_finalizers &&
+                           (old == nullptr || !OnlyRemovesFinalizers(metadata, old->metadata()));
+    ValidateObjectMeta(metadata, {kind_.namespaced, name_rule, qualified}, path, errors);
     // Whatever the resource's own rule allows, the name becomes a part of keys and URLs.
     if (errors.empty()) ValidateName(metadata.name(), CheckPathSegmentName, path / "name", errors);
     if (old != nullptr) ValidateObjectMetaUpdate(metadata, old->metadata(), path, errors);

@@ -173,13 +173,14 @@ TEST_CASE("a write to a claim's status changes no metadata, and sets no field th
 TEST_CASE("a claim that was stored unchecked keeps all its fields, and can be deleted") {
   const Cluster cluster({.server = {.storage = StorageWith("resourceclaims/default/a", R"({
       apiVersion: resource.k8s.io/v1, kind: ResourceClaim,
-      metadata: {name: a, namespace: default, uid: a, finalizers: [a/b]},
+      metadata: {name: a, namespace: default, uid: a, finalizers: [a, b]},
       spec: {devices: {requests: [{name: A, exactly: {capacity: {requests: {memory: 1Gi}}}}]}}})")}});
   const std::string path = kDeviceClaims + "/a";
   const Value before = cluster.Get(path)["spec"];
   CHECK(cluster.MergePatch(path, "metadata: {labels: {a: b}}")["spec"] == before);
   REQUIRE(cluster.Delete(path).code == 200);
-  CheckPatches(cluster, path, {{"metadata: {finalizers: null}", {}}});
+  CheckPatches(cluster, path,
+               {{"metadata: {finalizers: [b]}", {}}, {"metadata: {finalizers: null}", {}}});
   CHECK(cluster.Get(path).code == 404);
 }
 
