@@ -17,6 +17,7 @@ from samples import SAMPLES
 RELEASES = [path for path in (Path(__file__).parent / "releases").iterdir() if path.is_dir()]
 assert RELEASES, "there is no fixture"
 AGGREGATING = {"admin", "edit", "view"}
+AUTOUPDATE = "apf.kubernetes.io/autoupdate-spec"
 
 
 def without_new_default_roles(got, want):
@@ -33,6 +34,21 @@ def without_new_default_roles(got, want):
     )
 
 
+def without_new_flow_control(got, want):
+    """A server adds the default flow schemas and priority levels, and each schema's condition."""
+    got = [item for item in got if AUTOUPDATE not in item["metadata"].get("annotations", {})]
+    for item in got + want:
+        if "priorityLevelConfiguration" in item["spec"]:
+            del item["metadata"]["resourceVersion"]
+    for item in got:
+        if "priorityLevelConfiguration" in item["spec"]:
+            conditions = item["status"].pop("conditions")
+            expect_equal([each["type"] for each in conditions], ["Dangling"], "the conditions")
+            owners = item["metadata"]["managedFields"]
+            owners[:] = [owner for owner in owners if owner.get("subresource") != "status"]
+    return got, want
+
+
 def expect_whole(server, release):
     server.wait_until_ready()
     collections = json.loads((release / "objects.json").read_text())
@@ -42,6 +58,8 @@ def expect_whole(server, release):
         items = server.get(path)["items"]
         if "/rbac.authorization.k8s.io/" in path:
             items, listed["items"] = without_new_default_roles(items, listed["items"])
+        if "/flowcontrol.apiserver.k8s.io/" in path:
+            items, listed["items"] = without_new_flow_control(items, listed["items"])
         yield path, items, listed["items"]
     taken = next(s["spec"] for s in server.get(SERVICES)["items"] if s["spec"]["type"] == "NodePort")
     for claim in ({"address": taken["clusterIP"]}, {"port": taken["ports"][0]["nodePort"]}):
@@ -82,7 +100,7 @@ def its_keys_and_values_are_served_from_etcd(cluster):
                 etcd.members[0].put(key.decode(), value)
         for path, got, want in expect_whole(Keelson(cluster, etcd), release):
             for item in got + want:
-                del item["metadata"]["resourceVersion"]
+                item["metadata"].pop("resourceVersion", None)
             expect_equal(got, want, path)
 
 

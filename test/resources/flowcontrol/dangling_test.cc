@@ -28,9 +28,9 @@ TEST_CASE("a schema is marked as dangling for just as long as its level is missi
   const Cluster cluster;
   CHECK(cluster.Create(kFlows, Flow("a"))["status"] == Yaml("{}"));
   const Answer marked = cluster.Get(kFlows + "/a");
-  CHECK(marked["status"]["conditions"][0]["reason"] == "NotFound");
+  CHECK(marked["status"]["conditions"].as_array().at(0)["reason"] == "NotFound");
   CHECK(marked["metadata"]["generation"] == 1);
-  CHECK(marked["metadata"]["managedFields"][0]["manager"] ==
+  CHECK(marked["metadata"]["managedFields"].as_array().at(0)["manager"] ==
         "api-priority-and-fairness-config-consumer-v1");
 
   cluster.Create(kPriorities + "?dryRun=All", Priority("a"));
@@ -50,7 +50,7 @@ TEST_CASE("a write that removes the mark is put right, and keeps its own conditi
       cluster.MergePatch(kFlows + "/probes/status", "status: {conditions: [{type: Mine}]}").code ==
       200);
   CHECK(Dangling(cluster, "probes") == "False");
-  CHECK(cluster.Get(kFlows + "/probes")["status"]["conditions"][0]["type"] == "Mine");
+  CHECK(cluster.Get(kFlows + "/probes")["status"]["conditions"].as_array().at(0)["type"] == "Mine");
 }
 
 TEST_CASE("the marks end up right when two servers change schemas and levels at once") {
