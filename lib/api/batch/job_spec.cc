@@ -20,7 +20,8 @@ constexpr int kMaxTrackedIndexesOfLargeJob = 10'000;
 
 void ValidateAtMost(std::int32_t value, std::int64_t max, std::string_view why,
                     const Field& field) {
-  if (value > max) field.Invalid(value, Cat("must be less than or equal to ", max, " ", why));
+  if (value > max)
+    field.Invalid(value, Cat("must be less than or equal to ", max, why.empty() ? "" : " ", why));
 }
 
 void ValidateIndexedLimits(const JobSpec& spec, const Field& field) {
@@ -41,7 +42,7 @@ void ValidateIndexedLimits(const JobSpec& spec, const Field& field) {
       large ? "when completions are above 100000 and used with backoff limit per index"
             : "when completion mode is Indexed";
   ValidateAtMost(spec.parallelism(), limit, why, field / "parallelism");
-  ValidateAtMost(spec.max_failed_indexes(), limit, why, max_failed);
+  ValidateAtMost(spec.max_failed_indexes(), limit, large ? why : "", max_failed);
 }
 
 void ValidateCompletionMode(const JobSpec& spec, const Field& field) {

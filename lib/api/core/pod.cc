@@ -209,6 +209,10 @@ PodSpec UnresizablePart(PodSpec spec) {
   return spec;
 }
 
+bool HasOwnAmounts(const PodSpec& spec) {
+  return !spec.resources().limits().empty() || !spec.resources().requests().empty();
+}
+
 // A node that can resize reports the resources of the containers that it runs.
 bool NodeCanResize(const Pod& pod) {
   for (const auto& status : pod.status().container_statuses()) {
@@ -280,12 +284,12 @@ void ValidatePodResize(const Pod& pod, const Pod* old, const Field& root) {
   const Field field = root / "spec";
   if (IsMirror(*old)) return ForbidWholePod("static pods cannot be resized", root);
   if (was.os().name() == "windows") return ForbidWholePod("windows pods cannot be resized", root);
-  if (was.has_resources() || spec.has_resources()) {
+  if (HasOwnAmounts(was) || HasOwnAmounts(spec)) {
     return ForbidWholePod("pods with pod-level resources cannot be resized", root);
   }
   ValidatePodSpec(pod, old, field);
   if (old->status().qos_class() != QosClass(spec)) {
-    field.Invalid(QosClass(spec), "Pod QOS Class may not change as a result of resizing");
+    field.Invalid(pod.status().qos_class(), "Pod QOS Class may not change as a result of resizing");
   }
   if (!NodeCanResize(*old)) field.Forbidden("Pod running on node without support for resize");
   const bool ordered = ValidateSameOrder(spec.containers(), was.containers(), "containers", field);

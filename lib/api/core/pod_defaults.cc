@@ -8,11 +8,25 @@
 namespace keelson::rules {
 namespace {
 
+// The length of an image's repository within its registry. `name` has no tag.
+std::size_t RepositorySize(std::string_view name) {
+  const std::size_t slash = name.find('/');
+  if (slash == std::string_view::npos) return name.size() + std::string_view("library/").size();
+  const std::string_view first = name.substr(0, slash);
+  const bool is_host = first == "localhost" || first.find_first_of(".:") != std::string_view::npos;
+  return is_host ? name.size() - slash - 1 : name.size();
+}
+
 // Whether it is a well-formed image reference whose tag is "latest", said or implied.
 bool IsLatestImage(std::string_view image) {
   const std::string_view named = image.substr(0, image.find('@'));
   const bool tagged = named.find(':', named.rfind('/') + 1) != std::string_view::npos;
   if (tagged ? !named.ends_with(":latest") : named.size() < image.size()) return false;
+  const bool is_bare_id =
+      image.size() == 64 && image.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+  if (is_bare_id || RepositorySize(tagged ? named.substr(0, named.rfind(':')) : named) > 255) {
+    return false;
+  }
   static const auto* const kReference =
       new RE2(R"((?:(?:[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?|\[[0-9a-fA-F:]+\])(?::\d+)?/)?)"
               R"([a-z0-9]+(?:(?:[._/]|__|-+)[a-z0-9]+)*(?::latest)?)"

@@ -29,7 +29,7 @@ void ValidateMountOptions(const core::v1::VolumeMount& mount, bool privileged, c
   }
   if (!mount.has_recursive_read_only() || mount.recursive_read_only() == "Disabled") return;
   const Field field = list / "recursiveReadOnly";
-  if (!field.OneOf(mount.recursive_read_only(), {"Disabled", "IfPossible", "Enabled"})) return;
+  if (!field.OneOf(mount.recursive_read_only(), {"Disabled", "Enabled", "IfPossible"})) return;
   if (!mount.read_only()) field.Forbidden("may only be specified when readOnly is true");
   if (mount.has_mount_propagation() && mount.mount_propagation() != "None") {
     field.Forbidden("may only be specified when mountPropagation is None or not specified");

@@ -316,6 +316,7 @@ std::vector<std::string> WarnAboutPodSpec(const core::v1::PodSpec& spec,
     WarnOfFractionalBytes(container.resources().requests(), at / "resources" / "requests");
     WarnOfHiddenVariables(container.env(), at / "env");
   });
+  WarnOfFractionalBytes(spec.overhead(), field / "overhead");
   if (spec.termination_grace_period_seconds() < 0) {
     Caution(field / "terminationGracePeriodSeconds",
             "must be >= 0; negative values are invalid and will be treated as 1");

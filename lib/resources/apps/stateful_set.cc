@@ -27,7 +27,7 @@ void WarnOfStatefulSet(const StatefulSet& set, const StatefulSet* old, const res
     for (const rules::QuantityMap* amounts : {&resources.requests(), &resources.limits()}) {
       const auto size = amounts->find("storage");
       if (size == amounts->end() || rules::AmountOf(size->second).is_integer()) continue;
-      call.Warn(Cat("spec.volumeClaimTemplates[", i, "].resources.",
+      call.Warn(Cat("spec.volumeClaimTemplates[", i, "].Spec.resources.",
                     amounts == &resources.limits() ? "limits" : "requests",
                     "[storage]: ", rules::FractionalBytesWarning(size->second)));
     }
