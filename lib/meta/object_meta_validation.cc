@@ -81,7 +81,7 @@ void ValidateOwners(const ObjectMeta& metadata, const FieldPath& path, FieldErro
     if (controller == nullptr) {
       controller = &owner;
     } else {
-      errors.Invalid(path, OwnerAsValue(owner),
+      errors.Invalid(path, Value::Array{OwnerAsValue(*controller), OwnerAsValue(owner)},
                      Cat("Only one reference can have Controller set to true. Found \"true\" in "
                          "references for ",
                          NameOwner(*controller), " and ", NameOwner(owner)));
