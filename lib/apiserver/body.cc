@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "apiserver/dialect.h"
+#include "apiserver/route_table.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -55,21 +56,6 @@ absl::Status CheckClaimedKind(std::string_view body, Format format, const rest::
   return UndecodableError(claimed, gvk, VersionMismatch(claimed, gvk));
 }
 
-// A custom resource's body leaves out nothing, and another kind in it is a matter of validation.
-absl::Status CheckCustomKind(std::string_view body, Format format, const Kind& kind) {
-  KEELSON_ASSIGN_OR_RETURN(const GroupVersionKind claimed, ClaimOf(body, format, kind.gvk));
-  if (claimed == kind.gvk) return absl::OkStatus();
-  if (claimed.kind.empty())
-    return UnrecognizedError(kind.gvk, "Object 'Kind' is missing in the body");
-  if (claimed.group_version() != kind.gvk.group_version()) {
-    return BadRequestError(VersionMismatch(claimed, kind.gvk));
-  }
-  FieldErrors errors;
-  errors.Invalid("kind", claimed.kind, Cat("must be ", kind.gvk.kind));
-  const absl::StatusOr<Object> object = Decode(body, format, kind);
-  return InvalidError(claimed.group_kind(), object.ok() ? object->metadata().name() : "", errors);
-}
-
 std::vector<std::string> FieldComplaints(const DecodeReport& report) {
   std::vector<std::string> complaints;
   const auto add = [&](const char* problem, const std::vector<std::string>& paths) {
@@ -81,6 +67,46 @@ std::vector<std::string> FieldComplaints(const DecodeReport& report) {
   add("unknown", report.unknown_fields);
   add("duplicate", report.duplicate_fields);
   return complaints;
+}
+
+// Kubernetes prunes a body by the version that it names before it finds that to be the wrong one.
+// A version that is not served has no fields.
+void WarnOfFieldsAs(const Exchange& exchange, const Kind& kind, const std::string& version,
+                    std::string_view body, Format format) {
+  Kind claimed = kind;
+  claimed.gvk.version = version;
+  absl::StatusOr<Object> object = Decode(body, format, claimed);
+  if (!object.ok() || object->TryAs<Unstructured>() == nullptr) return;
+  const VersionRoutes* routes = exchange.table.FindVersion(kind.gvk.group, version);
+  const auto endpoint = routes != nullptr ? routes->Find(kind.plural, "") : nullptr;
+  DecodeReport report;
+  if (endpoint != nullptr) {
+    Pruned(endpoint->route, std::move(object), &report).IgnoreError();
+  } else {
+    for (const auto& member : object->As<Unstructured>().content().as_map()) {
+      report.unknown_fields.push_back(Abbreviate(member.first));
+    }
+  }
+  for (std::string& complaint : FieldComplaints(report)) exchange.call.Warn(std::move(complaint));
+}
+
+// A custom resource's body leaves out nothing, and another kind in it is a matter of validation.
+absl::Status CheckCustomKind(const Exchange& exchange, std::string_view body, Format format,
+                             const Kind& kind, FieldValidation validation) {
+  KEELSON_ASSIGN_OR_RETURN(const GroupVersionKind claimed, ClaimOf(body, format, kind.gvk));
+  if (claimed == kind.gvk) return absl::OkStatus();
+  if (claimed.kind.empty())
+    return UnrecognizedError(kind.gvk, "Object 'Kind' is missing in the body");
+  if (claimed.group_version() != kind.gvk.group_version()) {
+    if (claimed.group_kind() == kind.gvk.group_kind() && validation == FieldValidation::kWarn) {
+      WarnOfFieldsAs(exchange, kind, claimed.version, body, format);
+    }
+    return BadRequestError(VersionMismatch(claimed, kind.gvk));
+  }
+  FieldErrors errors;
+  errors.Invalid("kind", claimed.kind, Cat("must be ", kind.gvk.kind));
+  const absl::StatusOr<Object> object = Decode(body, format, kind);
+  return InvalidError(claimed.group_kind(), object.ok() ? object->metadata().name() : "", errors);
 }
 
 absl::Status MatchUrl(const Exchange& exchange, ObjectMeta& metadata) {
@@ -130,8 +156,9 @@ absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& read
   const std::string_view body = spelled.bytes();
   const Format format = spelled.format();
   KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckItems(body, format, kind));
-  KEELSON_RETURN_IF_ERROR(route.custom && !route.body ? CheckCustomKind(body, format, kind)
-                                                      : CheckClaimedKind(body, format, route));
+  KEELSON_RETURN_IF_ERROR(route.custom && !route.body
+                              ? CheckCustomKind(exchange, body, format, kind, validation)
+                              : CheckClaimedKind(body, format, route));
   DecodeReport report;
   DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
   absl::StatusOr<Object> object = Pruned(route, Decode(body, format, kind, wanted), wanted);

@@ -42,8 +42,10 @@ TEST_CASE("a custom object is refused in Kubernetes' words") {
     CheckSays(cluster.Post(kWidgetsPath, WidgetYaml(spec)), phrase);
   }
   CHECK(cluster.Post(kWidgetsPath, WidgetYaml("{i: 1}")).code == 201);
-  CheckSays(cluster.Post(kWidgetsPath, "{apiVersion: example.com/v2, kind: Widget}"),
-            "(example.com/v2) does not match the expected API version (example.com/v1)");
+  const Answer misplaced =
+      cluster.Post(kWidgetsPath, "{apiVersion: example.com/v2, kind: Widget, spec: {}}");
+  CHECK(misplaced.warnings.size() == 1);
+  CheckSays(misplaced, "(example.com/v2) does not match the expected API version (example.com/v1)");
   CheckSays(cluster.Get(std::string(kWidgetsPath) + "?fieldSelector=a=b"),
             "field label not supported: a");
 }
