@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/flags/flag.h"
+#include "aggregation_flags.h"
 #include "command_line.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controllers/load_balancer.h"
@@ -73,16 +74,22 @@ absl::Status Run(const Context& ctx) {
   options.builtin.admission.disabled = absl::GetFlag(FLAGS_disable_admission_plugins);
   options.builtin.admission.enabled = absl::GetFlag(FLAGS_enable_admission_plugins);
   KEELSON_ASSIGN_OR_RETURN(options.builtin.tokens, TokenOptionsFromFlags());
+  KEELSON_ASSIGN_OR_RETURN(const AggregationOptions aggregation, AggregationOptionsFromFlags());
+  options.builtin.aggregation = aggregation;
+  const std::string& proxies = aggregation.request_header.authorities;
   const http::ListenerLimits limits = LimitsFromFlags();
   options.server.api.limits.max_body_bytes = limits.max_body_bytes;
   options.server.api.logger =
       Logger::ToStderr(absl::GetFlag(FLAGS_verbose) ? LogLevel::kDebug : LogLevel::kInfo);
   KEELSON_ASSIGN_OR_RETURN(Server server, CreateControlPlane(std::move(options)));
-  KEELSON_RETURN_IF_ERROR(server.Serve(ctx, {.address = absl::GetFlag(FLAGS_listen),
-                                             .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
-                                             .credentials_directory = credentials,
-                                             .limits = limits,
-                                             .on_ready = Announce}));
+  KEELSON_RETURN_IF_ERROR(server.Serve(
+      ctx, {.address = absl::GetFlag(FLAGS_listen),
+            .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
+            .credentials_directory = credentials,
+            .client_authorities = aggregation.client_authorities,
+            .other_authorities = proxies == aggregation.client_authorities ? "" : proxies,
+            .limits = limits,
+            .on_ready = Announce}));
   return server.Stop();
 }
 

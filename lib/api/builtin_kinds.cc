@@ -5,6 +5,7 @@
 #include "keelson/api/admissionregistration/v1/types.pb.h"
 #include "keelson/api/apidiscovery/v2/types.pb.h"
 #include "keelson/api/apiextensions/v1/types.pb.h"
+#include "keelson/api/apiregistration/v1/types.pb.h"
 #include "keelson/api/apps/v1/types.pb.h"
 #include "keelson/api/authentication/v1/types.pb.h"
 #include "keelson/api/authorization/v1/types.pb.h"
@@ -73,6 +74,7 @@ void AddBuiltinKinds(Scheme::Builder& builder) {
       storage::v1::CSIDriver::descriptor(),
       admissionregistration::v1::MutatingWebhookConfiguration::descriptor(),
       apiextensions::v1::ConversionReview::descriptor(),
+      apiregistration::v1::APIService::descriptor(),
       scheduling::v1::PriorityClass::descriptor(),
       coordination::v1::Lease::descriptor(),
       node::v1::RuntimeClass::descriptor(),

@@ -1,2 +1,3 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_layer(apiserver PCH meta PUBLIC keelson::rest keelson::http keelson::patch PRIVATE OpenSSL::Crypto)
+keelson_layer(apiserver PCH meta PUBLIC keelson::rest keelson::http keelson::patch keelson::webhook
+              PRIVATE OpenSSL::Crypto)

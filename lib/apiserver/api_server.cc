@@ -7,6 +7,7 @@
 #include <mutex>
 #include <utility>
 
+#include "apiserver/aggregation/delegation.h"
 #include "apiserver/exchange.h"
 #include "apiserver/failure.h"
 #include "apiserver/health.h"
@@ -19,6 +20,7 @@
 #include "apiserver/resource_request.h"
 #include "apiserver/route_table.h"
 #include "base/strings.h"
+#include "http/syntax.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 
@@ -91,8 +93,10 @@ absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchang
   if (exchange.routes_pending && DependsOnPendingRoutes(exchange.info)) {
     return RetryLaterError("the server has not yet loaded all of its resources");
   }
+  const Registration* delegate = FindDelegate(exchange);
   if (exchange.request.crowded &&
-      (exchange.info.verb == Verb::kWatch || exchange.info.proxy_prefix_size != 0)) {
+      (exchange.info.verb == Verb::kWatch || exchange.info.proxy_prefix_size != 0 ||
+       (delegate != nullptr && http::AsksToUpgrade(exchange.request)))) {
     return TooManyRequestsError(
         "the server is short of open files, and takes no more long requests", 1);
   }
@@ -100,6 +104,7 @@ absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchang
     return MakeError(Reason::kRequestEntityTooLarge,
                      Cat("Request entity too large: limit is ", limits.max_body_bytes));
   }
+  if (delegate != nullptr) return Delegate(exchange, *delegate);
   return exchange.info.access.is_resource() ? ServeResource(exchange) : ServePath(exchange);
 }
 
@@ -241,6 +246,18 @@ void ApiServer::RemoveRoutes(const GroupResource& resource) {
 }
 
 void ApiServer::CompleteRoutes() { state_->CompleteRoutes(); }
+
+absl::Status ApiServer::Register(std::vector<Registration> registrations) {
+  return state_->Edit([&](RouteTable& draft) { return draft.Register(std::move(registrations)); });
+}
+
+void ApiServer::Unregister(const GroupVersion& name) {
+  const auto remove = [&](RouteTable& draft) {
+    draft.Unregister(name);
+    return absl::OkStatus();
+  };
+  state_->Edit(remove).IgnoreError();
+}
 
 void ApiServer::Close() { state_->Close(); }
 

@@ -4,21 +4,22 @@
 #include <set>
 #include <utility>
 
+#include "apiserver/aggregation/foreign_documents.h"
 #include "base/strings.h"
 #include "keelson/base/version.h"
 
 namespace keelson::apiserver {
 namespace {
 
-Value VersionReference(const VersionRoutes& version) {
+Value VersionReference(const ListedVersion& version) {
   return Value::Map{{"groupVersion", version.name.ToString()}, {"version", version.name.version}};
 }
 
-Value GroupSummary(const GroupRoutes& group) {
+Value GroupSummary(const ListedGroup& group) {
   Value::Array versions;
-  for (const auto& version : group.versions) versions.push_back(VersionReference(*version));
+  for (const auto& version : group.versions) versions.push_back(VersionReference(version));
   return Value::Map{{"name", group.name},
-                    {"preferredVersion", VersionReference(*group.versions.front())},
+                    {"preferredVersion", VersionReference(group.versions.front())},
                     {"versions", std::move(versions)}};
 }
 
@@ -51,15 +52,6 @@ Value ResourceEntry(const Endpoint& endpoint) {
   return entry;
 }
 
-// A resource with no kind or verbs yet, which is all there is of one that has only subresources.
-Value AggregatedResource(const Kind& kind) {
-  return Value::Map{{"resource", kind.plural},
-                    {"singularResource", kind.singular},
-                    {"scope", kind.namespaced ? "Namespaced" : "Cluster"},
-                    {"responseKind", KindValue({})},
-                    {"verbs", Value::Array()}};
-}
-
 Value AggregatedVersion(const VersionRoutes& version) {
   Value::Array resources;
   for (const auto& endpoint : version.endpoints) {
@@ -87,9 +79,9 @@ Value AggregatedVersion(const VersionRoutes& version) {
 Value RootPaths(const RouteTable& table) {
   std::set<std::string> paths = {"/api",        "/apis",       "/healthz", "/livez",  "/metrics",
                                  "/openapi/v2", "/openapi/v3", "/readyz",  "/version"};
-  for (const auto& group : table.groups()) {
-    if (!group->name.empty()) paths.insert(Cat("/apis/", group->name));
-    for (const auto& version : group->versions) paths.insert(version->Path());
+  for (const ListedGroup& group : ListGroups(table)) {
+    if (!group.name.empty()) paths.insert(Cat("/apis/", group.name));
+    for (const ListedVersion& version : group.versions) paths.insert(VersionPath(version.name));
   }
   for (const auto& mount : table.mounts()) paths.insert(mount.first);
   return Value::Map{{"paths", Value::Array(paths.begin(), paths.end())}};
@@ -136,13 +128,13 @@ Value CoreVersions(const RouteTable& table, std::string_view address) {
 Value GroupList(const RouteTable& table) {
   Value list = Value::Map{{"kind", "APIGroupList"}, {"apiVersion", "v1"}};
   Value::Array& groups = list.Ensure("groups").mutable_array();
-  for (const auto& group : table.groups()) {
-    if (!group->name.empty()) groups.push_back(GroupSummary(*group));
+  for (const ListedGroup& group : ListGroups(table)) {
+    if (!group.name.empty()) groups.push_back(GroupSummary(group));
   }
   return list;
 }
 
-Value GroupDescription(const GroupRoutes& group) {
+Value GroupDescription(const ListedGroup& group) {
   Value description = GroupSummary(group);
   description.Ensure("kind") = "APIGroup";
   description.Ensure("apiVersion") = "v1";
@@ -167,15 +159,29 @@ Value AggregatedDiscovery(const RouteTable& table, bool core) {
                           {"apiVersion", "apidiscovery.k8s.io/v2"},
                           {"metadata", Value::Map()}};
   Value::Array& items = list.Ensure("items").mutable_array();
-  for (const auto& group : table.groups()) {
-    const std::vector<const VersionRoutes*> advertised = group->Advertised();
-    if (group->name.empty() != core || advertised.empty()) continue;
+  for (const ListedGroup& group : ListGroups(table)) {
+    if (group.name.empty() != core) continue;
+    Value::Array versions;
+    for (const ListedVersion& version : group.versions) {
+      if (!version.advertised()) continue;
+      versions.push_back(version.delegate != nullptr
+                             ? ForeignAggregatedVersion(version.delegate->registration)
+                             : AggregatedVersion(*version.routes));
+    }
+    if (versions.empty()) continue;
     Value& item = items.emplace_back(Value::Map{{"metadata", Value::Map()}});
-    if (!core) item.Ensure("metadata").Ensure("name") = group->name;
-    Value::Array& versions = item.Ensure("versions").mutable_array();
-    for (const VersionRoutes* version : advertised) versions.push_back(AggregatedVersion(*version));
+    if (!core) item.Ensure("metadata").Ensure("name") = group.name;
+    item.Ensure("versions") = std::move(versions);
   }
   return list;
+}
+
+Value AggregatedResource(const Kind& kind) {
+  return Value::Map{{"resource", kind.plural},
+                    {"singularResource", kind.singular},
+                    {"scope", kind.namespaced ? "Namespaced" : "Cluster"},
+                    {"responseKind", KindValue({})},
+                    {"verbs", Value::Array()}};
 }
 
 Value KindValue(const GroupVersionKind& gvk) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "apiserver/aggregation/listing.h"
 #include "apiserver/route_table.h"
 #include "keelson/base/value.h"
 
@@ -22,12 +23,16 @@ Value CoreVersions(const RouteTable& table, std::string_view address);
 // /apis.
 Value GroupList(const RouteTable& table);
 // /apis/GROUP.
-Value GroupDescription(const GroupRoutes& group);
+Value GroupDescription(const ListedGroup& group);
 // /api/VERSION or /apis/GROUP/VERSION.
 Value ResourceList(const VersionRoutes& version);
 
 // All that is below /api, when `core`, or else below /apis, as one APIGroupDiscoveryList.
 Value AggregatedDiscovery(const RouteTable& table, bool core);
+
+// A resource in that with no kind or verbs yet, which is all there is of one that has only
+// subresources.
+Value AggregatedResource(const Kind& kind);
 
 // {"group", "version", "kind"}.
 Value KindValue(const GroupVersionKind& gvk);

@@ -62,6 +62,15 @@ void AddForwardedHeaders(const http::Request& request, std::string_view uri,
   }
 }
 
+absl::Status RelayError(const absl::Status& cause) {
+  const std::string_view message = ToStd(cause.message());
+  if (absl::IsInvalidArgument(cause)) return BadRequestError(message);
+  if (absl::IsResourceExhausted(cause)) return TooManyRequestsError(message, 1);
+  return UnreachableError(cause);
+}
+
+}  // namespace
+
 http::Request BackendRequest(const ProxyUrl& url, http::Request& request) {
   const std::string path = url.path.empty() ? "/" : url.path;
   http::Headers headers = WithoutCredentials(request.headers);
@@ -77,29 +86,28 @@ http::Request BackendRequest(const ProxyUrl& url, http::Request& request) {
           .body = std::move(request.body)};
 }
 
-absl::Status RelayError(const absl::Status& cause) {
-  const std::string_view message = ToStd(cause.message());
-  if (absl::IsInvalidArgument(cause)) return BadRequestError(message);
-  if (absl::IsResourceExhausted(cause)) return TooManyRequestsError(message, 1);
-  return UnreachableError(cause);
-}
-
-}  // namespace
-
 absl::StatusOr<http::Response> Forwarder::Forward(const Context& ctx,
                                                   const rest::Location& location,
                                                   const ProxyUrl& url, http::Request& request) {
   KEELSON_ASSIGN_OR_RETURN(const http::Relay::Backend backend, ResolveLocation(location));
-  absl::StatusOr<http::Response> response = relay_.Send(ctx, backend, BackendRequest(url, request));
+  KEELSON_ASSIGN_OR_RETURN(http::Response response,
+                           Send(ctx, backend, BackendRequest(url, request)));
+  RewriteLinks({.prefix = url.prefix,
+                .backend_host = backend.name.ToString(),
+                .proxy_host = std::string(request.headers.Get("Host"))},
+               response);
+  return response;
+}
+
+absl::StatusOr<http::Response> Forwarder::Send(const Context& ctx,
+                                               const http::Relay::Backend& backend,
+                                               http::Request request) {
+  absl::StatusOr<http::Response> response = relay_.Send(ctx, backend, std::move(request));
   if (!response.ok()) return RelayError(response.status());
   // A backend must not open the API server's origin to other sites.
   for (const char* allowed : {"Credentials", "Headers", "Methods", "Origin"}) {
     response->headers.Remove(Cat("Access-Control-Allow-", allowed));
   }
-  RewriteLinks({.prefix = url.prefix,
-                .backend_host = backend.name.ToString(),
-                .proxy_host = std::string(request.headers.Get("Host"))},
-               *response);
   return response;
 }
 

@@ -20,9 +20,15 @@ struct ProxyUrl {
   std::string query;
 };
 
+// `request` as a backend is to get it, with none of the caller's credentials. Takes its body.
+http::Request BackendRequest(const ProxyUrl& url, http::Request& request);
+
 // Carries requests to locations and their answers back. It knows no form of URL. Thread-safe.
 class Forwarder {
  public:
+  // Few enough that slow backends leave a listener threads for the rest of the API.
+  static constexpr std::size_t kMaxWaiting = 128;
+
   // Blocks until the backend's headers have come. Takes the body of `request`.
   //
   // BadRequest: the address is not allowed, or the request is not fit to send.
@@ -30,11 +36,11 @@ class Forwarder {
   // one.
   absl::StatusOr<http::Response> Forward(const Context& ctx, const rest::Location& location,
                                          const ProxyUrl& url, http::Request& request);
+  // The part of that which follows ResolveLocation and BackendRequest. It rewrites no links.
+  absl::StatusOr<http::Response> Send(const Context& ctx, const http::Relay::Backend& backend,
+                                      http::Request request);
 
  private:
-  // Few enough that slow backends leave a listener threads for the rest of the API.
-  static constexpr std::size_t kMaxWaiting = 128;
-
   http::Relay relay_{kMaxWaiting};
 };
 

@@ -8,11 +8,13 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
+#include "apiserver/aggregation/foreign_documents.h"
 #include "apiserver/discovery.h"
 #include "apiserver/openapi_schemas.h"
 #include "apiserver/openapi_v2.h"
 #include "apiserver/proxy.h"
 #include "base/strings.h"
+#include "keelson/base/json.h"
 #include "keelson/base/version.h"
 #include "keelson/runtime/encoding.h"
 
@@ -235,30 +237,49 @@ Value DescribeVersions(const std::vector<const VersionRoutes*>& versions) {
 }
 
 Value DescribeInV2(const RouteTable& table) {
-  std::vector<const VersionRoutes*> versions;
-  for (const auto& group : table.groups()) {
-    for (const VersionRoutes* version : group->Advertised()) versions.push_back(version);
+  std::vector<const VersionRoutes*> own;
+  std::vector<const Registered*> delegates;
+  for (const ListedGroup& group : ListGroups(table)) {
+    for (const ListedVersion& version : group.versions) {
+      if (version.delegate != nullptr) {
+        delegates.push_back(version.delegate);
+      } else if (version.advertised()) {
+        own.push_back(version.routes);
+      }
+    }
   }
-  return ToOpenApiV2(DescribeVersions(versions));
+  Value document = ToOpenApiV2(DescribeVersions(own));
+  for (const Registered* delegate : delegates)
+    AddForeignOpenApiV2(delegate->registration, document);
+  return document;
 }
 
 }  // namespace
 
-const Document& OpenApiDocument(const VersionRoutes& version) {
-  return version.openapi.Get([&] { return DescribeVersions({&version}); });
+const Document* OpenApiDocument(const RouteTable& table, const GroupVersion& name) {
+  if (const Registered* delegate = table.FindDelegate(name)) {
+    const std::shared_ptr<const Value>& given = delegate->registration.openapi_v3;
+    return given != nullptr ? &delegate->openapi.GetEncoded([&] { return ToJson(*given); })
+                            : nullptr;
+  }
+  const VersionRoutes* version = table.FindVersion(name.group, name.version);
+  if (version == nullptr || version->dialect() != nullptr) return nullptr;
+  return &version->openapi.Get([&] { return DescribeVersions({version}); });
 }
 
-std::string OpenApiUrl(const VersionRoutes& version) {
-  return Cat(kOpenApiRoot, version.Path(), "?hash=", OpenApiDocument(version).hash);
+std::string OpenApiUrl(const GroupVersion& name, const Document& document) {
+  return Cat(kOpenApiRoot, VersionPath(name), "?hash=", document.hash);
 }
 
 const Document& OpenApiIndex(const RouteTable& table) {
   return table.documents().openapi_index.Get([&] {
     std::vector<Value::Map::Member> paths;
-    for (const auto& group : table.groups()) {
-      for (const VersionRoutes* version : group->Advertised()) {
-        paths.emplace_back(version->Path().substr(1),
-                           Value::Map{{"serverRelativeURL", OpenApiUrl(*version)}});
+    for (const ListedGroup& group : ListGroups(table)) {
+      for (const ListedVersion& version : group.versions) {
+        const Document* document = OpenApiDocument(table, version.name);
+        if (document == nullptr) continue;
+        paths.emplace_back(VersionPath(version.name).substr(1),
+                           Value::Map{{"serverRelativeURL", OpenApiUrl(version.name, *document)}});
       }
     }
     return Value::Map{{"paths", Value::Map(std::move(paths))}};

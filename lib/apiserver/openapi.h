@@ -8,11 +8,11 @@ namespace keelson::apiserver {
 
 inline constexpr std::string_view kOpenApiRoot = "/openapi/v3";
 
-// The OpenAPI v3 document of one group version.
-const Document& OpenApiDocument(const VersionRoutes& version);
+// The OpenAPI v3 document of one group version, or null.
+const Document* OpenApiDocument(const RouteTable& table, const GroupVersion& name);
 
 // Where that document is for as long as it stays the same.
-std::string OpenApiUrl(const VersionRoutes& version);
+std::string OpenApiUrl(const GroupVersion& name, const Document& document);
 
 // The list of those URLs.
 const Document& OpenApiIndex(const RouteTable& table);

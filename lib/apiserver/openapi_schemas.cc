@@ -24,6 +24,7 @@ std::string DefinitionName(std::string_view message) {
       {"keelson.meta.v1.RawExtension", "io.k8s.apimachinery.pkg.runtime.RawExtension"},
       {"keelson.meta.", "io.k8s.apimachinery.pkg.apis.meta."},
       {"keelson.apiextensions.", "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions."},
+      {"keelson.apiregistration.", "io.k8s.kube-aggregator.pkg.apis.apiregistration."},
       {"keelson.", "io.k8s.api."}};
   for (const auto& [ours, theirs] : kPrefixes) {
     if (message.starts_with(ours)) return Cat(theirs, message.substr(ours.size()));

@@ -91,8 +91,8 @@ std::optional<GroupVersion> ParseVersionPath(std::string_view path) {
 absl::StatusOr<http::Response> ServeGroupOrVersion(const Exchange& exchange,
                                                    const RouteTable& table,
                                                    const GroupVersion& name) {
-  const GroupRoutes* group = table.FindGroup(name.group);
-  if (group == nullptr && !name.group.empty()) return PageNotFound();
+  const ListedGroup group = ListGroup(table, name.group);
+  if (group.versions.empty() && !name.group.empty()) return PageNotFound();
   const VersionRoutes* version = table.FindVersion(name.group, name.version);
   const bool whole_group = !name.group.empty() && name.version.empty();
   if (version == nullptr && !whole_group) return NoSuchResourceError();
@@ -100,7 +100,7 @@ absl::StatusOr<http::Response> ServeGroupOrVersion(const Exchange& exchange,
   KEELSON_ASSIGN_OR_RETURN(const Representation representation, NegotiateRead(exchange, Offer()));
   if (version == nullptr) {
     return DiscoveryReply(representation, KindOf<meta::v1::APIGroup>(),
-                          ToJson(GroupDescription(*group)));
+                          ToJson(GroupDescription(group)));
   }
   return DiscoveryReply(representation, KindOf<meta::v1::APIResourceList>(),
                         version->discovery.Get([&] { return ResourceList(*version); }).bytes);
@@ -112,15 +112,15 @@ absl::StatusOr<http::Response> ServeOpenApi(const Exchange& exchange, const Rout
   KEELSON_RETURN_IF_ERROR(NegotiateRead(exchange, kJsonOnly).status());
   if (path.empty()) return CacheableReply(exchange.request, {}, OpenApiIndex(table));
   const GroupVersion name = ParseVersionPath(path).value_or(GroupVersion());
-  const VersionRoutes* version = table.FindVersion(name.group, name.version);
-  if (version == nullptr || version->dialect() != nullptr) return PageNotFound();
+  const Document* document = OpenApiDocument(table, name);
+  if (document == nullptr) return PageNotFound();
 
-  const Document& document = OpenApiDocument(*version);
   const std::string_view hash = exchange.info.query.Text("hash");
-  if (!hash.empty() && hash != document.hash) {
-    return http::Response{.status = 301, .headers = {{"Location", OpenApiUrl(*version)}}};
+  if (!hash.empty() && hash != document->hash) {
+    return http::Response{.status = 301, .headers = {{"Location", OpenApiUrl(name, *document)}}};
   }
-  KEELSON_ASSIGN_OR_RETURN(http::Response response, CacheableReply(exchange.request, {}, document));
+  KEELSON_ASSIGN_OR_RETURN(http::Response response,
+                           CacheableReply(exchange.request, {}, *document));
   if (!hash.empty()) response.headers.Add("Cache-Control", "public, immutable, max-age=31536000");
   return response;
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "apiserver/request_info.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 
@@ -38,7 +39,7 @@ absl::Status InsertEndpoint(std::shared_ptr<const Endpoint> endpoint, Endpoints&
 
 }  // namespace
 
-std::string VersionRoutes::Path() const {
+std::string VersionPath(const GroupVersion& name) {
   return Cat(name.group.empty() ? "/api/" : "/apis/", name.ToString());
 }
 
@@ -122,6 +123,43 @@ absl::Status RouteTable::Mount(std::string path, std::shared_ptr<http::Handler> 
   if (mounts_.contains(path)) return absl::AlreadyExistsError(Cat(Quote(path), " is mounted"));
   mounts_.emplace(std::move(path), std::move(handler));
   return absl::OkStatus();
+}
+
+absl::Status RouteTable::Register(std::vector<Registration> added) {
+  Registrations all = *registrations_;
+  for (Registration& registration : added) {
+    const GroupVersion name = registration.name;
+    if (!IsPathSegment(name.version) ||
+        (name.group.empty() ? registration.handler != nullptr : !IsPathSegment(name.group))) {
+      return absl::InvalidArgumentError(
+          Cat("cannot register ", Quote(name.ToString()),
+              ": its names must fit in a URL, and the core group can have no handler"));
+    }
+    auto registered = std::make_shared<Registered>();
+    registered->registration = std::move(registration);
+    all[name] = std::move(registered);
+  }
+  SetRegistrations(std::move(all));
+  return absl::OkStatus();
+}
+
+void RouteTable::Unregister(const GroupVersion& name) {
+  Registrations all = *registrations_;
+  all.erase(name);
+  SetRegistrations(std::move(all));
+}
+
+void RouteTable::SetRegistrations(Registrations registrations) {
+  has_delegates_ = std::ranges::any_of(registrations, [](const auto& entry) {
+    return entry.second->registration.handler != nullptr;
+  });
+  registrations_ = std::make_shared<const Registrations>(std::move(registrations));
+}
+
+const Registered* RouteTable::FindDelegate(const GroupVersion& name) const {
+  const auto found = registrations_->find(name);
+  if (found == registrations_->end()) return nullptr;
+  return found->second->registration.handler != nullptr ? found->second.get() : nullptr;
 }
 
 const GroupRoutes* RouteTable::FindGroup(std::string_view group) const {

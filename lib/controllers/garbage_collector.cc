@@ -14,6 +14,8 @@ namespace keelson::controllers {
 namespace {
 
 constexpr absl::Duration kUnknownKindMemory = absl::Milliseconds(200);
+constexpr absl::Duration kOwnerTimeout = absl::Seconds(5);
+constexpr absl::Duration kSlowGroupMemory = absl::Seconds(30);
 
 absl::Status NotServedError(const GroupVersionKind& gvk) {
   return absl::FailedPreconditionError(Cat("the server has no kind ", Quote(gvk.ToString())));
@@ -36,25 +38,26 @@ GarbageCollector::GarbageCollector(const Client& client, int workers)
     : client_(client),
       discovery_(client),
       events_(client, "garbage-collector"),
-      queue_({.name = "garbage collector",
-              .workers = workers,
-              .backoff = {.first = absl::Milliseconds(50)},
-              .logger = client.options().logger,
-              .metrics = client.options().metrics},
-             [this](const Context& ctx, const std::string& uid) {
-               absl::StatusOr<Next> next = Process(ctx, uid);
-               const std::lock_guard lock(mutex_);
-               if (absl::IsFailedPrecondition(next.status())) {
-                 unresolved_.insert(uid);
-               } else {
-                 unresolved_.erase(uid);
-               }
-               return next;
-             }) {}
+      queue_(
+          {.name = "garbage collector",
+           .workers = workers,
+           .backoff = {.first = absl::Milliseconds(50)},
+           .logger = client.options().logger,
+           .metrics = client.options().metrics},
+          [this](const Context& ctx, const std::string& uid) {
+            absl::StatusOr<Next> next = Process(ctx, uid);
+            const std::lock_guard lock(mutex_);
+            if (absl::IsFailedPrecondition(next.status()) || absl::IsUnavailable(next.status())) {
+              unresolved_.insert(uid);
+            } else {
+              unresolved_.erase(uid);
+            }
+            return next;
+          }) {}
 
 void GarbageCollector::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
   Enqueue(graph_.Put(kind, metadata));
-  if (!IsDefinitionKind(kind)) return;
+  if (!ChangesDiscovery(kind)) return;
   std::unique_lock lock(mutex_);
   const std::set<std::string> retry = std::exchange(unresolved_, {});
   lock.unlock();
@@ -154,7 +157,7 @@ absl::StatusOr<GarbageCollector::OwnerState> GarbageCollector::AskAbout(
     return OwnerState::kPresent;
   }
   const absl::StatusOr<std::optional<Live>> live =
-      kind.ok() ? Fetch(ctx, *kind, {metadata.namespace_(), owner.name()}, owner.uid())
+      kind.ok() ? FetchOwner(ctx, *kind, {metadata.namespace_(), owner.name()}, owner.uid())
                 : kind.status();
   // A CRD may go so soon after its last object that nobody can be asked.
   if (absl::IsFailedPrecondition(live.status()) &&
@@ -186,6 +189,25 @@ absl::StatusOr<std::optional<GarbageCollector::Live>> GarbageCollector::Fetch(
     const Context& ctx, const OwnerGraph::Node& node) {
   KEELSON_ASSIGN_OR_RETURN(const Kind kind, Resolve(ctx, {node.kind.group, "", node.kind.kind}));
   return Fetch(ctx, kind, node.key, node.uid);
+}
+
+absl::StatusOr<std::optional<GarbageCollector::Live>> GarbageCollector::FetchOwner(
+    const Context& ctx, const Kind& kind, const ObjectKey& key, const std::string& uid) {
+  const std::string& group = kind.gvk.group;
+  std::unique_lock lock(mutex_);
+  std::erase_if(slow_groups_, [](const auto& entry) { return entry.second < absl::Now(); });
+  if (slow_groups_.contains(group)) {
+    return absl::UnavailableError(Cat("the group ", Quote(group), " is slow to answer"));
+  }
+  lock.unlock();
+  // Only a group with a dot is likely to be another server's.
+  const bool limited = group.find('.') != std::string::npos;
+  auto live = Fetch(limited ? ctx.WithTimeout(kOwnerTimeout) : ctx, kind, key, uid);
+  if (limited && absl::IsDeadlineExceeded(live.status())) {
+    lock.lock();
+    slow_groups_[group] = absl::Now() + kSlowGroupMemory;
+  }
+  return live;
 }
 
 absl::StatusOr<std::optional<GarbageCollector::Live>> GarbageCollector::Fetch(

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -44,6 +45,10 @@ class GarbageCollector final : public MetadataObserver {
   absl::StatusOr<std::optional<Live>> Fetch(const Context& ctx, const OwnerGraph::Node& node);
   absl::StatusOr<std::optional<Live>> Fetch(const Context& ctx, const Kind& kind,
                                             const ObjectKey& key, const std::string& uid);
+  // As Fetch, but leaves a group alone for a while once it has been slow, so that an extension
+  // server that hangs cannot hold every worker.
+  absl::StatusOr<std::optional<Live>> FetchOwner(const Context& ctx, const Kind& kind,
+                                                 const ObjectKey& key, const std::string& uid);
 
   const Client client_;
   const Discovery discovery_;
@@ -54,8 +59,9 @@ class GarbageCollector final : public MetadataObserver {
   // Kinds that discovery lacked a moment ago, so that many dependents make one read of it.
   std::set<GroupVersionKind> unknown_kinds_;
   absl::Time unknown_until_;
-  // The objects whose last look met such a kind.
+  // The objects whose last look met such a kind, or one whose server is down.
   std::set<std::string> unresolved_;
+  std::map<std::string, absl::Time> slow_groups_;  // Until when each is left alone.
 
   LazyQueue queue_;  // Last: its workers use the rest.
 };

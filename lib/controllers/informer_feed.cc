@@ -143,6 +143,7 @@ class KindWatchers {
     } else {
       observer_.Changed(kind, metadata);
     }
+    if (IsApiServiceKind(kind)) wakeup_.Notify();
     if (!IsDefinitionKind(kind)) return;
     const std::lock_guard lock(mutex_);
     if (removed) {

@@ -22,6 +22,15 @@ inline bool IsDefinitionKind(const GroupKind& kind) {
   return kind.kind == "CustomResourceDefinition" && kind.group == "apiextensions.k8s.io";
 }
 
+inline bool IsApiServiceKind(const GroupKind& kind) {
+  return kind.kind == "APIService" && kind.group == "apiregistration.k8s.io";
+}
+
+// Whether discovery may change with an object of this kind.
+inline bool ChangesDiscovery(const GroupKind& kind) {
+  return IsDefinitionKind(kind) || IsApiServiceKind(kind);
+}
+
 // For a page of the objects' metadata, in JSON.
 inline RequestBuilder MetadataRequest(const Client& client, const GroupVersionResource& resource,
                                       int limit) {

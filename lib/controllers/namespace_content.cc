@@ -71,7 +71,9 @@ absl::Status DescribeFailedVersions(const std::vector<GroupVersion>& failed) {
   std::string names;
   for (const GroupVersion& version : failed)
     Append(names, names.empty() ? "" : ", ", version.ToString());
-  return failed.empty() ? absl::OkStatus() : absl::UnavailableError(Cat("no answer from ", names));
+  return failed.empty() ? absl::OkStatus()
+                        : absl::UnavailableError(
+                              Cat("unable to retrieve the complete list of server APIs: ", names));
 }
 
 }  // namespace

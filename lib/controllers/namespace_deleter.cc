@@ -9,6 +9,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/time/clock.h"
 #include "base/strings.h"
+#include "controllers/kinds.h"
 #include "keelson/api/core/v1/namespace.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/api.h"
@@ -50,7 +51,8 @@ bool SetDeletionConditions(const Leftovers& left, absl::Time now,
   };
   const Row rows[] = {
       {"NamespaceDeletionDiscoveryFailure", "ResourcesDiscovered", "DiscoveryFailed",
-       left.discovery.ok() ? "" : Cat("Discovery failed: ", left.discovery.message())},
+       left.discovery.ok() ? ""
+                           : Cat("Discovery failed for some groups: ", left.discovery.message())},
       {"NamespaceDeletionGroupVersionParsingFailure", "ParsedGroupVersions", "", ""},
       {"NamespaceDeletionContentFailure", "ContentDeleted", "ContentDeletionFailed",
        left.deletion.ok() ? "" : Cat("Deletion failed: ", left.deletion.message())},
@@ -83,6 +85,7 @@ NamespaceDeleter::NamespaceDeleter(const Client& client, int workers)
              [this](const Context& ctx, const std::string& name) { return Process(ctx, name); }) {}
 
 void NamespaceDeleter::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
+  if (IsApiServiceKind(kind)) return RetryAll();
   if (!IsNamespaceKind(kind)) return NoteContent(metadata, /*gone=*/false);
   if (!metadata.has_deletion_timestamp()) return;
   std::unique_lock lock(mutex_);
@@ -95,11 +98,19 @@ void NamespaceDeleter::Changed(const GroupKind& kind, const ObjectMeta& metadata
 }
 
 void NamespaceDeleter::Removed(const GroupKind& kind, const ObjectMeta& metadata) {
+  if (IsApiServiceKind(kind)) return RetryAll();
   if (!IsNamespaceKind(kind)) return NoteContent(metadata, /*gone=*/true);
   const std::lock_guard lock(mutex_);
   const auto found = terminating_.find(metadata.name());
   if (found != terminating_.end() && found->second->uid == metadata.uid())
     terminating_.erase(found);
+}
+
+void NamespaceDeleter::RetryAll() {
+  std::unique_lock lock(mutex_);
+  const auto all = terminating_;
+  lock.unlock();
+  for (const auto& [name, drain] : all) queue_.AddAfter(name, kSettleTime);
 }
 
 void NamespaceDeleter::NoteContent(const ObjectMeta& metadata, bool gone) {

@@ -35,6 +35,8 @@ class NamespaceDeleter final : public MetadataObserver {
     absl::Time next_sweep = absl::InfinitePast();
   };
 
+  // A group that held them up may be back, or gone.
+  void RetryAll();
   void NoteContent(const ObjectMeta& metadata, bool gone);
   absl::StatusOr<Next> Process(const Context& ctx, const std::string& name);
 

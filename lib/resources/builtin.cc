@@ -6,6 +6,7 @@
 #include "keelson/admission/policy.h"
 #include "keelson/admission/webhooks.h"
 #include "keelson/base/status_macros.h"
+#include "resources/apiregistration/api_service.h"
 #include "resources/autoscaling/autoscaling.h"
 #include "resources/catalog.h"
 #include "resources/certificates/signing_request.h"
@@ -35,7 +36,7 @@ absl::Status AddAdmissionRegistration(Catalog& catalog) {
 
 absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
   Catalog catalog(assembly, options);
-  // Discovery lists the groups in this order, and a kind comes after those whose stores it needs.
+  // A kind comes after those whose stores it needs.
   for (const auto add : {
            AddNodes,
            AddLimitRanges,
@@ -59,8 +60,10 @@ absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
            AddAutoscalers,
            AddPodTemplates,
            AddRbac,
+           AddApiServices,
            AddCustomResourceDefinitions,
            AddConfigMaps,
+           AddExtensionAuthentication,
            AddSecrets,
            AddServiceAccounts,
            AddResourceQuotas,

@@ -24,9 +24,10 @@ constexpr int kConcurrentWrites = 16;
 }  // namespace
 
 absl::StatusOr<StoredDefaults> ReadStoredDefaults(const Context& ctx,
-                                                  const RegistryOptions& options,
-                                                  const Kind& kind) {
-  StoredDefaults stored{.prefix = Cat(options.key_root(), kind.plural, "/")};
+                                                  const RegistryOptions& options, const Kind& kind,
+                                                  bool under_group) {
+  StoredDefaults stored{
+      .prefix = Cat(options.key_root(), under_group ? kind.gvk.group + "/" : "", kind.plural, "/")};
   KEELSON_ASSIGN_OR_RETURN(
       const Storage::Page page,
       options.storage->Range(ctx, {.prefix = Cat(stored.prefix, kind.namespaced ? "kube-" : "")}));

@@ -22,9 +22,11 @@ struct StoredDefaults {
   bool Lacks(const std::string& key) const { return !encrypted && !keys.contains(key); }
 };
 
-// Of a namespaced kind, it reads only the namespaces whose names begin with "kube-".
+// Of a namespaced kind, it reads only the namespaces whose names begin with "kube-". `under_group`
+// is for a kind whose keys have the group before the plural.
 absl::StatusOr<StoredDefaults> ReadStoredDefaults(const Context& ctx,
-                                                  const RegistryOptions& options, const Kind& kind);
+                                                  const RegistryOptions& options, const Kind& kind,
+                                                  bool under_group = false);
 
 struct MissingObject {
   std::string key;

@@ -22,6 +22,7 @@
 namespace keelson {
 
 class MetricRegistry;
+struct Registration;
 
 // One line of a health endpoint.
 struct HealthCheck {
@@ -103,6 +104,13 @@ class ApiServer final : public http::Handler {
   void RemoveRoutes(const GroupResource& resource);
   // See ApiServerOptions::routes_pending.
   void CompleteRoutes();
+
+  // Each takes the place of any earlier one for its version; see keelson/apiserver/aggregation.h.
+  // While there are any, discovery lists groups by priority and then by name.
+  //
+  // InvalidArgument: a name cannot be in a URL, or a handler is given for the core group.
+  absl::Status Register(std::vector<Registration> registrations);
+  void Unregister(const GroupVersion& name);
 
   // Lets go of every route, mount and hook, any of which may hold a client of this very server, and
   // answers 503 from then on. Requests that are under way finish.

@@ -73,7 +73,7 @@ void QuotaCounter::Synced() {
 
 void QuotaCounter::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
   const std::lock_guard lock(mutex_);
-  if (IsDefinitionKind(kind)) {
+  if (ChangesDiscovery(kind)) {
     definitions_changed_ = absl::Now();
     for (const auto& [name, followed] : followed_) queue_.AddAfter(name, kQuickRediscovery);
     return;

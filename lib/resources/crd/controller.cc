@@ -43,20 +43,22 @@ absl::Status DeleteArrivals(const Context& ctx, rest::Watch& watch, Store& objec
 
 }  // namespace
 
-CrdController::CrdController(const Assembly& assembly, const CrdSurroundings& surroundings)
-    : registry_(assembly.registry),
-      clock_(assembly.api.clock),
-      logger_(assembly.api.logger),
+CrdController::CrdController(Catalog& catalog, const CrdSurroundings& surroundings)
+    : registry_(catalog.assembly().registry),
+      clock_(catalog.assembly().api.clock),
+      logger_(catalog.assembly().api.logger),
       definitions_(surroundings.definitions),
       writer_(definitions_->MakeSubresource({.self_contained = true})),
       publisher_(std::make_shared<CrdPublisher>(surroundings, logger_,
-                                                [wakeup = wakeup_] { wakeup->Notify(); })) {}
+                                                [wakeup = wakeup_] { wakeup->Notify(); })),
+      registrar_(catalog, [wakeup = wakeup_] { wakeup->Notify(); }) {}
 
 CrdController::~CrdController() { publisher_->Close(); }
 
 absl::Status CrdController::Start(const Context& ctx, const std::shared_ptr<ApiServer>& api) {
   publisher_->Open(registry_, api);
   KEELSON_RETURN_IF_ERROR(publisher_->CatchUp(ctx));
+  KEELSON_RETURN_IF_ERROR(registrar_.Start(ctx, api));
   api->CompleteRoutes();
   return absl::OkStatus();
 }
@@ -73,12 +75,14 @@ void CrdController::Run(const Context& ctx) {
 }
 
 bool CrdController::Pass(const Context& ctx) {
+  bool settled = Succeeded(FollowApiServices(ctx), "API services");
   if (!Succeeded(publisher_->CatchUp(ctx), "definitions")) return false;
   unsettled_groups_.merge(publisher_->TakeChangedGroups());
-  bool settled = true;
   std::set<std::string> being_deleted;
   for (const std::string& group : std::exchange(unsettled_groups_, {})) {
-    if (!Succeeded(AcceptNames(ctx, group), group)) {
+    // First, so that a definition that is established has its APIServices.
+    const bool managed = Succeeded(ManageApiServices(ctx, group), group);
+    if (!Succeeded(AcceptNames(ctx, group), group) || !managed) {
       settled = false;
       unsettled_groups_.insert(group);
     }
@@ -92,6 +96,26 @@ bool CrdController::Pass(const Context& ctx) {
   }
   std::erase_if(cleanups_, [&](const auto& entry) { return !being_deleted.contains(entry.first); });
   return settled;
+}
+
+absl::Status CrdController::FollowApiServices(const Context& ctx) {
+  absl::Status status = registrar_.CatchUp(ctx);
+  std::set<std::string> groups = registrar_.TakeChangedGroups();
+  if (groups.empty()) return status;
+  // Another server may have made one for a definition that only a read brings here.
+  definitions_->Get(SystemCall(ctx, "", "any"), {}).IgnoreError();
+  unsettled_groups_.merge(groups);
+  return status;
+}
+
+absl::Status CrdController::ManageApiServices(const Context& ctx, const std::string& group) {
+  std::set<std::string> served;
+  for (const KnownCrd& known : publisher_->InGroup(group)) {
+    for (const rules::CrdVersion& version : known.outline->spec().versions()) {
+      if (version.served()) served.insert(version.name());
+    }
+  }
+  return registrar_.ManageForCrds(ctx, group, std::move(served));
 }
 
 absl::Status CrdController::AcceptNames(const Context& ctx, const std::string& group) {

@@ -8,16 +8,18 @@
 
 #include "base/wakeup.h"
 #include "keelson/server/assembly.h"
+#include "resources/apiregistration/registrar.h"
 #include "resources/crd/publisher.h"
 #include "resources/crd/status.h"
 
 namespace keelson::resources {
 
-// Writes the definitions' status, and removes the objects of those that are being deleted. For one
+// Writes the definitions' status, and removes the objects of those that are being deleted. It also
+// drives the registrar of APIServices, some of which follow the definitions. For one
 // thread at a time. The publisher is open from Start until this is destroyed.
 class CrdController {
  public:
-  CrdController(const Assembly& assembly, const CrdSurroundings& surroundings);
+  CrdController(Catalog& catalog, const CrdSurroundings& surroundings);
   CrdController(const CrdController&) = delete;
   CrdController& operator=(const CrdController&) = delete;
   ~CrdController();
@@ -39,6 +41,8 @@ class CrdController {
 
   // Returns whether nothing failed.
   bool Pass(const Context& ctx);
+  absl::Status FollowApiServices(const Context& ctx);
+  absl::Status ManageApiServices(const Context& ctx, const std::string& group);
   absl::Status AcceptNames(const Context& ctx, const std::string& group);
   absl::Status Finalize(const Context& ctx, const KnownCrd& known);
   // Returns whether no object is left.
@@ -55,6 +59,7 @@ class CrdController {
   const std::shared_ptr<Store::Subresource> writer_;
   const std::shared_ptr<Wakeup> wakeup_ = std::make_shared<Wakeup>();
   const std::shared_ptr<CrdPublisher> publisher_;
+  ApiRegistrar registrar_;
 
   std::set<std::string> unsettled_groups_;
   std::map<std::string, Cleanup> cleanups_;  // By the definition's name.

@@ -120,7 +120,7 @@ absl::Status AddCustomResourceDefinitions(Catalog& catalog) {
   KEELSON_RETURN_IF_ERROR(catalog.Add(CrdResource()));
   // Only the tasks own it, so it is gone before the registry is.
   const auto controller = std::make_shared<CrdController>(
-      assembly, CrdSurroundings{catalog.Find<rules::Crd>(), catalog.service_resolver()});
+      catalog, CrdSurroundings{catalog.Find<rules::Crd>(), catalog.service_resolver()});
   for (std::size_t i = first_route; i < assembly.routes.size(); ++i) {
     assembly.routes[i].protobuf = true;
     PublishBeforeAnswering(controller->publisher(), assembly.routes[i]);
