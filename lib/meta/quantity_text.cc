@@ -117,9 +117,10 @@ absl::StatusOr<Quantity> Quantity::Parse(std::string_view text) {
   text = ToStd(absl::StripAsciiWhitespace(ToAbsl(text)));
   const std::optional<WrittenQuantity> written = SplitQuantity(text);
   if (!written) {
-    return BadQuantity(text,
-                       "quantities must match a number and then at most one of n, u, m, k, M, G, "
-                       "T, P, E, Ki, Mi, Gi, Ti, Pi, Ei or an exponent such as e3");
+    return BadQuantity(
+        text,
+        "quantities must match the regular expression of a number and then at most one of n, u, m, "
+        "k, M, G, T, P, E, Ki, Mi, Gi, Ti, Pi, Ei or an exponent such as e3");
   }
   Quantity quantity;
   quantity.digits_ = Cat(written->whole, written->fraction);
