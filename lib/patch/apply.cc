@@ -50,6 +50,14 @@ absl::Status CheckApplicable(const Kind& kind, const Value& configuration) {
 }
 
 // One write's effect on the owners of an object.
+// Whether a path leads through an item of a keyed list that has none of the keys.
+bool HasKeylessItem(Place place) {
+  for (std::size_t i = 0; i < place.size(); ++i) {
+    if (place[i].step() == Step{'k', "{}"} || HasKeylessItem(place[i])) return true;
+  }
+  return false;
+}
+
 class Write {
  public:
   Write(const Kind& kind, const FieldManager& manager, Ledger ledger)
@@ -66,7 +74,7 @@ class Write {
     absl::StatusOr<FieldSet> changes = versions_.Changes(kind_, live, object, ignored_);
     if (!changes.ok()) return;
     ChangesByVersion all{live, object, *std::move(changes)};
-    if (!ConvertForOwners(all).ok()) {
+    if (HasKeylessItem(all.own.root()) || !ConvertForOwners(all).ok()) {
       ledger_ = Ledger();  // Nothing can tell what each has lost.
       return;
     }

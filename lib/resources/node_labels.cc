@@ -6,9 +6,14 @@
 
 namespace keelson::resources {
 
-void WarnOfNodeLabel(std::string_view key, std::string_view path, const rest::Call& call) {
+void WarnOfNodeLabel(std::string_view key, const FieldPath& path, const rest::Call& call) {
+  const std::string warning = rules::NodeLabelDeprecation(key);
+  if (!warning.empty()) call.Warn(Cat(path.view(), ": ", warning));
+}
+
+void WarnOfNodeExpression(std::string_view key, const FieldPath& path, const rest::Call& call) {
   const std::string warning = rules::NodeLabelWarning(key);
-  if (!warning.empty()) call.Warn(Cat(path, ": ", warning));
+  if (!warning.empty()) call.Warn(Cat(path.view(), ".key: ", warning));
 }
 
 }  // namespace keelson::resources

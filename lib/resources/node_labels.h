@@ -3,11 +3,13 @@
 
 #include <string_view>
 
+#include "keelson/meta/field_error.h"
 #include "keelson/rest/call.h"
 
 namespace keelson::resources {
 
-// Warns if nodes no longer get the label `key`, which the field at `path` selects on.
-void WarnOfNodeLabel(std::string_view key, std::string_view path, const rest::Call& call);
+// Each warns if `key` is a deprecated label of nodes. The second is for a selector's expression.
+void WarnOfNodeLabel(std::string_view key, const FieldPath& path, const rest::Call& call);
+void WarnOfNodeExpression(std::string_view key, const FieldPath& path, const rest::Call& call);
 
 }  // namespace keelson::resources

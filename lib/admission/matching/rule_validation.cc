@@ -6,14 +6,12 @@
 namespace keelson::admission {
 namespace {
 
-Value ListValue(const rules::List<std::string>& items) {
-  return Value::Array(items.begin(), items.end());
-}
-
-void ValidatePatterns(const rules::List<std::string>& patterns, const rules::Field& field) {
+void ValidatePatterns(const rules::List<std::string>& patterns, std::string_view noun,
+                      const rules::Field& field) {
   if (patterns.empty()) field.Required();
   if (patterns.size() > 1 && rules::Contains(patterns, "*")) {
-    field.Invalid(ListValue(patterns), "if '*' is present, there may be no others");
+    field.Invalid(rules::ShownValue(patterns),
+                  Cat("if '*' is present, must not specify other ", noun));
   }
 }
 
@@ -29,16 +27,20 @@ void ValidateResourcePatterns(const rules::List<std::string>& patterns, const ru
     } else {
       for (const std::string& wider :
            {pattern.substr(0, slash) + "/*", "*" + pattern.substr(slash)}) {
-        if (seen.contains(wider)) item.Invalid(pattern, Cat("is covered by ", Quote(wider)));
+        if (!seen.contains(wider)) continue;
+        item.Invalid(pattern, Cat("if '", Abbreviate(wider), "' is present, must not specify ",
+                                  Abbreviate(pattern)));
       }
     }
     seen.insert(pattern);
   });
   if (patterns.size() > 1 && seen.contains("*/*")) {
-    field.Invalid(ListValue(patterns), "if '*/*' is present, there may be no others");
+    field.Invalid(rules::ShownValue(patterns),
+                  "if '*/*' is present, must not specify other resources");
   }
   if (ends_in_plain_name && seen.contains("*")) {
-    field.Invalid(ListValue(patterns), "if '*' is present, the others must be subresources");
+    field.Invalid(rules::ShownValue(patterns),
+                  "if '*' is present, must not specify other resources without subresources");
   }
 }
 
@@ -46,14 +48,14 @@ void ValidateResourcePatterns(const rules::List<std::string>& patterns, const ru
 
 void ValidateRuleWithOperations(const admissionregistration::v1::RuleWithOperations& rule,
                                 const rules::Field& field) {
-  ValidatePatterns(rule.operations(), field / "operations");
+  ValidatePatterns(rule.operations(), "operations", field / "operations");
   (field / "operations")
       .Each(rule.operations(), [](const std::string& operation, const rules::Field& item) {
         item.OneOf(operation, {"*", "CONNECT", "CREATE", "DELETE", "UPDATE"});
       });
   const admissionregistration::v1::Rule& resources = rule.rule();
-  ValidatePatterns(resources.api_groups(), field / "apiGroups");
-  ValidatePatterns(resources.api_versions(), field / "apiVersions");
+  ValidatePatterns(resources.api_groups(), "API groups", field / "apiGroups");
+  ValidatePatterns(resources.api_versions(), "API versions", field / "apiVersions");
   (field / "apiVersions")
       .Each(resources.api_versions(),
             [](const std::string& version, const rules::Field& item) { item.Present(version); });

@@ -7,11 +7,14 @@
 #include "admission/matching/conditions.h"
 #include "admission/matching/rule_validation.h"
 #include "admission/policy/compiled.h"
+#include "admission/policy/field_ref.h"
 
 namespace keelson::admission {
 namespace {
 
 namespace registration = admissionregistration::v1;
+
+constexpr std::string_view kNoExpression = "expression is not specified";
 
 void ValidateNamedRule(const registration::NamedRuleWithOperations& rule,
                        const rules::Field& field) {
@@ -64,10 +67,13 @@ bool IsCelIdentifier(std::string_view name) {
 
 void ValidateVariable(PolicyCompiler& compiler, const registration::Variable& variable,
                       const rules::Field& field) {
-  if ((field / "name").Present(Trimmed(variable.name())) && !IsCelIdentifier(variable.name())) {
+  if ((field / "name").Present(Trimmed(variable.name()), "name is not specified") &&
+      !IsCelIdentifier(variable.name())) {
     (field / "name").Invalid(variable.name(), "must be a valid CEL identifier");
   }
-  if (!(field / "expression").Present(Trimmed(variable.expression()))) return;
+  if (!(field / "expression").Present(Trimmed(variable.expression()), kNoExpression)) {
+    return;
+  }
   ReportCompilation(compiler.AddVariable(variable), variable.expression(), field / "expression");
 }
 
@@ -81,7 +87,7 @@ bool ValidateOptionalText(const std::string& text, const rules::Field& field) {
 void ValidateValidation(const PolicyCompiler& compiler, const registration::Validation& validation,
                         const rules::Field& field) {
   if (const std::string& text = validation.expression();
-      (field / "expression").Present(Trimmed(text))) {
+      (field / "expression").Present(Trimmed(text), kNoExpression)) {
     ReportCompilation(compiler.CompileValidation(text), text, field / "expression");
   }
   if (const std::string& text = validation.message_expression();
@@ -115,17 +121,21 @@ void ValidateAuditAnnotations(const PolicyCompiler& compiler, const StoredPolicy
     const std::string text = Trimmed(annotation.value_expression());
     if (text.size() > kMaxExpressionBytes) {
       value.Required(Cat("must not exceed ", kMaxExpressionBytes, " bytes in length"));
-    } else if (value.Present(text)) {
+    } else if (value.Present(text, "valueExpression is not specified")) {
       ReportCompilation(compiler.CompileAnnotation(text), text, value);
     }
   });
 }
 
-void ValidatePolicyExpressions(const StoredPolicy& policy, const rules::Field& field) {
+void ValidatePolicyExpressions(const StoredPolicy& policy, const StoredPolicy* old,
+                               const rules::Field& field) {
   const PolicySpec& spec = policy.spec();
   PolicyCompiler compiler(spec);
-  ValidateMatchConditions(spec.match_conditions(), compiler.declarations(),
-                          field / "matchConditions");
+  if (old == nullptr || !Equal(spec.param_kind(), old->spec().param_kind()) ||
+      !rules::Same(spec.match_conditions(), old->spec().match_conditions())) {
+    ValidateMatchConditions(spec.match_conditions(), compiler.declarations(),
+                            field / "matchConditions");
+  }
   (field / "variables").Each(spec.variables(), [&](const auto& variable, const rules::Field& item) {
     ValidateVariable(compiler, variable, item);
   });
@@ -143,7 +153,8 @@ void ValidatePolicyExpressions(const StoredPolicy& policy, const rules::Field& f
 void ValidateParamRef(const registration::ParamRef& ref, const rules::Field& field) {
   if (!ref.name().empty()) (field / "name").Name(ref.name(), CheckPathSegmentName);
   (field / "selector").Selector(ref.selector());
-  if (ref.name().empty() && !ref.has_selector()) field.Required("needs a name or a selector");
+  if (ref.name().empty() && !ref.has_selector())
+    field.Required("one of name or selector must be specified");
   if (!ref.name().empty() && ref.has_selector()) {
     for (const char* name : {"name", "selector"}) {
       (field / name).Forbidden("name and selector are mutually exclusive");
@@ -188,7 +199,7 @@ void ValidateAdmissionPolicy(const StoredPolicy& policy, const StoredPolicy* old
   } else {
     constraints.Required();
   }
-  ValidatePolicyExpressions(policy, field);
+  ValidatePolicyExpressions(policy, old, field);
 }
 
 void ValidatePolicyBinding(const StoredBinding& binding, const StoredBinding* old,
@@ -214,10 +225,10 @@ void ValidateAdmissionPolicyStatus(const StoredPolicy& policy, const StoredPolic
       .Each(policy.status().type_checking().expression_warnings(),
             [](const registration::ExpressionWarning& warning, const rules::Field& item) {
               (item / "warning").Present(warning.warning());
-              const std::string& path = warning.field_ref();
-              if ((item / "fieldRef").Present(Trimmed(path)) &&
-                  std::ranges::count(path, '[') != std::ranges::count(path, ']')) {
-                (item / "fieldRef").Invalid(path, "invalid JSONPath: unterminated array");
+              const std::string path = Trimmed(warning.field_ref());
+              if (!(item / "fieldRef").Present(path)) return;
+              if (const std::string_view problem = FieldRefProblem(path); !problem.empty()) {
+                (item / "fieldRef").Invalid(path, Cat("invalid JSONPath: ", problem));
               }
             });
 }

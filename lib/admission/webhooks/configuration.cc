@@ -9,8 +9,11 @@
 #include "admission/matching/conditions.h"
 #include "admission/matching/rule_validation.h"
 #include "admission_cel/declarations.h"
+#include "api/rules/empty_lists.h"
+#include "api/rules/selector.h"
 #include "api/rules/webhook_client.h"
 #include "keelson/admission/webhooks.h"
+#include "runtime/given_empty.h"
 
 namespace keelson::admission {
 namespace {
@@ -22,11 +25,17 @@ struct Leniency {
   bool side_effects = false;
   bool unknown_review_versions = false;
   bool repeated_names = false;
+  bool selector_values = false;
+  bool match_conditions = false;  // They are as they were.
 };
 
 template <typename Webhook>
-Leniency LeniencyAfter(const rules::List<Webhook>& stored) {
+Leniency LeniencyAfter(const rules::List<Webhook>& stored, const rules::List<Webhook>& sent) {
   Leniency leniency;
+  leniency.match_conditions =
+      std::ranges::equal(stored, sent, [](const Webhook& a, const Webhook& b) {
+        return rules::Same(a.match_conditions(), b.match_conditions());
+      });
   absl::flat_hash_set<std::string> names;
   for (const Webhook& webhook : stored) {
     if (!AllowsDryRun(webhook.side_effects())) leniency.side_effects = true;
@@ -35,6 +44,10 @@ Leniency LeniencyAfter(const rules::List<Webhook>& stored) {
       leniency.unknown_review_versions = true;
     }
     if (!names.insert(webhook.name()).second) leniency.repeated_names = true;
+    if (!rules::IsValidSelector(webhook.namespace_selector()) ||
+        !rules::IsValidSelector(webhook.object_selector())) {
+      leniency.selector_values = true;
+    }
   }
   return leniency;
 }
@@ -48,14 +61,15 @@ void ValidateWebhookName(const std::string& name, const Field& field) {
 
 void ValidateReviewVersions(const rules::List<std::string>& versions, const Leniency& leniency,
                             const Field& field) {
-  if (versions.empty()) return field.Required("must name v1 or v1beta1");
+  if (versions.empty()) return field.Required("must specify one of v1, v1beta1");
   absl::flat_hash_set<std::string> seen;
   field.Each(versions, [&seen](const std::string& version, const Field& item) {
     if (!seen.insert(version).second) return item.Invalid(version, "duplicate version");
     item.Name(version, CheckDns1035Label);
   });
   if (!leniency.unknown_review_versions && ReviewVersionAmong(versions) == nullptr) {
-    field.Invalid(Value::Array(versions.begin(), versions.end()), "must include v1 or v1beta1");
+    field.Invalid(Value::Array(versions.begin(), versions.end()),
+                  "must include at least one of v1, v1beta1");
   }
 }
 
@@ -68,13 +82,15 @@ void ValidatePolicies(const Webhook& webhook, const Leniency& leniency, const Fi
     (field / "matchPolicy").OneOf(webhook.match_policy(), {"Equivalent", "Exact"});
   }
   if (!webhook.has_side_effects()) {
-    (field / "sideEffects").Required("must be None or NoneOnDryRun");
+    (field / "sideEffects").Required("must specify one of None, NoneOnDryRun");
   } else if (!leniency.side_effects ||
              !rules::IsAnyOf(webhook.side_effects(), {"Some", "Unknown"})) {
     (field / "sideEffects").OneOf(webhook.side_effects(), {"None", "NoneOnDryRun"});
   }
-  if (webhook.has_timeout_seconds()) {
-    (field / "timeoutSeconds").Between(webhook.timeout_seconds(), 1, 30);
+  if (const int timeout = webhook.timeout_seconds();
+      webhook.has_timeout_seconds() && (timeout < 1 || timeout > 30)) {
+    (field / "timeoutSeconds")
+        .Invalid(timeout, "the timeout value must be between 1 and 30 seconds");
   }
   if constexpr (requires { webhook.reinvocation_policy(); }) {
     if (webhook.has_reinvocation_policy()) {
@@ -88,12 +104,14 @@ void ValidateWebhook(const Webhook& webhook, const Leniency& leniency, const Fie
   ValidateWebhookName(webhook.name(), field / "name");
   (field / "rules").Each(webhook.rules(), ValidateRuleWithOperations);
   ValidatePolicies(webhook, leniency, field);
-  (field / "namespaceSelector").Selector(webhook.namespace_selector());
-  (field / "objectSelector").Selector(webhook.object_selector());
+  rules::ValidateSelector(webhook.namespace_selector(), leniency.selector_values,
+                          field / "namespaceSelector");
+  rules::ValidateSelector(webhook.object_selector(), leniency.selector_values,
+                          field / "objectSelector");
   rules::ValidateWebhookClient(webhook.client_config(), field / "clientConfig");
   ValidateReviewVersions(webhook.admission_review_versions(), leniency,
                          field / "admissionReviewVersions");
-  if (!webhook.match_conditions().empty()) {
+  if (!leniency.match_conditions && !webhook.match_conditions().empty()) {
     ValidateMatchConditions(webhook.match_conditions(), DeclareVariables(),
                             field / "matchConditions");
   }
@@ -108,7 +126,7 @@ void ValidateWebhooks(const rest::Call& /*call*/, const Object& object, const Ob
     const auto& stored = old->As<Configuration>().webhooks();
     // So one that was stored unchecked can still lose its finalizers.
     if (rules::Same(webhooks, stored)) return;
-    leniency = LeniencyAfter(stored);
+    leniency = LeniencyAfter(stored, webhooks);
   }
   absl::flat_hash_set<std::string> names;
   (Field(errors) / "webhooks").Each(webhooks, [&](const auto& webhook, const Field& item) {
@@ -117,6 +135,17 @@ void ValidateWebhooks(const rest::Call& /*call*/, const Object& object, const Ob
       (item / "name").Unique(webhook.name(), names);
     }
   });
+}
+
+template <typename Configuration>
+bool WebhooksChanged(const Object& object, const Object& old) {
+  const auto& now = object.As<Configuration>();
+  const auto same = [](const auto& a, const auto& b) {
+    return Equal(a, b) && a.client_config().has_ca_bundle() == b.client_config().has_ca_bundle() &&
+           !rules::HoldsGivenEmpty(a);
+  };
+  return !std::ranges::equal(now.webhooks(), old.As<Configuration>().webhooks(), same) ||
+         runtime::WasGivenEmpty(now, Configuration::kWebhooksFieldNumber);
 }
 
 template <typename Configuration>
@@ -129,9 +158,7 @@ ResourceDefinition DefineConfigurations() {
   definition.table.columns.back().type = "string";
   rest::WriteRules& write = definition.strategy.write;
   write.unconditional_update = false;
-  write.raises_generation = [](const Object& object, const Object& old) {
-    return !rules::Same(object.As<Configuration>().webhooks(), old.As<Configuration>().webhooks());
-  };
+  write.raises_generation = WebhooksChanged<Configuration>;
   write.validate = ValidateWebhooks<Configuration>;
   return definition;
 }

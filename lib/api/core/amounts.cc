@@ -33,15 +33,18 @@ bool CanOvercommit(std::string_view name) {
 
 void ValidateResourceName(std::string_view name, const Field& field) {
   if (field.Name(name, CheckQualifiedName) && !HasDomain(name) && !IsStandardResource(name)) {
-    field.Invalid(name, "must be a standard resource, or have a domain");
+    field.Invalid(name, "must be a standard resource type or fully qualified");
   }
 }
 
 void ValidateContainerResourceName(std::string_view name, const Field& field) {
   if (!field.Name(name, CheckQualifiedName)) return;
-  if (HasDomain(name) ? IsNativeResource(name) || IsExtendedResource(name) : IsComputeName(name))
-    return;
-  field.Invalid(name, "must be a standard resource of containers, or an extended resource");
+  if (HasDomain(name)) {
+    if (IsNativeResource(name) || IsExtendedResource(name)) return;
+    return field.Invalid(name, "doesn't follow extended resource name standard");
+  }
+  ValidateResourceName(name, field);
+  if (!IsComputeName(name)) field.Invalid(name, "must be a standard resource for containers");
 }
 
 void ValidateResourceAmount(std::string_view name, const meta::v1::Quantity& amount,

@@ -56,20 +56,24 @@ void ValidateClaimUpdate(const PersistentVolumeClaim& claim, const PersistentVol
   }
   if (!Equal(spec, WithAllowedChanges(claim, old))) {
     field.Forbidden(
-        "spec is immutable after creation, but for the storage request and the "
-        "volumeAttributesClassName of a bound claim");
+        "spec is immutable after creation except resources.requests and volumeAttributesClassName "
+        "for bound claims");
   }
   // A request may shrink to give up an expansion that has not happened.
   const Quantity size = StorageIn(spec.resources().requests());
   if (size < StorageIn(old.spec().resources().requests()) &&
       size <= StorageIn(old.status().capacity())) {
-    (field / "resources" / "requests" / "storage").Forbidden("must stay above status.capacity");
+    (field / "resources" / "requests" / "storage")
+        .Forbidden("field can not be less than status.capacity");
   }
   (root / "volumeMode").Immutable(spec.volume_mode(), old.spec().volume_mode());
   if (old.status().has_current_volume_attributes_class_name() &&
       spec.volume_attributes_class_name().empty() &&
       !old.spec().volume_attributes_class_name().empty()) {
-    (field / "volumeAttributesClassName").Forbidden("cannot be removed once a class is in effect");
+    (field / "volumeAttributesClassName")
+        .Forbidden(Cat("update to ",
+                       spec.has_volume_attributes_class_name() ? "empty string" : "nil",
+                       " is forbidden when status.currentVolumeAttributesClassName is not nil"));
   }
 }
 
@@ -110,13 +114,15 @@ void DefaultClaim(PersistentVolumeClaim& claim) {
 
 void ValidateClaim(const PersistentVolumeClaim& claim, const PersistentVolumeClaim* old,
                    const Field& root) {
-  ValidateClaimSpec(claim.spec(), root / "spec");
+  ValidateClaimSpec(claim.spec(), root / "spec", old != nullptr ? &old->spec() : nullptr);
   if (old != nullptr) ValidateClaimUpdate(claim, *old, root);
 }
 
 void ValidateClaimStatus(const PersistentVolumeClaim& claim, const PersistentVolumeClaim*,
                          const Field& root) {
   const core::v1::PersistentVolumeClaimStatus& status = claim.status();
+  // The capital is Kubernetes' own.
+  if (claim.spec().access_modes().empty()) (root / "Spec" / "accessModes").Required();
   const Field field = root / "status";
   for (const auto& [name, amount] : status.capacity()) {
     (field / "capacity").Key(name).NonNegative(amount);

@@ -10,7 +10,9 @@ namespace keelson::rules {
 
 // The defaults that no field declares.
 void DefaultClaimSpec(core::v1::PersistentVolumeClaimSpec& spec);
-void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const Field& field);
+// `old` is the stored spec, which may excuse the selector's values and the data source's group.
+void ValidateClaimSpec(const core::v1::PersistentVolumeClaimSpec& spec, const Field& field,
+                       const core::v1::PersistentVolumeClaimSpec* old = nullptr);
 void ValidateAccessModes(const List<std::string>& modes, const Field& field);
 
 }  // namespace keelson::rules

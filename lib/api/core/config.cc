@@ -3,6 +3,7 @@
 
 #include "api/rules/names.h"
 #include "keelson/base/json.h"
+#include "runtime/given_empty.h"
 
 namespace keelson::rules {
 namespace {
@@ -84,11 +85,16 @@ void ValidateConfigMap(const core::v1::ConfigMap& map, const core::v1::ConfigMap
                             ValidateDataKeys(map.binary_data(), root / "binaryData");
   if (bytes > kMaxConfigBytes) root.errors().TooLong("[]", kMaxConfigBytes);
   for (const auto& [key, value] : map.binary_data()) {
-    if (map.data().contains(key)) (root / "data").Key(key).Invalid(key, "is in binaryData too");
+    if (map.data().contains(key))
+      (root / "data").Key(key).Invalid(key, "duplicate of key present in binaryData");
   }
   if (old == nullptr || !old->immutable()) return;
   ValidateFrozenData(map, *old, root);
-  if (!Same(map.binary_data(), old->binary_data())) (root / "binaryData").Forbidden(kFrozen);
+  // To Kubernetes, `{}` differs from the none that it has stored.
+  if (!Same(map.binary_data(), old->binary_data()) ||
+      runtime::WasGivenEmpty(map, core::v1::ConfigMap::kBinaryDataFieldNumber)) {
+    (root / "binaryData").Forbidden(kFrozen);
+  }
 }
 
 void ValidateSecret(const core::v1::Secret& secret, const core::v1::Secret* old,

@@ -39,10 +39,12 @@ void ValidateAnyEvent(const Event& event, const char* reporter, const Field& roo
 void ValidateNewEvent(const Event& event, const Field& root) {
   if (IsUnset(event.event_time())) (root / "eventTime").Required();
   if (!IsAnyOf(event.type(), {"Normal", "Warning"})) {
-    (root / "type").Invalid(event.type(), "must be Normal or Warning");
+    (root / "type")
+        .Invalid("", Cat("has invalid value: ", Abbreviate(event.type()),
+                         "; it must be Normal or Warning"));
   }
   const auto deprecated = [&](const char* name, bool set) {
-    if (set) (root / name).Invalid("", "is deprecated, and must be left out");
+    if (set) (root / name).Invalid("", "needs to be unset");
   };
   deprecated("firstTimestamp", !IsUnset(event.first_timestamp()));
   deprecated("lastTimestamp", !IsUnset(event.last_timestamp()));
@@ -61,7 +63,9 @@ void ValidateOnlySeriesChanges(const Event& event, const Event& old, const Field
   (root / "type").Immutable(event.type(), old.type());
   (root / "eventTime").Immutable(event.event_time(), old.event_time());
   (root / "action").Immutable(event.action(), old.action());
-  (root / "related").Immutable(event.related(), old.related());
+  if (event.has_related() != old.has_related() || !Equal(event.related(), old.related())) {
+    (root / "related").Invalid(event.related(), "field is immutable");
+  }
   (root / "reportingController").Immutable(event.reporting_component(), old.reporting_component());
   (root / "reportingInstance").Immutable(event.reporting_instance(), old.reporting_instance());
 }
@@ -79,7 +83,7 @@ void ValidateStrictEvent(const Event& event, const Event* old, const Field& root
   ValidateAnyEvent(event, "reportingController", root);
   if (event.has_series() &&
       (old == nullptr || !old->has_series() || !Equal(event.series(), old->series()))) {
-    (root / "series" / "count").AtLeast(event.series().count(), 2);
+    if (event.series().count() < 2) (root / "series" / "count").Invalid("", "should be at least 2");
     if (IsUnset(event.series().last_observed_time())) {
       (root / "series" / "lastObservedTime").Required();
     }

@@ -12,34 +12,51 @@ namespace {
 
 using core::v1::LimitRangeItem;
 
-void ValidateLimitAmounts(const LimitRangeItem& item, const std::string& name, const Field& field) {
-  const std::optional<Quantity> min = FindAmount(item.min(), name);
-  const std::optional<Quantity> max = FindAmount(item.max(), name);
-  const std::optional<Quantity> limit = FindAmount(item.default_(), name);
-  const std::optional<Quantity> request = FindAmount(item.default_request(), name);
-  const auto refuse = [&](const char* map, const Quantity& amount, std::string_view why) {
-    (field / map).Key(name).Invalid(amount.ToString(), why);
-  };
-  if (min && max && *min > *max) refuse("min", *min, "is above the maximum");
-  if (item.type() != "Pod") {
-    if (request && min && *request < *min)
-      refuse("defaultRequest", *request, "is below the minimum");
-    if (request && max && *request > *max)
-      refuse("defaultRequest", *request, "is above the maximum");
-    if (request && limit && *request > *limit) {
-      refuse("defaultRequest", *request, "is above the default limit");
-    }
-    if (request && limit && *request != *limit && !CanOvercommit(name)) {
-      refuse("defaultRequest", *request, "must equal the default limit");
-    }
-    if (limit && min && *limit < *min) refuse("default", *limit, "is below the minimum");
-    if (limit && max && *limit > *max) refuse("default", *limit, "is above the maximum");
+void ValidateLimitRatio(const Quantity& ratio, const std::optional<Quantity>& min,
+                        const std::optional<Quantity>& max, const Field& field) {
+  const std::string shown = ratio.ToString();
+  if (ratio < Quantity(1)) field.Invalid(shown, Cat("ratio ", shown, " is less than 1"));
+  if (min && max && *min * ratio.MilliValue() > *max * 1000) {
+    field.Invalid(shown, Cat("ratio ", shown, " is greater than max/min"));
   }
-  const std::optional<Quantity> ratio = FindAmount(item.max_limit_request_ratio(), name);
-  if (!ratio) return;
-  if (*ratio < Quantity(1)) refuse("maxLimitRequestRatio", *ratio, "is below 1");
-  if (min && max && *min * ratio->MilliValue() > *max * 1000) {
-    refuse("maxLimitRequestRatio", *ratio, "is above the maximum divided by the minimum");
+}
+
+void ValidateLimitAmounts(const LimitRangeItem& item, const std::string& name, const Field& field) {
+  struct Amount {
+    const char* title;
+    std::optional<Quantity> value;
+  };
+  const Amount min{"min", FindAmount(item.min(), name)};
+  const Amount max{"max", FindAmount(item.max(), name)};
+  const Amount limit{"default", FindAmount(item.default_(), name)};
+  const Amount request{"default request", FindAmount(item.default_request(), name)};
+  const auto in_order = [&](const Amount& low, const Amount& high, const char* map,
+                            const Amount& blamed) {
+    if (!low.value || !high.value || *low.value <= *high.value) return;
+    (field / map)
+        .Key(name)
+        .Invalid(blamed.value->ToString(),
+                 Cat(low.title, " value ", low.value->ToString(), " is greater than ", high.title,
+                     " value ", high.value->ToString()));
+  };
+  in_order(min, max, "min", min);
+  if (item.type() != "Pod") {
+    in_order(min, request, "defaultRequest", request);
+    in_order(request, max, "defaultRequest", request);
+    in_order(request, {"default limit", limit.value}, "defaultRequest", request);
+    in_order(min, limit, "default", limit);
+    in_order(limit, max, "default", limit);
+    if (request.value && limit.value && *request.value != *limit.value && !CanOvercommit(name)) {
+      const std::string shown = request.value->ToString();
+      (field / "defaultRequest")
+          .Key(name)
+          .Invalid(shown,
+                   Cat("default value ", limit.value->ToString(),
+                       " must equal to defaultRequest value ", shown, " in ", Abbreviate(name)));
+    }
+  }
+  if (const std::optional<Quantity> ratio = FindAmount(item.max_limit_request_ratio(), name)) {
+    ValidateLimitRatio(*ratio, min.value, max.value, (field / "maxLimitRequestRatio").Key(name));
   }
 }
 
@@ -60,7 +77,7 @@ void ValidateLimitItem(const LimitRangeItem& item, const Field& field) {
   collect(item.min(), field / "min");
   collect(item.max_limit_request_ratio(), field / "maxLimitRequestRatio");
   if (type == "Pod") {
-    constexpr std::string_view kWhy = "only containers have defaults";
+    constexpr std::string_view kWhy = "may not be specified when `type` is 'Pod'";
     if (!item.default_().empty()) (field / "default").Forbidden(kWhy);
     if (!item.default_request().empty()) (field / "defaultRequest").Forbidden(kWhy);
   } else {
@@ -69,7 +86,8 @@ void ValidateLimitItem(const LimitRangeItem& item, const Field& field) {
   }
   if (type == "PersistentVolumeClaim" && !item.min().contains("storage") &&
       !item.max().contains("storage")) {
-    (field / "limits").Required("a minimum or a maximum of storage");
+    (field / "limits")
+        .Required("either minimum or maximum storage value is required, but neither was provided");
   }
   for (const std::string& name : names) ValidateLimitAmounts(item, name, field);
 }
@@ -98,8 +116,7 @@ void ValidateLimitRange(const core::v1::LimitRange& range, const core::v1::Limit
     const std::string& type = item.type();
     if ((at / "type").Name(type, CheckQualifiedName) && type.find('/') == std::string::npos &&
         !IsAnyOf(type, {"Pod", "Container", "PersistentVolumeClaim"})) {
-      (at / "type")
-          .Invalid(type, "must be Pod, Container or PersistentVolumeClaim, or have a domain");
+      (at / "type").Invalid(type, "must be a standard limit type or fully qualified");
     }
     (at / "type").Unique(type, types);
     ValidateLimitItem(item, at);

@@ -2,6 +2,16 @@
 #include "api/core/namespace.h"
 
 namespace keelson::rules {
+namespace {
+
+void ValidateNamespaceFinalizer(const std::string& name, const Field& field) {
+  if (field.Name(name, CheckQualifiedName) && name.find('/') == std::string::npos &&
+      !IsAnyOf(name, {"kubernetes", "orphan", "foregroundDeletion"})) {
+    field.Invalid(name, "name is neither a standard finalizer name nor is it fully qualified");
+  }
+}
+
+}  // namespace
 
 void DefaultNamespace(core::v1::Namespace& object) {
   ObjectMeta& metadata = *object.mutable_metadata();
@@ -11,16 +21,16 @@ void DefaultNamespace(core::v1::Namespace& object) {
   if (object.status().phase().empty()) object.mutable_status()->set_phase("Active");
 }
 
-void ValidateNamespace(const core::v1::Namespace& object, const core::v1::Namespace* old,
+void ValidateNamespace(const core::v1::Namespace& object, const core::v1::Namespace* /*old*/,
                        const Field& root) {
-  const Field list = root / "spec" / "finalizers";
-  list.Each(object.spec().finalizers(), [&](const std::string& name, const Field& item) {
-    const Field& at = old != nullptr ? item : list;
-    if (at.Name(name, CheckQualifiedName) && name.find('/') == std::string::npos &&
-        !IsAnyOf(name, {"kubernetes", "orphan", "foregroundDeletion"})) {
-      at.Invalid(name, "needs a domain, as in example.com/cleanup");
-    }
-  });
+  for (const std::string& name : object.spec().finalizers()) {
+    ValidateNamespaceFinalizer(name, root / "spec" / "finalizers");
+  }
+}
+
+void ValidateNamespaceFinalizers(const core::v1::Namespace& object,
+                                 const core::v1::Namespace* /*old*/, const Field& root) {
+  (root / "spec" / "finalizers").Each(object.spec().finalizers(), ValidateNamespaceFinalizer);
 }
 
 void ValidateNamespaceStatus(const core::v1::Namespace& object, const core::v1::Namespace* /*old*/,
@@ -29,7 +39,9 @@ void ValidateNamespaceStatus(const core::v1::Namespace& object, const core::v1::
   if (object.status().phase() == (deleted ? "Terminating" : "Active")) return;
   // Kubernetes spells the field so.
   (root / "status" / "Phase")
-      .Invalid(object.status().phase(), "must be Terminating once deleted, and Active until then");
+      .Invalid(object.status().phase(),
+               deleted ? "may only be 'Terminating' if `deletionTimestamp` is not empty"
+                       : "may only be 'Active' if `deletionTimestamp` is empty");
 }
 
 }  // namespace keelson::rules

@@ -7,7 +7,8 @@
 namespace keelson::rules {
 
 void DefaultNode(core::v1::Node& node);
-// For the status too.
+// The part of ValidateNode that a write to the status must pass.
+void ValidateNodeStatus(const core::v1::Node& node, const core::v1::Node* old, const Field& root);
 void ValidateNode(const core::v1::Node& node, const core::v1::Node* old, const Field& root);
 
 }  // namespace keelson::rules

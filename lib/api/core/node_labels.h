@@ -6,7 +6,11 @@
 
 namespace keelson::rules {
 
-// What to tell someone who selects nodes by a deprecated label; empty for any other.
+// The label that replaced a beta label of nodes; empty for any other.
+std::string_view StableNodeLabel(std::string_view key);
+// `deprecated since v1.14; use "kubernetes.io/os" instead`; empty for a label that is not.
+std::string NodeLabelDeprecation(std::string_view key);
+// Likewise, as a sentence that names the label.
 std::string NodeLabelWarning(std::string_view key);
 
 }  // namespace keelson::rules

@@ -110,14 +110,15 @@ void ValidatePersistentCsi(const core::v1::CSIPersistentVolumeSource& source, co
 }  // namespace
 
 void ValidatePersistentSource(const core::v1::PersistentVolumeSource& source,
-                              std::string_view volume_name, const Field& spec) {
+                              std::string_view volume_name, bool has_affinity, const Field& spec) {
   bool found = false;
   // Kubernetes names two of the sources otherwise when they are one too many.
   const auto one = [&](const char* name, bool present, const auto& driver, auto rule,
                        const char* surplus_name = nullptr) {
     if (!present) return;
     if (std::exchange(found, true)) {
-      (spec / (surplus_name ? surplus_name : name)).Forbidden("a volume can have only one source");
+      (spec / (surplus_name ? surplus_name : name))
+          .Forbidden("may not specify more than 1 volume type");
     } else {
       rule(driver, spec / name);
     }
@@ -146,15 +147,19 @@ void ValidatePersistentSource(const core::v1::PersistentVolumeSource& source,
   one("portworxVolume", source.has_portworx_volume(), source.portworx_volume(), ValidatePortworx);
   one("azureDisk", source.has_azure_disk(), source.azure_disk(), ValidateAzureDisk);
   one("scaleIO", source.has_scale_io(), source.scale_io(), ValidatePersistentScaleIo);
+  if (source.has_local() && !found && !has_affinity) {
+    (spec / "nodeAffinity").Required("Local volume requires node affinity");
+  }
   one("local", source.has_local(), source.local(), ValidatePersistentLocal);
   one("storageos", source.has_storageos(), source.storageos(), ValidatePersistentStorageOs);
   one("csi", source.has_csi(), source.csi(), ValidatePersistentCsi);
-  if (!found) spec.Required("needs a volume source");
+  if (!found) spec.Required("must specify a volume type");
 
   const std::string& portal = source.iscsi().target_portal();
   if (source.iscsi().has_initiator_name() && volume_name.size() + 1 + portal.size() > 64) {
     (spec / "iscsi" / "targetportal")
-        .Invalid(portal, "with the volume's name, must be under 64 characters");
+        .Invalid(portal,
+                 "Total length of <volume name>:<iscsi.targetPortal> must be under 64 characters");
   }
 }
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/core/persistent_volume.h"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "api/core/claim_spec.h"
+#include "api/core/node_labels.h"
 #include "api/core/pod_spec.h"
 
 namespace keelson::rules {
@@ -15,7 +17,7 @@ using core::v1::PersistentVolumeSpec;
 void ValidateVolumeCapacity(const QuantityMap& capacity, const Field& field) {
   if (capacity.empty()) field.Required();
   if (capacity.size() != 1 || !capacity.contains("storage")) {
-    field.NotSupported(Value(), {"storage"});
+    field.NotSupported(ShownValue(capacity), {"storage"});
   }
   for (const auto& [name, amount] : capacity) field.Key(name).Positive(amount);
 }
@@ -25,28 +27,61 @@ void ValidateReclaimPolicy(const PersistentVolumeSpec& spec, const Field& field)
   field.OneOf(policy, {"Delete", "Recycle", "Retain"});
   const std::string& host_path = spec.persistent_volume_source().host_path().path();
   if (policy == "Recycle" && std::filesystem::path(host_path).lexically_normal() == "/") {
-    field.Forbidden("a hostPath of / cannot be recycled");
+    field.Forbidden("may not be 'recycle' for a hostPath mount of '/'");
   }
 }
 
-void ValidateVolumeAffinity(const PersistentVolumeSpec& spec, const Field& field) {
-  if (spec.node_affinity().has_required()) {
-    ValidateNodeSelector(spec.node_affinity().required(), field / "required");
-  } else if (spec.has_node_affinity()) {
-    (field / "required").Required("must say which nodes can reach the volume");
-  } else if (spec.persistent_volume_source().has_local()) {
-    field.Required("a local volume must say which node it is on");
+bool HasBadLabelValue(const core::v1::NodeSelector& selector) {
+  for (const core::v1::NodeSelectorTerm& term : selector.node_selector_terms()) {
+    for (const core::v1::NodeSelectorRequirement& expression : term.match_expressions()) {
+      for (const std::string& value : expression.values()) {
+        if (!CheckLabelValue(value).empty()) return true;
+      }
+    }
   }
+  return false;
+}
+
+void ValidateVolumeAffinity(const core::v1::VolumeNodeAffinity& affinity,
+                            const PersistentVolume* old, const Field& field) {
+  if (!affinity.has_required()) return field.Required("must specify required node constraints");
+  core::v1::NodeSelector selector = affinity.required();
+  // Older servers stored any values. The empty one stands for them here.
+  if (old != nullptr && HasBadLabelValue(old->spec().node_affinity().required())) {
+    for (core::v1::NodeSelectorTerm& term : *selector.mutable_node_selector_terms()) {
+      for (core::v1::NodeSelectorRequirement& expression : *term.mutable_match_expressions()) {
+        for (std::string& value : *expression.mutable_values()) value.clear();
+      }
+    }
+  }
+  ValidateNodeSelector(selector, field);
+}
+
+// `old` with each beta label that `now` has replaced by its successor.
+core::v1::VolumeNodeAffinity WithStableLabels(core::v1::VolumeNodeAffinity old,
+                                              const core::v1::NodeSelector& now) {
+  const int terms =
+      std::min(old.required().node_selector_terms_size(), now.node_selector_terms_size());
+  for (int i = 0; i < terms; ++i) {
+    auto& before =
+        *old.mutable_required()->mutable_node_selector_terms(i)->mutable_match_expressions();
+    const auto& after = now.node_selector_terms(i).match_expressions();
+    for (int j = 0; j < std::min(before.size(), after.size()); ++j) {
+      const std::string_view stable = StableNodeLabel(before[j].key());
+      if (!stable.empty() && after[j].key() == stable) before[j].set_key(after[j].key());
+    }
+  }
+  return old;
 }
 
 void ValidateAttributesClassName(const PersistentVolumeSpec& spec, const Field& field) {
   if (!spec.has_volume_attributes_class_name()) return;
   const Field name = field / "volumeAttributesClassName";
-  if (name.Present(spec.volume_attributes_class_name(), "may be left out, but not empty")) {
+  if (name.Present(spec.volume_attributes_class_name(), "an empty string is disallowed")) {
     name.Name(spec.volume_attributes_class_name(), CheckDnsSubdomain);
   }
   if (!spec.persistent_volume_source().has_csi()) {
-    (field / "csi").Required("only a CSI volume can have a volumeAttributesClassName");
+    (field / "csi").Required("has to be specified when using volumeAttributesClassName");
   }
 }
 
@@ -57,7 +92,7 @@ void ValidateMountOptionsAnnotation(const PersistentVolume& volume, const Field&
   if (source.has_host_path() || source.has_local() || source.has_csi() || source.has_fc() ||
       source.has_flex_volume() || source.has_flocker() || source.has_portworx_volume() ||
       source.has_scale_io() || source.has_storageos()) {
-    (field / kMountOptions).Forbidden("does not apply to this type of volume");
+    (field / kMountOptions).Forbidden("may not specify mount options for this volume type");
   }
 }
 
@@ -70,14 +105,19 @@ void ValidateVolumeUpdate(const PersistentVolumeSpec& spec, const PersistentVolu
     source.mutable_csi()->clear_controller_expand_secret_ref();
   }
   if (!Equal(source, old.persistent_volume_source())) {
-    (root / "spec" / "persistentvolumesource").Forbidden("the source is immutable after creation");
+    (root / "spec" / "persistentvolumesource")
+        .Forbidden("spec.persistentvolumesource is immutable after creation");
   }
   (root / "volumeMode").Immutable(spec.volume_mode(), old.volume_mode());
-  if (old.has_node_affinity()) {
-    (root / "nodeAffinity").Immutable(spec.node_affinity(), old.node_affinity());
+  const core::v1::VolumeNodeAffinity& affinity = spec.node_affinity();
+  if (old.has_node_affinity() &&
+      !Equal(affinity, WithStableLabels(old.node_affinity(), affinity.required()))) {
+    (root / "nodeAffinity")
+        .Invalid(affinity, "field is immutable, except for updating from beta label to GA");
   }
   if (old.has_volume_attributes_class_name() && !spec.has_volume_attributes_class_name()) {
-    (root / "spec" / "volumeAttributesClassName").Forbidden("cannot be removed once it is set");
+    (root / "spec" / "volumeAttributesClassName")
+        .Forbidden("update from non-nil value to nil is forbidden");
   }
 }
 
@@ -101,8 +141,11 @@ void ValidatePersistentVolume(const PersistentVolume& volume, const PersistentVo
   ValidateAccessModes(spec.access_modes(), field / "accessModes");
   ValidateVolumeCapacity(spec.capacity(), field / "capacity");
   ValidateReclaimPolicy(spec, field / "persistentVolumeReclaimPolicy");
-  ValidateVolumeAffinity(spec, field / "nodeAffinity");
-  ValidatePersistentSource(spec.persistent_volume_source(), volume.metadata().name(), field);
+  if (spec.has_node_affinity()) {
+    ValidateVolumeAffinity(spec.node_affinity(), old, field / "nodeAffinity" / "required");
+  }
+  ValidatePersistentSource(spec.persistent_volume_source(), volume.metadata().name(),
+                           spec.has_node_affinity(), field);
   if (!spec.storage_class_name().empty()) {
     (field / "storageClassName").Name(spec.storage_class_name(), CheckDnsSubdomain);
   }
@@ -114,20 +157,26 @@ void ValidatePersistentVolume(const PersistentVolume& volume, const PersistentVo
 
 void ValidateInlineVolumeSpec(const PersistentVolumeSpec& spec, const Field& field) {
   const auto forbid = [&](const char* name, bool present) {
-    if (present) (field / name).Forbidden("an inline volume cannot have this setting");
+    if (present) (field / name).Forbidden("may not be specified in the context of inline volumes");
   };
   forbid("claimRef", spec.has_claim_ref());
   forbid("capacity", !spec.capacity().empty());
   forbid("nodeAffinity", spec.has_node_affinity());
   forbid("storageClassName", !spec.storage_class_name().empty());
-  forbid("volumeMode", spec.has_volume_mode() && spec.volume_mode() != "Filesystem");
-  forbid("persistentVolumeReclaimPolicy",
-         !IsAnyOf(spec.persistent_volume_reclaim_policy(), {"", "Retain"}));
+  if (spec.has_volume_mode() && spec.volume_mode() != "Filesystem") {
+    (field / "volumeMode")
+        .Forbidden(
+            "may not specify volumeMode other than Filesystem in the context of inline volumes");
+  }
+  if (!IsAnyOf(spec.persistent_volume_reclaim_policy(), {"", "Retain"})) {
+    (field / "persistentVolumeReclaimPolicy")
+        .Forbidden("may only be Retain in the context of inline volumes");
+  }
   if (!spec.persistent_volume_source().has_csi()) {
-    (field / "csi").Required("an inline volume must be a CSI volume");
+    (field / "csi").Required("has to be specified in the context of inline volumes");
   }
   ValidateAccessModes(spec.access_modes(), field / "accessModes");
-  ValidatePersistentSource(spec.persistent_volume_source(), "", field);
+  ValidatePersistentSource(spec.persistent_volume_source(), "", /*has_affinity=*/false, field);
   ValidateAttributesClassName(spec, field);
 }
 

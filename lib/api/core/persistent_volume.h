@@ -15,6 +15,6 @@ void ValidateInlineVolumeSpec(const core::v1::PersistentVolumeSpec& spec, const 
 // That there is exactly one source, and its rules. `spec` is the field that holds it, and
 // `volume_name` is empty for an inline spec.
 void ValidatePersistentSource(const core::v1::PersistentVolumeSource& source,
-                              std::string_view volume_name, const Field& spec);
+                              std::string_view volume_name, bool has_affinity, const Field& spec);
 
 }  // namespace keelson::rules

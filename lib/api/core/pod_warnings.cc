@@ -58,7 +58,8 @@ void WarnOfPodAffinity(const Affinity& affinity, const Field& field) {
 
 void WarnOfScheduling(const core::v1::PodSpec& spec, const Field& field) {
   for (const auto& label : spec.node_selector()) {
-    WarnOfNodeLabel(label.first, (field / "nodeSelector").Key(label.first));
+    const std::string warning = NodeLabelDeprecation(label.first);
+    if (!warning.empty()) Caution((field / "nodeSelector").Key(label.first), warning);
   }
   (field / "topologySpreadConstraints")
       .Each(spec.topology_spread_constraints(), [](const auto& spread, const Field& at) {

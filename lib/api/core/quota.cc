@@ -23,9 +23,9 @@ bool IsStandardQuota(std::string_view name) {
 void ValidateQuotaAmounts(const QuantityMap& amounts, const Field& field) {
   for (const auto& [name, amount] : amounts) {
     const Field entry = field.Key(name);
-    entry.Name(name, CheckQualifiedName);
+    ValidateResourceName(name, entry);
     if (name.find('/') == std::string::npos && !IsStandardQuota(name)) {
-      entry.Invalid(name, "must be a resource that quotas know, or have a domain");
+      entry.Invalid(name, "must be a standard resource for quota");
     }
     ValidateResourceAmount(name, amount, entry);
   }
@@ -53,10 +53,12 @@ void ValidateScopesTogether(const ScopeSet& scopes, const QuantityMap& hard, con
     if (!IsKnownScope(scope)) continue;
     for (const auto& [resource, amount] : hard) {
       if (IsStandardQuota(resource) && !ScopeCovers(scope, resource)) {
-        field.Invalid(scope, Cat("does not apply to ", Quote(resource)));
+        field.Invalid(scope,
+                      Cat("unsupported scope applied to resource ", Quote(Abbreviate(resource))));
       }
     }
-    if (scopes.contains(Cat("Not", scope))) field.Invalid(scope, Cat("conflicts with Not", scope));
+    if (scopes.contains(Cat("Not", scope)))
+      field.Invalid(scope, Cat("conflicting scopes: ", scope, " and Not", scope));
   }
 }
 
@@ -66,14 +68,20 @@ void ValidateScopeRequirement(const core::v1::ScopedResourceSelectorRequirement&
   const std::string& op = requirement.operator_();
   if (!IsKnownScope(scope)) (field / "scopeName").Invalid(scope, "unsupported scope");
   if (IsValuelessScope(scope) && op != "Exists") {
-    (field / "operator").Invalid(op, Cat("must be Exists for the scope ", scope));
+    (field / "operator").Invalid(op, Cat("must be 'Exists' when scope is ", scope));
   }
   if (IsAnyOf(op, {"In", "NotIn"})) {
-    if (requirement.values().empty()) (field / "values").Required("In and NotIn need a value");
+    if (requirement.values().empty())
+      (field / "values")
+          .Required(
+              "must be at least one value when `operator` is 'In' or 'NotIn' for scope selector");
   } else if (!IsAnyOf(op, {"Exists", "DoesNotExist"})) {
-    (field / "operator").Invalid(op, "must be In, NotIn, Exists or DoesNotExist");
+    (field / "operator").Invalid(op, "not a valid selector operator");
   } else if (!requirement.values().empty()) {
-    (field / "values").Invalid(requirement.values(0), "Exists and DoesNotExist take no values");
+    (field / "values")
+        .Invalid(
+            ShownValue(requirement.values()),
+            "must be no value when `operator` is 'Exist' or 'DoesNotExist' for scope selector");
   }
 }
 
@@ -98,7 +106,7 @@ void ValidateQuota(const core::v1::ResourceQuota& quota, const core::v1::Resourc
   ValidateScopesTogether(scopes, spec.hard(), field / "scopes");
   if (old != nullptr &&
       scopes != ScopeSet(old->spec().scopes().begin(), old->spec().scopes().end())) {
-    (field / "scopes").Invalid(Value(), "field is immutable");
+    (field / "scopes").Invalid(ShownValue(spec.scopes()), "field is immutable");
   }
 
   const Field expressions = field / "scopeSelector" / "matchExpressions";

@@ -15,7 +15,7 @@ using core::v1::ServiceSpec;
 
 constexpr int kDefaultAffinitySeconds = 3 * 60 * 60;
 constexpr int kMaxAffinitySeconds = 24 * 60 * 60;
-constexpr std::string_view kOnlyForLoadBalancers = "is only for the type LoadBalancer";
+constexpr std::string_view kOnlyForLoadBalancers = "may only be used when `type` is 'LoadBalancer'";
 
 void ValidateServicePorts(const ServiceSpec& spec, const Field& ports) {
   if (spec.ports().empty() && !IsHeadless(spec) && !IsExternalName(spec)) ports.Required();
@@ -26,7 +26,7 @@ void ValidateServicePorts(const ServiceSpec& spec, const Field& ports) {
     if (!port.name().empty()) {
       (field / "name").Unique(port.name(), names);
     } else if (spec.ports_size() > 1) {
-      (field / "name").Required("when there are several ports");
+      (field / "name").Required();
     }
     field.Unique(Cat(port.port(), "/", port.protocol()), numbers);
     (field / "targetPort").Port(port.target_port());
@@ -35,12 +35,13 @@ void ValidateServicePorts(const ServiceSpec& spec, const Field& ports) {
     }
     if (port.node_port() == 0) return;
     (field / "nodePort").Unique(Cat(port.node_port(), "/", port.protocol()), node_ports);
-    if (spec.type() == "ClusterIP") (field / "nodePort").Forbidden("is not for the type ClusterIP");
+    if (spec.type() == "ClusterIP")
+      (field / "nodePort").Forbidden("may not be used when `type` is 'ClusterIP'");
   });
 }
 
 void ValidateExternalName(const ServiceSpec& spec, const Field& field) {
-  constexpr std::string_view kWhy = "is not for the type ExternalName";
+  constexpr std::string_view kWhy = "may not be set for ExternalName services";
   if (!spec.cluster_ips().empty()) (field / "clusterIPs").Forbidden(kWhy);
   if (!spec.ip_families().empty()) (field / "ipFamilies").Forbidden(kWhy);
   if (spec.has_ip_family_policy()) (field / "ipFamilyPolicy").Forbidden(kWhy);
@@ -50,15 +51,21 @@ void ValidateExternalName(const ServiceSpec& spec, const Field& field) {
     (field / "externalName").Name(name, CheckDnsSubdomain);
 }
 
-void ValidateSourceRanges(const core::v1::Service& service, const Field& root) {
+// What the stored Service has is not judged again.
+void ValidateSourceRanges(const core::v1::Service& service, const core::v1::Service& old,
+                          const Field& root) {
   const ServiceSpec& spec = service.spec();
   if (!spec.load_balancer_source_ranges().empty()) {
     // The capital is Kubernetes' own.
     const Field field = root / "spec" / "LoadBalancerSourceRanges";
     if (!IsLoadBalancer(spec)) field.Forbidden(kOnlyForLoadBalancers);
-    field.Each(spec.load_balancer_source_ranges(), [](const std::string& range, const Field& item) {
-      ValidateBlock(ToStd(absl::StripAsciiWhitespace(range)), item);
-    });
+    const auto& kept = old.spec().load_balancer_source_ranges();
+    const absl::flat_hash_set<std::string> excused(kept.begin(), kept.end());
+    field.Each(spec.load_balancer_source_ranges(),
+               [&](const std::string& range, const Field& item) {
+                 if (excused.contains(range)) return;
+                 ValidateBlock(ToStd(absl::StripAsciiWhitespace(range)), item);
+               });
     return;
   }
   const StringMap& annotations = service.metadata().annotations();
@@ -67,6 +74,8 @@ void ValidateSourceRanges(const core::v1::Service& service, const Field& root) {
   const Field field = (root / "metadata" / "annotations").Key(listed->first);
   if (!IsLoadBalancer(spec)) field.Forbidden(kOnlyForLoadBalancers);
   if (absl::StripAsciiWhitespace(listed->second).empty()) return;
+  const auto before = old.metadata().annotations().find(listed->first);
+  if (before != old.metadata().annotations().end() && before->second == listed->second) return;
   for (const absl::string_view range : absl::StrSplit(listed->second, ',')) {
     ValidateBlock(ToStd(absl::StripAsciiWhitespace(range)), field);
   }
@@ -92,14 +101,15 @@ void ValidateTrafficPolicies(const ServiceSpec& spec, const Field& field) {
     external.OneOf(spec.external_traffic_policy(), {"Cluster", "Local"});
   } else if (!spec.external_traffic_policy().empty()) {
     external.Invalid(spec.external_traffic_policy(),
-                     "is only for a service that can be reached from outside the cluster");
+                     "may only be set for externally-accessible services");
   }
   if (NeedsHealthCheckPort(spec)) {
     (field / "healthCheckNodePort").PortNumber(spec.health_check_node_port());
   } else if (spec.health_check_node_port() != 0) {
     (field / "healthCheckNodePort")
-        .Invalid(spec.health_check_node_port(),
-                 "is only for a LoadBalancer whose externalTrafficPolicy is Local");
+        .Invalid(
+            spec.health_check_node_port(),
+            "may only be set when `type` is 'LoadBalancer' and `externalTrafficPolicy` is 'Local'");
   }
   if (spec.has_internal_traffic_policy()) {
     (field / "internalTrafficPolicy").OneOf(spec.internal_traffic_policy(), {"Cluster", "Local"});
@@ -114,16 +124,18 @@ void ValidateTopologyAnnotations(const StringMap& annotations, const Field& fiel
   const auto mode = annotations.find("service.kubernetes.io/topology-mode");
   const auto hints = annotations.find("service.kubernetes.io/topology-aware-hints");
   if (mode != annotations.end() && hints != annotations.end() && mode->second != hints->second) {
-    field.Key(mode->first).Invalid(mode->second, Cat("must agree with ", hints->first));
+    field.Key(mode->first)
+        .Invalid(mode->second,
+                 Cat("must match annotations[", hints->first, "] when both are specified"));
   }
 }
 
 // A second address or family may come and go, but none may be replaced.
 void ValidateStackChange(const List<std::string>& now, const List<std::string>& old,
                          const Field& field) {
-  if (now.empty() && !old.empty()) (field / 0).Invalid(Value(), "may not be unset");
+  if (now.empty() && !old.empty()) (field / 0).Invalid(Value(), "primary value can not be unset");
   for (int i = 0; i < std::min(now.size(), old.size()); ++i) {
-    if (now[i] != old[i]) (field / i).Invalid(now[i], "may not change once set");
+    if (now[i] != old[i]) (field / i).Invalid(ShownValue(now), "may not change once set");
   }
 }
 
@@ -133,8 +145,9 @@ void ValidateServiceChange(const ServiceSpec& spec, const ServiceSpec& old, cons
   if (!IsHeadless(spec) && !IsHeadless(old)) {
     ValidateStackChange(spec.ip_families(), old.ip_families(), field / "ipFamilies");
   }
-  if (IsLoadBalancer(spec) && IsLoadBalancer(old)) {
-    (field / "loadBalancerClass").Immutable(spec.load_balancer_class(), old.load_balancer_class());
+  if (IsLoadBalancer(spec) && IsLoadBalancer(old) &&
+      spec.load_balancer_class() != old.load_balancer_class()) {
+    (field / "loadBalancerClass").Invalid(spec.load_balancer_class(), "may not change once set");
   }
   if (NeedsHealthCheckPort(spec) && NeedsHealthCheckPort(old) &&
       spec.health_check_node_port() != old.health_check_node_port()) {
@@ -143,23 +156,27 @@ void ValidateServiceChange(const ServiceSpec& spec, const ServiceSpec& old, cons
 }
 
 // That there is at most one address of each family, in the order of `ipFamilies`.
-void ValidateAddressFamilies(const ServiceSpec& spec, const Field& field) {
+void ValidateAddressFamilies(const ServiceSpec& spec, const ServiceSpec& old, const Field& field) {
   std::vector<IpAddress> addresses;
   field.Each(spec.cluster_ips(), [&](const std::string& text, const Field& item) {
     if (&text == &spec.cluster_ips(0) && text == "None") return;
+    if (!IpAddress::Parse(text) && Contains(old.cluster_ips(), text)) return;
     if (const auto address = ValidateAddress(text, item)) addresses.push_back(*address);
   });
   const int count = spec.cluster_ips_size();
-  if (count > 1 && spec.cluster_ips(0) == "None") field.Invalid("None", "must stand alone");
-  if (count > 2) field.Invalid(Value(), "may hold two addresses at most");
+  if (count > 1 && spec.cluster_ips(0) == "None")
+    field.Invalid(ShownValue(spec.cluster_ips()), "'None' must be the first and only value");
+  if (count > 2) field.Invalid(ShownValue(spec.cluster_ips()), "may only hold up to 2 values");
   if (std::ssize(addresses) != count) return;
   if (count == 2 && addresses[0].is_v6() == addresses[1].is_v6()) {
-    field.Invalid(spec.cluster_ips(1), "may hold only one address of each family");
+    field.Invalid(ShownValue(spec.cluster_ips()),
+                  "may specify no more than one IP for each IP family");
   }
   for (int i = 0; i < std::min(count, spec.ip_families_size()); ++i) {
     const std::string& family = spec.ip_families(i);
     if (IsAnyOf(family, {"IPv4", "IPv6"}) && family != FamilyOf(addresses[i])) {
-      (field / i).Invalid(spec.cluster_ips(i), Cat("must be ", family, ", as ipFamilies says"));
+      (field / i).Invalid(spec.cluster_ips(i), Cat("expected an ", family,
+                                                   " value as indicated by `ipFamilies[", i, "]`"));
     }
   }
 }
@@ -194,12 +211,14 @@ void DefaultService(core::v1::Service& service) {
   }
 }
 
-void ValidateClusterIps(const ServiceSpec& spec, const Field& field) {
+void ValidateClusterIps(const ServiceSpec& spec, const ServiceSpec& old, const Field& field) {
   const Field addresses = field / "clusterIPs";
   if (spec.cluster_ips().empty()) {
-    if (!spec.cluster_ip().empty()) addresses.Required("when clusterIP is set");
+    if (!spec.cluster_ip().empty()) addresses.Required();
   } else if (spec.cluster_ip().empty() || spec.cluster_ips(0) != spec.cluster_ip()) {
-    addresses.Invalid(spec.cluster_ips(0), "must begin with clusterIP");
+    addresses.Invalid(ShownValue(spec.cluster_ips()),
+                      spec.cluster_ip().empty() ? "must be empty when `clusterIP` is not specified"
+                                                : "first value must match `clusterIP`");
   }
   absl::flat_hash_set<std::string> seen;
   (field / "ipFamilies")
@@ -211,7 +230,7 @@ void ValidateClusterIps(const ServiceSpec& spec, const Field& field) {
     (field / "ipFamilyPolicy")
         .OneOf(spec.ip_family_policy(), {"PreferDualStack", "RequireDualStack", "SingleStack"});
   }
-  ValidateAddressFamilies(spec, addresses);
+  ValidateAddressFamilies(spec, old, addresses);
 }
 
 void ValidateService(const core::v1::Service& service, const core::v1::Service* old,
@@ -224,40 +243,45 @@ void ValidateService(const core::v1::Service& service, const core::v1::Service* 
   if (IsExternalName(spec)) {
     ValidateExternalName(spec, field);
   } else {
-    ValidateClusterIps(spec, field);
+    ValidateClusterIps(spec, old != nullptr ? old->spec() : ServiceSpec::default_instance(), field);
   }
   if (IsHeadless(spec) && MayHaveNodePorts(spec)) {
-    (field / "clusterIPs" / 0).Invalid("None", Cat("is not for the type ", spec.type()));
+    (field / "clusterIPs" / 0)
+        .Invalid("None", Cat("may not be set to 'None' for ", spec.type(), " services"));
   }
-  if (spec.session_affinity() == "ClientIP") {
+  const int timeout = spec.session_affinity_config().client_ip().timeout_seconds();
+  if (spec.session_affinity() == "ClientIP" && (timeout < 1 || timeout > kMaxAffinitySeconds)) {
     (field / "sessionAffinityConfig" / "clientIP" / "timeoutSeconds")
-        .Between(spec.session_affinity_config().client_ip().timeout_seconds(), 1,
-                 kMaxAffinitySeconds);
+        .Invalid(timeout, Cat("must be greater than 0 and less than ", kMaxAffinitySeconds));
   }
   (field / "externalIPs").Each(spec.external_ips(), [&](const std::string& ip, const Field& item) {
     ValidateReachableAddress(ip, allow_loopback, item);
   });
-  ValidateSourceRanges(service, root);
+  ValidateSourceRanges(service, old != nullptr ? *old : core::v1::Service::default_instance(),
+                       root);
   ValidateLoadBalancerFields(spec, field);
   ValidateTrafficPolicies(spec, field);
   if (old != nullptr) ValidateServiceChange(spec, old->spec(), field);
 }
 
-void ValidateServiceStatus(const core::v1::Service& service, const core::v1::Service* /*old*/,
+void ValidateServiceStatus(const core::v1::Service& service, const core::v1::Service* old,
                            const Field& root) {
   const Field list = root / "status" / "loadBalancer" / "ingress";
   const auto& all = service.status().load_balancer().ingress();
-  if (!IsLoadBalancer(service.spec()) && !all.empty()) return list.Forbidden(kOnlyForLoadBalancers);
-  list.Each(all, [](const core::v1::LoadBalancerIngress& ingress, const Field& field) {
+  if (!IsLoadBalancer(service.spec()) && !all.empty()) {
+    return list.Forbidden("may only be used when `spec.type` is 'LoadBalancer'");
+  }
+  const absl::flat_hash_set<std::string> excused = StoredBalancerIps(old);
+  list.Each(all, [&](const core::v1::LoadBalancerIngress& ingress, const Field& field) {
     if (!ingress.ip().empty()) {
-      ValidateAddress(ingress.ip(), field / "ip");
+      if (!excused.contains(ingress.ip())) ValidateAddress(ingress.ip(), field / "ip");
       if (ingress.has_ip_mode()) {
         (field / "ipMode").OneOf(ingress.ip_mode(), {"Proxy", "VIP"});
       } else {
-        (field / "ipMode").Required("when ip is set");
+        (field / "ipMode").Required("must be specified when `ip` is set");
       }
     } else if (ingress.has_ip_mode()) {
-      (field / "ipMode").Forbidden("is only for an entry with an ip");
+      (field / "ipMode").Forbidden("may not be specified when `ip` is not set");
     }
     if (!ingress.hostname().empty()) ValidateHostName(ingress.hostname(), field / "hostname");
   });

@@ -32,8 +32,9 @@ inline bool IsExternallyReachable(const core::v1::ServiceSpec& spec) {
 void DefaultService(core::v1::Service& service);
 
 // That clusterIP, clusterIPs, ipFamilies and ipFamilyPolicy are well-formed and agree. A part of
-// ValidateService that must hold before anything is allocated.
-void ValidateClusterIps(const core::v1::ServiceSpec& spec, const Field& field);
+// ValidateService that must hold before anything is allocated. `old` is empty for a creation.
+void ValidateClusterIps(const core::v1::ServiceSpec& spec, const core::v1::ServiceSpec& old,
+                        const Field& field);
 
 void ValidateService(const core::v1::Service& service, const core::v1::Service* old,
                      bool allow_loopback, const Field& root);

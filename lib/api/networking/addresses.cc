@@ -15,17 +15,14 @@ void ValidateParentReference(const networking::v1::ParentReference& parent, cons
 }
 
 void ValidateServiceBlocks(const List<std::string>& cidrs, const Field& field) {
-  if (cidrs.empty()) return field.Required();
-  if (cidrs.size() > 2) return field.Invalid(Value(), "may hold two blocks at most");
+  if (cidrs.empty()) return field.Required("at least one CIDR required");
+  if (cidrs.size() > 2) return field.Invalid(ShownValue(cidrs), "may only hold up to 2 values");
   std::vector<bool> v6;
   field.Each(cidrs, [&](const std::string& text, const Field& item) {
-    const std::optional<IpNetwork> block = ValidateBlock(text, item);
-    if (!block) return;
-    v6.push_back(block->first().is_v6());
-    if (block->ToString() != text) item.Invalid(text, Cat("must be written ", block->ToString()));
+    if (const auto block = ValidateCanonicalBlock(text, item)) v6.push_back(block->first().is_v6());
   });
   if (v6.size() == 2 && v6[0] == v6[1]) {
-    field.Invalid(cidrs[1], "may hold only one block of each IP family");
+    field.Invalid(ShownValue(cidrs), "may specify no more than one IP for each IP family");
   }
 }
 
@@ -34,8 +31,11 @@ void ValidateServiceBlocks(const List<std::string>& cidrs, const Field& field) {
 NameProblems CheckAddressName(std::string_view name) {
   NameProblems problems;
   const std::optional<IpAddress> address = IpAddress::Parse(name);
-  if (!address || address->ToString() != name) {
-    problems.Add("must be an IP address in its canonical form, such as 192.0.2.1 or fd00::1");
+  if (!address) {
+    problems.Add("must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)");
+  } else if (address->ToString() != name) {
+    problems.Add(name.find(':') == std::string_view::npos ? "must not have leading 0s"
+                                                          : "must be in canonical form");
   }
   return problems;
 }
@@ -58,7 +58,8 @@ void ValidateServiceCidr(const networking::v1::ServiceCIDR& cidr,
   if (now.size() == before.size()) {
     for (int i = 0; i < now.size(); ++i) (field / i).Immutable(now[i], before[i]);
   } else if (before.size() == 1 && now.size() == 2) {
-    if ((field / 0).Immutable(now[0], before[0])) ValidateServiceBlocks(now, field);
+    (field / 0).Immutable(now[0], before[0]);
+    ValidateServiceBlocks(now, field);
   } else {
     field.Immutable(now, before);
   }

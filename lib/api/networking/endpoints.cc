@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/networking/endpoints.h"
 
+#include <utility>
+
 #include "absl/strings/str_split.h"
 #include "api/rules/address.h"
 
@@ -15,7 +17,7 @@ constexpr int kMaxEndpointHints = 8;
 void ValidateSubset(const core::v1::EndpointSubset& subset, bool allow_loopback,
                     const Field& field) {
   if (subset.addresses().empty() && subset.not_ready_addresses().empty()) {
-    field.Required("needs addresses or notReadyAddresses");
+    field.Required("must specify `addresses` or `notReadyAddresses`");
   }
   const auto validate = [&](const core::v1::EndpointAddress& address, const Field& item) {
     ValidateReachableAddress(address.ip(), allow_loopback, item / "ip");
@@ -25,18 +27,27 @@ void ValidateSubset(const core::v1::EndpointSubset& subset, bool allow_loopback,
   (field / "notReadyAddresses").Each(subset.not_ready_addresses(), validate);
   (field / "ports")
       .Each(subset.ports(), [&](const core::v1::EndpointPort& port, const Field& item) {
-        if (subset.ports_size() > 1)
-          (item / "name").Present(port.name(), "when there are several ports");
+        if (subset.ports_size() > 1) (item / "name").Present(port.name());
         if (port.has_app_protocol())
           (item / "appProtocol").Name(port.app_protocol(), CheckQualifiedName);
       });
+}
+
+// Takes back what the declared checks have found.
+void ExcuseSubsets(FieldErrors& errors) {
+  FieldErrors others;
+  for (const FieldError& error : errors) {
+    if (!error.field.starts_with("subsets")) others.Add(error);
+  }
+  errors = std::move(others);
 }
 
 void ValidateFullDomainName(std::string_view name, const Field& field) {
   if (!field.Present(name)) return;
   if (name.ends_with('.')) name.remove_suffix(1);
   if (!field.Name(name, CheckDnsSubdomain)) return;
-  if (name.find('.') == std::string_view::npos) field.Invalid(name, "must have two labels or more");
+  if (name.find('.') == std::string_view::npos)
+    field.Invalid(name, "should be a domain with at least two segments separated by dots");
   for (const absl::string_view label : absl::StrSplit(ToAbsl(name), '.')) {
     field.Name(ToStd(label), CheckDnsLabel);
   }
@@ -44,20 +55,16 @@ void ValidateFullDomainName(std::string_view name, const Field& field) {
 
 void ValidateSliceAddresses(const List<std::string>& all, std::string_view type,
                             bool allow_loopback, const Field& list) {
-  if (all.empty()) list.Required();
+  if (all.empty()) list.Required("must contain at least 1 address");
   list.MaxItems(all.size(), kMaxEndpointAddresses);
   if (type == "FQDN") list.Each(all, ValidateFullDomainName);
   if (!IsAnyOf(type, {"IPv4", "IPv6"})) return;
   list.Each(all, [&](const std::string& text, const Field& item) {
-    const std::optional<IpAddress> address = ValidateAddress(text, item);
+    const std::optional<IpAddress> address =
+        type == "IPv6" ? ValidateCanonicalAddress(text, item) : ValidateAddress(text, item);
     if (!address) return;
-    if (type == "IPv6" && address->ToString() != text) {
-      item.Invalid(text, Cat("must be written ", address->ToString()));
-    } else if (FamilyOf(*address) != type) {
-      list.Invalid(text, Cat("must be an ", type, " address"));
-    } else {
-      ValidateReachableAddress(text, allow_loopback, item);
-    }
+    if (FamilyOf(*address) != type) list.Invalid(text, Cat("must be an ", type, " address"));
+    ValidateReachableAddress(text, allow_loopback, item);
   });
 }
 
@@ -86,8 +93,11 @@ void ValidateSliceEndpoint(const discovery::v1::Endpoint& endpoint, std::string_
 
 }  // namespace
 
-void ValidateEndpoints(const core::v1::Endpoints& endpoints, bool allow_loopback,
-                       const Field& root) {
+void ValidateEndpoints(const core::v1::Endpoints& endpoints, const core::v1::Endpoints* old,
+                       bool allow_loopback, const Field& root) {
+  if (old != nullptr && Same(endpoints.subsets(), old->subsets())) {
+    return ExcuseSubsets(root.errors());
+  }
   (root / "subsets").Each(endpoints.subsets(), [&](const auto& subset, const Field& field) {
     ValidateSubset(subset, allow_loopback, field);
   });

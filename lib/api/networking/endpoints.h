@@ -7,8 +7,9 @@
 
 namespace keelson::rules {
 
-void ValidateEndpoints(const core::v1::Endpoints& endpoints, bool allow_loopback,
-                       const Field& root);
+// In both, addresses that an update leaves alone are not judged again.
+void ValidateEndpoints(const core::v1::Endpoints& endpoints, const core::v1::Endpoints* old,
+                       bool allow_loopback, const Field& root);
 void ValidateEndpointSlice(const discovery::v1::EndpointSlice& slice,
                            const discovery::v1::EndpointSlice* old, bool allow_loopback,
                            const Field& root);

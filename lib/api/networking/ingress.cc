@@ -8,8 +8,23 @@ namespace {
 
 // A DNS name, whose first label may be "*".
 NameProblems CheckIngressHost(std::string_view host) {
-  return CheckDnsSubdomain(host.starts_with("*.") ? host.substr(2) : host);
+  if (host.find('*') == std::string_view::npos) return CheckDnsSubdomain(host);
+  NameProblems problems;
+  if (host.size() > 253) {
+    problems.Add("must be no more than 253 characters");
+  } else if (!host.starts_with("*.") || !CheckDnsSubdomain(host.substr(2)).empty()) {
+    problems.Add(
+        "a wildcard DNS-1123 subdomain must start with '*.', followed by a valid DNS subdomain");
+  }
+  return problems;
 }
+
+// What older or differently configured servers stored. Such an Ingress must stay editable.
+struct IngressExcuses {
+  bool secret_names = false;
+  bool wildcard_paths = false;  // Anything under a rule whose host has a wildcard.
+  NameRule service_names = CheckDns1035Label;
+};
 
 // For both of the messages that name an object by group, kind and name.
 template <typename Reference>
@@ -22,68 +37,103 @@ void ValidateIngressReference(const Reference& reference, const Field& field) {
   (field / "name").Name(reference.name(), CheckPathSegmentName);
 }
 
-void ValidateServiceBackend(const networking::v1::IngressServiceBackend& service,
+void ValidateServiceBackend(const networking::v1::IngressServiceBackend& service, NameRule rule,
                             const Field& backend) {
   const Field field = backend / "service";
   if ((field / "name").Present(service.name())) {
-    (field / "name").Name(service.name(), CheckDns1035Label);
+    (field / "name").Name(service.name(), rule);
   }
   const networking::v1::ServiceBackendPort& port = service.port();
   if (!port.name().empty() && port.number() != 0) {
-    backend.Invalid(port, "may give the port's name or its number, but not both");
+    backend.Invalid("", "cannot set both port name & port number");
   } else if (!port.name().empty()) {
     (field / "port" / "name").Name(port.name(), CheckPortName);
   } else if (port.number() != 0) {
     (field / "port" / "number").PortNumber(port.number());
   } else {
-    backend.Required("needs the port's name or number");
+    backend.Required("port name or number is required");
   }
 }
 
-void ValidateIngressBackend(const networking::v1::IngressBackend& backend, const Field& field) {
+void ValidateIngressBackend(const networking::v1::IngressBackend& backend, NameRule service_names,
+                            const Field& field) {
   if (backend.has_resource() == backend.has_service()) {
-    field.Invalid(backend, "must have either a service or a resource");
+    field.Invalid("", backend.has_service() ? "cannot set both resource and service backends"
+                                            : "resource or service backend is required");
   } else if (backend.has_resource()) {
     ValidateIngressReference(backend.resource(), field / "resource");
   } else {
-    ValidateServiceBackend(backend.service(), field);
+    ValidateServiceBackend(backend.service(), service_names, field);
   }
 }
 
 // A path that the proxy matches as it stands, so it must be in its normal form.
 void ValidateLiteralPath(std::string_view path, const Field& field) {
   for (const std::string_view part : {"//", "/./", "/../", "%2f", "%2F"}) {
-    if (path.find(part) != std::string_view::npos) field.Invalid(path, Cat("may not hold ", part));
+    if (path.find(part) != std::string_view::npos)
+      field.Invalid(path, Cat("must not contain '", part, "'"));
   }
-  if (path.ends_with("/.") || path.ends_with("/..")) field.Invalid(path, "may not end in . or ..");
+  for (const std::string_view end : {"/..", "/."}) {
+    if (path.ends_with(end)) field.Invalid(path, Cat("cannot end with '", end, "'"));
+  }
 }
 
-void ValidateIngressPath(const networking::v1::HTTPIngressPath& path, const Field& field) {
-  if (!path.has_path_type()) return (field / "pathType").Required();
+void ValidateIngressPath(const networking::v1::HTTPIngressPath& path, NameRule service_names,
+                         const Field& field) {
+  if (!path.has_path_type()) return (field / "pathType").Required("pathType must be specified");
   if ((field / "pathType").OneOf(path.path_type(), {"Exact", "ImplementationSpecific", "Prefix"})) {
     const bool literal = path.path_type() != "ImplementationSpecific";
     if (!path.path().starts_with('/') && (literal || !path.path().empty())) {
-      (field / "path").Invalid(path.path(), "must begin with a slash");
+      (field / "path").Invalid(path.path(), "must be an absolute path");
     }
     if (literal) ValidateLiteralPath(path.path(), field / "path");
   }
-  ValidateIngressBackend(path.backend(), field / "backend");
+  ValidateIngressBackend(path.backend(), service_names, field / "backend");
 }
 
-void ValidateIngressRule(const networking::v1::IngressRule& rule, const Field& field) {
-  if (rule.host().starts_with('*')) {
-    (field / "host").Name(rule.host(), CheckIngressHost);
-  } else if (!rule.host().empty()) {
-    ValidateHostName(rule.host(), field / "host");
-  }
+bool HasWildcard(const networking::v1::IngressRule& rule) {
+  return rule.host().find('*') != std::string::npos;
+}
+
+void ValidateRulePaths(const networking::v1::IngressRule& rule, NameRule service_names,
+                       const Field& field) {
   if (!rule.ingress_rule_value().has_http()) return;
   const auto& paths = rule.ingress_rule_value().http().paths();
   if (paths.empty()) (field / "http" / "paths").Required();
-  (field / "http" / "paths").Each(paths, ValidateIngressPath);
+  (field / "http" / "paths").Each(paths, [service_names](const auto& path, const Field& item) {
+    ValidateIngressPath(path, service_names, item);
+  });
 }
 
-bool HasOddSecretName(const networking::v1::IngressTLS& tls) {
-  return !tls.secret_name().empty() && !CheckDnsSubdomain(tls.secret_name()).empty();
+void ValidateIngressRule(const networking::v1::IngressRule& rule, const IngressExcuses& excuses,
+                         const Field& field) {
+  if (HasWildcard(rule)) {
+    (field / "host").Name(rule.host(), CheckIngressHost);
+    if (excuses.wildcard_paths) return;
+  } else if (!rule.host().empty()) {
+    ValidateHostName(rule.host(), field / "host");
+  }
+  ValidateRulePaths(rule, excuses.service_names, field);
+}
+
+IngressExcuses ExcusesAfter(const networking::v1::IngressSpec& old) {
+  IngressExcuses excuses;
+  for (const networking::v1::IngressTLS& tls : old.tls()) {
+    if (tls.secret_name().empty() || CheckDnsSubdomain(tls.secret_name()).empty()) continue;
+    excuses.secret_names = true;
+  }
+  for (const networking::v1::IngressRule& rule : old.rules()) {
+    FieldErrors errors;
+    if (HasWildcard(rule)) ValidateRulePaths(rule, CheckDns1035Label, Field(errors));
+    if (!errors.empty()) excuses.wildcard_paths = true;
+    for (const auto& path : rule.ingress_rule_value().http().paths()) {
+      const std::string& name = path.backend().service().name();
+      if (CheckDnsLabel(name).empty() && !CheckDns1035Label(name).empty()) {
+        excuses.service_names = CheckDnsLabel;
+      }
+    }
+  }
+  return excuses;
 }
 
 // A domain and a path, such as "example.com/ingress".
@@ -92,7 +142,7 @@ void ValidateControllerName(std::string_view name, const Field& field) {
   if (!field.Present(name)) return;
   const std::size_t slash = name.find('/');
   if (slash == 0 || slash == std::string_view::npos || slash + 1 == name.size()) {
-    return field.Invalid(name, "must be a domain and a path, such as example.com/ingress");
+    return field.Invalid(name, "must be a domain-prefixed path (such as \"acme.io/foo\")");
   }
   field.Name(name.substr(0, slash), CheckDnsSubdomain);
   const auto fits = [](char c) {
@@ -110,9 +160,9 @@ void ValidateClassParameters(const networking::v1::IngressClassParametersReferen
   (field / "scope").OneOf(parameters.scope(), {"Cluster", "Namespace"});
   const Field namespace_field = field / "namespace";
   if (parameters.scope() == "Cluster" && parameters.has_namespace_()) {
-    namespace_field.Forbidden("is only for the scope Namespace");
+    namespace_field.Forbidden("`parameters.scope` is set to 'Cluster'");
   } else if (parameters.scope() == "Namespace" && !parameters.has_namespace_()) {
-    namespace_field.Required("when the scope is Namespace");
+    namespace_field.Required("`parameters.scope` is set to 'Namespace'");
   } else if (parameters.scope() == "Namespace") {
     namespace_field.Name(parameters.namespace_(), CheckDnsLabel);
   }
@@ -124,20 +174,20 @@ void ValidateIngress(const networking::v1::Ingress& ingress, const networking::v
                      const Field& root) {
   const networking::v1::IngressSpec& spec = ingress.spec();
   const Field field = root / "spec";
+  const IngressExcuses excuses = old != nullptr ? ExcusesAfter(old->spec()) : IngressExcuses();
   if (spec.has_default_backend()) {
-    ValidateIngressBackend(spec.default_backend(), field / "defaultBackend");
+    ValidateIngressBackend(spec.default_backend(), excuses.service_names, field / "defaultBackend");
   } else if (spec.rules().empty()) {
-    field.Invalid(Value(), "needs a defaultBackend or rules");
+    field.Invalid(Value(), "either `defaultBackend` or `rules` must be specified");
   }
-  (field / "rules").Each(spec.rules(), ValidateIngressRule);
-  // Older servers stored any secret name, and such an Ingress must stay editable.
-  const bool any_secret =
-      old != nullptr && std::ranges::any_of(old->spec().tls(), HasOddSecretName);
+  (field / "rules").Each(spec.rules(), [&excuses](const auto& rule, const Field& item) {
+    ValidateIngressRule(rule, excuses, item);
+  });
   (field / "tls").Each(spec.tls(), [&](const networking::v1::IngressTLS& tls, const Field& item) {
     (item / "hosts").Each(tls.hosts(), [](const std::string& host, const Field& entry) {
       entry.Name(host, CheckIngressHost);
     });
-    if (!any_secret && !tls.secret_name().empty()) {
+    if (!excuses.secret_names && !tls.secret_name().empty()) {
       (item / "secretName").Name(tls.secret_name(), CheckDnsSubdomain);
     }
   });
@@ -147,15 +197,18 @@ void ValidateIngress(const networking::v1::Ingress& ingress, const networking::v
   const auto named = annotations.find(kIngressClassAnnotation);
   if (old == nullptr && named != annotations.end() && named->second != spec.ingress_class_name()) {
     (root / "annotations" / kIngressClassAnnotation)
-        .Invalid(named->second, "must agree with spec.ingressClassName");
+        .Invalid(named->second, "must match `ingressClassName` when both are specified");
   }
 }
 
 void ValidateIngressStatus(const networking::v1::Ingress& ingress,
-                           const networking::v1::Ingress* /*old*/, const Field& root) {
+                           const networking::v1::Ingress* old, const Field& root) {
+  const absl::flat_hash_set<std::string> excused = StoredBalancerIps(old);
   (root / "status" / "loadBalancer" / "ingress")
-      .Each(ingress.status().load_balancer().ingress(), [](const auto& entry, const Field& field) {
-        if (!entry.ip().empty()) ValidateAddress(entry.ip(), field / "ip");
+      .Each(ingress.status().load_balancer().ingress(), [&](const auto& entry, const Field& field) {
+        if (!entry.ip().empty() && !excused.contains(entry.ip())) {
+          ValidateAddress(entry.ip(), field / "ip");
+        }
         if (!entry.hostname().empty()) ValidateHostName(entry.hostname(), field / "hostname");
       });
 }

@@ -1,19 +1,26 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/networking/networking.h"
 #include "api/rules/address.h"
+#include "api/rules/selector.h"
 #include "keelson/meta/int_or_string.h"
 
 namespace keelson::rules {
 namespace {
 
 void ValidatePolicyPort(const networking::v1::NetworkPolicyPort& port, const Field& field) {
-  (field / "protocol").OneOf(port.protocol(), {"SCTP", "TCP", "UDP"});
+  (field / "protocol").OneOf(port.protocol(), {"TCP", "UDP", "SCTP"});
   if (port.has_port()) (field / "port").Port(port.port());
   if (!port.has_end_port()) return;
-  if (port.has_port() && IsInt(port.port())) {
-    (field / "endPort").Between(port.end_port(), std::max(port.port().int_val(), 1), 65535);
+  const Field end = field / "endPort";
+  if (!port.has_port()) {
+    end.Invalid(port.end_port(), "may not be specified when `port` is not specified");
+  } else if (!IsInt(port.port())) {
+    end.Invalid(port.end_port(), "may not be specified when `port` is non-numeric");
   } else {
-    (field / "endPort").Invalid(port.end_port(), "needs a port that is a number");
+    if (port.end_port() < port.port().int_val()) {
+      end.Invalid(port.end_port(), "must be greater than or equal to `port`");
+    }
+    end.PortNumber(port.end_port());
   }
 }
 
@@ -24,18 +31,21 @@ void ValidateIpBlock(const networking::v1::IPBlock& block, const Field& field) {
   (field / "except").Each(block.except(), [&](const std::string& text, const Field& item) {
     const std::optional<IpNetwork> part = ValidateBlock(text, item);
     if (part && (!whole->Contains(part->first()) || part->host_bits() >= whole->host_bits())) {
-      item.Invalid(text, "must be a smaller block inside cidr");
+      item.Invalid(text, "must be a strict subset of `cidr`");
     }
   });
 }
 
-void ValidatePolicyPeer(const networking::v1::NetworkPolicyPeer& peer, const Field& field) {
+void ValidatePolicyPeer(const networking::v1::NetworkPolicyPeer& peer, bool any_values,
+                        const Field& field) {
+  ValidateSelector(peer.pod_selector(), any_values, field / "podSelector");
+  ValidateSelector(peer.namespace_selector(), any_values, field / "namespaceSelector");
   const bool selects = peer.has_pod_selector() || peer.has_namespace_selector();
   if (peer.has_ip_block()) {
     ValidateIpBlock(peer.ip_block(), field / "ipBlock");
-    if (selects) field.Forbidden("may have an ipBlock or selectors, but not both");
+    if (selects) field.Forbidden("may not specify both ipBlock and another peer");
   } else if (!selects) {
-    field.Required("needs a podSelector, a namespaceSelector or an ipBlock");
+    field.Required("must specify a peer");
   }
 }
 
@@ -49,18 +59,26 @@ void DefaultNetworkPolicy(networking::v1::NetworkPolicy& policy) {
 }
 
 void ValidateNetworkPolicy(const networking::v1::NetworkPolicy& policy,
-                           const networking::v1::NetworkPolicy* /*old*/, const Field& root) {
+                           const networking::v1::NetworkPolicy* old, const Field& root) {
   const networking::v1::NetworkPolicySpec& spec = policy.spec();
-  (root / "spec" / "ingress").Each(spec.ingress(), [](const auto& rule, const Field& field) {
+  const bool any_values = old != nullptr && !IsValidSelector(old->spec().pod_selector());
+  ValidateSelector(spec.pod_selector(), any_values, root / "spec" / "podSelector");
+  const auto validate_peer = [any_values](const auto& peer, const Field& field) {
+    ValidatePolicyPeer(peer, any_values, field);
+  };
+  (root / "spec" / "ingress").Each(spec.ingress(), [&](const auto& rule, const Field& field) {
     (field / "ports").Each(rule.ports(), ValidatePolicyPort);
-    (field / "from").Each(rule.from(), ValidatePolicyPeer);
+    (field / "from").Each(rule.from(), validate_peer);
   });
-  (root / "spec" / "egress").Each(spec.egress(), [](const auto& rule, const Field& field) {
+  (root / "spec" / "egress").Each(spec.egress(), [&](const auto& rule, const Field& field) {
     (field / "ports").Each(rule.ports(), ValidatePolicyPort);
-    (field / "to").Each(rule.to(), ValidatePolicyPeer);
+    (field / "to").Each(rule.to(), validate_peer);
   });
   const Field types = root / "spec" / "policyTypes";
-  if (spec.policy_types_size() > 2) return types.Invalid(Value(), "may hold two types at most");
+  if (spec.policy_types_size() > 2) {
+    return types.Invalid(ShownValue(spec.policy_types()),
+                         "may not specify more than two policyTypes");
+  }
   types.Each(spec.policy_types(), [](const std::string& type, const Field& field) {
     field.OneOf(type, {"Ingress", "Egress"});
   });

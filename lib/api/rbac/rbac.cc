@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/rbac/rbac.h"
 
-#include "keelson/runtime/encoding.h"
+#include <algorithm>
+
+#include "api/rules/selector.h"
 
 namespace keelson::rules {
 namespace {
@@ -23,18 +25,19 @@ void DefaultBinding(Binding& binding) {
 
 void ValidatePolicyRules(const List<PolicyRule>& rules, bool namespaced, const Field& root) {
   (root / "rules").Each(rules, [&](const PolicyRule& rule, const Field& field) {
-    if (rule.verbs().empty()) (field / "verbs").Required("a rule needs a verb");
+    if (rule.verbs().empty()) (field / "verbs").Required("verbs must contain at least one value");
     if (rule.non_resource_urls().empty()) {
-      if (rule.api_groups().empty()) (field / "apiGroups").Required("use \"\" for the core group");
+      if (rule.api_groups().empty())
+        (field / "apiGroups").Required("resource rules must supply at least one api group");
       if (rule.resources().empty())
-        (field / "resources").Required("a rule needs a resource or a URL");
+        (field / "resources").Required("resource rules must supply at least one resource");
       return;
     }
     const Field urls = field / "nonResourceURLs";
-    const Value value = ToValue(rule)["nonResourceURLs"];
-    if (namespaced) urls.Invalid(value, "only a ClusterRole can grant URLs");
+    const Value value = ShownValue(rule.non_resource_urls());
+    if (namespaced) urls.Invalid(value, "namespaced rules cannot apply to non-resource URLs");
     if (!rule.api_groups().empty() || !rule.resources().empty() || !rule.resource_names().empty()) {
-      urls.Invalid(value, "a rule is about resources or about URLs, not both");
+      urls.Invalid(value, "rules cannot apply to both regular resources and non-resource URLs");
     }
   });
 }
@@ -78,16 +81,20 @@ void ValidateRole(const rbac::v1::Role& role, const rbac::v1::Role* /*old*/, con
   ValidatePolicyRules(role.rules(), /*namespaced=*/true, root);
 }
 
-void ValidateClusterRole(const rbac::v1::ClusterRole& role, const rbac::v1::ClusterRole* /*old*/,
+void ValidateClusterRole(const rbac::v1::ClusterRole& role, const rbac::v1::ClusterRole* old,
                          const Field& root) {
   ValidatePolicyRules(role.rules(), /*namespaced=*/false, root);
   if (!role.has_aggregation_rule()) return;
   const auto& selectors = role.aggregation_rule().cluster_role_selectors();
   const Field field = root / "aggregationRule" / "clusterRoleSelectors";
-  if (selectors.empty()) field.Required("an aggregation rule needs a selector");
-  field.Each(selectors, [](const meta::v1::LabelSelector& selector, const Field& at) {
-    at.Selector(selector);
-    if (!LabelSelector::From(selector).ok()) at.Invalid(selector, "the selector is malformed");
+  if (selectors.empty())
+    field.Required("at least one clusterRoleSelector required if aggregationRule is non-nil");
+  const bool any_values =
+      old != nullptr &&
+      !std::ranges::all_of(old->aggregation_rule().cluster_role_selectors(), IsValidSelector);
+  field.Each(selectors, [any_values](const meta::v1::LabelSelector& selector, const Field& at) {
+    ValidateSelector(selector, any_values, at);
+    if (!IsValidSelector(selector)) at.Invalid(selector, "invalid label selector.");
   });
 }
 

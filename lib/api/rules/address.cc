@@ -2,6 +2,16 @@
 #include "api/rules/address.h"
 
 namespace keelson::rules {
+namespace {
+
+// Why `text` is not the way to write what it means.
+std::string SpellingProblem(std::string_view text, bool is_v6, std::string_view canonical) {
+  if (is_v6) return Cat("must be in canonical form (", Quote(canonical), ")");
+  if (text.find(':') == std::string_view::npos) return "must not have leading 0s";
+  return "must not be an IPv4-mapped IPv6 address";
+}
+
+}  // namespace
 
 std::optional<IpAddress> ValidateAddress(std::string_view text, const Field& field) {
   const std::optional<IpAddress> address = IpAddress::Parse(text);
@@ -15,6 +25,23 @@ std::optional<IpNetwork> ValidateBlock(std::string_view text, const Field& field
   if (!block)
     field.Invalid(text, "must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)");
   return block;
+}
+
+std::optional<IpAddress> ValidateCanonicalAddress(std::string_view text, const Field& field) {
+  const std::optional<IpAddress> address = ValidateAddress(text, field);
+  if (!address || address->ToString() == text) return address;
+  field.Invalid(text, SpellingProblem(text, address->is_v6(), address->ToString()));
+  return std::nullopt;
+}
+
+std::optional<IpNetwork> ValidateCanonicalBlock(std::string_view text, const Field& field) {
+  const std::optional<IpNetwork> block = ValidateBlock(text, field);
+  if (!block || block->ToString() == text) return block;
+  const bool has_host_bits = IpAddress::Parse(text.substr(0, text.find('/'))) != block->first();
+  field.Invalid(text, has_host_bits
+                          ? "must not have bits set beyond the prefix length"
+                          : SpellingProblem(text, block->first().is_v6(), block->ToString()));
+  return std::nullopt;
 }
 
 void ValidateReachableAddress(std::string_view text, bool allow_loopback, const Field& field) {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "api/rules/field.h"
@@ -19,9 +20,22 @@ inline const char* FamilyOf(const IpAddress& address) { return address.is_v6() ?
 std::optional<IpAddress> ValidateAddress(std::string_view text, const Field& field);
 std::optional<IpNetwork> ValidateBlock(std::string_view text, const Field& field);
 
+// The newer fields take only the one spelling that every program reads alike.
+std::optional<IpAddress> ValidateCanonicalAddress(std::string_view text, const Field& field);
+std::optional<IpNetwork> ValidateCanonicalBlock(std::string_view text, const Field& field);
+
 // An address that others can send traffic to: not unspecified or link-local, nor loopback unless
 // that is allowed.
 void ValidateReachableAddress(std::string_view text, bool allow_loopback, const Field& field);
+
+// The addresses in the status of a stored Service or Ingress, which an update need not mend.
+template <typename T>
+absl::flat_hash_set<std::string> StoredBalancerIps(const T* old) {
+  absl::flat_hash_set<std::string> all;
+  if (old == nullptr) return all;
+  for (const auto& ingress : old->status().load_balancer().ingress()) all.insert(ingress.ip());
+  return all;
+}
 
 // A DNS subdomain that is not also an address.
 void ValidateHostName(std::string_view text, const Field& field);

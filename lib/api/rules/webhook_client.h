@@ -18,8 +18,9 @@ void ValidateWebhookClient(const ClientConfig& client, const Field& field) {
   }
   if (client.has_url()) return ValidateWebhookUrl(client.url(), field / "url");
   const auto& service = client.service();
-  (field / "service" / "name").Present(service.name());
-  (field / "service" / "namespace").Present(service.namespace_());
+  // Kubernetes reports each of the two under the other's path.
+  (field / "service" / "name").Present(service.namespace_(), "the service has no namespace");
+  (field / "service" / "namespace").Present(service.name(), "the service has no name");
   if (service.has_port() && (service.port() < 1 || service.port() > 65535)) {
     (field / "service" / "port")
         .Invalid(service.port(), "port is not valid: must be between 1 and 65535, inclusive");

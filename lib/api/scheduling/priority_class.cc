@@ -20,7 +20,8 @@ void ValidatePriorityClass(const PriorityClass& object, const PriorityClass* old
                            const Field& root) {
   const Field policy = root / "preemptionPolicy";
   if (old != nullptr) {
-    if (object.value() != old->value()) (root / "value").Forbidden("cannot change");
+    if (object.value() != old->value())
+      (root / "value").Forbidden("may not be changed in an update.");
     policy.Immutable(object.preemption_policy(), old->preemption_policy());
     return;
   }
@@ -28,10 +29,10 @@ void ValidatePriorityClass(const PriorityClass& object, const PriorityClass* old
     const SystemPriority* system = FindSystemPriority(object.metadata().name());
     if (system == nullptr || system->value != object.value() || object.global_default()) {
       (root / "metadata" / "name")
-          .Forbidden("the prefix \"system-\" is kept for the built-in classes");
+          .Forbidden("priority class names with 'system-' prefix are reserved for system use only");
     }
   } else if (object.value() > 1'000'000'000) {
-    (root / "value").Forbidden("values above 1000000000 are kept for the built-in classes");
+    (root / "value").Forbidden("maximum allowed value of a user defined priority is 1000000000");
   }
   if (policy.Present(object.preemption_policy())) {
     policy.OneOf(object.preemption_policy(), {"PreemptLowerPriority", "Never"});

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "api/storage/storage.h"
+#include "runtime/given_empty.h"
 
 namespace keelson::rules {
 namespace {
@@ -22,7 +23,7 @@ void ValidateClassParameters(const StringMap& parameters, const Field& field) {
                         Cat("Too long: may have at most ", kMaxParameters, " entries")});
     return;
   }
-  if (parameters.contains("")) field.Invalid("", "a key cannot be empty");
+  if (parameters.contains("")) field.Invalid("", "field can not be empty.");
   ValidateDriverDataSize(parameters, field);
 }
 
@@ -42,9 +43,15 @@ Topology ValidateTopologyTerm(const core::v1::TopologySelectorTerm& term, const 
   return topology;
 }
 
-template <typename T>
-void ForbidClassChange(const T& value, const T& old, const Field& field) {
-  if (!Same(value, old)) field.Forbidden("cannot be changed; make a new class");
+void ForbidClassChange(bool changed, const char* name, const Field& root) {
+  if (changed) (root / name).Forbidden(Cat("updates to ", name, " are forbidden."));
+}
+
+// To Kubernetes, `parameters: {}` differs from the none that it has stored.
+template <typename Class>
+bool ParametersChanged(const Class& object, const Class& old) {
+  return !Same(object.parameters(), old.parameters()) ||
+         runtime::WasGivenEmpty(object, Class::kParametersFieldNumber);
 }
 
 }  // namespace
@@ -73,19 +80,20 @@ void ValidateStorageClass(const storage::v1::StorageClass& object,
         if (!seen.insert(ValidateTopologyTerm(term, expressions)).second) expressions.Duplicate("");
       });
   if (old == nullptr) return;
-  ForbidClassChange(object.provisioner(), old->provisioner(), root / "provisioner");
-  ForbidClassChange(object.parameters(), old->parameters(), root / "parameters");
-  ForbidClassChange(object.reclaim_policy(), old->reclaim_policy(), root / "reclaimPolicy");
+  ForbidClassChange(object.provisioner() != old->provisioner(), "provisioner", root);
+  ForbidClassChange(ParametersChanged(object, *old), "parameters", root);
+  ForbidClassChange(object.reclaim_policy() != old->reclaim_policy(), "reclaimPolicy", root);
 }
 
 void ValidateAttributesClass(const storage::v1::VolumeAttributesClass& object,
                              const storage::v1::VolumeAttributesClass* old, const Field& root) {
   ValidateProvisioner(object.driver_name(), root / "driverName");
-  if (object.parameters().empty()) (root / "parameters").Required("needs at least one entry");
+  if (object.parameters().empty())
+    (root / "parameters").Required("must contain at least one key/value pair");
   ValidateClassParameters(object.parameters(), root / "parameters");
   if (old == nullptr) return;
-  ForbidClassChange(object.driver_name(), old->driver_name(), root / "driverName");
-  ForbidClassChange(object.parameters(), old->parameters(), root / "parameters");
+  ForbidClassChange(object.driver_name() != old->driver_name(), "driverName", root);
+  ForbidClassChange(ParametersChanged(object, *old), "parameters", root);
 }
 
 }  // namespace keelson::rules

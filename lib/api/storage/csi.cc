@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/container/flat_hash_map.h"
 #include "api/rules/names.h"
+#include "api/rules/selector.h"
 #include "api/storage/storage.h"
 
 namespace keelson::rules {
@@ -12,14 +13,20 @@ void ValidateNodeDriver(const CSINodeDriver& driver, const Field& field) {
   ValidateCsiDriverName(driver.name(), field / "name");
   (field / "nodeID").Present(driver.node_id());
   if (driver.node_id().size() > 256) {
-    (field / "nodeID").Invalid(driver.node_id(), "must be no more than 256 characters");
+    (field / "nodeID").Invalid(driver.node_id(), "must be 256 characters or less");
   }
   absl::flat_hash_set<std::string> keys;
   for (const std::string& key : driver.topology_keys()) {
-    field.Present(key, "a topology key cannot be empty");
+    field.Present(key);
     field.Unique(key, keys);
     field.Name(key, CheckQualifiedName);
   }
+}
+
+void ValidateTokenLifetime(std::int64_t seconds, const Field& field) {
+  if (seconds < 600) field.Invalid(seconds, "may not specify a duration less than 10 minutes");
+  if (seconds > std::int64_t{1} << 32)
+    field.Invalid(seconds, "may not specify a duration larger than 2^32 seconds");
 }
 
 }  // namespace
@@ -38,12 +45,18 @@ void ValidateCsiDriver(const storage::v1::CSIDriver& driver, const storage::v1::
       .OneOf(spec.fs_group_policy(), {"File", "None", "ReadWriteOnceWithFSType"});
   const Field modes = field / "volumeLifecycleModes";
   for (const std::string& mode : spec.volume_lifecycle_modes()) {
-    modes.OneOf(mode, {"Ephemeral", "Persistent"});
+    modes.OneOf(mode, {"Persistent", "Ephemeral"});
   }
   absl::flat_hash_set<std::string> audiences;
   (field / "tokenRequests").Each(spec.token_requests(), [&](const auto& token, const Field& item) {
-    (item / "audience").Unique(token.audience(), audiences);
+    if ((item / "audience").Unique(token.audience(), audiences) && token.has_expiration_seconds()) {
+      ValidateTokenLifetime(token.expiration_seconds(), item / "expirationSeconds");
+    }
   });
+  if (spec.has_node_allocatable_update_period_seconds()) {
+    (field / "nodeAllocatableUpdatePeriodSeconds")
+        .AtLeast(spec.node_allocatable_update_period_seconds(), 10);
+  }
   if (old == nullptr) return;
   // The misspelling is Kubernetes' own.
   (field / "attachedRequired").Immutable(spec.attach_required(), old->spec().attach_required());
@@ -70,6 +83,8 @@ void ValidateCsiNode(const storage::v1::CSINode& node, const storage::v1::CSINod
 
 void ValidateCsiCapacity(const storage::v1::CSIStorageCapacity& capacity,
                          const storage::v1::CSIStorageCapacity* old, const Field& root) {
+  ValidateSelector(capacity.node_topology(),
+                   old != nullptr && !IsValidSelector(old->node_topology()), root / "nodeTopology");
   const Field name = root / "storageClassName";
   name.Name(capacity.storage_class_name(), CheckDnsSubdomain);
   if (old != nullptr) name.Immutable(capacity.storage_class_name(), old->storage_class_name());

@@ -21,10 +21,9 @@ void ValidateCsiNode(const storage::v1::CSINode& node, const storage::v1::CSINod
 void ValidateCsiCapacity(const storage::v1::CSIStorageCapacity& capacity,
                          const storage::v1::CSIStorageCapacity* old, const Field& root);
 
+// For the status too.
 void ValidateAttachment(const storage::v1::VolumeAttachment& attachment,
                         const storage::v1::VolumeAttachment* old, const Field& root);
-void ValidateAttachmentStatus(const storage::v1::VolumeAttachment& attachment,
-                              const storage::v1::VolumeAttachment* old, const Field& root);
 
 // TooLong, if the keys and values that are handed to a driver come to more than 256 KiB.
 void ValidateDriverDataSize(const StringMap& data, const Field& field);

@@ -16,14 +16,16 @@ void ValidateSignerName(const std::string& name, const rules::Field& field) {
   constexpr std::size_t kMaxName = 571;
   if (!field.Present(name)) return;
   if (std::ranges::count(name, '/') != 1) {
-    return field.Invalid(name, "must be a domain and a path, such as example.com/signer-name");
+    return field.Invalid(
+        name, "must be a fully qualified domain and path of the form 'example.com/signer-name'");
   }
   if (name == "kubernetes.io/legacy-unknown") {
     return field.Invalid(name, "the legacy signerName is not allowed via this API version");
   }
   const std::string domain = name.substr(0, name.find('/'));
   field.MaxLength(domain, kMaxDomain);
-  if (domain.find('.') == std::string::npos) field.Invalid(domain, "the domain needs a dot");
+  if (domain.find('.') == std::string::npos)
+    field.Invalid(domain, "should be a domain with at least two segments separated by dots");
   for (const absl::string_view label : absl::StrSplit(domain, '.')) {
     if (!field.Name(ToStd(label), CheckDnsLabel)) break;
   }
@@ -127,12 +129,18 @@ void ValidateSigningRequest(const SigningRequest& request, const SigningRequest*
   const auto& spec = request.spec();
   const rules::Field field = root / "spec";
   if (const absl::Status read = http::CheckSigningRequest(spec.request()); !read.ok()) {
-    (field / "request").Invalid("<request data>", ToStd(read.message()));
+    const bool framed =
+        spec.request().find("-----BEGIN CERTIFICATE REQUEST-----") != std::string::npos;
+    (field / "request")
+        .Invalid("<request data>",
+                 framed ? ToStd(read.message()) : "PEM block type must be CERTIFICATE REQUEST");
   }
   ValidateUsages(spec.usages(), field / "usages");
   ValidateSignerName(spec.signer_name(), field / "signerName");
-  if (spec.has_expiration_seconds()) {
-    (field / "expirationSeconds").AtLeast(spec.expiration_seconds(), kMinSeconds);
+  if (spec.has_expiration_seconds() && spec.expiration_seconds() < kMinSeconds) {
+    (field / "expirationSeconds")
+        .Invalid(spec.expiration_seconds(),
+                 "may not specify a duration less than 600 seconds (10 minutes)");
   }
 }
 

@@ -22,16 +22,8 @@ bool IsClaimOrSnapshot(const core::v1::TypedLocalObjectReference& source) {
          (source.kind() == "VolumeSnapshot" && source.api_group() == "snapshot.storage.k8s.io");
 }
 
-void PrepareClaim(Claim& claim, const Claim* old) {
-  core::v1::PersistentVolumeClaimSpec& spec = *claim.mutable_spec();
-  // A source in another namespace is behind a gate that is off.
-  if (old == nullptr || !old->spec().has_data_source_ref()) {
-    if (!spec.data_source_ref().namespace_().empty()) spec.clear_data_source_ref();
-    if (!spec.has_data_source_ref() && !IsClaimOrSnapshot(spec.data_source())) {
-      spec.clear_data_source();
-    }
-  }
-  // The two fields mirror each other.
+// The two fields mirror each other.
+void MirrorDataSource(core::v1::PersistentVolumeClaimSpec& spec) {
   if (spec.has_data_source() && !spec.has_data_source_ref()) {
     CopyDataSource(spec.data_source(), *spec.mutable_data_source_ref());
   } else if (spec.has_data_source_ref() && !spec.has_data_source() &&
@@ -40,11 +32,35 @@ void PrepareClaim(Claim& claim, const Claim* old) {
   }
 }
 
+void PrepareClaim(Claim& claim, const Claim* old) {
+  core::v1::PersistentVolumeClaimSpec& spec = *claim.mutable_spec();
+  // A source in another namespace is behind a gate that is off.
+  const bool had_reference = old != nullptr && old->spec().has_data_source_ref();
+  if (!had_reference && !spec.data_source_ref().namespace_().empty()) spec.clear_data_source_ref();
+  // The older field ignores a source that it does not know, unless one is stored.
+  const bool had_source = had_reference || (old != nullptr && old->spec().has_data_source());
+  if (!had_source && !spec.has_data_source_ref() && !IsClaimOrSnapshot(spec.data_source())) {
+    spec.clear_data_source();
+  }
+  MirrorDataSource(spec);
+}
+
+// A claim that is older than `dataSourceRef` gains it with any update, and that is no change.
+void ValidateMirroredClaim(const Claim& claim, const Claim* old, const rules::Field& root) {
+  if (old == nullptr || old->spec().has_data_source() == old->spec().has_data_source_ref()) {
+    return rules::ValidateClaim(claim, old, root);
+  }
+  Claim mirrored = *old;
+  MirrorDataSource(*mirrored.mutable_spec());
+  rules::ValidateClaim(claim, &mirrored, root);
+}
+
 void WarnOfFractionalStorage(const rules::QuantityMap& resources, std::string_view path,
                              const rest::Call& call) {
   const Quantity size = rules::StorageIn(resources);
   if (size.is_integer()) return;
-  call.Warn(Cat(path, "[storage]: ", size.ToString(), " is not a whole number of bytes"));
+  call.Warn(Cat(path, "[storage]: fractional byte value ", Quote(size.ToString()),
+                " is invalid, must be an integer"));
 }
 
 void WarnOfClaim(const Claim& claim, const Claim*, const rest::Call& call) {
@@ -69,7 +85,7 @@ absl::Status AddClaims(Catalog& catalog) {
       Builtin<Claim>()
           .ReturnDeleted()
           .Prepare(PrepareClaim)
-          .Validate(rules::ValidateClaim, WarnOfClaim)
+          .Validate(ValidateMirroredClaim, WarnOfClaim)
           .Status(rules::ValidateClaimStatus)
           .Name()
           .Column(Text("Status"), VolumePhaseCell<Claim>)

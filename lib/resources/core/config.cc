@@ -13,8 +13,14 @@ using core::v1::Secret;
 
 void WarnOfSecret(const Secret& secret, const Secret*, const rest::Call& call) {
   if (secret.type() != "kubernetes.io/tls") return;
-  if (!http::CheckCredentials({secret.data().at("tls.crt"), secret.data().at("tls.key")}).ok()) {
-    call.Warn("tls.crt and tls.key are not a certificate and its private key, in PEM");
+  const std::string& certificate = secret.data().at("tls.crt");
+  const std::string& key = secret.data().at("tls.key");
+  if (certificate.find("-----BEGIN ") == std::string::npos) {
+    call.Warn("tls: failed to find any PEM data in certificate input");
+  } else if (key.find("-----BEGIN ") == std::string::npos) {
+    call.Warn("tls: failed to find any PEM data in key input");
+  } else if (!http::CheckCredentials({certificate, key}).ok()) {
+    call.Warn("tls: private key does not match public key, or one of them cannot be read");
   }
 }
 

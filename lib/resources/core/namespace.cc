@@ -61,8 +61,9 @@ class UpdateOnly final : public rest::Updater {
 };
 
 rest::Route FinalizeRoute(const Store& store) {
-  ResourceDefinition finalize =
-      Builtin<Namespace>().Prepare(KeepNamespaceStatus).Validate(rules::ValidateNamespace);
+  ResourceDefinition finalize = Builtin<Namespace>()
+                                    .Prepare(KeepNamespaceStatus)
+                                    .Validate(rules::ValidateNamespaceFinalizers);
   finalize.strategy.write.self_contained = true;
   return {.resource = store.kind(),
           .subresource = "finalize",

@@ -18,12 +18,19 @@ void PrepareNode(Node& node, const Node* old) {
   if (old == nullptr || !old->spec().has_config_source())
     node.mutable_spec()->clear_config_source();
   if (old == nullptr || !old->status().has_config()) node.mutable_status()->clear_config();
+  // One that was sent empty gets its default only now, so that the sender does not own it.
+  if (node.status().allocatable().empty()) {
+    *node.mutable_status()->mutable_allocatable() = node.status().capacity();
+  }
 }
 
 void WarnOfNode(const Node& node, const Node* /*old*/, const rest::Call& call) {
-  if (!node.spec().external_id().empty()) call.Warn("spec.externalID: deprecated, and not used");
-  for (const std::string& cidr : node.spec().pod_cidrs()) {
-    WarnOfOddBlock(call, "spec.podCIDRs", cidr);
+  if (node.spec().has_config_source()) call.Warn("spec.configSource: the feature is removed");
+  if (!node.spec().external_id().empty()) {
+    call.Warn("spec.externalID: this field is deprecated, and is unused by Kubernetes");
+  }
+  for (int i = 0; i < node.spec().pod_cidrs_size(); ++i) {
+    WarnOfOddBlock(call, FieldPath("spec.podCIDRs") / i, node.spec().pod_cidrs(i));
   }
 }
 
@@ -62,7 +69,7 @@ absl::Status AddNodes(Catalog& catalog) {
   nodes.StoredUnder("minions")
       .Prepare(PrepareNode)
       .Validate(rules::ValidateNode, WarnOfNode)
-      .Status(rules::ValidateNode, PrepareNode)
+      .Status(rules::ValidateNodeStatus, PrepareNode)
       .Selectable(
           "spec.unschedulable",
           [](const Node& n) -> std::string { return n.spec().unschedulable() ? "true" : "false"; })

@@ -30,22 +30,30 @@ void WarnOfPersistentVolume(const Pv& volume, const Pv*, const rest::Call& call)
   const core::v1::PersistentVolumeSpec& spec = volume.spec();
   WarnOfClassAnnotation(volume.metadata(), call);
   if (spec.persistent_volume_reclaim_policy() == "Recycle") {
-    call.Warn("spec.persistentVolumeReclaimPolicy: Recycle is deprecated; provision dynamically");
+    call.Warn(
+        "spec.persistentVolumeReclaimPolicy: The Recycle reclaim policy is deprecated; provision "
+        "dynamically");
   }
-  for (const auto& term : spec.node_affinity().required().node_selector_terms()) {
-    for (const auto& expression : term.match_expressions()) {
-      WarnOfNodeLabel(expression.key(), "spec.nodeAffinity", call);
+  const auto& terms = spec.node_affinity().required().node_selector_terms();
+  for (int i = 0; i < terms.size(); ++i) {
+    const FieldPath path = FieldPath("spec.nodeAffinity.required.nodeSelectorTerms") / i;
+    for (int j = 0; j < terms[i].match_expressions_size(); ++j) {
+      WarnOfNodeExpression(terms[i].match_expressions(j).key(), path / "matchExpressions" / j,
+                           call);
     }
   }
+  const auto removed = [&](const char* name, bool used, int deprecated, int gone) {
+    if (used)
+      call.Warn(Cat("spec.", name, ": deprecated in v1.", deprecated, ", non-functional in v1.",
+                    gone, "+"));
+  };
   const core::v1::PersistentVolumeSource& source = spec.persistent_volume_source();
-  for (const auto& [name, used] : {std::pair{"cephfs", source.has_cephfs()},
-                                   {"glusterfs", source.has_glusterfs()},
-                                   {"photonPersistentDisk", source.has_photon_persistent_disk()},
-                                   {"rbd", source.has_rbd()},
-                                   {"scaleIO", source.has_scale_io()},
-                                   {"storageos", source.has_storageos()}}) {
-    if (used) call.Warn(Cat("spec.", name, ": deprecated, and no longer works on any node"));
-  }
+  removed("cephfs", source.has_cephfs(), 28, 31);
+  removed("photonPersistentDisk", source.has_photon_persistent_disk(), 11, 16);
+  removed("scaleIO", source.has_scale_io(), 16, 22);
+  removed("storageOS", source.has_storageos(), 22, 25);
+  removed("glusterfs", source.has_glusterfs(), 25, 26);
+  removed("rbd", source.has_rbd(), 28, 31);
 }
 
 Value VolumeClaimCell(const Pv& volume) {

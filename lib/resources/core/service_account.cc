@@ -22,7 +22,7 @@ void WarnOfAccount(const ServiceAccount& account, const ServiceAccount* old,
   if (account.metadata().annotations().contains(kEnforce) &&
       (old == nullptr || !old->metadata().annotations().contains(kEnforce))) {
     call.Warn(Cat("metadata.annotations[", kEnforce,
-                  "]: deprecated; keep secrets apart with namespaces"));
+                  "]: deprecated in v1.32+; keep secrets apart with namespaces"));
   }
 }
 

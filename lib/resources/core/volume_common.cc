@@ -19,7 +19,7 @@ std::string FormatAccessModes(const rules::List<std::string>& modes) {
 void WarnOfClassAnnotation(const ObjectMeta& metadata, const rest::Call& call) {
   if (!metadata.annotations().contains(rules::kClassAnnotation)) return;
   call.Warn(Cat("metadata.annotations[", rules::kClassAnnotation,
-                "]: deprecated; use spec.storageClassName"));
+                "]: deprecated since v1.8; use \"storageClassName\" attribute instead"));
 }
 
 }  // namespace keelson::resources

@@ -16,6 +16,22 @@ bool HasLabel(const ObjectMeta& metadata, const char* key, std::string_view valu
   return label != metadata.labels().end() && label->second == value;
 }
 
+void WarnOfEndpoints(const Endpoints& endpoints, const Endpoints* /*old*/, const rest::Call& call) {
+  // The endpoints controller writes only canonical addresses, and writes often.
+  if (HasLabel(endpoints.metadata(), "endpoints.kubernetes.io/managed-by", "endpoint-controller")) {
+    return;
+  }
+  const auto warn = [&call](const auto& addresses, const FieldPath& path) {
+    for (int i = 0; i < addresses.size(); ++i)
+      WarnOfOddAddress(call, path / i / "ip", addresses[i].ip());
+  };
+  for (int i = 0; i < endpoints.subsets_size(); ++i) {
+    const FieldPath path = FieldPath("subsets") / i;
+    warn(endpoints.subsets(i).addresses(), path / "addresses");
+    warn(endpoints.subsets(i).not_ready_addresses(), path / "notReadyAddresses");
+  }
+}
+
 Value EndpointsCell(const Endpoints& endpoints) {
   if (endpoints.subsets().empty()) return "<none>";
   ShortList list(3);
@@ -37,7 +53,7 @@ Value EndpointsCell(const Endpoints& endpoints) {
 
 // This version cannot write the deprecated topology. It survives while the endpoints are left
 // alone, and after that only as the node name.
-void PrepareSlice(EndpointSlice& slice, const EndpointSlice* old) {
+void DropTopology(EndpointSlice& slice, const EndpointSlice* old) {
   if (old != nullptr && rules::Same(slice.endpoints(), old->endpoints())) return;
   const auto node_of = [](const discovery::v1::Endpoint& endpoint) {
     const auto host = endpoint.deprecated_topology().find("kubernetes.io/hostname");
@@ -63,10 +79,17 @@ bool SliceChanged(const EndpointSlice& slice, const EndpointSlice& old) {
          !rules::Same(slice.metadata().labels(), old.metadata().labels());
 }
 
+// A topology that is sent counts as a change, though it is then dropped.
+void PrepareSlice(EndpointSlice& slice, const EndpointSlice* old) {
+  const std::int64_t before = old != nullptr ? old->metadata().generation() : 0;
+  const bool changed = old == nullptr || SliceChanged(slice, *old);
+  slice.mutable_metadata()->set_generation(changed ? before + 1 : before);
+  DropTopology(slice, old);
+}
+
 void WarnOfSlice(const EndpointSlice& slice, const EndpointSlice* old, const rest::Call& call) {
-  if (slice.address_type() == "FQDN") {
-    if (old == nullptr) call.Warn("addressType: FQDN is deprecated");
-    return;
+  if (old == nullptr && slice.address_type() == "FQDN") {
+    call.Warn("spec.addressType: FQDN endpoints are deprecated");
   }
   // Kubernetes' own controllers write only canonical addresses, and write often.
   constexpr char kManager[] = "endpointslice.kubernetes.io/managed-by";
@@ -102,9 +125,9 @@ Value SliceAddressesCell(const EndpointSlice& slice) {
 
 absl::Status AddEndpoints(Catalog& catalog) {
   const bool loopback = catalog.options().allow_loopback_backends;
-  const auto validate = [loopback](const Endpoints& now, const Endpoints*,
+  const auto validate = [loopback](const Endpoints& now, const Endpoints* old,
                                    const rules::Field& root) {
-    rules::ValidateEndpoints(now, loopback, root);
+    rules::ValidateEndpoints(now, old, loopback, root);
   };
   const auto validate_slice = [loopback](const EndpointSlice& now, const EndpointSlice* old,
                                          const rules::Field& root) {
@@ -113,7 +136,7 @@ absl::Status AddEndpoints(Catalog& catalog) {
   KEELSON_RETURN_IF_ERROR(catalog.Add(Builtin<Endpoints>()
                                           .StoredUnder("services/endpoints")
                                           .CreateOnUpdate()
-                                          .Validate(validate)
+                                          .Validate(validate, WarnOfEndpoints)
                                           .Name()
                                           .Column(Text("Endpoints"), EndpointsCell)
                                           .Age()));
@@ -121,7 +144,7 @@ absl::Status AddEndpoints(Catalog& catalog) {
       "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice";
   return catalog.Add(Builtin<EndpointSlice>()
                          .Prepare(PrepareSlice)
-                         .Generation(SliceChanged)
+
                          .Validate(validate_slice, WarnOfSlice)
                          .Name()
                          .Column(Text("AddressType"),

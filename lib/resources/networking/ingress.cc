@@ -15,7 +15,8 @@ void WarnOfIngress(const Ingress& ingress, const Ingress* old, const rest::Call&
   if (old == nullptr && !ingress.spec().has_ingress_class_name() &&
       ingress.metadata().annotations().contains(rules::kIngressClassAnnotation)) {
     call.Warn(
-        "the annotation kubernetes.io/ingress.class is deprecated; use spec.ingressClassName");
+        "annotation \"kubernetes.io/ingress.class\" is deprecated, please use "
+        "'spec.ingressClassName' instead");
   }
 }
 

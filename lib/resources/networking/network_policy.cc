@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/networking/networking.h"
+#include "api/rules/empty_lists.h"
 #include "resources/definition.h"
 #include "resources/networking/networking.h"
 
@@ -31,6 +32,10 @@ void WarnOfPolicy(const NetworkPolicy& policy, const NetworkPolicy* /*old*/,
   }
 }
 
+bool PolicyChanged(const NetworkPolicy& policy, const NetworkPolicy& old) {
+  return !Equal(policy.spec(), old.spec()) || rules::HoldsGivenEmpty(policy.spec());
+}
+
 Value PodSelectorCell(const NetworkPolicy& policy) {
   return FormatSelector(policy.spec().pod_selector());
 }
@@ -39,7 +44,7 @@ Value PodSelectorCell(const NetworkPolicy& policy) {
 
 absl::Status AddNetworkPolicies(Catalog& catalog) {
   return catalog.Add(Builtin<NetworkPolicy>()
-                         .GenerationFollowsSpec()
+                         .Generation(PolicyChanged)
                          .Validate(rules::ValidateNetworkPolicy, WarnOfPolicy)
                          .Name()
                          .Column(Text("Pod-Selector"), PodSelectorCell)

@@ -29,7 +29,7 @@ template <typename T>
 void WarnOfBalancer(const T& object, const T* /*old*/, const rest::Call& call) {
   const auto& all = object.status().load_balancer().ingress();
   for (int i = 0; i < all.size(); ++i) {
-    WarnOfOddAddress(call, FieldPath("status.loadBalancer.ingress") / i / "ip", all[i].ip());
+    WarnOfOddAddress(call, FieldPath("status.loadBalancer.ingress") / i, all[i].ip());
   }
 }
 

@@ -5,6 +5,7 @@
 #include "api/core/pod_topics.h"
 #include "keelson/api/node/v1/types.pb.h"
 #include "resources/definition.h"
+#include "resources/node_labels.h"
 
 namespace keelson::resources {
 namespace {
@@ -34,11 +35,19 @@ void ValidateRuntimeClass(const node::v1::RuntimeClass& runtime, const node::v1:
   ValidateRuntimeScheduling(runtime.scheduling(), root / "scheduling");
 }
 
+void WarnOfRuntimeClass(const node::v1::RuntimeClass& runtime,
+                        const node::v1::RuntimeClass* /*old*/, const rest::Call& call) {
+  for (const auto& [key, value] : runtime.scheduling().node_selector()) {
+    WarnOfNodeLabel(key, "scheduling.nodeSelector", call);
+  }
+}
+
 ResourceDefinition DefineRuntimeClasses() {
-  return Builtin<node::v1::RuntimeClass>()
-      .CreateOnUpdate()
+  Builtin<node::v1::RuntimeClass> classes;
+  classes.definition().strategy.qualified_finalizers = false;
+  return classes.CreateOnUpdate()
       .RequireVersionOnUpdate()
-      .Validate(ValidateRuntimeClass)
+      .Validate(ValidateRuntimeClass, WarnOfRuntimeClass)
       .Name()
       .Column(Text("Handler"),
               [](const node::v1::RuntimeClass& runtime) -> Value { return runtime.handler(); })

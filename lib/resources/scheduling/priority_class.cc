@@ -15,7 +15,7 @@ absl::Status KeepSystemClasses(const rest::Call& call, const Object& /*object*/,
                                const meta::v1::DeleteOptions& /*request*/) {
   if (rules::FindSystemPriority(call.name) == nullptr) return absl::OkStatus();
   return ForbiddenError(KindOf<PriorityClass>().group_resource(), call.name,
-                        "a system priority class cannot be deleted");
+                        "this is a system priority class and cannot be deleted");
 }
 
 absl::Status MakeSystemClasses(const Context& ctx, Store& classes) {

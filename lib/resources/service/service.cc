@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/str_join.h"
+#include "api/rules/address.h"
 #include "keelson/api/core/v1/endpoints.pb.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "resources/definition.h"
 #include "resources/networking/networking.h"
 #include "resources/service/allocation.h"
+#include "resources/service/spec.h"
 #include "resources/service/upkeep.h"
 
 namespace keelson::resources {
@@ -20,25 +22,25 @@ void PrepareService(Service& service, const Service* /*old*/) {
 void WarnOfIgnoredFields(const core::v1::ServiceSpec& spec, const rest::Call& call) {
   if (rules::IsHeadless(spec)) {
     const auto ignored = [&](const char* name) {
-      call.Warn(Cat("spec.", name, " has no effect on a headless service"));
+      call.Warn(Cat("spec.", name, " is ignored for headless services"));
     };
     if (!spec.load_balancer_ip().empty()) ignored("loadBalancerIP");
     if (!spec.external_ips().empty()) ignored("externalIPs");
-    if (spec.session_affinity() != "None") ignored("sessionAffinity");
+    if (spec.session_affinity() != "None") ignored("SessionAffinity");
   }
   if (rules::IsExternalName(spec) && !spec.external_ips().empty()) {
-    call.Warn("spec.externalIPs has no effect on a service of the type ExternalName");
+    call.Warn("spec.externalIPs is ignored when spec.type is \"ExternalName\"");
   }
   if (!rules::IsExternalName(spec) && !spec.external_name().empty()) {
-    call.Warn("spec.externalName has no effect unless the type is ExternalName");
+    call.Warn("spec.externalName is ignored when spec.type is not \"ExternalName\"");
   }
 }
 
 void WarnOfService(const Service& service, const Service* /*old*/, const rest::Call& call) {
   if (service.metadata().annotations().contains("service.kubernetes.io/topology-aware-hints")) {
     call.Warn(
-        "the annotation service.kubernetes.io/topology-aware-hints is deprecated; use "
-        "service.kubernetes.io/topology-mode");
+        "annotation service.kubernetes.io/topology-aware-hints is deprecated, please use "
+        "service.kubernetes.io/topology-mode instead");
   }
   const core::v1::ServiceSpec& spec = service.spec();
   for (int i = 0; i < spec.cluster_ips_size() && !rules::IsHeadless(spec); ++i) {
@@ -117,10 +119,9 @@ absl::Status AddServices(Catalog& catalog) {
       .logger = catalog.assembly().api.logger});
 
   ResourceDefinition definition = ServiceDefinition(options.allow_loopback_backends);
-  // Not a default: a policy that is sent is validated, and only then hidden.
-  definition.strategy.storage.from_storage = [](Object& object) {
-    core::v1::ServiceSpec& spec = *object.As<Service>().mutable_spec();
-    if (rules::IsExternalName(spec)) spec.clear_internal_traffic_policy();
+  const char* const family = rules::FamilyOf(allocation->addresses.range().first());
+  definition.strategy.storage.from_storage = [family](Object& object) {
+    CompleteStoredSpec(*object.As<Service>().mutable_spec(), family);
     return absl::OkStatus();
   };
   definition.strategy.write.reserve = [allocation](const rest::Call& call, Object& object,

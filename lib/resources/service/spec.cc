@@ -92,15 +92,17 @@ void DropForNewType(ServiceSpec& spec, const ServiceSpec& old) {
 
 // Going from two addresses or families to one takes the policy SingleStack, and nothing more.
 void FitToPolicy(rules::List<std::string>& list, const rules::List<std::string>& old,
-                 const std::string& policy, const rules::Field& field) {
+                 const std::string& policy, std::string_view noun, const rules::Field& field) {
   if (policy != "SingleStack") {
     if (!list.empty() && list.size() < old.size()) {
-      field.Invalid(policy, "must be SingleStack to give up the second IP family");
+      field.Invalid(policy, Cat("must be 'SingleStack' to release the secondary ", noun));
     }
   } else if (list.size() == 2 && rules::Same(list, old)) {
     list.RemoveLast();
   } else if (list.size() == 2) {
-    field.Invalid(policy, "must be PreferDualStack or RequireDualStack for two IP families");
+    field.Invalid(policy,
+                  Cat("must be 'RequireDualStack' or 'PreferDualStack' when multiple ",
+                      noun == "IP family" ? "IP families" : "cluster IPs", " are specified"));
   }
 }
 
@@ -113,19 +115,21 @@ void InferFamilies(ServiceSpec& spec, std::string_view family, const rules::Fiel
       spec.add_ip_families(std::string(family));
     } else {
       (field / "clusterIPs" / i)
-          .Invalid(spec.cluster_ips(i), Cat("this cluster has only ", family));
+          .Invalid(rules::ShownValue(spec.cluster_ips()),
+                   Cat(rules::FamilyOf(*address), " is not configured on this cluster"));
     }
   }
 }
 
 void RequireOnlyFamily(const ServiceSpec& spec, std::string_view family,
                        const rules::Field& field) {
-  const std::string why = Cat("this cluster has only ", family);
   if (spec.ip_family_policy() == "RequireDualStack") {
-    (field / "ipFamilyPolicy").Invalid(spec.ip_family_policy(), why);
+    (field / "ipFamilyPolicy")
+        .Invalid(spec.ip_family_policy(), "this cluster is not configured for dual-stack services");
   }
   for (int i = 0; i < spec.ip_families_size(); ++i) {
-    if (spec.ip_families(i) != family) (field / "ipFamilies" / i).Invalid(spec.ip_families(i), why);
+    if (spec.ip_families(i) == family) continue;
+    (field / "ipFamilies" / i).Invalid(spec.ip_families(i), "not configured on this cluster");
   }
 }
 
@@ -145,12 +149,14 @@ void SettleFamilies(ServiceSpec& spec, const ServiceSpec& old, std::string_view 
     const char* fallback = unbound ? "RequireDualStack" : "SingleStack";
     spec.set_ip_family_policy(old.has_ip_family_policy() ? old.ip_family_policy() : fallback);
   }
-  rules::ValidateClusterIps(spec, field);
+  rules::ValidateClusterIps(spec, old, field);
   if (!field.errors().empty()) return;
 
   const std::string& policy = spec.ip_family_policy();
-  FitToPolicy(*spec.mutable_cluster_ips(), old.cluster_ips(), policy, field / "ipFamilyPolicy");
-  FitToPolicy(*spec.mutable_ip_families(), old.ip_families(), policy, field / "ipFamilyPolicy");
+  FitToPolicy(*spec.mutable_cluster_ips(), old.cluster_ips(), policy, "cluster IP",
+              field / "ipFamilyPolicy");
+  FitToPolicy(*spec.mutable_ip_families(), old.ip_families(), policy, "IP family",
+              field / "ipFamilyPolicy");
   InferFamilies(spec, family, field);
   if (!field.errors().empty()) return;
 
@@ -172,6 +178,21 @@ void CompleteServiceSpec(ServiceSpec& spec, const ServiceSpec* old, std::string_
   if (!rules::IsExternalName(spec) && !StillPrefersDualStack(spec, before)) {
     SettleFamilies(spec, before, family, field);
   }
+}
+
+void CompleteStoredSpec(ServiceSpec& spec, std::string_view family) {
+  if (rules::IsExternalName(spec)) return spec.clear_internal_traffic_policy();
+  if (spec.cluster_ip().empty()) return;
+  if (spec.cluster_ips().empty()) spec.add_cluster_ips(spec.cluster_ip());
+  if (!spec.ip_families().empty()) return;
+  for (const std::string& text : spec.cluster_ips()) {
+    const std::optional<IpAddress> address = IpAddress::Parse(text);
+    spec.add_ip_families(address ? rules::FamilyOf(*address) : std::string(family));
+  }
+  if (rules::IsHeadless(spec) && spec.selector().empty()) {
+    spec.add_ip_families(family == "IPv4" ? "IPv6" : "IPv4");
+  }
+  spec.set_ip_family_policy(spec.ip_families_size() > 1 ? "RequireDualStack" : "SingleStack");
 }
 
 Holdings Holdings::Of(const ServiceSpec& spec) {

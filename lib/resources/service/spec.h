@@ -16,6 +16,10 @@ namespace keelson::resources {
 void CompleteServiceSpec(core::v1::ServiceSpec& spec, const core::v1::ServiceSpec* old,
                          std::string_view family, const rules::Field& field);
 
+// For a spec that is read from storage. One that is older than dual stack gets its lists of
+// addresses and families, and an ExternalName hides the traffic policy that was validated.
+void CompleteStoredSpec(core::v1::ServiceSpec& spec, std::string_view family);
+
 // What a Service holds, or several.
 struct Holdings {
   static Holdings Of(const core::v1::ServiceSpec& spec);

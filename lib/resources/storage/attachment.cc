@@ -8,8 +8,12 @@ namespace {
 
 using storage::v1::VolumeAttachment;
 
-// They are behind a gate that is off.
-void DropErrorCodes(VolumeAttachment& attachment, const VolumeAttachment*) {
+// They are behind a gate that is off. An attachment that has one may keep them.
+void DropErrorCodes(VolumeAttachment& attachment, const VolumeAttachment* old) {
+  if (old->status().attach_error().has_error_code() ||
+      old->status().detach_error().has_error_code()) {
+    return;
+  }
   storage::v1::VolumeAttachmentStatus& status = *attachment.mutable_status();
   if (status.has_attach_error()) status.mutable_attach_error()->clear_error_code();
   if (status.has_detach_error()) status.mutable_detach_error()->clear_error_code();
@@ -23,7 +27,7 @@ absl::Status AddVolumeAttachments(Catalog& catalog) {
           .RequireVersionOnUpdate()
           .ReturnDeleted()
           .Validate(rules::ValidateAttachment)
-          .Status(rules::ValidateAttachmentStatus, DropErrorCodes)
+          .Status(rules::ValidateAttachment, DropErrorCodes)
           .Name()
           .Column({.name = "Attacher", .format = "name"},
                   [](const VolumeAttachment& a) -> Value { return a.spec().attacher(); })

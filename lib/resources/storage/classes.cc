@@ -12,10 +12,11 @@ using storage::v1::StorageClass;
 using storage::v1::VolumeAttributesClass;
 
 void WarnOfStorageClass(const StorageClass& object, const StorageClass*, const rest::Call& call) {
-  for (const auto& term : object.allowed_topologies()) {
-    for (const auto& expression : term.match_label_expressions()) {
-      WarnOfNodeLabel(expression.key(), "allowedTopologies", call);
-    }
+  for (int i = 0; i < object.allowed_topologies_size(); ++i) {
+    const FieldPath path = FieldPath("allowedTopologies") / i / "matchLabelExpressions";
+    const auto& expressions = object.allowed_topologies(i).match_label_expressions();
+    for (int j = 0; j < expressions.size(); ++j)
+      WarnOfNodeLabel(expressions[j].key(), path / j / "key", call);
   }
 }
 

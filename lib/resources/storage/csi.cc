@@ -13,8 +13,10 @@ using storage::v1::CSINode;
 using storage::v1::CSIStorageCapacity;
 
 void PrepareCsiDriver(CSIDriver& driver, const CSIDriver* old) {
-  // Behind a gate that is off.
-  driver.mutable_spec()->clear_node_allocatable_update_period_seconds();
+  // Behind a gate that is off. A driver that has it keeps it.
+  if (old == nullptr || !old->spec().has_node_allocatable_update_period_seconds()) {
+    driver.mutable_spec()->clear_node_allocatable_update_period_seconds();
+  }
   // Unlike other kinds' generations, this one starts at zero.
   if (old != nullptr && !Equal(driver.spec(), old->spec())) {
     driver.mutable_metadata()->set_generation(old->metadata().generation() + 1);
@@ -29,11 +31,13 @@ Value TokenAudiencesCell(const CSIDriver& driver) {
 
 void WarnOfCsiCapacity(const CSIStorageCapacity& capacity, const CSIStorageCapacity*,
                        const rest::Call& call) {
-  for (const auto& expression : capacity.node_topology().match_expressions()) {
-    WarnOfNodeLabel(expression.key(), "nodeTopology", call);
+  const auto& expressions = capacity.node_topology().match_expressions();
+  for (int i = 0; i < expressions.size(); ++i) {
+    WarnOfNodeExpression(expressions[i].key(), FieldPath("nodeTopology.matchExpressions") / i,
+                         call);
   }
   for (const auto& [key, value] : capacity.node_topology().match_labels()) {
-    WarnOfNodeLabel(key, "nodeTopology", call);
+    WarnOfNodeLabel(key, FieldPath("nodeTopology.matchLabels") / key, call);
   }
 }
 
