@@ -110,7 +110,7 @@ TEST_CASE("a restart brings back a deleted default role, and keeps an edited one
           .code == 200);
   REQUIRE(first.Delete(kClusterRoles + "/view").code == 200);
 
-  const Cluster second({.server = {.storage = storage}});
+  const Cluster second({.server = {.storage = storage}, .controllers = true});
 
   CHECK(second.Get(kClusterRoles + "/view")["rules"] == Yaml("[" + kWidgetRule + "]"));
 }
