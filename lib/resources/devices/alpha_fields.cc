@@ -86,13 +86,15 @@ void ValidateValidValues(const dra::CapacityRequestPolicy& policy, const Quantit
                          const Field& field) {
   const auto& values = policy.valid_values();
   field.MaxItems(values.size(), kMaxValidValues);
+  absl::flat_hash_set<std::string> seen;
   for (int i = 0; i < values.size(); ++i) {
     const Quantity amount = AmountOf(values[i]);
     if (amount > capacity) (field / i).Invalid(values[i], "option is larger than capacity value");
-    if (i == 0) continue;
-    const Quantity before = AmountOf(values[i - 1]);
-    if (amount == before) (field / i).Duplicate(amount.ToString());
-    if (amount < before) (field / i).Invalid(values[i], "values must be sorted in ascending order");
+    // Kubernetes tells them apart in whole units.
+    (field / i).Unique(Cat(amount.Value()), seen);
+    if (i > 0 && amount < AmountOf(values[i - 1])) {
+      (field / i).Invalid(values[i], "values must be sorted in ascending order");
+    }
   }
   if (std::ranges::find(values, AmountOf(policy.default_()), AmountOf) == values.end()) {
     field.Invalid(policy.default_(), "default value is not valid according to the requestPolicy");
@@ -106,7 +108,7 @@ void ValidateValidRange(const dra::CapacityRequestPolicy& policy, const Quantity
   const Quantity min = AmountOf(range.min());
   const Quantity usual = AmountOf(policy.default_());
   const Quantity max = range.has_max() ? AmountOf(range.max()) : usual;
-  if (min > capacity) (field / "min").Invalid(range.min(), "minimum is larger than capacity value");
+  if (min > capacity) (field / "min").Invalid(range.min(), "min is larger than capacity value");
   if (usual < min) (field / "min").Invalid(policy.default_(), "default is less than min");
   if (range.has_max()) {
     if (min > max) (field / "max").Invalid(range.min(), "min is larger than max");
