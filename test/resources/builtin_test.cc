@@ -39,7 +39,7 @@ TEST_CASE("every resource that discovery offers to list can be listed, and check
       ++stored;
     }
   }
-  CHECK(stored == 57);
+  CHECK(stored == 58);
 }
 
 TEST_CASE("two control planes in one process share nothing") {

@@ -7,6 +7,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
+#include "keelson/patch/apply.h"
 #include "resources/apiregistration/local_services.h"
 #include "resources/definition.h"
 
@@ -131,11 +132,15 @@ absl::Status ReportAvailability(const Context& ctx, const Store& store, const AP
                                 absl::FunctionRef<bool(const Availability&)> replaces) {
   const auto mutate = [&](const Object* current) -> absl::StatusOr<Object> {
     APIService service = current->As<APIService>();
-    if (service.metadata().uid() == checked.metadata().uid() &&
-        Equal(service.spec(), checked.spec()) && replaces(AvailabilityOf(service))) {
-      SetAvailability(found, now, service);
+    if (service.metadata().uid() != checked.metadata().uid() ||
+        !Equal(service.spec(), checked.spec()) || !replaces(AvailabilityOf(service))) {
+      return *current;
     }
-    return Object(std::move(service));
+    SetAvailability(found, now, service);
+    Object object(std::move(service));
+    RecordUpdate(KindOf<APIService>(), current, object,
+                 {.name = "kube-apiserver", .subresource = "status", .time = now});
+    return object;
   };
   const absl::Status status =
       store.MakeSubresource({.self_contained = true})
