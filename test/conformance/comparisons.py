@@ -159,7 +159,7 @@ def explore_compares_the_value_and_the_opening_clause_of_a_cause(_: World) -> No
     for ours, phrases in {
         'Invalid value: "a: b": must be a label of letters': [],
         'Invalid value: "a: b": is no label': ["must be a label"],
-        'Invalid value: ["a: b"]: must be a label': ["the value after Invalid value"],
+        'Invalid value: ["a: b"]: must be a label': ["the value before: must be a label"],
     }.items():
         found = other_wordings(Answers(real, refusal(ours)))
         expect_equal([each.phrase for each in found], phrases, ours)

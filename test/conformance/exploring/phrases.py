@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from exploring.answers import Answers, causes
+from values import UID
 
 MAX_WORDS = 8
 HAS_VALUE = re.compile(r"(Invalid|Unsupported|Duplicate) value: |Not found: |Too many: ")
 
 
 class Wording(NamedTuple):
-    phrase: str  # The real server's opening clause, or the reason whose value is printed otherwise.
+    phrase: str  # The real server's opening clause.
     cause: str
     real: str
     ours: str
@@ -32,7 +33,7 @@ def split_message(message: str) -> tuple[str, str]:
 
 
 def opening(detail: str) -> str:
-    clause = re.split(r"[,;:.] | \(", detail)[0]
+    clause = re.split(r"[,;:.] | \(|\n", detail)[0]
     return " ".join(clause.split(" ")[:MAX_WORDS])
 
 
@@ -42,12 +43,12 @@ def missing_phrase(real: str, ours: list[str]) -> str | None:
     alike = [split_message(each)[0] for each in ours if split_message(each)[1].startswith(phrase)]
     if not alike:
         return phrase
-    return None if head in alike else f"the value after {head.partition(':')[0]}"
+    return None if head in alike else f"the value before: {phrase}"
 
 
 def other_wordings(answers: Answers) -> Iterator[Wording]:
     """Of the causes that both servers give."""
     for cause, real in causes(answers.real):
-        ours = [message for each, message in causes(answers.ours) if each == cause]
-        if ours and (phrase := missing_phrase(real, ours)):
+        ours = [UID.sub("<uid>", text) for each, text in causes(answers.ours) if each == cause]
+        if ours and (phrase := missing_phrase(UID.sub("<uid>", real), ours)):
             yield Wording(phrase, cause, real, ours[0])

@@ -32,6 +32,7 @@ REQUESTS = {
 
 
 def send(server: ApiServer, method: str, path: str, media_type: str, body: Json) -> Reply:
+    # kube-apiserver compares embedded JSON byte by byte, and a patch takes its spaces out.
     data = json.dumps(body, separators=(",", ":")).encode()
     headers = {"Content-Type": media_type, "User-Agent": MANAGER}
     try:
@@ -64,7 +65,8 @@ class Kind:
     def _store(self, server: ApiServer) -> None:
         if self.namespaced:
             server.must("POST", "/api/v1/namespaces", named(self.name))
-        server.must("POST", self.path, self.object, {"User-Agent": MANAGER})
+        reply = send(server, "POST", self.path, "application/json", self.object)
+        expect_equal(reply.code, 201, f"creating a plain {self.title}: {reply.text[:300]}")
 
 
 class Probe(NamedTuple):
