@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/core/event.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "keelson/meta/time.h"
 
 namespace keelson::rules {
@@ -72,13 +75,20 @@ void ValidateOnlySeriesChanges(const Event& event, const Event& old, const Field
 
 }  // namespace
 
-void ValidateCoreEvent(const Event& event, const Field& root) {
-  ValidateAnyEvent(event, "reportingComponent", root);
+void ValidateCoreEvent(const Event& event, const Event* old, const Field& root) {
+  if (old != nullptr) return ValidateAnyEvent(event, "reportingComponent", root);
+  // Kubernetes looks at a new one's metadata only when all else is well.
+  FieldErrors own;
+  ValidateAnyEvent(event, "reportingComponent", Field(own));
+  if (!own.empty()) root.errors() = std::move(own);
 }
 
 void ValidateStrictEvent(const Event& event, const Event* old, const Field& root) {
-  if (root.errors().empty()) {
-    ValidateObjectMeta(event.metadata(), {.qualified_finalizers = true}, "metadata", root.errors());
+  // The metadata has been judged by the core version's looser rules.
+  FieldErrors stricter;
+  ValidateObjectMeta(event.metadata(), {.qualified_finalizers = true}, "metadata", stricter);
+  for (const FieldError& error : stricter) {
+    if (std::ranges::find(root.errors(), error) == root.errors().end()) root.errors().Add(error);
   }
   ValidateAnyEvent(event, "reportingController", root);
   if (event.has_series() &&

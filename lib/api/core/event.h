@@ -12,7 +12,7 @@ namespace keelson::rules {
 void AddEventConversions(Scheme::Builder& builder);
 
 // What core/v1 asks of a write.
-void ValidateCoreEvent(const core::v1::Event& event, const Field& root);
+void ValidateCoreEvent(const core::v1::Event& event, const core::v1::Event* old, const Field& root);
 // What events.k8s.io/v1 asks, which is more. Fields are named as in core/v1, as Kubernetes does.
 void ValidateStrictEvent(const core::v1::Event& event, const core::v1::Event* old,
                          const Field& root);

@@ -71,6 +71,12 @@ void ValidatePodCidrs(const List<std::string>& cidrs, const Field& field) {
   ValidateOnePerFamily(cidrs.size(), v4, v6, field, "CIDR");
 }
 
+void ValidateNodeAmounts(const QuantityMap& amounts, const Field& field) {
+  for (const auto& [name, amount] : amounts) {
+    ValidateResourceAmount(name, amount, name.empty() ? field.Key(name) : field / name);
+  }
+}
+
 // Only a node that was stored with dynamic kubelet configuration still has one. In the status it
 // names one version of the config map, and in the spec none.
 void ValidateConfigSource(const core::v1::NodeConfigSource& source, bool in_status,
@@ -153,13 +159,9 @@ void ValidateNodeStatus(const core::v1::Node& node, const core::v1::Node* old, c
   ValidateNodeAnnotations(node.metadata().annotations(), root / "metadata" / "annotations");
   // Kubernetes reports the taints and the swap space under the metadata.
   ValidateTaints(node.spec().taints(), root / "metadata" / "taints");
-  const Field status = root / "status";
-  for (const auto& [name, amount] : node.status().capacity()) {
-    ValidateResourceAmount(name, amount, status / "capacity" / name);
-  }
-  for (const auto& [name, amount] : node.status().allocatable()) {
-    ValidateResourceAmount(name, amount, status / "allocatable" / name);
-  }
+
+  ValidateNodeAmounts(node.status().capacity(), root / "status" / "capacity");
+  ValidateNodeAmounts(node.status().allocatable(), root / "status" / "allocatable");
   if (old != nullptr) ValidateNodeChange(node, *old, root);
 }
 

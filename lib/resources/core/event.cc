@@ -16,11 +16,11 @@ using core::v1::Event;
 void ValidateEventByVersion(const rest::Call& call, const Object& object, const Object* old,
                             FieldErrors& errors) {
   const rules::Field root(errors);
+  const Event* before = old != nullptr ? &old->As<Event>() : nullptr;
   if (call.version != KindOf<events::v1::Event>().gvk.group_version()) {
-    return rules::ValidateCoreEvent(object.As<Event>(), root);
+    return rules::ValidateCoreEvent(object.As<Event>(), before, root);
   }
-  rules::ValidateStrictEvent(object.As<Event>(), old != nullptr ? &old->As<Event>() : nullptr,
-                             root);
+  rules::ValidateStrictEvent(object.As<Event>(), before, root);
 }
 
 std::string EventComponent(const Event& event) {

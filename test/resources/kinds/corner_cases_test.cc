@@ -52,6 +52,21 @@ TEST_CASE("the taints and avoided pods in a node's annotations are validated") {
         Causes{"Required" + at + "preferAvoidPods[0].PodSignature"});
 }
 
+TEST_CASE("each version of Event reports bad metadata as Kubernetes does") {
+  const Cluster cluster;
+  using Causes = std::vector<std::string>;
+  const std::string metadata = "metadata: {name: a, labels: {a: a b}, finalizers: [a]}";
+  const std::string core = "/api/v1/namespaces/default/events";
+  CHECK(cluster.Post(core, metadata).Causes() == Causes{"Invalid metadata.labels"});
+  CHECK(cluster.Post(core, "{" + metadata + ", involvedObject: {namespace: other}}").Causes() ==
+        Causes{"Invalid involvedObject.namespace"});
+  CHECK(cluster
+            .Post("/apis/events.k8s.io/v1/namespaces/default/events",
+                  "{" + metadata + ", type: Normal}")
+            .Causes() ==
+        Causes{"Invalid metadata.finalizers[0]", "Invalid metadata.labels", "Required eventTime"});
+}
+
 TEST_CASE("a policy's warning must point at a field by JSONPath") {
   const Cluster cluster;
   const std::string policies = "/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies";
