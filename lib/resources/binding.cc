@@ -77,7 +77,8 @@ rest::Route MakeBindingRoute(const Store& store, BindingRules rules) {
   return {.resource = store.kind(),
           .subresource = "binding",
           .body = KindOf<core::v1::Binding>(),
-          .service = std::make_shared<resources::Binder>(store, std::move(rules))};
+          .service = std::make_shared<resources::Binder>(store, std::move(rules)),
+          .service_checks_name = true};
 }
 
 }  // namespace keelson

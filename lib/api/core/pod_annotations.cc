@@ -70,7 +70,7 @@ void ValidatePodAnnotations(const StringMap& annotations, const core::v1::PodSpe
   NameSet containers;
   EachContainer(spec, field, [&](const auto& one, const Field&) { containers.Insert(one.name()); });
   for (const auto& [key, text] : annotations) {
-    if (key == "kubernetes.io/config.mirror") {
+    if (key == kMirrorPodAnnotation) {
       if (spec.node_name().empty()) {
         field.Key(key).Invalid(text, "must set spec.nodeName if mirror pod annotation is set");
       }

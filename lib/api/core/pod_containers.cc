@@ -88,6 +88,8 @@ class ContainerChecker {
     const std::string& name = container.name();
     if (name.empty() ? names_.Contains(name) : !names_.Insert(name))
       (field / "name").Duplicate(name);
+    // Kubernetes lets init containers share the empty name, but no ephemeral one with them.
+    if (name.empty()) ephemeral_names_.Insert(name);
     // They run one at a time, so they may share a port.
     HostPorts own_ports;
     ClaimHostPorts(container, own_ports, field);

@@ -21,6 +21,7 @@ inline constexpr std::string_view kContainerSeccompPrefix =
     "container.seccomp.security.alpha.kubernetes.io/";
 inline constexpr std::string_view kContainerAppArmorPrefix =
     "container.apparmor.security.beta.kubernetes.io/";
+inline constexpr char kMirrorPodAnnotation[] = "kubernetes.io/config.mirror";
 inline constexpr char kDeletionCostKey[] = "controller.kubernetes.io/pod-deletion-cost";
 inline constexpr std::string_view kRequiredTerms = "requiredDuringSchedulingIgnoredDuringExecution";
 inline constexpr std::string_view kPreferredTerms =
@@ -133,5 +134,10 @@ void ValidatePodSecurity(const core::v1::PodSpec& spec, const PodExcuses& excuse
                          const Field& field);
 void ValidatePodScheduling(const core::v1::PodSpec& spec, const PodExcuses& excuses,
                            const Field& field);
+
+// Warnings are gathered as errors are, for the paths and the limit on their number.
+void Caution(const Field& field, std::string_view text);
+void WarnOfFractionalBytes(const QuantityMap& amounts, const Field& field);
+void WarnOfVolume(const core::v1::Volume& volume, const Field& field);
 
 }  // namespace keelson::rules

@@ -212,7 +212,9 @@ class Evictor final : public rest::Creator {
 absl::Status AddEviction(Catalog& catalog) {
   catalog.AddSubresource(KindOf<Pod>(), "eviction", std::make_shared<Evictor>(catalog),
                          KindOf<Eviction>());
-  catalog.assembly().routes.back().body_aliases = {{"policy", "v1beta1"}};
+  rest::Route& route = catalog.assembly().routes.back();
+  route.service_checks_name = true;
+  route.body_aliases = {{"policy", "v1beta1"}};
   return absl::OkStatus();
 }
 
