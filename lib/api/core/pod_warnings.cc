@@ -11,7 +11,7 @@
 #include "absl/container/inlined_vector.h"
 #include "api/core/node_labels.h"
 #include "api/core/pod_topics.h"
-#include "keelson/meta/ip.h"
+#include "api/rules/address.h"
 
 namespace keelson::rules {
 namespace {
@@ -149,7 +149,7 @@ void WarnOfPorts(const core::v1::PodSpec& spec, const Field& field) {
 void WarnOfAddress(const std::string& text, const Field& field) {
   const std::optional<IpAddress> address = IpAddress::Parse(text);
   if (address && address->ToString() != text) {
-    Caution(field, Cat("write ", Quote(text), " as ", address->ToString()));
+    Caution(field, SpellingWarning("address", text, address->is_v6(), address->ToString()));
   }
 }
 

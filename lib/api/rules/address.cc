@@ -57,6 +57,16 @@ void ValidateReachableAddress(std::string_view text, bool allow_loopback, const 
                           : "may not be in the link-local range (169.254.0.0/16, fe80::/10)");
 }
 
+std::string SpellingWarning(std::string_view what, std::string_view text, bool is_v6,
+                            std::string_view canonical) {
+  if (is_v6) {
+    return Cat("IPv6 ", what, " ", Quote(text), " should be in RFC 5952 canonical format (",
+               Quote(canonical), ")");
+  }
+  return Cat("non-standard ", what == "address" ? "IP " : "", what, " ", Quote(text),
+             " will be considered invalid in a future Kubernetes release: use ", Quote(canonical));
+}
+
 void ValidateHostName(std::string_view text, const Field& field) {
   if (IpAddress::Parse(text)) return field.Invalid(text, "must be a DNS name, not an IP address");
   field.Name(text, CheckDnsSubdomain);

@@ -37,6 +37,10 @@ absl::flat_hash_set<std::string> StoredBalancerIps(const T* old) {
   return all;
 }
 
+// Of `text`, which is not in its canonical form. `what` is "address" or "CIDR value".
+std::string SpellingWarning(std::string_view what, std::string_view text, bool is_v6,
+                            std::string_view canonical);
+
 // A DNS subdomain that is not also an address.
 void ValidateHostName(std::string_view text, const Field& field);
 

@@ -1,31 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "resources/networking/networking.h"
 
+#include "api/rules/address.h"
 #include "base/strings.h"
 #include "keelson/meta/ip.h"
 
 namespace keelson::resources {
-namespace {
-
-// `what` is "address" or "CIDR value".
-std::string SpellingWarning(std::string_view what, std::string_view text, bool is_v6,
-                            std::string_view canonical) {
-  if (is_v6) {
-    return Cat("IPv6 ", what, " ", Quote(text), " should be in RFC 5952 canonical format (",
-               Quote(canonical), ")");
-  }
-  return Cat("non-standard ", what == "address" ? "IP " : "", what, " ", Quote(text),
-             " will be considered invalid in a future Kubernetes release: use ", Quote(canonical));
-}
-
-}  // namespace
 
 void WarnOfOddAddress(const rest::Call& call, const FieldPath& path, std::string_view text) {
   const std::optional<IpAddress> address = IpAddress::Parse(text);
   if (!address) return;
   if (const std::string canonical = address->ToString(); canonical != text) {
-    call.Warn(
-        Cat(path.view(), ": ", SpellingWarning("address", text, address->is_v6(), canonical)));
+    call.Warn(Cat(path.view(), ": ",
+                  rules::SpellingWarning("address", text, address->is_v6(), canonical)));
   }
 }
 
@@ -34,8 +21,9 @@ void WarnOfOddBlock(const rest::Call& call, const FieldPath& path, std::string_v
   const std::optional<IpAddress> written = IpAddress::Parse(text.substr(0, text.find('/')));
   if (!block || !written || block->ToString() == text) return;
   if (*written == block->first()) {
-    return call.Warn(Cat(path.view(), ": ",
-                         SpellingWarning("CIDR value", text, written->is_v6(), block->ToString())));
+    return call.Warn(
+        Cat(path.view(), ": ",
+            rules::SpellingWarning("CIDR value", text, written->is_v6(), block->ToString())));
   }
   call.Warn(Cat(path.view(), ": CIDR value ", Quote(text),
                 " is ambiguous in this context (should be ", Quote(block->ToString()), " or ",
