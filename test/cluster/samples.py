@@ -112,6 +112,7 @@ SAMPLES: dict[str, Json] = {
             "devices": [{"name": "d", "attributes": {"model": {"string": "m"}}}],
         }
     },
+    "APIService": {"spec": {"version": "v1", "groupPriorityMinimum": 1, "versionPriority": 1}},
     "FlowSchema": {"spec": {"priorityLevelConfiguration": {"name": "exempt"}}},
     "PriorityLevelConfiguration": {
         "spec": {"type": "Limited", "limited": {"limitResponse": {"type": "Queue", "queuing": {}}}}
@@ -123,6 +124,8 @@ def sample(kind: str, name: str, signing_request: bytes = b"") -> Json:
     item = named(name, **SAMPLES[kind])
     if kind == "CertificateSigningRequest":
         item["spec"] = item["spec"] | {"request": to_base64(signing_request)}
+    if kind == "APIService":
+        item = named(f"v1.{name}", spec=item["spec"] | {"group": name})
     return item
 
 

@@ -137,10 +137,11 @@ def every_kind_is_stored_where_and_as_the_other_server_reads_it(pair: Pair) -> N
     for kind, path in resources.items():
         for turn, (name, writer, other) in enumerate(pair.both_ways()):
             name = f"192.0.2.{turn}" if kind == "IPAddress" else f"by-{name}"
-            writer.must("POST", path, sample(kind, name, pair.signing_request))
-            expect_read_alike(f"{path}/{name}", writer, other)
-    for name in ("192.0.2.0", "192.0.2.1"):
-        pair.keelson.must("DELETE", f"{resources['IPAddress']}/{name}")
+            made = writer.must("POST", path, sample(kind, name, pair.signing_request))
+            item = f"{path}/{made['metadata']['name']}"
+            expect_read_alike(item, writer, other)
+            if kind in ("APIService", "IPAddress"):
+                pair.keelson.must("DELETE", item)
 
 
 def what_one_server_allocated_the_other_refuses_until_it_is_released(pair: Pair) -> None:
