@@ -99,7 +99,6 @@ absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
   ServerOptions& server = options.server;
   KEELSON_ASSIGN_OR_RETURN(server.api.scheme,
                            Scheme::Builder(BuiltinScheme()).Add(server.api.scheme).Build());
-  options.builtin.aggregate_roles |= options.controllers;
   server.extensions.insert(server.extensions.begin(), BuiltinResources(std::move(options.builtin)));
   if (options.controllers) {
     server.extensions.push_back(AddControllers({.load_balancer = options.load_balancer}));

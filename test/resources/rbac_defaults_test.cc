@@ -20,7 +20,7 @@ bool HoldsRule(const RestClient& client, const std::string& role, const std::str
 }
 
 TEST_CASE("a labelled role's rules reach view, edit and admin at once, and leave with it") {
-  const Cluster cluster({.builtin = {.aggregate_roles = true}});
+  const Cluster cluster({.builtin = {.runs_controllers = true}});
   cluster.Create(kClusterRoles, R"({metadata: {name: widgets,
       labels: {rbac.authorization.k8s.io/aggregate-to-view: "true"}}, rules: [)" +
                                     kWidgetRule + "]}");
@@ -43,7 +43,7 @@ TEST_CASE("without controllers no role aggregates, until a server with them star
 }
 
 TEST_CASE("an aggregating role holds just what it selects, once each, even in a cycle") {
-  const Cluster cluster({.builtin = {.aggregate_roles = true}});
+  const Cluster cluster({.builtin = {.runs_controllers = true}});
   const std::string selects = "aggregationRule: {clusterRoleSelectors: [{matchLabels: {a: b}}]}";
   for (const std::string name : {"one", "two"}) {
     cluster.Create(kClusterRoles, "{metadata: {name: part-" + name + ", labels: {a: b}}, rules: [" +

@@ -40,17 +40,14 @@ struct BuiltinResourceOptions {
   // Lets a webhook's or an APIService's Service have a loopback `externalName`, as Kubernetes does.
   // It too is for tests: whoever may edit that Service can have those calls sent to this machine.
   bool allow_loopback_external_names = false;
-  // Keeps the rules of aggregating ClusterRoles, which in Kubernetes is a controller's work. A
-  // control plane with `controllers` sets it.
-  bool aggregate_roles = false;
   // Finds the webhooks and the extension servers; see keelson/webhook/resolver.h. Null finds a
   // `service` at one of its ready endpoints or at its external name, among the addresses that the
   // API proxy may dial.
   std::shared_ptr<webhook::ServiceResolver> service_resolver;
   admission::DefaultPluginOptions admission;
   ServiceAccountTokenOptions tokens;
-  // The server runs a scheduler and controllers of its own, so componentstatuses reports both as
-  // healthy with no Lease to show for it. A control plane with `controllers` sets it.
+  // The server does the controllers' work itself: it keeps the rules of aggregating ClusterRoles,
+  // and componentstatuses needs no Lease as proof. A control plane with `controllers` sets it.
   bool runs_controllers = false;
   AggregationOptions aggregation;
 };

@@ -70,7 +70,7 @@ bool Allows(const rbac::v1::PolicyRule& rule, const Access& access) {
 void RbacPolicy::ReadFrom(const Catalog& catalog) {
   role_store_ = catalog.Find<Role>();
   cluster_role_store_ = catalog.Find<ClusterRole>();
-  if (catalog.options().aggregate_roles) {
+  if (catalog.options().runs_controllers) {
     aggregator_ =
         std::make_shared<RoleAggregator>(cluster_role_store_, catalog.assembly().api.logger);
   }

@@ -108,7 +108,7 @@ absl::Status AddRbac(Catalog& catalog) {
     definition.strategy.name_rule = CheckPathSegmentName;
     definition.strategy.write.create_on_update = true;
     definition.strategy.write.reserve = guard;
-    if (definition.kind.gvk.kind == "ClusterRole" && catalog.options().aggregate_roles) {
+    if (definition.kind.gvk.kind == "ClusterRole" && catalog.options().runs_controllers) {
       RunAfterChanges(aggregate, definition.strategy);
     }
     KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
