@@ -6,20 +6,17 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
 #include "keelson/patch/apply.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/server/stores.h"
+#include "resources/derived.h"
 
 namespace keelson::resources::flow {
 namespace {
 
 using flowcontrol::v1::FlowSchema;
 using flowcontrol::v1::FlowSchemaCondition;
-
-// Each further pass takes another writer who got in between, and who makes passes of their own.
-constexpr int kMaxMarkingPasses = 16;
 
 FlowSchemaCondition DanglingCondition(const FlowSchema& schema, bool dangling) {
   FlowSchemaCondition condition;
@@ -74,39 +71,26 @@ DanglingMarker::DanglingMarker(const std::shared_ptr<Store>& schemas, std::share
       logger_(std::move(logger)) {}
 
 void DanglingMarker::Run(const Context& ctx) {
-  // What a pass writes may rest on a level that has come or gone since, so only an idle one ends
-  // it.
-  absl::StatusOr<bool> again = true;
-  for (int pass = 0; again.value_or(false) && pass < kMaxMarkingPasses; ++pass) {
-    again = UpdateOutdated(ctx);
-  }
-  if (again.ok()) return;
+  const absl::Status status = WriteUntilCurrent(ctx, *writer_, [&] { return Outdated(ctx); });
+  if (status.ok()) return;
   logger_.Log(LogLevel::kError, "cannot update the conditions of the flow schemas",
-              {{"error", ToStd(again.status().message())}});
+              {{"error", ToStd(status.message())}});
 }
 
-absl::StatusOr<bool> DanglingMarker::UpdateOutdated(const Context& ctx) {
+absl::StatusOr<std::vector<Object>> DanglingMarker::Outdated(const Context& ctx) {
   KEELSON_ASSIGN_OR_RETURN(const auto schemas, schemas_.List(ctx, "", Lookup::kCurrent));
   KEELSON_ASSIGN_OR_RETURN(const auto levels, levels_.List(ctx, "", Lookup::kCurrent));
   std::set<std::string_view> names;
   for (const Lookup::ObjectPtr& level : *levels) names.insert(level->metadata().name());
-  bool again = false;
-  absl::Status failure;
+  std::vector<Object> outdated;
   for (const Lookup::ObjectPtr& stored : *schemas) {
     const auto& schema = stored->As<FlowSchema>();
     const bool dangling = !names.contains(schema.spec().priority_level_configuration().name());
     if (IsMarked(schema, dangling)) continue;
-    const auto mark = [&](const Object*) { return MarkDangling(*stored, dangling, clock_->Now()); };
-    const absl::Status status =
-        writer_->Update(SystemCall(ctx, "", schema.metadata().name()), mark, {}).status();
-    if (status.ok() || IsConflict(status) || IsNotFound(status)) {
-      again = true;
-    } else {
-      failure.Update(status);
-    }
+    KEELSON_ASSIGN_OR_RETURN(Object marked, MarkDangling(*stored, dangling, clock_->Now()));
+    outdated.push_back(std::move(marked));
   }
-  if (!again) KEELSON_RETURN_IF_ERROR(failure);
-  return again;
+  return outdated;
 }
 
 }  // namespace keelson::resources::flow

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "keelson/api/flowcontrol/v1/types.pb.h"
 #include "keelson/base/clock.h"
@@ -30,8 +31,7 @@ class DanglingMarker {
   void Run(const Context& ctx);
 
  private:
-  // Whether it is worth another look.
-  absl::StatusOr<bool> UpdateOutdated(const Context& ctx);
+  absl::StatusOr<std::vector<Object>> Outdated(const Context& ctx);
 
   Lookup schemas_;
   Lookup levels_;

@@ -8,6 +8,7 @@
 #include "keelson/runtime/encoding.h"
 #include "resources/default_objects.h"
 #include "resources/definition.h"
+#include "resources/derived.h"
 #include "resources/flowcontrol/dangling.h"
 #include "resources/flowcontrol/defaults.h"
 #include "resources/flowcontrol/validation.h"
@@ -69,18 +70,6 @@ ResourceDefinition DefineLevels() {
       .Age();
 }
 
-// Calls `hook` once a write or a deletion may have been stored, before its caller is answered.
-void FollowChanges(const std::function<void()>& hook, ResourceDefinition& definition) {
-  const auto reserve = [hook](const rest::Call&, Object&, const Object*, bool /*dry_run*/) {
-    return rest::Settle([hook](rest::WriteOutcome outcome) {
-      if (outcome != rest::WriteOutcome::kAborted) hook();
-    });
-  };
-  definition.strategy.write.reserve = reserve;
-  definition.status->write.reserve = reserve;
-  definition.strategy.deletion.after = [hook](const rest::Call&, const Object&) { hook(); };
-}
-
 // What the storage holds for a default object that is made at `now`.
 template <typename T>
 absl::StatusOr<std::string> PackDefault(T object, const meta::v1::Time& now) {
@@ -127,13 +116,12 @@ absl::Status InstallDefaults(const Context& ctx, const RegistryOptions& options,
 absl::Status AddFlowControl(Catalog& catalog) {
   // Weak, because the marker holds the stores that hold this hook.
   const auto slot = std::make_shared<std::weak_ptr<flow::DanglingMarker>>();
-  const auto mark = [slot] {
-    // The request's own time may be up, and its change is stored.
-    if (const auto marker = slot->lock()) marker->Run(Context().WithTimeout(absl::Seconds(10)));
+  const auto mark = [slot](const Context& ctx) {
+    if (const auto marker = slot->lock()) marker->Run(ctx);
   };
   for (ResourceDefinition definition : {flow::DefineSchemas(), flow::DefineLevels()}) {
     definition.status->metadata = StatusRules::Metadata::kIgnored;
-    flow::FollowChanges(mark, definition);
+    RunAfterChanges(mark, definition);
     KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
   }
   Assembly& assembly = catalog.assembly();

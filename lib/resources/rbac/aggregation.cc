@@ -7,14 +7,11 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "keelson/meta/errors.h"
 #include "keelson/runtime/diff.h"
+#include "resources/derived.h"
 
 namespace keelson::resources {
 namespace {
-
-// Each further pass takes another writer who got in between, and who makes passes of their own.
-constexpr int kMaxAggregationPasses = 16;
 
 // The indexes of the roles that one selects: selector by selector, and for each by name.
 std::vector<std::size_t> PartsOf(const rbac::v1::ClusterRole& whole,
@@ -92,36 +89,23 @@ RoleAggregator::RoleAggregator(const std::shared_ptr<Store>& cluster_roles, Logg
       logger_(std::move(logger)) {}
 
 void RoleAggregator::Run(const Context& ctx) {
-  // What a pass writes may rest on a role that has changed since, so only an idle one ends it.
-  absl::StatusOr<bool> again = true;
-  for (int pass = 0; again.value_or(false) && pass < kMaxAggregationPasses; ++pass) {
-    again = UpdateOutdated(ctx);
-  }
-  if (again.ok()) return;
+  const absl::Status status = WriteUntilCurrent(ctx, *writer_, [&] { return Outdated(ctx); });
+  if (status.ok()) return;
   logger_.Log(LogLevel::kError, "cannot aggregate the cluster roles",
-              {{"error", ToStd(again.status().message())}});
+              {{"error", ToStd(status.message())}});
 }
 
-absl::StatusOr<bool> RoleAggregator::UpdateOutdated(const Context& ctx) {
+absl::StatusOr<std::vector<Object>> RoleAggregator::Outdated(const Context& ctx) {
   KEELSON_ASSIGN_OR_RETURN(const auto stored, roles_.List(ctx, "", Lookup::kCurrent));
   std::vector<const rbac::v1::ClusterRole*> roles;
   for (const Lookup::ObjectPtr& role : *stored) roles.push_back(&role->As<rbac::v1::ClusterRole>());
-  bool again = false;
-  absl::Status failure;
+  std::vector<Object> outdated;
   for (auto& [index, rules] : OutdatedAggregates(roles)) {
     rbac::v1::ClusterRole role = *roles[index];
     role.mutable_rules()->Swap(&rules);
-    const auto replace = [&role](const Object*) -> absl::StatusOr<Object> { return Object(role); };
-    const absl::Status status =
-        writer_->Update(SystemCall(ctx, "", role.metadata().name()), replace, {}).status();
-    if (status.ok() || IsConflict(status) || IsNotFound(status)) {
-      again = true;
-    } else {
-      failure.Update(status);
-    }
+    outdated.emplace_back(std::move(role));
   }
-  if (!again) KEELSON_RETURN_IF_ERROR(failure);
-  return again;
+  return outdated;
 }
 
 }  // namespace keelson::resources

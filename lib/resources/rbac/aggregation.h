@@ -27,8 +27,7 @@ class RoleAggregator {
   void Run(const Context& ctx);
 
  private:
-  // Whether it is worth another look.
-  absl::StatusOr<bool> UpdateOutdated(const Context& ctx);
+  absl::StatusOr<std::vector<Object>> Outdated(const Context& ctx);
 
   Lookup roles_;
   const std::shared_ptr<Store::Subresource> writer_;

@@ -6,6 +6,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "resources/definition.h"
+#include "resources/derived.h"
 #include "resources/rbac/escalation.h"
 
 namespace keelson::resources {
@@ -57,19 +58,6 @@ class BeyondRbac final : public Authorizer {
   const std::shared_ptr<Authorizer> defaults_ = DefaultAuthorizer();
 };
 
-// Calls `hook` once a write or a deletion may have been stored, before its caller is answered.
-void RunAfterChanges(const std::function<void()>& hook, rest::Strategy& strategy) {
-  strategy.deletion.after = [hook](const rest::Call&, const Object&) { hook(); };
-  strategy.write.reserve = [hook, guard = std::move(strategy.write.reserve)](
-                               const rest::Call& call, Object& object, const Object* old,
-                               bool dry_run) -> absl::StatusOr<rest::Settle> {
-    KEELSON_RETURN_IF_ERROR(guard(call, object, old, dry_run).status());
-    return rest::Settle([hook](rest::WriteOutcome outcome) {
-      if (outcome != rest::WriteOutcome::kAborted) hook();
-    });
-  };
-}
-
 }  // namespace
 
 absl::Status AddRbac(Catalog& catalog) {
@@ -95,9 +83,7 @@ absl::Status AddRbac(Catalog& catalog) {
     KEELSON_RETURN_IF_ERROR(CheckNoEscalation(*chain, *rules, call, object, old));
     return rest::Settle();
   };
-  const auto aggregate = [weak_policy = std::weak_ptr(policy)] {
-    // The request's own time may be up, and its change is stored.
-    const Context ctx = Context().WithTimeout(absl::Seconds(10));
+  const auto aggregate = [weak_policy = std::weak_ptr(policy)](const Context& ctx) {
     if (const auto rules = weak_policy.lock()) rules->aggregator()->Run(ctx);
   };
   for (ResourceDefinition definition :
@@ -109,7 +95,7 @@ absl::Status AddRbac(Catalog& catalog) {
     definition.strategy.write.create_on_update = true;
     definition.strategy.write.reserve = guard;
     if (definition.kind.gvk.kind == "ClusterRole" && catalog.options().runs_controllers) {
-      RunAfterChanges(aggregate, definition.strategy);
+      RunAfterChanges(aggregate, definition);
     }
     KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
   }
