@@ -66,7 +66,8 @@ Value AggregatedVersion(const VersionRoutes& version) {
       entry = &entry->Ensure("subresources").mutable_array().emplace_back();
       entry->Ensure("subresource") = route.subresource;
     }
-    entry->Ensure("responseKind") = KindValue(RelativeKind(route));
+    entry->Ensure("responseKind") =
+        KindValue(route.custom ? route.wire_kind().gvk : RelativeKind(route));
     entry->Ensure("verbs") = StringArray(endpoint->VerbNames());
   }
   Value described = Value::Map{{"version", version.name.version}, {"freshness", "Current"}};

@@ -5,9 +5,12 @@
 #include <atomic>
 #include <chrono>
 #include <utility>
+#include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "base/guarded.h"
 #include "base/strings.h"
 #include "http/base_url.h"
@@ -28,22 +31,34 @@ struct Place {
   std::string path;
 };
 
+// With no empty, "." or ".." segment, as kube-apiserver calls it. envtest writes "//PATH", which a
+// Go server would answer with a redirect.
+std::string CleanPath(const std::string& path) {
+  std::vector<absl::string_view> kept;
+  for (const absl::string_view segment : absl::StrSplit(path, '/', absl::SkipEmpty())) {
+    if (segment == "..") {
+      if (!kept.empty()) kept.pop_back();
+    } else if (segment != ".") {
+      kept.push_back(segment);
+    }
+  }
+  return Cat("/", absl::StrJoin(kept, "/"));
+}
+
 absl::StatusOr<Place> PlaceOf(const Target& target) {
   Place place;
   if (target.service) {
     const ObjectKey& key = target.service->service;
     place.address.host = Cat(key.name, ".", key.namespace_, ".svc");
     place.authority = Cat(place.address.host, ":", target.service->port);
-    if (!target.path.starts_with('/')) place.path = "/";
-    http::AppendEscaped(place.path, target.path, "/");
+    http::AppendEscaped(place.path, CleanPath(target.path), "/");
     return place;
   }
   KEELSON_ASSIGN_OR_RETURN(const http::BaseUrl url, http::BaseUrl::Parse(target.url, "the url"));
   if (!url.tls || url.user_info) {
     return absl::InvalidArgumentError("the url must start with https:// and name no user");
   }
-  const bool slash = url.prefix.empty() || target.url.ends_with('/');
-  return Place{url.address, url.authority, Cat(url.prefix, slash ? "/" : "")};
+  return Place{url.address, url.authority, CleanPath(url.prefix)};
 }
 
 absl::Status CheckRoomToWait(int own, int together) {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: Apache-2.0
 if(TARGET keelson-envtest-apiserver)
   set(with_etcd "KEELSON_WITH_ETCD=$<TARGET_NAME_IF_EXISTS:keelson::storage_etcd>")
-  foreach(script harnesses flags)
+  foreach(script harnesses flags suites)
     add_test(NAME envtest_${script}
              COMMAND python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}.py"
                      "$<TARGET_FILE:keelson-envtest-apiserver>")

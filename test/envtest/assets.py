@@ -55,12 +55,14 @@ class Caller:
             self._tls.load_cert_chain(f"{own}.crt", f"{own}.key")
         self._identity = {"Authorization": f"Bearer {token}"} if token else {}
 
-    def send(self, method: str, path: str, body: object = None) -> tuple[int, str]:
+    def send(
+        self, method: str, path: str, body: object = None, accept: str = "*/*"
+    ) -> tuple[int, str]:
         connection = http.client.HTTPSConnection(
             "127.0.0.1", self._port, timeout=PATIENCE, context=self._tls
         )
         with contextlib.closing(connection):
-            headers = self._identity | {"Content-Type": "application/json"}
+            headers = self._identity | {"Content-Type": "application/json", "Accept": accept}
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             reply = connection.getresponse()
             return reply.status, reply.read().decode()

@@ -52,18 +52,30 @@ struct SecureBackend {
 TEST_CASE("calls to a url keep its path, say how long they wait, and share one connection") {
   const SecureBackend server("127.0.0.1");
   const Caller caller(
-      {.url = server.Url("127.0.0.1", "/a b/"), .authorities = server.authority.certificate},
+      {.url = server.Url("127.0.0.1", "/a b"), .authorities = server.authority.certificate},
       nullptr);
   for (int i = 0; i < 3; ++i) REQUIRE_OK(caller.Post(TestContext(), "[1]"));
 
   std::set<std::string> peers;
   for (const http::Request& request : server.backend.requests()) {
     CHECK(request.method == "POST");
-    CHECK_THAT(request.target, Catch::StartsWith("/a%20b/?timeout="));
+    CHECK_THAT(request.target, Catch::StartsWith("/a%20b?timeout="));
     CHECK(request.body == "[1]");
     peers.insert(request.peer_address);
   }
   CHECK(peers.size() == 1);
+}
+
+TEST_CASE("a path is called without its empty and dot segments") {
+  const SecureBackend server("127.0.0.1");
+  for (const auto& [written, called] :
+       {std::pair{"//check", "/check?"}, {"/../a/../b/.//c/", "/b/c?"}, {"", "/?"}, {"//", "/?"}}) {
+    const Caller caller(
+        {.url = server.Url("127.0.0.1", written), .authorities = server.authority.certificate},
+        nullptr);
+    REQUIRE_OK(caller.Post(TestContext(), "{}"));
+    CHECK_THAT(server.backend.requests().back().target, Catch::StartsWith(called));
+  }
 }
 
 TEST_CASE("a service's certificate must have its name, and come from the given authority") {
