@@ -72,7 +72,7 @@ def body_size(server: Capped) -> None:
         return server.send("POST", CONFIGMAPS + DRY, compact(named("a")).ljust(size))
 
     post(MAX_BODY_BYTES).expect(201)
-    why = f"limit of {MAX_BODY_BYTES} bytes"
+    why = f"limit is {MAX_BODY_BYTES}"
     refuses(server, lambda: post(MAX_BODY_BYTES + 1), 413, why)
     head = server.head("POST", CONFIGMAPS, {"Transfer-Encoding": "chunked"})
     chunks = (b"100000\r\n" + b" " * MIB + b"\r\n") * 4
