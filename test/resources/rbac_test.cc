@@ -38,6 +38,28 @@ TEST_CASE("a role grants just its verbs, resources, names and namespace, until i
   CHECK(ann.Get(here + "configmaps/a").code == 403);
 }
 
+TEST_CASE("a refusal names the bound roles that do not exist, and the others still grant") {
+  const Cluster cluster;
+  const RestClient ann =
+      AnnWith(cluster, R"([{apiGroups: [""], resources: [pods], verbs: [list]}])");
+  const auto bind = [&](const std::string& name, const std::string& kind) {
+    cluster.Create(kRoleBindings, "{metadata: {name: " + name + "}, roleRef: {kind: " + kind +
+                                      ", name: gone}, subjects: [{kind: User, name: ann}]}");
+  };
+  const auto refusal = [&]() -> std::string {
+    return ann.Get("/api/v1/namespaces/default/secrets")["message"].as_string();
+  };
+  const std::string gone = R"(role.rbac.authorization.k8s.io "gone" not found)";
+  bind("a1", "Role");
+  bind("a2", "Role");
+  CHECK_THAT(refusal(), Catch::Contains(R"("default": RBAC: )" + gone));
+  bind("a3", "ClusterRole");
+  CHECK_THAT(refusal(), Catch::Contains("RBAC: [" + gone + ", cluster" + gone + "]"));
+  CHECK(ann.Get("/api/v1/namespaces/default/pods").code == 200);
+  CHECK(ann.Post(kReviews + "/selfsubjectrulesreviews", "{spec: {namespace: default}}").code ==
+        201);
+}
+
 TEST_CASE("the default roles can be bound to a service account of the binding's namespace") {
   const Cluster cluster;
   cluster.Create(kRoleBindings, R"({metadata: {name: a}, roleRef: {kind: ClusterRole, name: view},

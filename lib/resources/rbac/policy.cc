@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "absl/strings/str_join.h"
 #include "api/rules/field.h"
 #include "keelson/base/status_macros.h"
 #include "resources/rbac/aggregation.h"
@@ -48,6 +49,28 @@ const PolicyRules& RulesIn(const Object& role) {
   return local != nullptr ? local->rules() : role.As<ClusterRole>().rules();
 }
 
+// Each role is named once, in the words of a failed get.
+class MissingRoles {
+ public:
+  void Add(const rbac::v1::RoleRef& role) {
+    if (texts_.size() == kMaxNamed) return;
+    std::string text = Cat(role.kind() == "Role" ? "role" : "clusterrole",
+                           ".rbac.authorization.k8s.io ", Quote(role.name()), " not found");
+    if (std::ranges::find(texts_, text) == texts_.end()) texts_.push_back(std::move(text));
+  }
+
+  absl::Status status() const {
+    if (texts_.empty()) return absl::OkStatus();
+    const std::string joined = absl::StrJoin(texts_, ", ");
+    return absl::NotFoundError(texts_.size() == 1 ? joined : Cat("[", joined, "]"));
+  }
+
+ private:
+  static constexpr std::size_t kMaxNamed = 32;
+
+  std::vector<std::string> texts_;
+};
+
 }  // namespace
 
 bool Allows(const rbac::v1::PolicyRule& rule, const Access& access) {
@@ -91,18 +114,21 @@ Decision RbacPolicy::Authorize(const Context& ctx, const User& user, const Acces
                                           Quote(binding.metadata().name()))};
         return true;
       });
-  if (!status.ok()) decision.reason = Cat("RBAC: the rules cannot be read: ", status.message());
+  if (status.ok()) return decision;
+  decision.reason =
+      Cat("RBAC: ", absl::IsNotFound(status) ? "" : "the rules cannot be read: ", status.message());
   return decision;
 }
 
 absl::StatusOr<PolicyRules> RbacPolicy::RulesOf(const Context& ctx, const User& user,
                                                 const std::string& namespace_name) {
   PolicyRules all;
-  KEELSON_RETURN_IF_ERROR(
+  absl::Status status =
       VisitGrants(ctx, user, namespace_name, [&](const PolicyRules& held, const Object&) {
         all.MergeFrom(held);
         return false;
-      }));
+      });
+  if (!status.ok() && !absl::IsNotFound(status)) return status;
   return all;
 }
 
@@ -117,8 +143,10 @@ absl::StatusOr<PolicyRules> RbacPolicy::RulesOf(const Context& ctx, const rbac::
   return RulesIn(*object);
 }
 
+// NotFound: all were visited, and some bindings name roles that do not exist.
 absl::Status RbacPolicy::VisitGrants(const Context& ctx, const User& user,
                                      const std::string& namespace_name, const Visitor& visit) {
+  MissingRoles missing;
   const auto visit_all = [&](Lookup& source, const std::string& place) -> absl::StatusOr<bool> {
     KEELSON_ASSIGN_OR_RETURN(const auto bindings, source.List(ctx, place));
     for (const Lookup::ObjectPtr& binding : *bindings) {
@@ -130,13 +158,16 @@ absl::Status RbacPolicy::VisitGrants(const Context& ctx, const User& user,
                                reference->kind() == "Role"
                                    ? roles_->Find(ctx, {place, reference->name()})
                                    : cluster_roles_->Find(ctx, {"", reference->name()}));
+      if (role == nullptr) missing.Add(*reference);
       if (role != nullptr && visit(RulesIn(*role), *binding)) return true;
     }
     return false;
   };
-  KEELSON_ASSIGN_OR_RETURN(const bool ended, visit_all(*cluster_bindings_, ""));
-  if (ended || namespace_name.empty()) return absl::OkStatus();
-  return visit_all(*bindings_, namespace_name).status();
+  KEELSON_ASSIGN_OR_RETURN(bool ended, visit_all(*cluster_bindings_, ""));
+  if (!ended && !namespace_name.empty()) {
+    KEELSON_ASSIGN_OR_RETURN(ended, visit_all(*bindings_, namespace_name));
+  }
+  return ended ? absl::OkStatus() : missing.status();
 }
 
 }  // namespace keelson::resources
