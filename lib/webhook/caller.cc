@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -82,11 +83,23 @@ std::string TimeoutQuery(const Context& ctx) {
   return Cat("?timeout=", std::max<std::int64_t>(left.count(), 1), "s");
 }
 
+// Begins with Go's words for the statuses that a missing or broken handler gives.
+std::string DescribeHttpError(int status, const std::string& body) {
+  const std::string shown = Quote(Abbreviate(ToStd(absl::StripAsciiWhitespace(body)), 256));
+  const std::string answer = Cat("it answered with HTTP status ", status);
+  if (status == 500 || status == 502) {
+    return Cat("an error on the server (", shown,
+               ") has prevented the request from succeeding: ", answer);
+  }
+  return Cat(status == 404 ? "the server could not find the requested resource: " : "",
+             status == 503 ? "the server is currently unable to handle the request: " : "", answer,
+             ": ", shown);
+}
+
 absl::StatusOr<Value> ReadReply(const Context& ctx, http::Reply& reply, std::size_t max_bytes) {
   const absl::StatusOr<std::string> body = reply.ReadAll(ctx, max_bytes);
   if (reply.status() < 200 || reply.status() > 206) {
-    return absl::UnavailableError(Cat("it answered with HTTP status ", reply.status(), ": ",
-                                      Quote(Abbreviate(body.value_or(""), 256))));
+    return absl::UnavailableError(DescribeHttpError(reply.status(), body.value_or("")));
   }
   if (absl::IsResourceExhausted(body.status())) {
     return absl::ResourceExhaustedError(
@@ -98,18 +111,25 @@ absl::StatusOr<Value> ReadReply(const Context& ctx, http::Reply& reply, std::siz
   return absl::UnavailableError(Cat("its reply is not JSON: ", json.status().message()));
 }
 
-// Puts first the words that Go has for the usual reasons why no connection was made.
-std::string WithUsualPhrase(absl::string_view cause) {
-  static constexpr std::pair<const char*, const char*> kPhrases[] = {
-      {"Connection refused", "connect: connection refused"},
-      {"self-signed certificate", "x509: certificate signed by unknown authority"},
-      {"unable to get local issuer certificate", "x509: certificate signed by unknown authority"},
-      {"certificate has expired", "x509: certificate has expired or is not yet valid"}};
-  if (!absl::StartsWith(cause, "cannot connect to ")) return std::string(cause);
-  for (const auto& [ours, theirs] : kPhrases) {
-    if (absl::StrContains(cause, ours)) return Cat(theirs, ": ", cause);
+// Puts first the words that Go has for the usual reasons why a request got no response.
+std::string WithUsualPhrase(absl::string_view cause, const http::HostPort& address) {
+  static constexpr std::pair<const char*, const char*> kCertificateFaults[] = {
+      {"self-signed certificate", "x509: certificate signed by unknown authority: "},
+      {"unable to get local issuer", "x509: certificate signed by unknown authority: "},
+      {"certificate has expired", "x509: certificate has expired or is not yet valid: "},
+      {"certificate is not yet valid", "x509: certificate has expired or is not yet valid: "},
+      {"certificate verify failed", "x509: "}};
+  const auto says = [&](const char* text) { return absl::StrContains(cause, text); };
+  if (says("Connection refused")) {
+    return Cat("dial tcp ", address.ToString(), ": connect: connection refused");
   }
-  return std::string(cause);
+  for (const auto& [ours, theirs] : kCertificateFaults) {
+    if (says(ours)) return Cat("tls: failed to verify certificate: ", theirs, cause);
+  }
+  if (says("wrong version number")) {
+    return Cat("tls: first record does not look like a TLS handshake: ", cause);
+  }
+  return Cat(says("the peer closed the connection") ? "EOF: " : "", cause);
 }
 
 }  // namespace
@@ -123,7 +143,8 @@ class Caller::State {
         connections_({.authorities = std::move(target.authorities),
                       .server_name = place_.ok() ? place_->address.host : ""}) {}
 
-  absl::StatusOr<Value> Post(const Context& ctx, std::string review, std::size_t max_reply_bytes) {
+  absl::StatusOr<Value> Post(const Context& ctx, const std::string& query, std::string review,
+                             std::size_t max_reply_bytes) {
     KEELSON_RETURN_IF_ERROR(place_.status());
     const int own = ++waiting_;
     const int together = resolver_ != nullptr ? ++resolver_->waiting_calls_ : own;
@@ -140,9 +161,17 @@ class Caller::State {
     KEELSON_ASSIGN_OR_RETURN(const Destination destination, Guarded([&] { return Find(ctx); }));
     KEELSON_ASSIGN_OR_RETURN(const auto transport, connections_.To(destination));
     const Nesting within(Nesting::Depth() + 1);
-    KEELSON_ASSIGN_OR_RETURN(const auto reply,
-                             transport->Send(ctx, RequestWith(ctx, std::move(review))));
-    return ReadReply(ctx, *reply, max_reply_bytes);
+    const auto reply = transport->Send(ctx, RequestWith(query, std::move(review)));
+    if (reply.ok()) return ReadReply(ctx, **reply, max_reply_bytes);
+    return absl::Status(
+        reply.status().code(),
+        Unanswered(query, WithUsualPhrase(reply.status().message(), destination.address)));
+  }
+
+  // Names the request as Go's client does.
+  std::string Unanswered(const std::string& query, const std::string& why) const {
+    if (!place_.ok()) return why;
+    return Cat("Post ", Quote(Cat("https://", place_->authority, place_->path, query)), ": ", why);
   }
 
  private:
@@ -156,9 +185,9 @@ class Caller::State {
                                       Quote(service_->service.ToString())));
   }
 
-  http::Request RequestWith(const Context& ctx, std::string review) const {
+  http::Request RequestWith(const std::string& query, std::string review) const {
     return {.method = "POST",
-            .target = place_->path + TimeoutQuery(ctx),
+            .target = place_->path + query,
             .headers = {{"Host", place_->authority},
                         {"Accept", "application/json, */*"},
                         {"Content-Type", "application/json"},
@@ -179,17 +208,19 @@ Caller::Caller(Target target, std::shared_ptr<ServiceResolver> resolver)
 absl::StatusOr<Value> Caller::Post(const Context& ctx, std::string review,
                                    const CallLimits& limits) const {
   const Context limited = ctx.WithTimeout(limits.timeout);
-  absl::StatusOr<Value> reply = state_->Post(limited, std::move(review), limits.max_reply_bytes);
+  const std::string query = TimeoutQuery(limited);
+  absl::StatusOr<Value> reply =
+      state_->Post(limited, query, std::move(review), limits.max_reply_bytes);
   if (reply.ok()) return reply;
   KEELSON_RETURN_IF_ERROR(ctx.status());
   if (limited.done()) {
-    return absl::DeadlineExceededError(
-        Cat("context deadline exceeded: no answer within ", absl::FormatDuration(limits.timeout)));
+    return absl::DeadlineExceededError(state_->Unanswered(
+        query,
+        Cat("context deadline exceeded: no answer within ", absl::FormatDuration(limits.timeout))));
   }
   const absl::Status& cause = reply.status();
-  return absl::IsResourceExhausted(cause)
-             ? absl::ResourceExhaustedError(cause.message())
-             : absl::UnavailableError(WithUsualPhrase(cause.message()));
+  return absl::IsResourceExhausted(cause) ? absl::ResourceExhaustedError(cause.message())
+                                          : absl::UnavailableError(cause.message());
 }
 
 int Nesting::Depth() { return nesting_depth; }

@@ -91,7 +91,11 @@ TEST_CASE("a service's certificate must have its name, and come from the given a
   };
   CHECK_OK(call(kService, server.authority.certificate));
   CHECK_FALSE(call({"ns", "other"}, server.authority.certificate).ok());
-  CHECK_FALSE(call(kService, Ok(http::MakeCertificateAuthority("other")).certificate).ok());
+  CHECK_THAT(
+      MessageOf(call(kService, Ok(http::MakeCertificateAuthority("other")).certificate)),
+      Contains(R"(Post "https://hook.ns.svc:8443/check?timeout=)") &&
+          Contains(
+              "tls: failed to verify certificate: x509: certificate signed by unknown authority"));
   CHECK_FALSE(call(kService, "not PEM").ok());
   REQUIRE(server.backend.requests().size() == 1);
   CHECK(server.backend.requests()[0].headers.Get("Host") == "hook.ns.svc:8443");
@@ -136,7 +140,8 @@ TEST_CASE("a redirect, an HTTP error and a reply that is no JSON each fail the c
                      }).Post(TestContext(), "{}"));
   };
   CHECK_THAT(outcome(307, "{}"), Contains("HTTP status 307"));
-  CHECK_THAT(outcome(500, "bro\nken"), Contains("bro\\nken"));
+  CHECK_THAT(outcome(404, ""), Contains("the server could not find the requested resource"));
+  CHECK_THAT(outcome(500, "bro\nken\n"), Contains(R"(an error on the server ("bro\nken") has)"));
   CHECK_THAT(outcome(200, "<html>"), Contains("not JSON"));
 }
 
@@ -161,7 +166,8 @@ TEST_CASE("a call ends at its time-out") {
                        return http::Response{.body = "{}"};
                      }).Post(TestContext(), "{}", {.timeout = absl::Milliseconds(5)});
   CHECK(absl::IsDeadlineExceeded(reply.status()));
-  CHECK_THAT(MessageOf(reply), Contains("5ms"));
+  CHECK_THAT(MessageOf(reply),
+             Contains(R"(?timeout=1s": context deadline exceeded)") && Contains("5ms"));
 }
 
 TEST_CASE("a call beyond those that may wait for one webhook fails at once") {
