@@ -50,6 +50,17 @@ TEST_CASE("a custom object is refused in Kubernetes' words") {
             "field label not supported: a");
 }
 
+TEST_CASE("a list's items are reported before its length, and a pattern before an enum") {
+  Cluster cluster;
+  Define(cluster, WidgetCrd(R"({type: object, properties: {
+      l: {type: array, maxItems: 1, items: {type: string, minLength: 2}},
+      e: {type: string, enum: [a], pattern: '^a'}}})"));
+  CheckSays(cluster.Post(kWidgetsPath, WidgetYaml("{l: [aa, b]}")),
+            "spec.l[1] in body should be at least 2 chars long, spec.l: Too many");
+  CheckSays(cluster.Post(kWidgetsPath, WidgetYaml("{e: b}")),
+            "should match '^a', spec.e: Unsupported value");
+}
+
 TEST_CASE("a definition is refused in Kubernetes' words") {
   const Cluster cluster;
   for (const auto& [schema, phrase] :

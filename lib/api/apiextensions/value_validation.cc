@@ -148,15 +148,15 @@ class ValueChecker {
     return errors_ != nullptr && errors_->size() < FieldErrors::kMaxSize && Spend(kStepsPerError);
   }
 
+  // In the order in which Kubernetes reports, since clients match on several causes at once.
   void CheckAll(const CustomSchema& schema, const Value& value, const Value* old, const Trail& at) {
     checks_ += CountChecks(schema, value);
     CheckType(schema, value, at);
-    if (!schema.choices.empty()) CheckChoice(schema, value, at);
-    if (value.is_null()) return;
-    CheckBranches(schema, value, at);
+    if (!value.is_null()) CheckBranches(schema, value, at);
     if (value.is_string()) CheckString(schema, value, at);
     if (value.is_number()) CheckNumber(schema, value, at);
     if (value.is_array()) CheckList(schema, value.as_array(), old, at);
+    if (!schema.choices.empty()) CheckChoice(schema, value, at);
     if (value.is_map()) CheckMap(schema, value.as_map(), old, at);
   }
 
@@ -233,12 +233,13 @@ class ValueChecker {
 
   void CheckList(const CustomSchema& schema, const Value::Array& items, const Value* old,
                  const Trail& at) {
-    CheckCount(schema.item_count, items.size(), "items", at);
-    if (schema.items == nullptr || !Spend(items.size())) return;
-    const ItemsByKey old_items(schema, old);
-    for (std::size_t i = 0; i < items.size(); ++i) {
-      Check(*schema.items, items[i], old_items.Find(items[i]), at.Index(i));
+    if (schema.items != nullptr && Spend(items.size())) {
+      const ItemsByKey old_items(schema, old);
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        Check(*schema.items, items[i], old_items.Find(items[i]), at.Index(i));
+      }
     }
+    CheckCount(schema.item_count, items.size(), "items", at);
   }
 
   void CheckMap(const CustomSchema& schema, const Value::Map& map, const Value* old,
