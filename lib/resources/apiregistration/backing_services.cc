@@ -39,7 +39,7 @@ absl::StatusOr<std::optional<Availability>> BackingServices::FindFault(
     const Context& ctx, const webhook::ServiceReference& reference) const {
   const ObjectKey& key = reference.service;
   const std::string subject = Cat("service/", key.name, " in ", Quote(key.namespace_));
-  const Availability absent{false, "ServiceNotFound", Cat(subject, " is not present")};
+  Availability absent{false, "ServiceNotFound", Cat(subject, " is not present")};
   if (!CouldExist(key)) return absent;
   const rest::Call call = SystemCall(ctx, key.namespace_, key.name);
   const absl::StatusOr<SharedObject> found = services_->Get(call, {.resource_version = "0"});
@@ -66,7 +66,7 @@ absl::StatusOr<std::optional<Availability>> BackingServices::FindFault(
 }
 
 absl::StatusOr<bool> BackingServices::HasEndpoints(const rest::Call& call) const {
-  const absl::Status found = endpoints_->Get(call, {.resource_version = "0"}).status();
+  absl::Status found = endpoints_->Get(call, {.resource_version = "0"}).status();
   if (found.ok()) return true;
   if (!IsNotFound(found)) return found;
   KEELSON_ASSIGN_OR_RETURN(const rest::ListResult slices,
