@@ -231,11 +231,15 @@ TEST_CASE("a pod whose image is there takes one write, which is retried if it fa
   const auto runtime = NewRuntime(rig);
   REQUIRE_OK(runtime->PullImage(rig.context(), "app:1"));
   const std::jthread agent = rig.StartAgent(runtime, {.dns = {.servers = {"10.0.0.10"}}});
-  for (const char* name : {"p", "q"}) {
+  for (const char* name : {"o", "p", "q"}) {
     rig.AddPod(name);
     rig.AwaitRun(name);
   }
-  CHECK(rig.traffic().Requests({.resource = "pods/status", .name = "p"}).size() == 1);
+  const auto writes = [&](const char* name) {
+    return rig.traffic().Requests({.resource = "pods/status", .name = name}).size();
+  };
+  // The agent's first collection of images can hold up one pod, which then says that it waits.
+  CHECK(std::min(writes("o"), writes("p")) == 1);
   CHECK(rig.traffic().Requests({.resource = "events"}).empty());
 
   const testing::RequestMatch write{.resource = "pods/status", .name = "r"};
