@@ -43,5 +43,6 @@ def run_once() -> tuple[float, float]:
 
 
 if __name__ == "__main__":
-    start, stop = map(statistics.median, zip(*(run_once() for _ in range(RUNS))))
+    runs = [run_once() for _ in range(RUNS)]
+    start, stop = (statistics.median(run[part] for run in runs) for part in (0, 1))
     print(f"start {start * 1000:.0f} ms, stop {stop * 1000:.0f} ms: medians of {RUNS}")
