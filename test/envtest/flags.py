@@ -75,6 +75,17 @@ def without_rbac_any_known_caller_may_do_anything(cluster: Cluster) -> None:
     end(server)
 
 
+def one_authority_may_vouch_for_users_and_for_a_front_proxy(cluster: Cluster) -> None:
+    plane = Envtest(cluster)
+    server = plane.start(
+        f"--requestheader-client-ca-file={plane.folder / 'client-cert-auth-ca.crt'}",
+        "--requestheader-username-headers=X-Remote-User",
+        "--requestheader-allowed-names=proxy",
+    )
+    expect_equal(plane.admin.user()["username"], "admin", "the user")
+    end(server)
+
+
 def an_empty_cert_dir_gets_a_certificate(cluster: Cluster) -> None:
     plane = Envtest(cluster)
     own = plane.folder / "new" / "apiserver"
@@ -134,6 +145,7 @@ if __name__ == "__main__":
         what_cannot_matter_is_ignored,
         repeated_plugin_flags_add_up,
         without_rbac_any_known_caller_may_do_anything,
+        one_authority_may_vouch_for_users_and_for_a_front_proxy,
         an_empty_cert_dir_gets_a_certificate,
         one_variable_adds_controllers_and_nodes,
         a_real_etcd_keeps_the_objects,
