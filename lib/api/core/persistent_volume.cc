@@ -31,30 +31,11 @@ void ValidateReclaimPolicy(const PersistentVolumeSpec& spec, const Field& field)
   }
 }
 
-bool HasBadLabelValue(const core::v1::NodeSelector& selector) {
-  for (const core::v1::NodeSelectorTerm& term : selector.node_selector_terms()) {
-    for (const core::v1::NodeSelectorRequirement& expression : term.match_expressions()) {
-      for (const std::string& value : expression.values()) {
-        if (!CheckLabelValue(value).empty()) return true;
-      }
-    }
-  }
-  return false;
-}
-
 void ValidateVolumeAffinity(const core::v1::VolumeNodeAffinity& affinity,
                             const PersistentVolume* old, const Field& field) {
   if (!affinity.has_required()) return field.Required("must specify required node constraints");
-  core::v1::NodeSelector selector = affinity.required();
-  // Older servers stored any values. The empty one stands for them here.
-  if (old != nullptr && HasBadLabelValue(old->spec().node_affinity().required())) {
-    for (core::v1::NodeSelectorTerm& term : *selector.mutable_node_selector_terms()) {
-      for (core::v1::NodeSelectorRequirement& expression : *term.mutable_match_expressions()) {
-        for (std::string& value : *expression.mutable_values()) value.clear();
-      }
-    }
-  }
-  ValidateNodeSelector(selector, field);
+  const bool any_values = old != nullptr && HasBadNodeValue(old->spec().node_affinity().required());
+  ValidateNodeSelector(affinity.required(), field, any_values);
 }
 
 // `old` with each beta label that `now` has replaced by its successor.

@@ -24,12 +24,6 @@ bool HasBadTerm(const Affinity& affinity) {
                 &core::v1::WeightedPodAffinityTerm::pod_affinity_term);
 }
 
-bool HasBadNodeValue(const core::v1::NodeSelectorTerm& term) {
-  return any_of(term.match_expressions(), [](const core::v1::NodeSelectorRequirement& test) {
-    return any_of(test.values(), [](const auto& value) { return !CheckLabelValue(value).empty(); });
-  });
-}
-
 bool HasPartialPages(const QuantityMap& amounts) {
   return std::any_of(amounts.begin(), amounts.end(), [](const auto& entry) {
     return IsHugePages(entry.first) && !IsWholePages(entry.first, AmountOf(entry.second));
@@ -57,7 +51,7 @@ PodExcuses ExcusesOf(const core::v1::PodSpec& old, const StringMap& old_annotati
   return {
       .affinity_values =
           HasBadTerm(affinity.pod_affinity()) || HasBadTerm(affinity.pod_anti_affinity()),
-      .node_values = any_of(nodes.node_selector_terms(), HasBadNodeValue),
+      .node_values = HasBadNodeValue(nodes),
       .spread_selectors = !std::ranges::all_of(old.topology_spread_constraints(), IsValidSelector,
                                                &core::v1::TopologySpreadConstraint::label_selector),
       .partial_pages = HasPartialPages(old.overhead()) ||

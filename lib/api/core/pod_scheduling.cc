@@ -48,22 +48,6 @@ void ValidateNodeTerm(const core::v1::NodeSelectorTerm& term, const Field& field
   (field / "matchFields").Each(term.match_fields(), ValidateNodeFieldTest);
 }
 
-void ValidateRequiredNodes(const core::v1::NodeSelector& selector, bool any_values,
-                           const Field& field) {
-  const Field terms = field / "nodeSelectorTerms";
-  if (selector.node_selector_terms().empty()) {
-    terms.Required("must have at least one node selector term");
-  }
-  terms.Each(selector.node_selector_terms(), [any_values](const auto& term, const Field& at) {
-    ValidateNodeTerm(term, at);
-    if (any_values) return;
-    // A mere preference may hold values that no label can have.
-    (at / "matchExpressions").Each(term.match_expressions(), [](const auto& test, const Field& in) {
-      (in / "values").Names(test.values(), CheckLabelValue);
-    });
-  });
-}
-
 void ValidateTermWeight(std::int32_t weight, const Field& field) {
   if (weight < 1 || weight > 100) field.Invalid(weight, "must be in the range 1-100");
 }
@@ -75,8 +59,8 @@ void ValidateAboveZero(std::int32_t value, const Field& field) {
 void ValidateNodeAffinity(const core::v1::NodeAffinity& affinity, bool any_values,
                           const Field& field) {
   if (affinity.has_required_during_scheduling_ignored_during_execution()) {
-    ValidateRequiredNodes(affinity.required_during_scheduling_ignored_during_execution(),
-                          any_values, field / kRequiredTerms);
+    ValidateNodeSelector(affinity.required_during_scheduling_ignored_during_execution(),
+                         field / kRequiredTerms, any_values);
   }
   (field / kPreferredTerms)
       .Each(affinity.preferred_during_scheduling_ignored_during_execution(),
@@ -211,8 +195,30 @@ void ValidateToleration(const core::v1::Toleration& toleration, const Field& fie
 
 }  // namespace
 
-void ValidateNodeSelector(const core::v1::NodeSelector& selector, const Field& field) {
-  ValidateRequiredNodes(selector, /*any_values=*/false, field);
+void ValidateNodeSelector(const core::v1::NodeSelector& selector, const Field& field,
+                          bool any_values) {
+  const Field terms = field / "nodeSelectorTerms";
+  if (selector.node_selector_terms().empty()) {
+    terms.Required("must have at least one node selector term");
+  }
+  terms.Each(selector.node_selector_terms(), [any_values](const auto& term, const Field& at) {
+    ValidateNodeTerm(term, at);
+    if (any_values) return;
+    // A mere preference may hold values that no label can have.
+    (at / "matchExpressions").Each(term.match_expressions(), [](const auto& test, const Field& in) {
+      (in / "values").Names(test.values(), CheckLabelValue);
+    });
+  });
+}
+
+bool HasBadNodeValue(const core::v1::NodeSelector& selector) {
+  const auto is_bad = [](const std::string& value) { return !CheckLabelValue(value).empty(); };
+  for (const core::v1::NodeSelectorTerm& term : selector.node_selector_terms()) {
+    for (const core::v1::NodeSelectorRequirement& test : term.match_expressions()) {
+      if (std::ranges::any_of(test.values(), is_bad)) return true;
+    }
+  }
+  return false;
 }
 
 void ValidateTolerations(const List<core::v1::Toleration>& tolerations, const Field& field) {

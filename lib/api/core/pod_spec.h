@@ -34,7 +34,11 @@ void ValidatePodSpec(const core::v1::Pod& pod, const core::v1::Pod* old, const F
 // For a new Pod: that its seccomp and AppArmor fields say what the older annotations do.
 void ValidateProfilesAgree(const core::v1::PodSpec& spec, const StringMap& annotations,
                            const Field& field);
-void ValidateNodeSelector(const core::v1::NodeSelector& selector, const Field& field);
+// `any_values` passes over the values in its expressions. An update may, if the stored selector
+// HasBadNodeValue: older servers did not check them.
+void ValidateNodeSelector(const core::v1::NodeSelector& selector, const Field& field,
+                          bool any_values = false);
+bool HasBadNodeValue(const core::v1::NodeSelector& selector);
 void ValidateTolerations(const List<core::v1::Toleration>& tolerations, const Field& field);
 
 // Of an amount of memory or storage that is no whole number.

@@ -4,6 +4,7 @@
 #include "api/core/claim_spec.h"
 #include "api/core/pod_topics.h"
 #include "api/core/volume_sources.h"
+#include "api/rules/token_lifetime.h"
 #include "keelson/runtime/encoding.h"
 
 namespace keelson::rules {
@@ -53,13 +54,6 @@ void ValidateConfigMapVolume(const core::v1::ConfigMapVolumeSource& source, cons
 void ValidateDownwardVolume(const core::v1::DownwardAPIVolumeSource& source, const Field& field) {
   ValidateFileMode(source.default_mode(), field / "defaultMode");
   for (const auto& file : source.items()) ValidateDownwardFile(file, field);
-}
-
-void ValidateTokenLifetime(std::int64_t seconds, const Field& field) {
-  if (seconds < 600) field.Invalid(seconds, "may not specify a duration less than 10 minutes");
-  if (seconds > std::int64_t{1} << 32) {
-    field.Invalid(seconds, "may not specify a duration larger than 2^32 seconds");
-  }
 }
 
 void ValidateProjectedVolume(const core::v1::ProjectedVolumeSource& volume, bool any_token_paths,

@@ -2,6 +2,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "api/rules/names.h"
 #include "api/rules/selector.h"
+#include "api/rules/token_lifetime.h"
 #include "api/storage/storage.h"
 
 namespace keelson::rules {
@@ -21,12 +22,6 @@ void ValidateNodeDriver(const CSINodeDriver& driver, const Field& field) {
     field.Unique(key, keys);
     field.Name(key, CheckQualifiedName);
   }
-}
-
-void ValidateTokenLifetime(std::int64_t seconds, const Field& field) {
-  if (seconds < 600) field.Invalid(seconds, "may not specify a duration less than 10 minutes");
-  if (seconds > std::int64_t{1} << 32)
-    field.Invalid(seconds, "may not specify a duration larger than 2^32 seconds");
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/core/claim.h"
 
+#include "api/core/pod_spec.h"
 #include "resources/core/core.h"
 #include "resources/core/volume_common.h"
 #include "resources/definition.h"
@@ -57,10 +58,8 @@ void ValidateMirroredClaim(const Claim& claim, const Claim* old, const rules::Fi
 
 void WarnOfFractionalStorage(const rules::QuantityMap& resources, std::string_view path,
                              const rest::Call& call) {
-  const Quantity size = rules::StorageIn(resources);
-  if (size.is_integer()) return;
-  call.Warn(Cat(path, "[storage]: fractional byte value ", Quote(size.ToString()),
-                " is invalid, must be an integer"));
+  if (rules::StorageIn(resources).is_integer()) return;
+  call.Warn(Cat(path, "[storage]: ", rules::FractionalBytesWarning(resources.at("storage"))));
 }
 
 void WarnOfClaim(const Claim& claim, const Claim*, const rest::Call& call) {
