@@ -11,8 +11,8 @@
 #include <string>
 
 #include "google/protobuf/descriptor.pb.h"
-#include "runtime/descriptions/comments.h"
-#include "runtime/type_check.h"
+#include "runtime/types/comments.h"
+#include "runtime/types/type_check.h"
 
 namespace {
 

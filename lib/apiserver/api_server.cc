@@ -7,21 +7,21 @@
 #include <mutex>
 #include <utility>
 
+#include "apiserver/access/identity.h"
 #include "apiserver/aggregation/delegation.h"
 #include "apiserver/exchange.h"
-#include "apiserver/failure.h"
-#include "apiserver/health.h"
-#include "apiserver/identity.h"
-#include "apiserver/options.h"
-#include "apiserver/path_request.h"
-#include "apiserver/reply.h"
-#include "apiserver/request_log.h"
-#include "apiserver/request_metrics.h"
-#include "apiserver/resource_request.h"
-#include "apiserver/route_table.h"
+#include "apiserver/monitoring/health.h"
+#include "apiserver/monitoring/request_log.h"
+#include "apiserver/monitoring/request_metrics.h"
+#include "apiserver/replies/failure.h"
+#include "apiserver/replies/reply.h"
+#include "apiserver/routing/path_request.h"
+#include "apiserver/routing/resource_request.h"
+#include "apiserver/routing/route_table.h"
+#include "apiserver/verbs/options.h"
 #include "base/strings.h"
-#include "http/syntax.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/http/syntax.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson {
@@ -287,7 +287,7 @@ http::Response ApiServer::Handle(const Context& ctx, http::Request request) {
   apiserver::Exchange exchange{*view.options, *view.table, request, view.routes_pending};
   std::string& cause = exchange.withheld_cause;
   absl::StatusOr<http::Response> response =
-      apiserver::Guarded(cause, [&] { return apiserver::RunPipeline(ctx, exchange); });
+      Guarded(apiserver::KeepThrown{cause}, [&] { return apiserver::RunPipeline(ctx, exchange); });
   if (!response.ok()) {
     meta::v1::Status status = apiserver::FailureStatus(response.status());
     if (cause.empty()) cause = apiserver::LoggableCause(status, !request.body.empty());

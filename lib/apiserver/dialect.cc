@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "apiserver/route_table.h"
+#include "apiserver/routing/route_table.h"
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/yaml.h"

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "apiserver/admission/attempts.h"
-#include "apiserver/endpoint.h"
-#include "apiserver/negotiation.h"
-#include "apiserver/request_info.h"
+#include "apiserver/replies/negotiation.h"
+#include "apiserver/routing/endpoint.h"
+#include "apiserver/routing/request_info.h"
 #include "keelson/apiserver/api_server.h"
 
 namespace keelson::apiserver {

@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <exception>
+#include <string>
 #include <type_traits>
 
 #include "absl/status/status.h"
-#include "base/strings.h"
 
 namespace keelson {
 
-// Calls a user's code, and makes an error of whatever it throws. It may return nothing, a Status
-// or a StatusOr.
-template <typename Function, typename Result = std::invoke_result_t<const Function&>>
-std::conditional_t<std::is_void_v<Result>, absl::Status, Result> Guarded(const Function& function) {
+// "exception: WHAT". Only within a catch block.
+std::string DescribeException();
+
+// Calls a user's code, which may return nothing, a Status or a StatusOr. If that throws, the result
+// is the error that `on_throw` makes of DescribeException().
+template <typename OnThrow, typename Function,
+          typename Result = std::invoke_result_t<const Function&>>
+std::conditional_t<std::is_void_v<Result>, absl::Status, Result> Guarded(const OnThrow& on_throw,
+                                                                         const Function& function) {
   try {
     if constexpr (std::is_void_v<Result>) {
       function();
@@ -20,11 +24,18 @@ std::conditional_t<std::is_void_v<Result>, absl::Status, Result> Guarded(const F
     } else {
       return function();
     }
-  } catch (const std::exception& error) {
-    return absl::InternalError(Cat("threw an exception: ", error.what()));
   } catch (...) {
-    return absl::InternalError("threw an exception");
+    return on_throw(DescribeException());
   }
+}
+
+// Internal: "threw an exception: WHAT". An exception may say anything, so this is for the program's
+// own log, and not for a server's clients.
+absl::Status ThrownError(const std::string& description);
+
+template <typename Function>
+auto Guarded(const Function& function) {
+  return Guarded(ThrownError, function);
 }
 
 }  // namespace keelson

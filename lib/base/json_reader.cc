@@ -8,13 +8,17 @@
 #include "base/json_stream.h"
 #include "base/strings.h"
 #include "base/utf8.h"
+#include "keelson/base/status_macros.h"
 
 // To find that its stack needs a first block, RapidJSON 1.1 adds to a null pointer.
 #ifdef __clang__
 #pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
 #endif
+#include "rapidjson/encodedstream.h"
 #include "rapidjson/error/en.h"
+#include "rapidjson/memorystream.h"
 #include "rapidjson/reader.h"
+#include "rapidjson/stringbuffer.h"
 #ifdef __clang__
 #pragma clang attribute pop
 #endif
@@ -176,6 +180,22 @@ absl::Status ReadJsonSequence(std::string_view text, JsonHandler& handler) {
   absl::Status status;
   while (status.ok() && !reader.AtEnd()) status = reader.ReadValue();
   return status.ok() ? reader.ExpectWholeCharacters() : status;
+}
+
+absl::StatusOr<std::vector<Value>> ParseJsonDocuments(std::string_view bytes,
+                                                      const ParseOptions& options) {
+  using ToUtf8 = rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>;
+  rapidjson::MemoryStream file(bytes.data(), bytes.size());
+  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> characters(file);
+  rapidjson::StringBuffer text;
+  bool whole = true;
+  while (whole && characters.Peek() != 0) whole = ToUtf8::Transcode(characters, text);
+  if (!whole || file.Tell() != bytes.size()) {
+    return absl::InvalidArgumentError(Cat("invalid JSON at byte ", file.Tell(), ": no character"));
+  }
+  ValueBuilder builder(options);
+  KEELSON_RETURN_IF_ERROR(ReadJsonSequence({text.GetString(), text.GetSize()}, builder));
+  return builder.TakeAll();
 }
 
 std::optional<std::int64_t> ParseJsonInt(std::string_view text) {

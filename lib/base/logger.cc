@@ -9,8 +9,8 @@
 
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "base/quiet_pipes.h"
 #include "base/strings.h"
+#include "base/system/quiet_pipes.h"
 
 namespace keelson {
 namespace {

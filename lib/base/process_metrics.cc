@@ -12,7 +12,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
-#include "base/files.h"
+#include "base/system/files.h"
 
 namespace keelson {
 namespace {

@@ -10,7 +10,7 @@
 #include <string>
 #include <thread>
 
-#include "base/quiet_pipes.h"
+#include "base/system/quiet_pipes.h"
 
 namespace keelson {
 namespace {

@@ -31,8 +31,11 @@ std::string Quote(std::string_view text) {
 
 std::string Abbreviate(std::string_view text, std::size_t max_size) {
   if (text.size() <= max_size) return std::string(text);
-  while (max_size > 0 && (text[max_size] & 0xC0) == 0x80) --max_size;
-  return Cat(text.substr(0, max_size), "...");
+  std::size_t end = 0;
+  for (std::size_t next = 0; next <= max_size; next += DecodeUtf8(text.substr(next)).size) {
+    end = next;
+  }
+  return Cat(text.substr(0, end), "...");
 }
 
 }  // namespace keelson

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
+//
+// The calls of utfcpp that keelson needs, with Kubernetes' view of invalid bytes.
 #pragma once
 
 #include <cstddef>
@@ -26,6 +28,8 @@ std::size_t FindInvalidUtf8(std::string_view text);
 inline bool IsValidUtf8(std::string_view text) { return FindInvalidUtf8(text) == text.npos; }
 // `text` with U+FFFD in place of each invalid byte.
 std::string RepairUtf8(std::string_view text);
+// An invalid byte counts as one.
+std::size_t CountCharacters(std::string_view text);
 
 // False for controls, and for characters that are invisible, break a line or reorder text.
 bool IsPrintable(char32_t code);

@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <utility>
 
 #include "base/json_stream.h"
 #include "base/members.h"
 #include "base/strings.h"
-#include "base/utf8.h"
 #include "base/value_count.h"
 #include "base/yaml_scalar.h"
 #include "base/yaml_syntax.h"
@@ -181,82 +178,14 @@ absl::StatusOr<std::vector<Value>> ComposeYaml(std::string_view text, const Pars
   return documents;
 }
 
-// Not libyaml's conversion, because JSON may be saved as UTF-16 too.
-absl::StatusOr<std::string> Utf16ToUtf8(std::string_view bytes, bool big_endian) {
-  const auto take_unit = [&]() -> std::optional<char32_t> {
-    if (bytes.size() < 2) return std::nullopt;
-    const char32_t first = static_cast<unsigned char>(bytes[0]);
-    const char32_t second = static_cast<unsigned char>(bytes[1]);
-    bytes.remove_prefix(2);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string text;
-  while (!bytes.empty()) {
-    std::optional<char32_t> code = take_unit();
-    if (code && IsHighSurrogate(*code)) {
-      const char32_t low = take_unit().value_or(0);
-      if (IsLowSurrogate(low)) code = 0x10000 + ((*code & 0x3FF) << 10 | (low & 0x3FF));
-    }
-    if (!code || IsHighSurrogate(*code) || IsLowSurrogate(*code)) {
-      return YamlError(static_cast<std::size_t>(std::ranges::count(text, '\n')) + 1,
-                       "invalid UTF-16");
-    }
-    AppendUtf8(text, *code);
-  }
-  return text;
-}
-
-char FirstVisible(std::string_view text) {
-  const std::size_t at = text.find_first_not_of(" \t\r\n");
-  return at == std::string_view::npos ? '\0' : text[at];
-}
-
-absl::StatusOr<std::vector<Value>> ParseUtf8Documents(std::string_view text,
-                                                      const ParseOptions& options) {
-  const char first = FirstVisible(text);
-  if (first != '{' && first != '[') return ComposeYaml(text, options);
-  const std::size_t reported = options.duplicates != nullptr ? options.duplicates->size() : 0;
-  ValueBuilder builder(options);
-  absl::Status json = ReadJsonSequence(text, builder);
-  if (json.ok()) return builder.TakeAll();
-
-  // YAML in flow style starts that way too.
-  if (options.duplicates != nullptr) options.duplicates->resize(reported);
-  absl::StatusOr<std::vector<Value>> yaml = ComposeYaml(text, options);
-  const bool meant_as_json = first == '{' && FirstVisible(text.substr(text.find('{') + 1)) == '"' &&
-                             text.find("\n---") == std::string_view::npos;
-  if (!yaml.ok() && meant_as_json) return json;
-  return yaml;
-}
-
-// `text` as UTF-8 with no byte order mark. It may be kept in `storage`.
-absl::StatusOr<std::string_view> BareUtf8(std::string_view text, std::string& storage) {
-  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
-    KEELSON_ASSIGN_OR_RETURN(storage, Utf16ToUtf8(text.substr(2), text.starts_with('\xFE')));
-    return storage;
-  }
-  if (const std::size_t at = FindInvalidUtf8(text); at != std::string_view::npos) {
-    return absl::InvalidArgumentError(Cat("line ", std::ranges::count(text.substr(0, at), '\n') + 1,
-                                          " is not UTF-8: it has the byte ",
-                                          Quote(text.substr(at, 1))));
-  }
-  return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
-}
-
 }  // namespace
 
 absl::StatusOr<std::vector<Value>> ParseYamlDocuments(std::string_view text,
                                                       const ParseOptions& options) {
-  std::string storage;
-  KEELSON_ASSIGN_OR_RETURN(text, BareUtf8(text, storage));
-  return ParseUtf8Documents(text, options);
+  return ComposeYaml(text, options);
 }
 
 std::size_t CountYamlValues(std::string_view text, std::size_t most) {
-  std::string storage;
-  text = BareUtf8(text, storage).value_or("");
-  // The text is tried as JSON first, and that reader takes some that libyaml does not.
-  if (const std::size_t count = CountJsonValues(text, most); count > most) return count;
   // Each value is a node, and so is its key.
   const absl::StatusOr<std::vector<Value>> documents = ComposeYaml(text, {}, 2 * most);
   if (!documents.ok()) return absl::IsResourceExhausted(documents.status()) ? most + 1 : 0;

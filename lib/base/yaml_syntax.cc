@@ -3,74 +3,32 @@
 
 #include <yaml.h>
 
-#include <algorithm>
-#include <cstdint>
 #include <new>
 #include <utility>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/str_replace.h"
 #include "base/strings.h"
+#include "base/yaml_input.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 
 namespace keelson {
 namespace {
 
-// libyaml compares each %TAG directive with all the others, and copies its text for each use.
-constexpr int kMaxTagDirectives = 100;
+// libyaml copies a %TAG directive's text for each use.
 constexpr std::size_t kMaxTagSize = 256;
 
 std::string_view YamlText(const yaml_char_t* text) {
   return text == nullptr ? "" : reinterpret_cast<const char*>(text);
 }
 
-std::size_t LineAt(std::string_view text, std::size_t offset) {
-  return static_cast<std::size_t>(std::ranges::count(text.substr(0, offset), '\n')) + 1;
-}
-
-absl::Status CheckTagDirectives(std::string_view text) {
-  int count = 0;
-  for (std::size_t at = text.find("%TAG", 1); at != std::string_view::npos;
-       at = text.find("%TAG", at + 1)) {
-    // Some of YAML's line breaks are outside ASCII.
-    const auto before = static_cast<unsigned char>(text[at - 1]);
-    if ((before < ' ' || before >= 0x80) && ++count > kMaxTagDirectives) {
-      return YamlError(LineAt(text, at), Cat("more than ", kMaxTagDirectives, " %TAG directives"));
-    }
-  }
-  return absl::OkStatus();
-}
-
-// Kubernetes' parser takes two things that libyaml refuses: the escape \' between double quotes,
-// and a plain scalar that ends in a colon just before the `,`, `]` or `}` of a flow collection.
-// Putting `marker` between the two characters of each makes libyaml take them. Wherever else they
-// are, it changes nothing but the text of a scalar or a comment, so there is no need to know where
-// that is.
-std::string WithMarkers(std::string_view text, const std::string& marker) {
-  return absl::StrReplaceAll(ToAbsl(text), {{"\\'", Cat("\\", marker, "'")},
-                                            {":,", Cat(":", marker, ",")},
-                                            {":]", Cat(":", marker, "]")},
-                                            {":}", Cat(":", marker, "}")}});
-}
-
-// One that is not in the text. It starts with a slash, which a backslash before it leaves as it is.
-std::string MarkerFor(std::string_view text) {
-  return Cat("/", absl::Hex(static_cast<std::uint32_t>(std::hash<std::string_view>()(text)),
-                            absl::kZeroPad8));
-}
-
 class YamlSyntaxReader {
  public:
   YamlSyntaxReader(std::string_view text, std::size_t max_nodes)
-      : marker_(MarkerFor(text)),
-        text_(WithMarkers(text, marker_)),
-        marked_(text_.size() != text.size()),
-        nodes_left_(max_nodes) {
+      : input_(text, parser_), nodes_left_(max_nodes) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
-    yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text_.data()),
-                                 text_.size());
+    yaml_parser_set_input(&parser_, YamlInput::Read, &input_);
   }
   YamlSyntaxReader(const YamlSyntaxReader&) = delete;
   YamlSyntaxReader& operator=(const YamlSyntaxReader&) = delete;
@@ -83,6 +41,7 @@ class YamlSyntaxReader {
     while (event_.type != YAML_STREAM_END_EVENT) {
       yaml_event_delete(&event_);
       if (yaml_parser_parse(&parser_, &event_) == 0) return SyntaxError();
+      if (input_.too_many_tags()) return TooManyTagsError();
       if (event_.type == YAML_DOCUMENT_END_EVENT) {
         KEELSON_RETURN_IF_ERROR(visit(nodes_));
         nodes_.clear();
@@ -144,7 +103,7 @@ class YamlSyntaxReader {
     YamlNode& node = Close();
     node.plain = scalar.style == YAML_PLAIN_SCALAR_STYLE;
     node.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
-    if (marked_) absl::StrReplaceAll({{marker_, ""}}, &node.text);
+    input_.Unmark(node.text);
     return absl::OkStatus();
   }
 
@@ -161,10 +120,16 @@ class YamlSyntaxReader {
     return absl::OkStatus();
   }
 
+  absl::Status TooManyTagsError() const {
+    return YamlError(parser_.mark.line + 1,
+                     Cat("more than ", YamlInput::kMaxTagDirectives, " %TAG directives"));
+  }
+
   absl::Status SyntaxError() const {
     std::string why = parser_.problem != nullptr ? parser_.problem : "out of memory";
+    if (input_.too_many_tags()) return TooManyTagsError();
     if (parser_.error == YAML_READER_ERROR) {
-      return YamlError(LineAt(text_, parser_.problem_offset), why);
+      return YamlError(input_.LineAt(parser_.problem_offset), why);
     }
     if (parser_.context != nullptr) {
       Append(why, " ", parser_.context, " from line ", parser_.context_mark.line + 1);
@@ -172,11 +137,9 @@ class YamlSyntaxReader {
     return YamlError(parser_.problem_mark.line + 1, why);
   }
 
-  std::string marker_;
-  std::string text_;
-  bool marked_;
-  std::size_t nodes_left_;
   yaml_parser_t parser_{};
+  YamlInput input_;
+  std::size_t nodes_left_;
   yaml_event_t event_{};
   std::vector<YamlNode> nodes_;
   std::vector<std::size_t> open_;
@@ -187,7 +150,6 @@ class YamlSyntaxReader {
 
 absl::Status ReadYamlSyntax(std::string_view text, std::size_t max_nodes,
                             const std::function<absl::Status(std::span<const YamlNode>)>& visit) {
-  KEELSON_RETURN_IF_ERROR(CheckTagDirectives(text));
   return YamlSyntaxReader(text, max_nodes).Read(visit);
 }
 

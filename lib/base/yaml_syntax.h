@@ -27,7 +27,7 @@ struct YamlNode {
   std::string tag;
 };
 
-// Reads UTF-8 and passes each document to `visit`, up to the first error from either.
+// Passes each document to `visit`, up to the first error from either.
 //
 // ResourceExhausted: the documents have over `max_nodes` together.
 absl::Status ReadYamlSyntax(std::string_view text, std::size_t max_nodes,

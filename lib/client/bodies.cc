@@ -5,16 +5,17 @@
 
 #include "base/status_code.h"
 #include "base/strings.h"
+#include "base/utf8.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
-#include "runtime/annotations.h"
-#include "runtime/body_limits.h"
-#include "runtime/envelope.h"
-#include "runtime/field_values.h"
-#include "runtime/plan.h"
-#include "runtime/protobuf_format.h"
-#include "runtime/unstructured_json.h"
+#include "runtime/codec/body_limits.h"
+#include "runtime/json/unstructured_json.h"
+#include "runtime/protobuf/envelope.h"
+#include "runtime/protobuf/protobuf_format.h"
+#include "runtime/types/annotations.h"
+#include "runtime/types/field_values.h"
+#include "runtime/types/plan.h"
 
 namespace keelson::client_internal {
 namespace {
@@ -229,6 +230,21 @@ Value AppliedFields(const Object& object, const GroupVersionKind& gvk) {
     metadata.Erase(key);
   }
   return json;
+}
+
+std::string ApplyBody(const Value& fields) {
+  const std::string json = ToJson(fields);
+  std::string body;
+  for (std::string_view rest = json; !rest.empty();) {
+    const Utf8Character next = DecodeUtf8(rest);
+    if (IsPrintable(next.code)) {
+      body += rest.substr(0, next.size);
+    } else {
+      Append(body, "\\u", absl::Hex(static_cast<std::uint32_t>(next.code), absl::kZeroPad4));
+    }
+    rest.remove_prefix(next.size);
+  }
+  return body;
 }
 
 }  // namespace keelson::client_internal

@@ -33,5 +33,7 @@ absl::StatusOr<ObjectList<Object>> ReadList(std::string_view body, const Kind& k
 // The fields of `object` that are set, even to zero, without the metadata that only a server
 // writes.
 Value AppliedFields(const Object& object, const GroupVersionKind& gvk);
+// Those as JSON that also reads as YAML, which is what a server takes an apply for.
+std::string ApplyBody(const Value& fields);
 
 }  // namespace keelson::client_internal

@@ -6,12 +6,12 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "base/files.h"
 #include "base/strings.h"
+#include "base/system/files.h"
 #include "client/credentials.h"
 #include "client/kubeconfig.h"
-#include "http/base_url.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/http/base_url.h"
 #include "keelson/meta/ip.h"
 
 namespace keelson {

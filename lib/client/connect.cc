@@ -7,12 +7,12 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
-#include "base/files.h"
 #include "base/strings.h"
+#include "base/system/files.h"
 #include "client/credentials.h"
-#include "http/escape.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/config.h"
+#include "keelson/http/escape.h"
 
 namespace keelson {
 namespace {

@@ -9,7 +9,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
-#include "base/random.h"
+#include "base/guarded.h"
+#include "base/retry_pauses.h"
 #include "base/strings.h"
 #include "client/bodies.h"
 #include "keelson/base/status_macros.h"
@@ -66,9 +67,7 @@ std::vector<std::string> WarningTexts(std::string_view header) {
 
 // The request has had its effect by now, and its caller must still learn of that.
 void PassWarning(const std::string& text, const ClientOptions& options) {
-  try {
-    options.on_warning(text);
-  } catch (...) {
+  if (!Guarded([&] { options.on_warning(text); }).ok()) {
     options.logger.Log(LogLevel::kError, "on_warning threw an exception", {{"warning", text}});
   }
 }
@@ -185,21 +184,16 @@ absl::Status RateLimiter::Wait(const Context& ctx, const RateLimit& limit) {
   return turn <= now ? absl::OkStatus() : ctx.Sleep(absl::FromChrono(turn - now));
 }
 
-absl::Duration RetryPause(int attempt) {
-  const absl::Duration most =
-      std::min(absl::Milliseconds(10) * (1 << std::min(attempt, 10)), absl::Seconds(1));
-  return most / 2 + most * static_cast<int>(RandomBelow(1000)) / 2000;
-}
-
 absl::StatusOr<std::unique_ptr<http::Reply>> Exchange::Run(const Context& ctx,
                                                            const http::Request& request) const {
+  RetryPauses pauses({absl::Milliseconds(10), absl::Seconds(1)});
   for (int retries = 0;; ++retries) {
     KEELSON_RETURN_IF_ERROR(ctx.status());
     if (options.rate_limit) KEELSON_RETURN_IF_ERROR(limiter.Wait(ctx, *options.rate_limit));
     Attempt attempt = TryOnce(*this, ctx, request);
     LogAttempt(options.logger, request, attempt);
     if (!attempt.retry_after || retries >= max_retries) return std::move(attempt.reply);
-    const absl::Duration pause = std::max(*attempt.retry_after, RetryPause(retries));
+    const absl::Duration pause = std::max(*attempt.retry_after, pauses.Next());
     // The server's own error says more than a deadline that passed while waiting.
     if (pause >= TimeLeft(ctx)) return std::move(attempt.reply);
     KEELSON_RETURN_IF_ERROR(ctx.Sleep(pause));

@@ -24,9 +24,6 @@ class RateLimiter {
   Context::TimePoint full_at_;  // When the bucket is full again.
 };
 
-// The pause before retry number `attempt`, counted from 0: it doubles up to a second, with jitter.
-absl::Duration RetryPause(int attempt);
-
 struct Exchange {
   http::Transport& transport;
   const ClientOptions& options;

@@ -7,10 +7,10 @@
 #include <system_error>
 #include <utility>
 
-#include "base/files.h"
+#include "base/retry_pauses.h"
 #include "base/status_code.h"
 #include "base/strings.h"
-#include "client/exchange.h"
+#include "base/system/files.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/discovery.h"
 #include "keelson/client/object_api.h"
@@ -122,12 +122,11 @@ class Manifest {
     const Context bounded = ctx.WithTimeout(client_.options().timeout);
     KEELSON_ASSIGN_OR_RETURN(Kind kind, discovery_.Find(bounded, crd.gvk()));
     const ObjectApi definitions(client_, std::move(kind));
-    for (int attempt = 0;; ++attempt) {
+    for (RetryPauses pauses({absl::Milliseconds(10), absl::Seconds(1)});;) {
       KEELSON_ASSIGN_OR_RETURN(crd, definitions.Get(bounded, crd.metadata().name()));
       KEELSON_ASSIGN_OR_RETURN(const bool served, IsServed(bounded, crd.As<Unstructured>()));
       if (served) return absl::OkStatus();
-      KEELSON_RETURN_IF_ERROR(
-          Explained("it is not served yet", bounded.Sleep(client_internal::RetryPause(attempt))));
+      KEELSON_RETURN_IF_ERROR(Explained("it is not served yet", pauses.Sleep(bounded)));
     }
   }
 

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <utility>
 
+#include "base/retry_pauses.h"
 #include "base/strings.h"
 #include "client/bodies.h"
 #include "client/dialect.h"
@@ -24,8 +25,8 @@ namespace {
 constexpr std::string_view kAcceptProtobuf =
     "application/vnd.kubernetes.protobuf, application/json";
 constexpr int kMaxModifyAttempts = 20;
-// Doubling pauses stop growing here, as a conflict passes quickly.
-constexpr int kLongestConflictPause = 4;
+// It stays short, as a conflict passes quickly.
+constexpr Backoff kConflictBackoff{absl::Milliseconds(10), absl::Milliseconds(160)};
 
 // A cluster serves any other message type as a custom resource, which has no protobuf form.
 Format WireFormatOf(const Kind& kind) {
@@ -243,6 +244,7 @@ absl::StatusOr<Object> ObjectApi::Modify(const Context& ctx, std::string_view na
                                          const std::function<absl::Status(Object&)>& edit,
                                          const WriteOptions& options,
                                          std::string_view subresource) const {
+  RetryPauses pauses(kConflictBackoff);
   for (int attempt = 0;; ++attempt) {
     KEELSON_ASSIGN_OR_RETURN(Object current, Get(ctx, name));
     Object edited = current;
@@ -252,8 +254,7 @@ absl::StatusOr<Object> ObjectApi::Modify(const Context& ctx, std::string_view na
     absl::StatusOr<Updated<Object>> updated = Update(ctx, edited, options, subresource);
     if (updated.ok()) return std::move(updated->object);
     if (!IsConflict(updated.status()) || attempt + 1 == kMaxModifyAttempts) return updated.status();
-    KEELSON_RETURN_IF_ERROR(
-        ctx.Sleep(client_internal::RetryPause(std::min(attempt, kLongestConflictPause))));
+    KEELSON_RETURN_IF_ERROR(pauses.Sleep(ctx));
   }
 }
 
@@ -305,7 +306,8 @@ absl::StatusOr<Object> ObjectApi::SendApply(const Context& ctx, const Object& ob
   if (!options.resource_version.empty()) {
     fields.Ensure("metadata").Ensure("resourceVersion") = options.resource_version;
   }
-  return FetchObject(ctx, request.Body(ToJson(fields), MediaType(PatchType::kApply)), *this);
+  return FetchObject(
+      ctx, request.Body(client_internal::ApplyBody(fields), MediaType(PatchType::kApply)), *this);
 }
 
 absl::Status ObjectApi::Delete(const Context& ctx, std::string_view name,

@@ -10,9 +10,9 @@
 #include "client/bodies.h"
 #include "client/dialect.h"
 #include "keelson/base/status_macros.h"
-#include "runtime/envelope.h"
-#include "runtime/json_members.h"
-#include "runtime/protobuf_wire.h"
+#include "runtime/json/json_members.h"
+#include "runtime/protobuf/envelope.h"
+#include "runtime/protobuf/protobuf_wire.h"
 
 namespace keelson::client_internal {
 namespace {

@@ -5,10 +5,11 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
+#include "base/retry_pauses.h"
 #include "base/strings.h"
 #include "controller/crd_schema.h"
 #include "keelson/client/api.h"
-#include "runtime/type_check.h"
+#include "runtime/types/type_check.h"
 
 namespace keelson {
 namespace {
@@ -138,11 +139,10 @@ absl::Status InstallCrd(const Context& ctx, const Client& client, const Unstruct
   const std::string& name = crd.metadata().name();
   const Api<Unstructured> definitions(client, DefinitionKind());
   KEELSON_ASSIGN_OR_RETURN(Unstructured stored, definitions.Apply(bounded, crd, {.force = true}));
-  for (absl::Duration pause = absl::Milliseconds(1);;
-       pause = std::min(2 * pause, absl::Seconds(1))) {
+  for (RetryPauses pauses({absl::Milliseconds(1), absl::Seconds(1)});;) {
     KEELSON_ASSIGN_OR_RETURN(const bool served, IsServed(bounded, client, stored));
     if (served) return absl::OkStatus();
-    if (const absl::Status ended = bounded.Sleep(pause); !ended.ok()) {
+    if (const absl::Status ended = pauses.Sleep(bounded); !ended.ok()) {
       return {ended.code(), Cat(name, " is not served yet: ", ended.message())};
     }
     KEELSON_ASSIGN_OR_RETURN(stored, definitions.Get(bounded, name));

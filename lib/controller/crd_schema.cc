@@ -13,8 +13,8 @@
 #include "base/strings.h"
 #include "keelson/runtime/descriptions.h"
 #include "keelson/runtime/schema.h"
-#include "runtime/annotations.h"
-#include "runtime/plan.h"
+#include "runtime/types/annotations.h"
+#include "runtime/types/plan.h"
 
 namespace keelson::controller {
 namespace {

@@ -8,6 +8,7 @@
 #include "absl/strings/numbers.h"
 #include "base/guarded.h"
 #include "base/random.h"
+#include "base/retry_pauses.h"
 #include "base/status_code.h"
 #include "base/strings.h"
 #include "client/page_trail.h"
@@ -24,16 +25,7 @@ absl::Duration Jittered(absl::Duration duration) {
   return duration * (1 + static_cast<double>(RandomBelow(500)) / 1000);
 }
 
-class RetryPause {
- public:
-  void Sleep(const Context& ctx, absl::Duration most = absl::InfiniteDuration()) {
-    ctx.Sleep(std::min(Jittered(next_), most)).IgnoreError();
-    next_ = std::min(next_ * 2, absl::Seconds(10));
-  }
-
- private:
-  absl::Duration next_ = absl::Milliseconds(20);
-};
+constexpr Backoff kInformerBackoff{absl::Milliseconds(30), absl::Seconds(15)};
 
 // Whether both are numbers, and the first is the lower.
 bool IsOlderVersion(const std::string& version, const std::string& other) {
@@ -63,8 +55,12 @@ class Reflector {
   }
 
  private:
+  void Pause(const Context& ctx, RetryPauses& pauses) {
+    ctx.Sleep(std::min(pauses.Next(), PatienceLeft())).IgnoreError();
+  }
+
   absl::Status ListUntilDone(const Context& ctx) {
-    RetryPause pause;
+    RetryPauses pauses(kInformerBackoff);
     std::int64_t page_size = options_.page_size;
     while (!ctx.done()) {
       absl::Status listed = Guarded([&] { return List(ctx, page_size); });
@@ -74,7 +70,7 @@ class Reflector {
       KEELSON_RETURN_IF_ERROR(Endure("cannot list", listed));
       // The snapshot did not outlast its pages, and the next one might not either.
       if (IsExpired(listed)) page_size = 0;
-      pause.Sleep(ctx, PatienceLeft());
+      Pause(ctx, pauses);
     }
     return absl::OkStatus();
   }
@@ -113,9 +109,9 @@ class Reflector {
       if (ctx.done()) break;
       if (!ended.ok()) KEELSON_RETURN_IF_ERROR(Endure("cannot watch", ended));
       if (version_ != from || (watch_opened_ && lasted >= absl::Seconds(1))) {
-        watch_pause_ = RetryPause();
+        watch_pauses_.Reset();
       } else {
-        watch_pause_.Sleep(ctx, PatienceLeft());
+        Pause(ctx, watch_pauses_);
       }
       const bool ran_its_course = ended.ok() && lasted >= timeout;
       if (!ran_its_course && !CanResumeAfter(ctx, ended)) break;
@@ -132,7 +128,7 @@ class Reflector {
                               .fields = options_.fields,
                               .page_size = 10,
                               .on_unreadable = [](const UnreadableObject&) {}};
-    for (RetryPause pause; !ctx.done(); pause.Sleep(ctx)) {
+    for (RetryPauses pauses(kInformerBackoff); !ctx.done(); pauses.Sleep(ctx).IgnoreError()) {
       const absl::StatusOr<ObjectList<Object>> sample =
           Guarded([&] { return api_.ListPage(ctx.WithTimeout(absl::Seconds(10)), request); });
       if (sample.ok()) return explained && ContinuesCache(*sample);
@@ -260,7 +256,7 @@ class Reflector {
   controller::CacheState& cache_;
   std::string version_;
   // Outlives a list, so that a server that lists but will not watch is not hammered.
-  RetryPause watch_pause_;
+  RetryPauses watch_pauses_{kInformerBackoff};
   bool watch_opened_ = false;
   // Since the first of the refusals in a row. A list that succeeds does not end them: a watch does.
   std::optional<controller::Stopwatch> refused_;

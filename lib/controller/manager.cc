@@ -11,6 +11,7 @@
 
 #include "base/guarded.h"
 #include "base/status_code.h"
+#include "base/strings.h"
 #include "controller/failures.h"
 #include "controller/identity.h"
 #include "controller/reconcile.h"

@@ -14,6 +14,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "base/guarded.h"
+#include "base/strings.h"
 #include "controller/elapsed.h"
 #include "controller/queue_metrics.h"
 #include "keelson/meta/errors.h"
@@ -138,7 +139,7 @@ class WorkQueue::State {
   absl::Duration CountFailure(const std::string& key) {
     const std::lock_guard lock(mutex_);
     absl::Duration& pause = pauses_[key];
-    pause = std::min(std::max(pause * 2, options_.backoff.first), options_.backoff.max);
+    pause = options_.backoff.After(pause);
     return pause;
   }
 

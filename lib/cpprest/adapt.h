@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "base/strings.h"
-#include "http/syntax.h"
 #include "keelson/http/message.h"
+#include "keelson/http/syntax.h"
 
 namespace keelson::cpprest {
 

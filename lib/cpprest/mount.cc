@@ -14,7 +14,7 @@
 
 #include "cpprest/adapt.h"
 #include "cpprest/job_queue.h"
-#include "http/guarded.h"
+#include "keelson/http/guarded.h"
 
 namespace keelson::cpprest {
 namespace {

@@ -11,11 +11,11 @@
 #include <optional>
 
 #include "cpprest/adapt.h"
-#include "http/base_url.h"
-#include "http/escape.h"
-#include "http/message_parser.h"
-#include "http/tls_context.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/http/base_url.h"
+#include "keelson/http/escape.h"
+#include "keelson/http/openssl_context.h"
+#include "keelson/http/syntax.h"
 
 namespace keelson::cpprest {
 namespace {
@@ -175,10 +175,7 @@ void IndicateServerName(const SSL* session, int where, int /*result*/) {
 // Replaces cpprestsdk's TLS context, which trusts the system's roots whatever is added to it.
 absl::Status ConfigureTls(const http::ClientTlsOptions& options, const std::string& host,
                           http_client_config& config) {
-  KEELSON_ASSIGN_OR_RETURN(const auto tls, http::TlsContext::ForClient(options, host));
-  KEELSON_ASSIGN_OR_RETURN(http::TlsSession session, tls.NewSession());
-  const std::shared_ptr<SSL_CTX> context(SSL_get_SSL_CTX(session.get()), SSL_CTX_free);
-  SSL_CTX_up_ref(context.get());
+  KEELSON_ASSIGN_OR_RETURN(const auto context, http::MakeClientTlsContext(options, host));
   SSL_CTX_set_cert_verify_callback(context.get(), VerifyAsConfigured, nullptr);
   SSL_CTX_set_info_callback(context.get(), IndicateServerName);
   config.set_validate_certificates(!options.insecure_skip_verify);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/time/time.h"
-#include "keelson/controller/work_queue.h"
+#include "keelson/base/backoff.h"
 
 namespace keelson::node {
 
@@ -10,9 +10,6 @@ namespace keelson::node {
 inline constexpr Backoff kSlowBackoff{absl::Seconds(10), absl::Minutes(5)};
 // After any other failure.
 inline constexpr Backoff kQuickBackoff{absl::Seconds(1), absl::Seconds(30)};
-
-// The pause that follows one of `last`, which is zero at first.
-absl::Duration NextPause(const Backoff& backoff, absl::Duration last);
 
 // How long after its exit a container is started again, given the pause before the run that has
 // just ended, which lasted `ran`. The first restart is at once, as is one after a run of 10

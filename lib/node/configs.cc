@@ -6,8 +6,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "base/files.h"
 #include "base/strings.h"
+#include "base/system/files.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/api.h"
 #include "keelson/meta/quantity.h"

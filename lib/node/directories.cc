@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "base/open_file.h"
+#include "base/system/open_file.h"
 #include "keelson/base/status_macros.h"
 
 namespace keelson::node {

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "base/open_file.h"
+#include "base/system/open_file.h"
 #include "keelson/api/core/v1/volume.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/quantity.h"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/open_file.h"
+#include "base/system/open_file.h"
 #include "keelson/api/core/v1/volume.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/node/volume.h"

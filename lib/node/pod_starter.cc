@@ -55,7 +55,7 @@ bool PodStarter::Obstacle::Holds(Pass& pass) const {
 void PodStarter::Obstacle::Raise(Pass& pass, const Backoff& backoff, std::string_view event,
                                  Waiting why) {
   waiting = {std::move(why.reason), Abbreviate(why.message, 1024)};
-  pause = NextPause(backoff, pause);
+  pause = backoff.After(pause);
   until = pass.machine.cluster().Now() + pause;  // What failed may have taken long.
   pass.WakeAt(until);
   pass.Warn(event, waiting.message);

@@ -9,9 +9,9 @@
 #include <set>
 
 #include "absl/strings/strip.h"
-#include "base/open_file.h"
-#include "http/escape.h"
+#include "base/system/open_file.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/http/escape.h"
 #include "node_cri/labels.h"
 #include "node_cri/replies.h"
 #include "node_cri/specs.h"

@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "keelson/meta/errors.h"
-#include "runtime/plan.h"
-#include "runtime/protobuf_wire.h"
+#include "runtime/protobuf/protobuf_wire.h"
+#include "runtime/types/plan.h"
 
 namespace keelson::patch {
 namespace {

@@ -74,7 +74,7 @@ bool Forwarder::Dial(Protocol protocol, Route& route, Watched& socket) {
       if (connect(opened.get(), address.data(), address.size) != 0 && errno != EINPROGRESS)
         continue;
       const auto events = protocol == Protocol::kTcp ? Flow::kEvents : std::uint32_t{EPOLLIN};
-      if (socket.Open(std::move(opened), events)) return true;
+      if (socket.Open(std::move(opened), events).ok()) return true;
     } else if (errno == EAFNOSUPPORT) {
       continue;
     }

@@ -26,10 +26,10 @@ class Listener : public Job {
       : Job(home), forwarder_(forwarder), to_(to), key_(std::make_shared<PortKey>(to.key)) {}
 
   absl::StatusOr<Job*> Listen(Descriptor socket) {
-    if (socket_.Open(std::move(socket), EPOLLIN)) return this;
-    const int error = errno;
+    absl::Status opened = socket_.Open(std::move(socket), EPOLLIN);
+    if (opened.ok()) return this;
     Retire();
-    return http::SystemError(error);
+    return opened;
   }
 
   void OnTime() override { OnReady(); }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// One thread that forwards: edge-triggered epoll, timers, and the jobs that they drive.
+// One thread that forwards: it polls a Reactor for its jobs, and times them by the injected clock.
 #pragma once
 
 #include <sys/epoll.h>
@@ -17,6 +17,8 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "base/system/reactor.h"
+#include "base/system/worker_pool.h"
 #include "keelson/base/clock.h"
 #include "proxy/pipe_pool.h"
 #include "proxy/sockets.h"
@@ -26,12 +28,11 @@ namespace keelson::proxy {
 class Loop;
 
 // A listener, connection or session. It lives on one loop's thread.
-class Job {
+class Job : public Task {
  public:
   explicit Job(Loop& home) : loop_(home) {}
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;
-  virtual ~Job() = default;
 
   // One of its sockets may have news.
   virtual void OnReady() = 0;
@@ -49,6 +50,8 @@ class Job {
  private:
   friend class Loop;
 
+  void Run() noexcept final;
+
   Loop& loop_;
   std::optional<std::multimap<absl::Time, Job*>::iterator> timer_;
   bool retired_ = false;
@@ -59,30 +62,24 @@ class Job {
 class Watched {
  public:
   explicit Watched(Job& job) : job_(job) {}
-  Watched(const Watched&) = delete;
-  Watched& operator=(const Watched&) = delete;
-  ~Watched() { Close(); }
 
-  // Replaces the socket. False, with errno, if the system can watch no more.
-  bool Open(Descriptor socket, std::uint32_t interest);
+  // Replaces the socket. Unavailable: the system can watch no more.
+  absl::Status Open(Descriptor socket, std::uint32_t interest);
   void Close();
   // Has the socket reported again if it is still ready, after the other jobs have had a turn.
-  void Yield();
+  void Yield() { watch_->Recheck(); }
 
-  bool is_open() const { return socket_.valid(); }
+  bool is_open() const { return watch_ != nullptr; }
   int get() const { return socket_.get(); }
-  bool HasAny(std::uint32_t events) const { return (events_ & events) != 0; }
-  void Set(std::uint32_t events) { events_ |= events; }
-  void Clear(std::uint32_t events) { events_ &= ~events; }
+
+  bool HasAny(std::uint32_t events) const { return is_open() && (watch_->seen() & events) != 0; }
+  void Set(std::uint32_t events) { watch_->seen() |= events; }
+  void Clear(std::uint32_t events) { watch_->seen() &= ~events; }
 
  private:
-  friend class Loop;
-  bool Control(int operation);
-
   Job& job_;
   Descriptor socket_;
-  std::uint32_t interest_ = 0;
-  std::uint32_t events_ = 0;
+  std::unique_ptr<Reactor::Watch> watch_;
 };
 
 class Loop {
@@ -100,7 +97,7 @@ class Loop {
   // The rest is for the loop's thread.
   template <typename T, typename... Arguments>
   T& Add(Arguments&&... arguments) {
-    auto job = std::make_unique<T>(*this, std::forward<Arguments>(arguments)...);
+    auto job = std::make_shared<T>(*this, std::forward<Arguments>(arguments)...);
     T& added = *job;
     jobs_.emplace(&added, std::move(job));
     return added;
@@ -117,19 +114,17 @@ class Loop {
   explicit Loop(std::shared_ptr<Clock> clock) : clock_(std::move(clock)) {}
 
   void Run(const std::stop_token& stop);
-  int MillisecondsToWait() const;
-  void Dispatch(std::span<const epoll_event> events);
+  absl::Duration Patience() const;
   void RunPosted();
   void RunTimers();
   void DestroyRetired();
 
   const std::shared_ptr<Clock> clock_;
-  Descriptor epoll_;
-  Descriptor doorbell_;
+  std::unique_ptr<Reactor> reactor_;
   std::array<char, 64 << 10> buffer_;
   PipePool pipes_;
   std::multimap<absl::Time, Job*> timers_;
-  absl::flat_hash_map<Job*, std::unique_ptr<Job>> jobs_;
+  absl::flat_hash_map<Job*, std::shared_ptr<Job>> jobs_;
   std::vector<Job*> retired_;
 
   std::mutex mutex_;

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "base/strings.h"
-#include "client/subprocess.h"
+#include "base/system/subprocess.h"
 #include "keelson/base/status_macros.h"
 #include "proxy/nat_rules.h"
 

@@ -75,7 +75,7 @@ Descriptor NewSocket(Protocol protocol, const IpAddress& family) {
 
 absl::StatusOr<Descriptor> OpenListener(Protocol protocol, const IpPort& address) {
   Descriptor opened = NewSocket(protocol, address.ip);
-  if (!opened.valid()) return http::SystemError(errno);
+  if (!opened.valid()) return SystemError(errno);
   const bool tcp = protocol == Protocol::kTcp;
   const bool v6 = address.ip.is_v6();
   if (v6) Enable(opened, IPPROTO_IPV6, IPV6_V6ONLY);
@@ -87,7 +87,7 @@ absl::StatusOr<Descriptor> OpenListener(Protocol protocol, const IpPort& address
   const SocketAddress native = ToSocketAddress(address);
   if (bind(opened.get(), native.data(), native.size) != 0 ||
       (tcp && listen(opened.get(), SOMAXCONN) != 0)) {
-    return http::SystemError(errno);
+    return SystemError(errno);
   }
   return opened;
 }

@@ -4,13 +4,10 @@
 #pragma once
 
 #include "absl/status/statusor.h"
-#include "http/socket.h"
+#include "base/system/descriptor.h"
 #include "keelson/proxy/proxier.h"
 
 namespace keelson::proxy {
-
-using http::Descriptor;
-using http::SocketAddress;
 
 SocketAddress ToSocketAddress(const IpPort& address);
 IpPort ToIpPort(const SocketAddress& address);

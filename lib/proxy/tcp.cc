@@ -19,7 +19,9 @@ class TcpConnection final : public Job {
  public:
   static void Start(Loop& home, Forwarder& forwarder, Arrival arrival) {
     auto& connection = home.Add<TcpConnection>(forwarder, arrival);
-    if (connection.client_.Open(std::move(arrival.socket), Flow::kEvents)) return connection.Dial();
+    if (connection.client_.Open(std::move(arrival.socket), Flow::kEvents).ok()) {
+      return connection.Dial();
+    }
     forwarder.CountOverload();
     connection.Retire();
   }

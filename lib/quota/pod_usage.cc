@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "api/core/pod_topics.h"
-#include "api/rules/names.h"
+#include "keelson/rules/names.h"
 
 namespace keelson::quota {
 namespace {

@@ -5,10 +5,10 @@
 
 #include "api/core/amounts.h"
 #include "api/core/claim.h"
-#include "api/rules/names.h"
 #include "keelson/api/core/v1/service.pb.h"
 #include "keelson/api/resource/v1/types.pb.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/names.h"
 #include "quota/pod_usage.h"
 
 namespace keelson::quota {

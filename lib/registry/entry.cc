@@ -71,7 +71,7 @@ void Entry::Learn(Attributes attributes) const {
 }
 
 absl::StatusOr<Object> Entry::Unpack(const StoredKind& stored) const {
-  return Guarded(stored.logger(), [&] {
+  return Guarded(LogThrown{stored.logger()}, [&] {
     absl::StatusOr<Object> unpacked = stored.Unpack(*record_, record_->modified);
     if (unpacked.ok() && !known_) Learn(Attributes(*unpacked, stored.strategy().fields));
     return unpacked;

@@ -8,8 +8,8 @@
 
 namespace keelson::registry {
 
-absl::Status ThrownError(const Logger& logger, std::string_view what) {
-  logger.Log(LogLevel::kError, "a hook threw", {{"exception", what}});
+absl::Status LogThrown::operator()(const std::string& description) const {
+  logger.Log(LogLevel::kError, "a hook threw", {{"cause", description}});
   return InternalError("a hook threw an exception; the log has the details");
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <exception>
+#include <string>
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "base/guarded.h"
 #include "keelson/base/logger.h"
 #include "keelson/meta/errors.h"
 #include "keelson/rest/call.h"
@@ -12,20 +13,12 @@
 
 namespace keelson::registry {
 
-// Logs `what`, which may hold anything and so is not for clients, and returns an InternalError.
-absl::Status ThrownError(const Logger& logger, std::string_view what);
+// For Guarded: logs what was thrown, which is not for clients, and makes an InternalError.
+struct LogThrown {
+  const Logger& logger;
 
-// What `body` returns, or a ThrownError.
-template <typename Body>
-auto Guarded(const Logger& logger, const Body& body) -> decltype(body()) {
-  try {
-    return body();
-  } catch (const std::exception& error) {
-    return ThrownError(logger, error.what());
-  } catch (...) {
-    return ThrownError(logger, "of an unknown type");
-  }
-}
+  absl::Status operator()(const std::string& description) const;
+};
 
 // The resource as the caller named it: through a view, that may be in another group.
 inline GroupResource ResourceOf(const Kind& kind, const rest::Call& call) {

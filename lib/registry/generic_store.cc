@@ -48,7 +48,7 @@ class GenericSubresource final : public Store::Subresource {
         return call.admit_update(kind().group_resource(), *object, *old, options.dry_run);
       };
     }
-    return Guarded(backend_.logger(),
+    return Guarded(LogThrown{backend_.logger()},
                    [&] { return UpdateObject(backend_, rules_, call, mutate, existing_only); });
   }
 
@@ -79,7 +79,7 @@ class ItemVerbs : public Interfaces, public rest::Expirer {
 
   absl::StatusOr<rest::ListResult> List(const rest::Call& call,
                                         const rest::ListOptions& options) override {
-    return Guarded(backend_.logger(), [&]() -> absl::StatusOr<rest::ListResult> {
+    return Guarded(LogThrown{backend_.logger()}, [&]() -> absl::StatusOr<rest::ListResult> {
       KEELSON_ASSIGN_OR_RETURN(const Listing listing,
                                ListEntries(*backend_.cache, backend_.version, call, options));
       return listing.ToResult();
@@ -88,20 +88,21 @@ class ItemVerbs : public Interfaces, public rest::Expirer {
 
   absl::StatusOr<SharedObject> Create(const rest::Call& call, Object object,
                                       const rest::CreateOptions& options) override {
-    return Guarded(backend_.logger(),
+    return Guarded(LogThrown{backend_.logger()},
                    [&] { return CreateObject(backend_, call, std::move(object), options); });
   }
 
   absl::StatusOr<rest::UpdateResult> Update(const rest::Call& call, const rest::Mutation& mutate,
                                             const rest::UpdateOptions& options) override {
     const rest::WriteRules& rules = backend_.strategy().write;
-    return Guarded(backend_.logger(),
+    return Guarded(LogThrown{backend_.logger()},
                    [&] { return UpdateObject(backend_, rules, call, mutate, options); });
   }
 
   absl::StatusOr<rest::DeleteResult> Delete(const rest::Call& call,
                                             const rest::DeleteOptions& options) override {
-    return Guarded(backend_.logger(), [&] { return DeleteObject(backend_, call, options); });
+    return Guarded(LogThrown{backend_.logger()},
+                   [&] { return DeleteObject(backend_, call, options); });
   }
 
   absl::StatusOr<std::unique_ptr<rest::Watch>> OpenWatch(
@@ -127,7 +128,7 @@ class GenericStore final : public ItemVerbs<Store> {
   absl::StatusOr<rest::ListResult> DeleteCollection(const rest::Call& call,
                                                     const rest::ListOptions& which,
                                                     const rest::DeleteOptions& options) override {
-    return Guarded(backend_.logger(),
+    return Guarded(LogThrown{backend_.logger()},
                    [&] { return DeleteMatching(backend_, call, which, options); });
   }
 

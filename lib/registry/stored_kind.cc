@@ -102,7 +102,7 @@ absl::StatusOr<std::string> StoredKind::Pack(Object& object) const {
 }
 
 absl::StatusOr<Object> StoredKind::Unpack(const Record& record, Revision revision) const {
-  absl::StatusOr<Object> unpacked = Guarded(logger_, [&]() -> absl::StatusOr<Object> {
+  absl::StatusOr<Object> unpacked = Guarded(LogThrown{logger_}, [&]() -> absl::StatusOr<Object> {
     KEELSON_ASSIGN_OR_RETURN(Object object, DecodeStored(record.value));
     KEELSON_RETURN_IF_ERROR(Present(object));
     StorageFacts facts = FactsOf(record);

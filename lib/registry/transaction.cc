@@ -7,7 +7,7 @@
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "registry/failures.h"
-#include "runtime/envelope.h"
+#include "runtime/protobuf/envelope.h"
 
 namespace keelson::registry {
 namespace {
@@ -37,7 +37,7 @@ bool SaysTheSame(std::string_view stored, std::string_view value) {
 }  // namespace
 
 void Backend::RunLoggingExceptions(absl::FunctionRef<void()> hook) const {
-  Guarded(logger(), [&] {
+  Guarded(LogThrown{logger()}, [&] {
     hook();
     return absl::OkStatus();
   }).IgnoreError();

@@ -8,8 +8,8 @@
 #include "absl/container/flat_hash_map.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "keelson/runtime/encoding.h"
-#include "runtime/envelope.h"
-#include "runtime/plan.h"
+#include "runtime/protobuf/envelope.h"
+#include "runtime/types/plan.h"
 
 namespace keelson::registry {
 namespace {

@@ -44,7 +44,7 @@ class CacheWatch final : public rest::Watch {
     KEELSON_RETURN_IF_ERROR(failure_);
     limit = std::max<std::size_t>(limit, 1);
     absl::StatusOr<Batch> batch =
-        Guarded(cache_->stored().logger(), [&]() -> absl::StatusOr<Batch> {
+        Guarded(LogThrown{cache_->stored().logger()}, [&]() -> absl::StatusOr<Batch> {
           if (beginning()) return ReadInitial(limit);
           return ReadChanges(ctx, limit);
         });

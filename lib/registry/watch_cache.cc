@@ -196,7 +196,7 @@ absl::Status WatchCache::TakeTurn(const Context& ctx, std::unique_lock<std::mute
   if (fresh) ++refreshes_begun_;
   const bool was_unread = unread_.exchange(false);
   lock.unlock();
-  absl::Status status = Guarded(stored_->logger(), [&] { return Follow(ctx, fresh); });
+  absl::Status status = Guarded(LogThrown{stored_->logger()}, [&] { return Follow(ctx, fresh); });
   lock.lock();
   turn_taken_ = false;
   ++turns_done_;

@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "api/rules/field.h"
+#include "keelson/rules/field.h"
 #include "keelson/server/resource.h"
 
 namespace keelson::resources {

@@ -8,8 +8,8 @@
 #include <system_error>
 
 #include "absl/strings/ascii.h"
-#include "base/files.h"
 #include "base/strings.h"
+#include "base/system/files.h"
 #include "keelson/base/status_macros.h"
 
 namespace keelson {

@@ -5,14 +5,14 @@
 #include <utility>
 
 #include "base/guarded.h"
+#include "base/retry_pauses.h"
 #include "base/strings.h"
 
 namespace keelson {
 namespace {
 
 // Real time, not the injected clock: these wait for the world outside, such as a storage server.
-constexpr absl::Duration kFirstRetry = absl::Milliseconds(20);
-constexpr absl::Duration kLongestRetry = absl::Seconds(1);
+constexpr Backoff kTaskBackoff{absl::Milliseconds(20), absl::Seconds(1)};
 constexpr absl::Duration kStartupAttempt = absl::Seconds(30);
 
 struct TaskRunner {
@@ -20,7 +20,7 @@ struct TaskRunner {
 
   Outcome RunUntilDone(const Context& ctx, const ServerTask& task, bool at_startup) const {
     absl::Status reported;
-    for (absl::Duration pause = kFirstRetry;; pause = std::min(pause * 2, kLongestRetry)) {
+    for (RetryPauses pauses(kTaskBackoff);;) {
       const Context attempt = at_startup ? ctx.WithTimeout(kStartupAttempt) : ctx;
       const absl::Status status = Guarded([&] { return task.run(attempt, api); });
       if (status.ok() || ctx.done()) return status.ok() ? kDone : kStopped;
@@ -31,7 +31,7 @@ struct TaskRunner {
       if (at_startup && task.can_wait_for_room && IsStorageFull(status)) return kDeferred;
       if (at_startup)
         readiness->Set(absl::UnavailableError(Cat(task.name, ": ", status.message())));
-      if (!ctx.Sleep(pause).ok()) return kStopped;
+      if (!pauses.Sleep(ctx).ok()) return kStopped;
     }
   }
 

@@ -7,7 +7,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "base/open_file.h"
+#include "base/system/open_file.h"
 #include "storage/local_storage.h"
 #include "storage_sqlite/database.h"
 

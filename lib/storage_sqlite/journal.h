@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "absl/status/statusor.h"
-#include "base/open_file.h"
+#include "base/system/open_file.h"
 #include "storage/local_storage.h"
 #include "storage_sqlite/database.h"
 

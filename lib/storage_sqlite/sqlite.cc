@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "base/open_file.h"
 #include "base/strings.h"
+#include "base/system/open_file.h"
 #include "keelson/base/status_macros.h"
 #include "storage_sqlite/database.h"
 #include "storage_sqlite/format.h"

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/guarded.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "testing/storage_contract_trial.h"
 

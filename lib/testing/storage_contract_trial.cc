@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/guarded.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 

@@ -8,9 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "apiserver/failure.h"
-#include "apiserver/request_info.h"
-#include "apiserver/route_table.h"
+#include "apiserver/replies/failure.h"
+#include "apiserver/routing/request_info.h"
+#include "apiserver/routing/route_table.h"
 #include "base/strings.h"
 #include "keelson/runtime/encoding.h"
 #include "testing/watch_faults.h"

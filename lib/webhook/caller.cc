@@ -14,10 +14,10 @@
 #include "absl/strings/str_split.h"
 #include "base/guarded.h"
 #include "base/strings.h"
-#include "http/base_url.h"
-#include "http/escape.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/http/base_url.h"
+#include "keelson/http/escape.h"
 #include "webhook/connections.h"
 
 namespace keelson::webhook {

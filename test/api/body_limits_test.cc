@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // The ways to hide values from a count. test/limits has the plain cases, against a server.
-#include "runtime/body_limits.h"
+#include "runtime/codec/body_limits.h"
 
 #include <string>
 
 #include "keelson/api/core/v1/pod.pb.h"
 #include "keelson/runtime/object.h"
-#include "runtime/envelope.h"
-#include "runtime/protobuf_wire.h"
+#include "runtime/protobuf/envelope.h"
+#include "runtime/protobuf/protobuf_wire.h"
 #include "support/check.h"
 
 namespace keelson::test {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // The proxy's rules by themselves. Nothing here dials.
-#include "apiserver/proxy_links.h"
-#include "apiserver/proxy_target.h"
+#include "apiserver/proxying/proxy_links.h"
+#include "apiserver/proxying/proxy_target.h"
 #include "keelson/meta/errors.h"
 #include "support/check.h"
 
@@ -12,7 +12,7 @@ namespace {
 std::string JudgeHost(const std::string& host, bool allow_loopback) {
   const auto backend = apiserver::ResolveLocation({.host = host, .allow_loopback = allow_loopback});
   if (IsBadRequest(backend.status())) return "refused";
-  return Ok(backend).addresses.front().ToHostPort().ToString();
+  return Ok(backend).addresses.front().ToString();
 }
 
 TEST_CASE("loopback is refused in every spelling, unless it is allowed") {

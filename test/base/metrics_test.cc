@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "absl/time/clock.h"
-#include "base/open_file.h"
+#include "base/system/open_file.h"
 #include "support/check.h"
 #include "support/scrape.h"
 

@@ -83,13 +83,38 @@ TEST_CASE("only real documents are yielded, however the file was saved") {
   CHECK(MessageOf(ParseYaml(file)) == "error: expected one document but found 2");
 }
 
-TEST_CASE("JSON is read as JSON in any encoding, and YAML in flow style as YAML") {
-  CHECK(Documents("{\"a\":1}{\"kind\":\"List\"}\n\t{}") == R"([{"a":1},{"kind":"List"},{}])");
-  CHECK(Documents("\xEF\xBB\xBF{\"a\":\"\\ud83d\\ude00\"}\r\n") == R"([{"a":"😀"}])");
-  CHECK(Documents(Utf16File(u"{\"a\":\"é😀\"}{}", false)) == R"([{"a":"é😀"},{}])");
-  CHECK(Documents(R"(["\ud83d\ude00"])") == R"([["😀"]])");
+TEST_CASE("YAML in flow style, and so most JSON, reads in any encoding") {
   CHECK(Documents("{a: 1}") == R"([{"a":1}])");
+  CHECK(Documents("\xEF\xBB\xBF{\r\n\t\"a\":\"\\/\"\r\n}\r\n") == R"([{"a":"/"}])");
+  CHECK(Documents(Utf16File(u"{\"a\":\"é😀\"}", false)) == R"([{"a":"é😀"}])");
   CHECK(Documents("{\"a\": yes} # why\n---\n{\"b\": 2}") == R"([{"a":true},{"b":2}])");
+}
+
+TEST_CASE("what only Kubernetes' parser takes is taken in UTF-16 too, and no other text changes") {
+  // The bytes of the third item spell ":," in UTF-8, and across characters in UTF-16.
+  const std::u16string text = u"[\"a\\'b\", host:, \u2C3A\u3A41\u2C00\u4E00\u3A00\u2C00]";
+  for (const bool big_endian : {false, true}) {
+    CHECK(Documents(Utf16File(text, big_endian)) ==
+          "[[\"a'b\",\"host:\",\"\u2C3A\u3A41\u2C00\u4E00\u3A00\u2C00\"]]");
+  }
+}
+
+TEST_CASE("a file of JSON values reads in any encoding, and none with a broken character") {
+  const auto read = [](const std::string& bytes) { return ToJson(Ok(ParseJsonDocuments(bytes))); };
+  const std::string file = "{\"a\":\"\\ud83d\\ude00\"}{}\r\n\t[]";
+  const std::u16string wide(file.begin(), file.end());
+  for (const std::string& bytes :
+       {file, "\xEF\xBB\xBF" + file, Utf16File(wide, false), Utf16File(wide, true)}) {
+    CHECK(read(bytes) == R"([{"a":"😀"},{},[]])");
+  }
+  CHECK(read("").size() == 2);
+  for (const std::string& bytes :
+       {std::string(R"({"a": "\udce9"})"), std::string("[\"caf\xe9\"]"), std::string("{} \0 {}", 7),
+        Utf16File(std::u16string{u'"', 0xD800, u'"'}, true),
+        Utf16File(std::u16string{u'"', 0xDC00, u'"'}, true)}) {
+    CAPTURE(bytes);
+    CHECK(absl::IsInvalidArgument(ParseJsonDocuments(bytes).status()));
+  }
 }
 
 TEST_CASE("a repeated YAML key keeps its last value and is reported once") {
@@ -110,15 +135,21 @@ std::string AnchorChain(int count, const std::string& body) {
   return text;
 }
 
+std::string TagDirectives(int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i) absl::StrAppend(&text, "%TAG !a", i, "! b\n");
+  return text;
+}
+
 TEST_CASE("bad or costly YAML is refused with its line and the cause") {
   const std::pair<std::string, std::string> cases[] = {
       {"a: 1\n b: 2", "YAML at line 2: mapping values are not allowed"},
       {"a: 1\n---\nb: [1\nc: 2", "YAML at line 4"},
-      {R"({"a": "\udce9"})", "line 1, column 8: half of a surrogate pair"},
+      {R"({"a": "\udce9"})", "line 1: found invalid Unicode character escape"},
       {"a: !!binary 6Q==", "line 1: a !!binary value is not UTF-8"},
-      {"a: 1\nb: \xff", "line 2 is not UTF-8"},
-      {"{\"a\":\n\"caf\xe9\"}", "line 2 is not UTF-8"},
-      {"{\"a\": 1}\n{\"b\": 2]", "JSON at line 2"},
+      {"a: 1\nb: \xff", "line 2: invalid leading UTF-8 octet"},
+      {"{\"a\":\n\"caf\xe9\"}", "line 2: invalid trailing UTF-8 octet"},
+      {"{\"a\": 1}\n{\"b\": 2]", "YAML at line 2"},
       {"{a: 1]", "YAML at line 1"},
       {"a: 1\nb: .inf", "line 2: .inf is not a number"},
       {"~: a", "a key must be"},
@@ -129,8 +160,8 @@ TEST_CASE("bad or costly YAML is refused with its line and the cause") {
       {"[&l [{a: 1}], {<<: *l}]", "a merge needs a map"},
       {"&a [*a]", "anchor \"a\" contains itself"},
       {"&a 1\n---\n*a", "line 3: unknown anchor \"a\""},
-      {Utf16File(u"a\nb", false) + "c", "line 2: invalid UTF-16"},
-      {Utf16File(std::u16string{u'a', 0xD800, u'b'}, true), "invalid UTF-16"},
+      {Utf16File(u"a\nb", false) + "c", "line 2: incomplete UTF-16"},
+      {Utf16File(std::u16string{u'a', 0xD800, u'b'}, true), "invalid low surrogate"},
       {Repeat("[", 1 << 20), "nested deeper than 256"},
       {Repeat("- ", 1 << 19), "nested deeper than 256"},
       {AnchorChain(300, "[@]"), "nested deeper than 256"},
@@ -138,7 +169,8 @@ TEST_CASE("bad or costly YAML is refused with its line and the cause") {
       {AnchorChain(30, "[@, @, @, @]"), "aliases expand to more than 16 MiB"},
       {AnchorChain(30, "{<<: [@, @, @, @]}"), "aliases expand to more than 16 MiB"},
       {"- &a " + std::string(1 << 16, 'x') + Repeat("\n- *a", 300), "aliases expand"},
-      {Repeat("%TAG !a! b\n", 200) + "---\na", "more than 100 %TAG directives"},
+      {TagDirectives(200) + "---\na", "more than 100 %TAG directives"},
+      {Repeat("%TAG !a! b\n", 2) + "---\na", "duplicate %TAG directive"},
       {"!" + std::string(300, 't') + " a", "a tag is longer than 256 bytes"},
   };
   for (const auto& [text, problem] : cases) {

@@ -16,7 +16,7 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/substitute.h"
-#include "client/subprocess.h"
+#include "base/system/subprocess.h"
 #include "keelson/base/program.h"
 #include "keelson/base/status_macros.h"
 #include "proxy/peer.h"

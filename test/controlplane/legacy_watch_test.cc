@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "client/subprocess.h"
+#include "base/system/subprocess.h"
 #include "controlplane/legacy_cluster.h"
 #include "http/sockets.h"
 #include "keelson/storage/memory.h"

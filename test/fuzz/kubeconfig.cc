@@ -11,10 +11,10 @@
 #include "absl/strings/match.h"
 #include "base/strings.h"
 #include "fuzz/samples.h"
-#include "http/base_url.h"
 #include "keelson/base/json.h"
 #include "keelson/base/yaml.h"
 #include "keelson/client/config.h"
+#include "keelson/http/base_url.h"
 #include "support/temp_dir.h"
 
 namespace keelson::fuzz {

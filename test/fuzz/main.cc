@@ -8,8 +8,8 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
-#include "base/files.h"
 #include "base/strings.h"
+#include "base/system/files.h"
 #include "fuzz/engine.h"
 #include "fuzz/target.h"
 

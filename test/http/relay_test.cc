@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "http/relay.h"
+#include "keelson/http/relay.h"
 
 #include <future>
 #include <random>
 
-#include "http/base_url.h"
 #include "http/sockets.h"
+#include "keelson/http/base_url.h"
 #include "support/check.h"
 
 namespace keelson::test {
@@ -21,7 +21,7 @@ class Relaying final : public http::Handler {
  public:
   explicit Relaying(const std::string& url, std::size_t max_waiting = 8) : relay_(max_waiting) {
     const http::BaseUrl server = Ok(http::BaseUrl::Parse(url, "the URL"));
-    backend_ = {.addresses = Ok(http::LookUp(server.address)), .name = server.address};
+    backend_ = {.addresses = Ok(http::LookUpAddresses(server.address)), .name = server.address};
     if (server.tls)
       backend_.tls = http::ClientTlsOptions{.authorities = TestAuthority().certificate};
   }

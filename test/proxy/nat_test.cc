@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "base/strings.h"
-#include "client/subprocess.h"
+#include "base/system/subprocess.h"
 #include "proxy/rig.h"
 
 namespace keelson::proxy {

@@ -71,7 +71,7 @@ TEST_CASE("a conversion hook that fails or throws fails only its call") {
                throw std::runtime_error("oops");
              })
              .Build());
-  CHECK(MessageOf(throwing.Convert(Widget(), old)).ends_with("threw: oops"));
+  CHECK(MessageOf(throwing.Convert(Widget(), old)).ends_with("threw an exception: oops"));
 }
 
 TEST_CASE("a scheme with a mistake in it is refused, and the mistake named") {

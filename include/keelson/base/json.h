@@ -25,6 +25,11 @@ struct ParseOptions {
 // InvalidArgument: malformed or nested too deeply; the message gives the line and column.
 absl::StatusOr<Value> ParseJson(std::string_view text, const ParseOptions& options = {});
 
+// Reads a file of JSON values back to back, in UTF-8 or UTF-16. Unlike a request's body, it may
+// hold no broken character.
+absl::StatusOr<std::vector<Value>> ParseJsonDocuments(std::string_view bytes,
+                                                      const ParseOptions& options = {});
+
 // Compact JSON, or with `indent` spaces per level. A number that is not finite is written as null.
 std::string ToJson(const Value& value, int indent = 0);
 

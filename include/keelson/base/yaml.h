@@ -11,8 +11,8 @@
 
 namespace keelson {
 
-// Reads a file as Kubernetes does: YAML 1.1 documents, or JSON values back to back, in UTF-8 or
-// (with a byte order mark) UTF-16. Empty documents are left out.
+// Reads YAML 1.1 documents as Kubernetes does, in UTF-8 or (with a byte order mark) UTF-16. Empty
+// documents are left out.
 //
 // InvalidArgument: malformed, in another encoding, nested too deeply, or aliases that add over
 // 16 MiB; the message gives the line.

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
+#include "keelson/base/backoff.h"
 #include "keelson/base/clock.h"
 #include "keelson/base/context.h"
 #include "keelson/base/logger.h"
@@ -31,12 +32,6 @@ class Next {
   explicit Next(absl::Duration delay) : delay_(delay) {}
 
   absl::Duration delay_;
-};
-
-// The pause from the end of work that failed to its retry. It doubles with each failure in a row.
-struct Backoff {
-  absl::Duration first = absl::Milliseconds(5);
-  absl::Duration max = absl::Minutes(5);
 };
 
 struct WorkQueueOptions {

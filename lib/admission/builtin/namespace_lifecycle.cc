@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "api/rules/field.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/api/core/v1/namespace.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "keelson/rules/field.h"
 #include "keelson/server/stores.h"
 
 namespace keelson::admission {

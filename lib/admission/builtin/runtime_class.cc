@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 
-#include "api/rules/field.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/api/core/v1/pod.pb.h"
 #include "keelson/api/node/v1/types.pb.h"
+#include "keelson/rules/field.h"
 #include "keelson/server/lookup.h"
-#include "runtime/given_empty.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::admission {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "api/rules/field.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/plugin.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::admission {
 namespace {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "api/rules/field.h"
 #include "keelson/api/admissionregistration/v1/types.pb.h"
 #include "keelson/cel/program.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::admission {
 

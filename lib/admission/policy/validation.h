@@ -2,7 +2,7 @@
 #pragma once
 
 #include "admission_cel/compiler.h"
-#include "api/rules/field.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::admission {
 

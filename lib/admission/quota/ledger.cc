@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/rules/field.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/quota/holds.h"
+#include "keelson/rules/field.h"
 #include "keelson/server/stores.h"
 
 namespace keelson::admission {

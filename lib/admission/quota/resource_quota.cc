@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "admission/quota/ledger.h"
+#include "base/retry_pauses.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/admission/quota.h"
 #include "keelson/meta/errors.h"
@@ -36,20 +37,17 @@ class ResourceQuotaPlugin final : public Admission {
         return status;
     }
     const Context patience = ctx.WithTimeout(kPatienceForHolds);
-    for (absl::Duration pause = absl::Milliseconds(1);;
-         pause = std::min(pause * 2, kLongestPause)) {
+    for (RetryPauses pauses({absl::Milliseconds(1), absl::Milliseconds(20)});;) {
       KEELSON_ASSIGN_OR_RETURN(quotas,
                                quotas_.List(ctx, request.call.namespace_, Lookup::kCurrent));
       absl::Status status = Admit(request, demand, *quotas);
-      if (!IsForbidden(status) || IsFinal(demand, *quotas) || !patience.Sleep(pause).ok()) {
+      if (!IsForbidden(status) || IsFinal(demand, *quotas) || !pauses.Sleep(patience).ok()) {
         return status;
       }
     }
   }
 
  private:
-  static constexpr absl::Duration kLongestPause = absl::Milliseconds(20);
-
   // Whether one of the quotas refuses, and has no write under way that could change that.
   bool IsFinal(const Demand& demand, const Lookup::Objects& quotas) const {
     const absl::Time now = clock_->Now();

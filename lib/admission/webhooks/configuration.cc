@@ -9,11 +9,11 @@
 #include "admission/matching/conditions.h"
 #include "admission/matching/rule_validation.h"
 #include "admission_cel/declarations.h"
-#include "api/rules/empty_lists.h"
-#include "api/rules/selector.h"
-#include "api/rules/webhook_client.h"
 #include "keelson/admission/webhooks.h"
-#include "runtime/given_empty.h"
+#include "keelson/rules/empty_lists.h"
+#include "keelson/rules/selector.h"
+#include "keelson/rules/webhook_client.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::admission {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/rules/field.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::admission {
 

@@ -9,9 +9,9 @@
 #include "admission/audit.h"
 #include "admission/matching/variables.h"
 #include "admission/webhooks/configuration.h"
-#include "api/rules/webhook_client.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "keelson/rules/webhook_client.h"
 
 namespace keelson::admission {
 namespace {

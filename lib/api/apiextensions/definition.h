@@ -4,8 +4,8 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "api/rules/field.h"
 #include "keelson/api/apiextensions/v1/types.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

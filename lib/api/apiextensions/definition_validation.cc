@@ -2,8 +2,8 @@
 #include "absl/strings/str_split.h"
 #include "api/apiextensions/definition.h"
 #include "api/apiextensions/schema_rules.h"
-#include "api/rules/webhook_client.h"
 #include "base/utf8.h"
+#include "keelson/rules/webhook_client.h"
 #include "keelson/runtime/encoding.h"
 
 namespace keelson::rules {

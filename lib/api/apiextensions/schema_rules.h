@@ -4,7 +4,7 @@
 #pragma once
 
 #include "api/apiextensions/custom_schema.h"
-#include "api/rules/field.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

@@ -9,6 +9,7 @@
 #include "api/apiextensions/ratchet.h"
 #include "api/apiextensions/trail.h"
 #include "base/strings.h"
+#include "base/utf8.h"
 #include "keelson/base/json.h"
 #include "re2/re2.h"
 
@@ -182,8 +183,7 @@ class ValueChecker {
     const std::string& text = value.as_string();
     const std::size_t passes = 1 + (schema.pattern ? schema.pattern->ProgramSize() : 0);
     if (!Spend(text.size() * passes / kBytesPerStep)) return;
-    const std::int64_t length =
-        std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+    const auto length = static_cast<std::int64_t>(CountCharacters(text));
     if (length > schema.length.max) {
       if (Fails()) errors_->TooLong(at.Path(), schema.length.max);
     } else if (length < schema.length.min) {

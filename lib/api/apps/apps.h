@@ -3,8 +3,8 @@
 // The rules of apps/v1 that its fields do not declare. `old` is null for a creation.
 #pragma once
 
-#include "api/rules/field.h"
 #include "keelson/api/apps/v1/types.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

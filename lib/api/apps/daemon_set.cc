@@ -2,8 +2,8 @@
 #include "api/apps/apps.h"
 #include "api/core/pod_spec.h"
 #include "api/core/workload.h"
-#include "api/rules/selector.h"
 #include "keelson/meta/int_or_string.h"
+#include "keelson/rules/selector.h"
 
 namespace keelson::rules {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "api/core/amounts.h"
 #include "keelson/meta/identifiers.h"
-#include "runtime/given_empty.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::rules {
 namespace {

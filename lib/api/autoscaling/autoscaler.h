@@ -2,9 +2,9 @@
 #pragma once
 
 #include "absl/status/status.h"
-#include "api/rules/field.h"
 #include "keelson/api/autoscaling/v1/types.pb.h"
 #include "keelson/api/autoscaling/v2/types.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "api/rules/field.h"
 #include "keelson/api/batch/v1/types.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

@@ -5,8 +5,8 @@
 #include "api/batch/batch.h"
 #include "api/core/pod_spec.h"
 #include "api/core/workload.h"
-#include "api/rules/selector.h"
-#include "runtime/given_empty.h"
+#include "keelson/rules/selector.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::rules {
 namespace {

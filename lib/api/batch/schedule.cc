@@ -12,9 +12,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "api/rules/field.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/core/amounts.h"
 
-#include "api/rules/names.h"
+#include "keelson/rules/names.h"
 
 namespace keelson::rules {
 namespace {

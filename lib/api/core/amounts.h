@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "api/rules/field.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

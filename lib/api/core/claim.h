@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/claim.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

@@ -2,7 +2,7 @@
 #include "api/core/claim_spec.h"
 
 #include "api/core/pod_spec.h"
-#include "api/rules/selector.h"
+#include "keelson/rules/selector.h"
 
 namespace keelson::rules {
 namespace {

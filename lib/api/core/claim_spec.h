@@ -3,8 +3,8 @@
 // The rules of a claim's spec, which ephemeral volumes and stateful sets share.
 #pragma once
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/claim.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

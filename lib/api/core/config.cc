@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/core/config.h"
 
-#include "api/rules/names.h"
 #include "keelson/base/json.h"
-#include "runtime/given_empty.h"
+#include "keelson/rules/names.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::rules {
 namespace {

@@ -3,8 +3,8 @@
 // The rules of config maps and secrets.
 #pragma once
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/config.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "api/rules/field.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

@@ -3,8 +3,8 @@
 // An event is stored as core/v1, and seen also as events.k8s.io/v1.
 #pragma once
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/event.pb.h"
+#include "keelson/rules/field.h"
 #include "keelson/runtime/scheme.h"
 
 namespace keelson::rules {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/quota.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

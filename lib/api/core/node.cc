@@ -4,11 +4,11 @@
 #include "api/core/amounts.h"
 #include "api/core/dual_stack.h"
 #include "api/core/pod_spec.h"
-#include "api/rules/address.h"
-#include "api/rules/names.h"
 #include "keelson/base/json.h"
+#include "keelson/rules/address.h"
+#include "keelson/rules/names.h"
 #include "keelson/runtime/encoding.h"
-#include "runtime/given_empty.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::rules {
 namespace {

@@ -2,7 +2,7 @@
 //
 // A pod's own name, and how it resolves others.
 #include "api/core/pod_topics.h"
-#include "api/rules/address.h"
+#include "keelson/rules/address.h"
 #include "re2/re2.h"
 
 namespace keelson::rules {

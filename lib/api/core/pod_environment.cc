@@ -6,7 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "api/core/pod_topics.h"
-#include "api/rules/names.h"
+#include "keelson/rules/names.h"
 
 namespace keelson::rules {
 namespace {

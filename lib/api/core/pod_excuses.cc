@@ -5,7 +5,7 @@
 
 #include "api/core/pod_topics.h"
 #include "api/core/volume_sources.h"
-#include "api/rules/selector.h"
+#include "keelson/rules/selector.h"
 
 namespace keelson::rules {
 namespace {

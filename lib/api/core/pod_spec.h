@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/pod.pb.h"
+#include "keelson/rules/field.h"
 #include "keelson/runtime/scheme.h"
 
 namespace keelson::rules {

@@ -4,7 +4,7 @@
 #include "api/core/dual_stack.h"
 #include "api/core/pod.h"
 #include "api/core/pod_topics.h"
-#include "api/rules/address.h"
+#include "keelson/rules/address.h"
 
 namespace keelson::rules {
 namespace {

@@ -10,9 +10,9 @@
 
 #include "api/core/pod_excuses.h"
 #include "api/core/pod_spec.h"
-#include "api/rules/choice.h"
-#include "api/rules/name_set.h"
-#include "runtime/given_empty.h"
+#include "keelson/rules/choice.h"
+#include "keelson/rules/name_set.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::rules {
 

@@ -4,7 +4,7 @@
 #include "api/core/claim_spec.h"
 #include "api/core/pod_topics.h"
 #include "api/core/volume_sources.h"
-#include "api/rules/token_lifetime.h"
+#include "keelson/rules/token_lifetime.h"
 #include "keelson/runtime/encoding.h"
 
 namespace keelson::rules {

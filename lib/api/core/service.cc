@@ -5,8 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "api/rules/address.h"
 #include "keelson/meta/int_or_string.h"
+#include "keelson/rules/address.h"
 
 namespace keelson::rules {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <string_view>
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/volume.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/pod.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/networking/networking.h"
-#include "api/rules/address.h"
+#include "keelson/rules/address.h"
 
 namespace keelson::rules {
 namespace {

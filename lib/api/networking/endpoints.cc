@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
-#include "api/rules/address.h"
+#include "keelson/rules/address.h"
 
 namespace keelson::rules {
 namespace {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/endpoints.pb.h"
 #include "keelson/api/discovery/v1/types.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

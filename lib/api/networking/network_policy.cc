@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/networking/networking.h"
-#include "api/rules/address.h"
-#include "api/rules/selector.h"
 #include "keelson/meta/int_or_string.h"
+#include "keelson/rules/address.h"
+#include "keelson/rules/selector.h"
 
 namespace keelson::rules {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "api/rules/selector.h"
+#include "keelson/rules/selector.h"
 
 namespace keelson::rules {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "api/rules/selector.h"
+#include "keelson/rules/selector.h"
 
 namespace keelson::rules {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string_view>
 
-#include "api/rules/field.h"
 #include "keelson/api/rbac/v1/types.pb.h"
+#include "keelson/rules/field.h"
 #include "keelson/runtime/scheme.h"
 
 namespace keelson::rules {

@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "api/rules/field.h"
 #include "keelson/api/scheduling/v1/types.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

@@ -3,8 +3,8 @@
 #include <limits>
 
 #include "api/core/persistent_volume.h"
-#include "api/rules/names.h"
 #include "api/storage/storage.h"
+#include "keelson/rules/names.h"
 
 namespace keelson::rules {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "api/storage/storage.h"
-#include "runtime/given_empty.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::rules {
 namespace {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/container/flat_hash_map.h"
-#include "api/rules/names.h"
-#include "api/rules/selector.h"
-#include "api/rules/token_lifetime.h"
 #include "api/storage/storage.h"
+#include "keelson/rules/names.h"
+#include "keelson/rules/selector.h"
+#include "keelson/rules/token_lifetime.h"
 
 namespace keelson::rules {
 namespace {

@@ -3,8 +3,8 @@
 // The rules of storage.k8s.io. `old` is null for a creation.
 #pragma once
 
-#include "api/rules/field.h"
 #include "keelson/api/storage/v1/types.pb.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::rules {
 

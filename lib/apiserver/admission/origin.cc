@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "apiserver/admission/blanks.h"
-#include "apiserver/body.h"
-#include "apiserver/route_table.h"
+#include "apiserver/routing/route_table.h"
+#include "apiserver/verbs/body.h"
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
@@ -14,7 +14,7 @@
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
 #include "patch/ownership/ledger.h"
-#include "runtime/message_to_json.h"
+#include "runtime/json/message_to_json.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -45,9 +45,11 @@ Value ValueAsServed(const Object& object) {
 // With the empty lists of the request's `body`.
 Value ValueAsSent(const Object& object, const std::string& body) {
   Value shown = ValueAsServed(object);
+  const Format format = DetectFormat(body);
   if (object.message() != nullptr && body.find("[]") != std::string::npos &&
-      DetectFormat(body) != Format::kProtobuf) {
-    RestoreEmptyLists(ParseYaml(body).value_or(Value()), shown);
+      format != Format::kProtobuf) {
+    RestoreEmptyLists(
+        (format == Format::kJson ? ParseJson(body) : ParseYaml(body)).value_or(Value()), shown);
   }
   return shown;
 }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/guarded.h"
+#include "base/strings.h"
 
 namespace keelson::apiserver {
 

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "apiserver/admission/origin.h"
-#include "apiserver/route_table.h"
+#include "apiserver/routing/route_table.h"
 #include "keelson/base/status_macros.h"
 
 namespace keelson::apiserver {

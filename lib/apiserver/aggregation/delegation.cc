@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "absl/strings/str_split.h"
-#include "apiserver/failure.h"
-#include "apiserver/route_table.h"
+#include "apiserver/replies/failure.h"
+#include "apiserver/routing/route_table.h"
 #include "base/strings.h"
 
 namespace keelson::apiserver {

@@ -6,15 +6,15 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "apiserver/failure.h"
-#include "apiserver/forwarder.h"
-#include "apiserver/proxy_target.h"
+#include "apiserver/proxying/forwarder.h"
+#include "apiserver/proxying/proxy_target.h"
+#include "apiserver/replies/failure.h"
 #include "base/guarded.h"
 #include "base/strings.h"
-#include "http/escape.h"
-#include "http/syntax.h"
 #include "keelson/apiserver/aggregation.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/http/escape.h"
+#include "keelson/http/syntax.h"
 #include "keelson/http/tunnel.h"
 
 namespace keelson::apiserver {
@@ -103,7 +103,7 @@ class ExtensionProxy final : public http::Handler {
   absl::StatusOr<http::Response> Pass(const Context& ctx, http::Request& request) {
     KEELSON_ASSIGN_OR_RETURN(http::Request onward, Onward(request));
     const absl::StatusOr<webhook::Destination> found =
-        keelson::Guarded([&] { return options_.resolve(ctx); });
+        Guarded([&] { return options_.resolve(ctx); });
     if (!found.ok()) return UnreachableError(found.status());
     if (found->handler != nullptr) return Call(ctx, found->handler, std::move(onward));
 
@@ -147,10 +147,9 @@ class ExtensionProxy final : public http::Handler {
           Cat(Forwarder::kMaxWaiting, " proxied requests are waiting for their backend already"),
           1);
     }
-    absl::StatusOr<http::Response> response =
-        keelson::Guarded([&]() -> absl::StatusOr<http::Response> {
-          return handler->Handle(ctx, std::move(request));
-        });
+    absl::StatusOr<http::Response> response = Guarded([&]() -> absl::StatusOr<http::Response> {
+      return handler->Handle(ctx, std::move(request));
+    });
     if (!response.ok()) return UnreachableError(response.status());
     std::unique_ptr<http::Stream>& stream = response->stream;
     if (http::IsTunnel(*response)) {

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "apiserver/discovery.h"
+#include "apiserver/discovery/discovery.h"
 #include "base/strings.h"
 
 namespace keelson::apiserver {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "apiserver/route_table.h"
+#include "apiserver/routing/route_table.h"
 
 namespace keelson::apiserver {
 

@@ -7,7 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "base/strings.h"
-#include "http/escape.h"
+#include "keelson/http/escape.h"
 #include "keelson/http/tls.h"
 
 namespace keelson {

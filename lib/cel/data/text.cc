@@ -14,8 +14,6 @@
 namespace keelson::cel {
 namespace {
 
-bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
-
 std::string Shortest(double value, std::chars_format format) {
   char digits[400];
   return {digits, std::to_chars(digits, std::end(digits), value, format).ptr};
@@ -90,13 +88,9 @@ Datum ParseTimestamp(std::string_view text) {
   return Inside::Timestamp(time, (zone[0] == '-' ? -1 : 1) * (two_digits(1) * 60 + two_digits(4)));
 }
 
-std::size_t CountCharacters(std::string_view text) {
-  return std::ranges::count_if(text, StartsCharacter);
-}
-
 std::size_t OffsetOfCharacter(std::string_view text, std::size_t index) {
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    if (StartsCharacter(text[at]) && index-- == 0) return at;
+  for (std::size_t at = 0; at < text.size(); at += DecodeUtf8(text.substr(at)).size) {
+    if (index-- == 0) return at;
   }
   return index == 0 ? text.size() : std::string_view::npos;
 }

@@ -15,7 +15,6 @@ Datum ToText(const Datum& datum);
 // RFC 3339, or an error.
 Datum ParseTimestamp(std::string_view text);
 
-std::size_t CountCharacters(std::string_view text);
 // Where the character at `index` begins: the size for the one after the last, and npos beyond.
 std::size_t OffsetOfCharacter(std::string_view text, std::size_t index);
 

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "base/utf8.h"
 #include "cel/data/inside.h"
 #include "cel/data/text.h"
 

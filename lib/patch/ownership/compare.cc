@@ -6,9 +6,9 @@
 
 #include "keelson/runtime/encoding.h"
 #include "patch/ownership/shape.h"
-#include "runtime/given_empty.h"
-#include "runtime/message_to_json.h"
-#include "runtime/protobuf_wire.h"
+#include "runtime/codec/given_empty.h"
+#include "runtime/json/message_to_json.h"
+#include "runtime/protobuf/protobuf_wire.h"
 
 namespace keelson::ownership {
 namespace {

@@ -4,11 +4,11 @@
 #include <utility>
 #include <vector>
 
-#include "api/rules/field.h"
 #include "keelson/api/core/v1/config.pb.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "keelson/rules/field.h"
 #include "resources/apiregistration/api_service.h"
 
 namespace keelson::resources {

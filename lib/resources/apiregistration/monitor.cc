@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/guarded.h"
+#include "base/retry_pauses.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/runtime/diff.h"
@@ -15,8 +16,7 @@ namespace {
 // On the server's clock.
 constexpr absl::Duration kCheckPeriod = absl::Seconds(30);
 // Real time: what failed is outside.
-constexpr absl::Duration kFirstRecheck = absl::Milliseconds(20);
-constexpr absl::Duration kLongestRecheck = absl::Seconds(5);
+constexpr Backoff kRecheckBackoff{absl::Milliseconds(20), absl::Seconds(5)};
 
 absl::Status SkipEvents(const Context& ctx, rest::Watch& watch) {
   for (bool more = true; more;) {
@@ -50,7 +50,7 @@ void ExtensionMonitor::Stop() {
 void ExtensionMonitor::Run(const Context& ctx) {
   const std::shared_ptr<Clock> real = SystemClock();
   const Clock& clock = *surroundings_->clock;
-  absl::Duration pause = kFirstRecheck;
+  RetryPauses pauses(kRecheckBackoff);
   absl::Status logged;
   while (!ctx.done()) {
     const absl::Time due = clock.Now() + kCheckPeriod;
@@ -61,13 +61,13 @@ void ExtensionMonitor::Run(const Context& ctx) {
           {{"name", server_.service().metadata().name()}, {"error", ToStd(logged.message())}});
     }
     if (well.value_or(false)) {
-      pause = kFirstRecheck;
+      pauses.Reset();
       wakeup_->Wait(ctx, clock, due);
     } else {
-      const absl::Time retry = real->Now() + pause;
+      const absl::Time retry = real->Now() + pauses.Next();
       wakeup_->Wait(ctx, *real, retry);
       // After a change, the server may be about to come up.
-      pause = real->Now() < retry ? kFirstRecheck : std::min(2 * pause, kLongestRecheck);
+      if (real->Now() < retry) pauses.Reset();
     }
   }
   watches_.clear();

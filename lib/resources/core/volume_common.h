@@ -5,8 +5,8 @@
 
 #include <string>
 
-#include "api/rules/field.h"
 #include "keelson/rest/call.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::resources {
 

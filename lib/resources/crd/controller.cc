@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/retry_pauses.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/patch/apply.h"
@@ -15,8 +16,7 @@ namespace keelson::resources {
 namespace {
 
 // Real time: what failed is the storage.
-constexpr absl::Duration kFirstCrdRetry = absl::Milliseconds(20);
-constexpr absl::Duration kLongestCrdRetry = absl::Seconds(10);
+constexpr Backoff kCrdBackoff{absl::Milliseconds(20), absl::Seconds(10)};
 constexpr std::size_t kObjectsPerRead = 256;
 
 bool AwaitsCleanup(const rules::Crd& crd) {
@@ -65,12 +65,12 @@ absl::Status CrdController::Start(const Context& ctx, const std::shared_ptr<ApiS
 
 void CrdController::Run(const Context& ctx) {
   const std::shared_ptr<Clock> real = SystemClock();
-  absl::Duration pause = kFirstCrdRetry;
+  RetryPauses pauses(kCrdBackoff);
   absl::Time retry;
   do {
     const bool settled = Pass(ctx);
-    retry = settled ? absl::InfiniteFuture() : real->Now() + pause;
-    pause = settled ? kFirstCrdRetry : std::min(2 * pause, kLongestCrdRetry);
+    if (settled) pauses.Reset();
+    retry = settled ? absl::InfiniteFuture() : real->Now() + pauses.Next();
   } while (wakeup_->Wait(ctx, *real, retry));
 }
 

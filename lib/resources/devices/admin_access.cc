@@ -7,9 +7,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/rules/field.h"
 #include "keelson/api/resource/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/rules/field.h"
 #include "keelson/server/stores.h"
 
 namespace keelson::resources {

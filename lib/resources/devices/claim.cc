@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/str_join.h"
-#include "api/rules/choice.h"
 #include "keelson/api/core/v1/namespace.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/choice.h"
 #include "resources/definition.h"
 #include "resources/devices/admin_access.h"
 #include "resources/devices/devices.h"
 #include "resources/devices/rules.h"
-#include "runtime/given_empty.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::resources {
 namespace devices {

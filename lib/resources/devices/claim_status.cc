@@ -4,8 +4,8 @@
 
 #include "absl/strings/ascii.h"
 #include "api/core/pod_spec.h"
-#include "api/rules/names.h"
 #include "keelson/meta/ip.h"
+#include "keelson/rules/names.h"
 #include "resources/devices/rules.h"
 
 namespace keelson::resources::devices {

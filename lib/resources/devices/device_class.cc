@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "api/rules/names.h"
+#include "keelson/rules/names.h"
 #include "resources/definition.h"
 #include "resources/devices/devices.h"
 #include "resources/devices/rules.h"

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "api/rules/field.h"
 #include "keelson/api/resource/v1/types.pb.h"
 #include "keelson/cel/program.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::resources::devices {
 

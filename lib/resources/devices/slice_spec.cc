@@ -3,8 +3,8 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "api/core/pod_spec.h"
-#include "api/rules/choice.h"
-#include "api/rules/names.h"
+#include "keelson/rules/choice.h"
+#include "keelson/rules/names.h"
 #include "resources/devices/rules.h"
 
 namespace keelson::resources::devices {

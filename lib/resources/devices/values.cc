@@ -3,8 +3,8 @@
 // The names and the embedded JSON that several of the group's kinds hold.
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
-#include "api/rules/names.h"
 #include "keelson/base/json.h"
+#include "keelson/rules/names.h"
 #include "resources/devices/rules.h"
 
 namespace keelson::resources::devices {

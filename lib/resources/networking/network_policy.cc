@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/networking/networking.h"
-#include "api/rules/empty_lists.h"
+#include "keelson/rules/empty_lists.h"
 #include "resources/definition.h"
 #include "resources/networking/networking.h"
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "resources/networking/networking.h"
 
-#include "api/rules/address.h"
 #include "base/strings.h"
 #include "keelson/meta/ip.h"
+#include "keelson/rules/address.h"
 
 namespace keelson::resources {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
-#include "api/rules/field.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/rules/field.h"
 #include "resources/rbac/aggregation.h"
 
 namespace keelson::resources {

@@ -3,12 +3,12 @@
 // The resources that answer a question and store nothing.
 #include <type_traits>
 
-#include "api/rules/field.h"
 #include "keelson/api/authentication/v1/types.pb.h"
 #include "keelson/api/authorization/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/field.h"
 #include "resources/rbac/rbac.h"
 
 namespace keelson::resources {

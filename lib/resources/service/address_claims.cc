@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "api/rules/address.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "keelson/rules/address.h"
 #include "resources/catalog.h"
 
 namespace keelson::resources {

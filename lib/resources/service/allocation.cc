@@ -5,9 +5,9 @@
 #include <map>
 #include <utility>
 
-#include "api/rules/address.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
+#include "keelson/rules/address.h"
 
 namespace keelson::resources {
 namespace {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/str_join.h"
-#include "api/rules/address.h"
 #include "keelson/api/core/v1/endpoints.pb.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/rules/address.h"
 #include "resources/definition.h"
 #include "resources/networking/networking.h"
 #include "resources/service/allocation.h"

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <map>
 
-#include "api/rules/address.h"
+#include "keelson/rules/address.h"
 
 namespace keelson::resources {
 namespace {

@@ -7,12 +7,12 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "api/rules/field.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/int_or_string.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/field.h"
 #include "keelson/runtime/declared.h"
 
 namespace keelson::resources {

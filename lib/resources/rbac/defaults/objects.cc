@@ -11,7 +11,7 @@
 #include "keelson/runtime/encoding.h"
 #include "resources/rbac/aggregation.h"
 #include "resources/rbac/defaults/role_table.h"
-#include "runtime/envelope.h"
+#include "runtime/protobuf/envelope.h"
 
 namespace keelson::resources {
 namespace {

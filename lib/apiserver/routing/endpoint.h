@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "apiserver/routing/request_info.h"
+#include "keelson/patch/patch.h"
+#include "keelson/rest/locator.h"
+#include "keelson/rest/route.h"
+#include "keelson/runtime/scheme.h"
+
+namespace keelson::apiserver {
+
+class Forwarder;
+class RouteMetrics;
+
+// A route with all that can be worked out ahead of a request. Immutable once shared.
+struct Endpoint {
+  // `source` has a service.
+  Endpoint(rest::Route source, const Scheme& server_scheme);
+
+  bool Serves(Verb verb) const;
+  bool Takes(PatchType type) const;
+  // Null for most.
+  const rest::Dialect* dialect() const { return route.dialect.get(); }
+  // The names of the verbs that it serves, in the order of discovery.
+  std::vector<std::string_view> VerbNames() const;
+  // "pods", or "pods/status".
+  std::string Name() const;
+  // Makes the conversions that may block, of all that a service answered with. These two need it.
+  absl::Status Prepare(const Context& ctx, std::span<const SharedObject> objects,
+                       rest::Converter::Overlap overlap = rest::Converter::Overlap::kRepeat) const;
+  // What a service answered with, as its own kind.
+  SharedObject ToOwn(SharedObject object) const;
+  // The same as the route's wire kind. A reply of another kind than the
+  // service's own stays as it is, but for a Status in a dialect.
+  SharedObject ToWire(SharedObject object) const;
+
+  rest::Route route;
+  Scheme scheme;
+  rest::Converter converter;
+  GroupResource admission_resource;
+  bool is_view = false;
+  bool has_protobuf = false;
+  std::shared_ptr<RouteMetrics> metrics;
+  // Made of the route's `unserved_versions`.
+  std::vector<std::shared_ptr<const Endpoint>> unserved;
+
+  // Each is the route's service, or null.
+  rest::Getter* getter = nullptr;
+  rest::Lister* lister = nullptr;
+  rest::Watcher* watcher = nullptr;
+  rest::Creator* creator = nullptr;
+  rest::Updater* updater = nullptr;
+  rest::Deleter* deleter = nullptr;
+  rest::CollectionDeleter* collection_deleter = nullptr;
+  // Only the subresource `proxy` has these, and then none of the above.
+  rest::Locator* locator = nullptr;
+  std::shared_ptr<Forwarder> forwarder;
+};
+
+// Adds `proxy` to each resource whose own service is a Locator, unless that is among the routes.
+void AddImpliedProxyRoutes(std::vector<rest::Route>& routes);
+
+// InvalidArgument: the route cannot be served.
+absl::StatusOr<std::shared_ptr<const Endpoint>> MakeEndpoint(rest::Route route,
+                                                             const Scheme& server_scheme,
+                                                             std::shared_ptr<RouteMetrics> metrics);
+
+}  // namespace keelson::apiserver

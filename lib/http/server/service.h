@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+
+#include "absl/container/flat_hash_set.h"
+#include "base/system/reactor.h"
+#include "base/system/worker_pool.h"
+#include "http/tls/tls_context.h"
+#include "keelson/http/listener.h"
+
+namespace keelson::http {
+
+// What one listener's tasks share. It owns each of them until that has closed its socket.
+class Service {
+ public:
+  // Throws std::runtime_error if the system is out of threads.
+  Service(std::shared_ptr<Handler> handler, const ListenerOptions& options,
+          std::optional<TlsContext> tls, std::unique_ptr<Reactor> reactor);
+  ~Service() { Stop(); }
+
+  Handler& handler() const { return *handler_; }
+  const ListenerLimits& limits() const { return limits_; }
+  const Logger& logger() const { return logger_; }
+  const std::optional<TlsContext>& tls() const { return tls_; }
+  const Context& context() const { return context_; }
+  bool stopping() const { return stop_.stop_requested(); }
+  Reactor& reactor() const { return *reactor_; }
+  // Shared, because a stream's wake may come after the listener is gone.
+  const std::shared_ptr<WorkerPool>& pool() const { return pool_; }
+
+  std::atomic<std::size_t>& requests_in_flight() { return requests_in_flight_; }
+  std::atomic<std::size_t>& buffered_bytes() { return buffered_bytes_; }
+
+  // Runs `task` for the first time. Once it sees stopping(), it must soon call Remove.
+  void Add(const std::shared_ptr<Task>& task);
+  void Remove(Task& task);
+  std::size_t task_count();
+
+  // Waits for every task to remove itself, and joins the threads.
+  void Stop();
+
+ private:
+  const std::shared_ptr<Handler> handler_;
+  const ListenerLimits limits_;
+  const Logger logger_;
+  const std::optional<TlsContext> tls_;
+  std::stop_source stop_;
+  const Context context_{stop_.get_token()};
+  const std::unique_ptr<Reactor> reactor_;
+  const std::shared_ptr<WorkerPool> pool_;
+  std::atomic<std::size_t> requests_in_flight_ = 0;
+  std::atomic<std::size_t> buffered_bytes_ = 0;
+
+  std::once_flag stopped_;
+  std::mutex mutex_;
+  std::condition_variable emptied_;
+  absl::flat_hash_set<std::shared_ptr<Task>> tasks_;
+};
+
+}  // namespace keelson::http
