@@ -3,24 +3,31 @@
 # Finds what the libraries link. Both the build and the installed package include this file.
 find_package(Threads REQUIRED)
 find_package(absl REQUIRED)
-find_package(Protobuf REQUIRED)
-find_package(OpenSSL REQUIRED)
-find_package(SQLite3 REQUIRED)
-find_package(ZLIB REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(keelson_yaml REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(keelson_re2 REQUIRED IMPORTED_TARGET re2)
-# Its -pthread would keep a layer from using the shared precompiled header.
-set_property(TARGET PkgConfig::keelson_re2 PROPERTY INTERFACE_COMPILE_OPTIONS "")
-
-# Optional: only keelson::storage_etcd and keelson::node_cri link gRPC, and only its C core.
-pkg_check_modules(keelson_grpc QUIET IMPORTED_TARGET grpc)
-if(TARGET PkgConfig::keelson_grpc)
-  set_property(TARGET PkgConfig::keelson_grpc PROPERTY INTERFACE_COMPILE_OPTIONS "")
+# Only protobuf's own package, which Debian lacks, knows what a new protobuf needs of Abseil.
+find_package(Protobuf CONFIG QUIET NAMES protobuf Protobuf)
+if(NOT TARGET protobuf::libprotobuf)
+  find_package(Protobuf MODULE REQUIRED)
 endif()
+find_package(OpenSSL REQUIRED)
+find_package(PkgConfig REQUIRED)
 
-# Only keelson::cpprest needs this. Its own CMake package would demand eight Boost libraries that
-# its users need not link.
+# Makes the target PkgConfig::keelson_<name>, if the module is found. Its flags, such as -pthread,
+# would keep a layer from using the shared precompiled header.
+macro(_keelson_find_module name module)
+  pkg_check_modules(keelson_${name} ${ARGN} IMPORTED_TARGET ${module})
+  if(TARGET PkgConfig::keelson_${name})
+    set_property(TARGET PkgConfig::keelson_${name} PROPERTY INTERFACE_COMPILE_OPTIONS "")
+  endif()
+endmacro()
+_keelson_find_module(yaml yaml-0.1 REQUIRED)
+_keelson_find_module(re2 re2 REQUIRED)
+
+# The rest is optional: a layer that lacks one of these is left out.
+_keelson_find_module(sqlite sqlite3 QUIET)
+_keelson_find_module(zlib zlib QUIET)
+_keelson_find_module(grpc grpc QUIET)
+
+# Its own CMake package would demand eight Boost libraries that its users need not link.
 find_library(KEELSON_CPPREST_LIBRARY cpprest)
 find_path(KEELSON_CPPREST_INCLUDE_DIR cpprest/http_client.h)
 if(KEELSON_CPPREST_LIBRARY AND KEELSON_CPPREST_INCLUDE_DIR AND NOT TARGET keelson_cpprestsdk)

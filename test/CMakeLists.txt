@@ -8,6 +8,7 @@ keelson_add_pch(meta_test keelson_meta_headers)
 keelson_add_pch(api_test keelson_meta_headers keelson_api_headers)
 
 add_library(keelson_test_main OBJECT support/main.cc)
+target_link_libraries(keelson_test_main PUBLIC Catch2::Catch2)
 
 add_library(keelson_test_rest_client STATIC support/rest_client.cc)
 target_include_directories(keelson_test_rest_client PRIVATE .)
@@ -30,7 +31,7 @@ function(keelson_test layer)
     set(pattern ${arg_TOPIC}/*.cc)
   endif()
   file(GLOB sources CONFIGURE_DEPENDS ${pattern})
-  keelson_batch_sources(sources "${PROJECT_SOURCE_DIR}/test")
+  keelson_batch_sources(sources "${PROJECT_SOURCE_DIR}/test" ${name})
   add_executable(${name}_test ${sources})
   target_include_directories(${name}_test PRIVATE "${PROJECT_SOURCE_DIR}/test")
   target_link_libraries(${name}_test PRIVATE keelson_test_main keelson::${layer} keelson::meta

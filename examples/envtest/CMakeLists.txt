@@ -6,12 +6,12 @@ configure_file(kubectl kubectl COPYONLY)
 
 add_library(keelson-envtest-flags OBJECT flags.cc)
 target_link_libraries(keelson-envtest-flags PUBLIC keelson::base)
-keelson_configure(keelson-envtest-flags PCH base)
+keelson_configure(keelson-envtest-flags)
 
 add_executable(keelson-envtest-etcd etcd.cc)
 target_link_libraries(keelson-envtest-etcd PRIVATE keelson-envtest-flags keelson::http)
 set_target_properties(keelson-envtest-etcd PROPERTIES OUTPUT_NAME etcd)
-keelson_configure(keelson-envtest-etcd PCH base)
+keelson_configure(keelson-envtest-etcd)
 
 add_executable(keelson-envtest-apiserver kube_apiserver.cc callers.cc feature_gates.cc
                other_flags.cc port.cc storage.cc)

@@ -83,10 +83,15 @@ Extension AddNodes(node::AgentOptions agent) {
   };
 }
 
-absl::Status AddLegacyVersions(Assembly& assembly) {
+absl::Status AddLegacyVersions([[maybe_unused]] Assembly& assembly) {
+#ifdef KEELSON_LEGACY
   KEELSON_ASSIGN_OR_RETURN(auto views, LegacyRoutes(assembly.routes, assembly.api.scheme));
   std::ranges::move(views, std::back_inserter(assembly.routes));
   return absl::OkStatus();
+#else
+  return absl::FailedPreconditionError(
+      "the historical versions were left out of this build; configure it with -DKEELSON_LEGACY=ON");
+#endif
 }
 
 }  // namespace

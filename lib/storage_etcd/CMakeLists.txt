@@ -1,5 +1,4 @@
 # SPDX-License-Identifier: Apache-2.0
-if(TARGET keelson::rpc)
-  keelson_layer(storage_etcd PCH meta PUBLIC keelson::storage PRIVATE keelson::rpc)
-  keelson_add_rpc_messages(keelson_storage_etcd)
-endif()
+keelson_layer(storage_etcd PCH meta PUBLIC keelson::storage PRIVATE keelson::rpc
+              NEEDS gRPC keelson::rpc)
+keelson_add_rpc_messages(keelson_storage_etcd)

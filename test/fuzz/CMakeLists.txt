@@ -2,7 +2,7 @@
 #
 # One program holds every target. Without KEELSON_FUZZ it can only replay inputs.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-keelson_batch_sources(sources "${PROJECT_SOURCE_DIR}/test")
+keelson_batch_sources(sources "${PROJECT_SOURCE_DIR}/test" fuzz)
 add_executable(keelson-fuzz ${sources})
 target_include_directories(keelson-fuzz PRIVATE .. "${PROJECT_SOURCE_DIR}/lib")
 target_link_libraries(keelson-fuzz PRIVATE keelson::legacy keelson::apiserver keelson::registry

@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_test(storage_sqlite LINK keelson::testing SQLite::SQLite3)
+keelson_test(storage_sqlite LINK keelson::testing PkgConfig::keelson_sqlite)

@@ -25,7 +25,8 @@ struct ControlPlaneOptions {
   // Of several servers on one store, one runs them at a time. They leave the work of a live
   // kube-controller-manager or kube-scheduler to it.
   bool controllers = false;
-  // Also serves the core group's historical versions: v1beta1, v1beta2 and v1beta3.
+  // Also serves the core group's historical versions: v1beta1, v1beta2 and v1beta3. That takes
+  // the CMake option KEELSON_LEGACY, which is off in a subproject.
   bool legacy = false;
   // Serves the Services of type LoadBalancer, and needs `controllers`. MakeAddressPool, of
   // keelson/controllers/load_balancer.h, gives one.

@@ -1,45 +1,18 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "tokens/format/jwt.h"
 
-#include <openssl/err.h>
-
 #include <algorithm>
-#include <exception>
-#include <jwt/algorithm.hpp>
 #include <optional>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/escaping.h"
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/tokens/tokens.h"
+#include "tokens/format/signature.h"
 
 namespace keelson::tokens {
 namespace {
-
-// Only cpp-jwt's signatures are used. Its reader believes a token's own `alg`, has no limit on
-// depth, and takes any bytes for base64.
-struct Algorithm {
-  std::string_view name;
-  jwt::sign_func_t sign;
-  jwt::verify_func_t verify;
-};
-
-template <typename Hasher>
-constexpr Algorithm AlgorithmOf(std::string_view name) {
-  return {name, jwt::PEMSign<Hasher>::sign, jwt::PEMSign<Hasher>::verify};
-}
-
-constexpr Algorithm kAlgorithms[] = {
-    AlgorithmOf<jwt::algo::RS256>("RS256"), AlgorithmOf<jwt::algo::ES256>("ES256"),
-    AlgorithmOf<jwt::algo::ES384>("ES384"), AlgorithmOf<jwt::algo::ES512>("ES512")};
-
-const Algorithm& AlgorithmFor(const Key& key) {
-  return *std::ranges::find(kAlgorithms, std::string_view(key.algorithm), &Algorithm::name);
-}
-
-jwt::string_view ForLibrary(std::string_view text) { return {text.data(), text.size()}; }
 
 std::string EncodePart(std::string_view bytes) { return absl::WebSafeBase64Escape(ToAbsl(bytes)); }
 
@@ -90,30 +63,15 @@ absl::StatusOr<Jwt> Jwt::Parse(std::string_view text) {
 }
 
 bool Jwt::IsSignedBy(const Key& key) const {
-  if (algorithm != key.algorithm) return false;
-  // What stays in this thread's queue would be taken for a failure of its next TLS call.
-  const absl::Cleanup forget_errors = [] { ERR_clear_error(); };
-  try {
-    const auto [verified, error] = AlgorithmFor(key).verify(
-        ForLibrary(key.public_pem), ForLibrary(signed_text), ForLibrary(signature));
-    return verified && !error;
-  } catch (const std::exception&) {
-    return false;
-  }
+  return algorithm == key.algorithm && Verify(key, signed_text, DecodePart(signature).value_or(""));
 }
 
 absl::StatusOr<std::string> SignJwt(const Key& key, std::string_view payload) {
   const Value header = Value::Map{{"alg", key.algorithm}, {"kid", key.id}};
   const std::string text = Cat(EncodePart(ToJson(header)), ".", EncodePart(payload));
-  const absl::Cleanup forget_errors = [] { ERR_clear_error(); };
-  try {
-    const auto [signature, error] =
-        AlgorithmFor(key).sign(ForLibrary(key.private_pem), ForLibrary(text));
-    if (error) return absl::InternalError(Cat("the token cannot be signed: ", error.message()));
-    return Cat(text, ".", EncodePart(signature));
-  } catch (const std::exception& failure) {
-    return absl::InternalError(Cat("the token cannot be signed: ", failure.what()));
-  }
+  const std::optional<std::string> signature = Sign(key, text);
+  if (!signature) return absl::InternalError("OpenSSL cannot sign the token");
+  return Cat(text, ".", EncodePart(*signature));
 }
 
 }  // namespace keelson::tokens

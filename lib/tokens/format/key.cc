@@ -131,6 +131,8 @@ absl::StatusOr<KeyPtr> DescribeKey(EVP_PKEY& source, bool is_private, std::strin
   if (key.public_pem.empty() || (is_private && key.private_pem.empty())) {
     return absl::InternalError(Cat(what, ": OpenSSL cannot encode the key"));
   }
+  EVP_PKEY_up_ref(&source);
+  key.handle = OwnedKey(&source, EVP_PKEY_free);
   key.jwk.Ensure("kid") = key.id;
   key.jwk.Ensure("use") = "sig";
   return std::make_shared<const Key>(std::move(key));

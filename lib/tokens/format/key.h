@@ -9,6 +9,8 @@
 #include "absl/status/statusor.h"
 #include "keelson/base/value.h"
 
+struct evp_pkey_st;
+
 namespace keelson::tokens {
 
 struct Key {
@@ -19,6 +21,7 @@ struct Key {
   std::string public_pem;
   std::string private_pem;  // Empty for a key that can only verify.
   Value jwk;                // The public key, as RFC 7517 has it.
+  std::shared_ptr<evp_pkey_st> handle;
 };
 using KeyPtr = std::shared_ptr<const Key>;
 using Keys = std::vector<KeyPtr>;

@@ -1,0 +1,58 @@
+# SPDX-License-Identifier: Apache-2.0
+#
+# Most of a compiler's time goes to library headers and their templates, so it is given many sources
+# at once. CMake's own unity files hold the checkout's path, and so would keep ccache from sharing
+# results between checkouts.
+
+# A batch ends with the first folder that takes it past this many bytes of source.
+set(KEELSON_BATCH_BYTES 150000)
+
+# Replaces the sources in <variable> with files that include them by their paths from <root>.
+function(keelson_batch_sources variable root name)
+  if(NOT KEELSON_UNITY OR NOT ${variable})
+    return()
+  endif()
+  set(number 0)
+  set(bytes 0)
+  set(last "")
+  set(batches)
+  foreach(source IN LISTS ${variable})
+    file(SIZE "${source}" size)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${root}")
+    cmake_path(GET source PARENT_PATH folder)
+    if(bytes GREATER KEELSON_BATCH_BYTES AND NOT folder STREQUAL last)
+      math(EXPR number "${number} + 1")
+      set(bytes 0)
+    endif()
+    math(EXPR bytes "${bytes} + ${size}")
+    set(last "${folder}")
+    string(APPEND text_${number} "#include \"${source}\"\n")
+  endforeach()
+  foreach(each RANGE ${number})
+    file(CONFIGURE OUTPUT ${name}_${each}.batch.cc CONTENT "${text_${each}}" @ONLY)
+    list(APPEND batches "${CMAKE_CURRENT_BINARY_DIR}/${name}_${each}.batch.cc")
+  endforeach()
+  set(${variable} ${batches} PARENT_SCOPE)
+endfunction()
+
+# Likewise for protoc's sources, which become one. Each has a few tables of the same names.
+function(keelson_batch_generated variable root name)
+  if(NOT KEELSON_UNITY OR NOT ${variable})
+    return()
+  endif()
+  set(headers "")
+  set(text "")
+  foreach(source IN LISTS ${variable})
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${root}")
+    cmake_path(REPLACE_EXTENSION source LAST_ONLY .h OUTPUT_VARIABLE header)
+    string(APPEND headers "#include \"${header}\"\n")
+    string(MAKE_C_IDENTIFIER "${source}" suffix)
+    foreach(table schemas file_default_instances file_message_globals file_reflection_data)
+      string(APPEND text "#undef ${table}\n#define ${table} ${table}_${suffix}\n")
+    endforeach()
+    string(APPEND text "#include \"${source}\"\n")
+  endforeach()
+  set(batch "${CMAKE_CURRENT_BINARY_DIR}/${name}.protos.cc")
+  file(CONFIGURE OUTPUT "${batch}" CONTENT "${headers}${text}" @ONLY)
+  set(${variable} "${batch}" PARENT_SCOPE)
+endfunction()

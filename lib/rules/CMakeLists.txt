@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: Apache-2.0
+keelson_layer(rules PCH meta PUBLIC keelson::runtime PRIVATE PkgConfig::keelson_re2)
