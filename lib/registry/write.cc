@@ -24,27 +24,33 @@ namespace {
 constexpr int kNameAttempts = 8;
 constexpr std::size_t kMaxNamePrefix = 58;
 
-// Settles what a `reserve` hook took, however the attempt ends.
-class Reservation {
+// One try at a write. However it ends, the hooks that wait for its outcome are told.
+class WriteAttempt {
  public:
-  Reservation(const Backend& backend, const Transaction& transaction)
-      : backend_(backend), transaction_(transaction) {}
-  Reservation(const Reservation&) = delete;
-  Reservation& operator=(const Reservation&) = delete;
-  ~Reservation() {
-    if (settle_) backend_.RunLoggingExceptions([this] { settle_(transaction_.outcome()); });
+  WriteAttempt(const Backend& backend, const rest::WriteRules& rules, const rest::Call& call,
+               const Transaction& transaction)
+      : backend_(backend), rules_(rules), call_(call), transaction_(transaction) {}
+  WriteAttempt(const WriteAttempt&) = delete;
+  WriteAttempt& operator=(const WriteAttempt&) = delete;
+  ~WriteAttempt() {
+    const rest::WriteOutcome outcome = transaction_.outcome();
+    if (settle_) backend_.RunLoggingExceptions([&] { settle_(outcome); });
+    if (rules_.after && outcome != rest::WriteOutcome::kAborted) {
+      backend_.RunLoggingExceptions([this] { rules_.after(call_); });
+    }
   }
 
-  absl::Status Take(const rest::WriteRules& rules, const rest::Call& call, Object& object,
-                    const Object* old) {
-    if (rules.reserve) {
-      KEELSON_ASSIGN_OR_RETURN(settle_, rules.reserve(call, object, old, transaction_.dry_run()));
+  absl::Status Reserve(Object& object, const Object* old) {
+    if (rules_.reserve) {
+      KEELSON_ASSIGN_OR_RETURN(settle_, rules_.reserve(call_, object, old, transaction_.dry_run()));
     }
     return absl::OkStatus();
   }
 
  private:
   const Backend& backend_;
+  const rest::WriteRules& rules_;
+  const rest::Call& call_;
   const Transaction& transaction_;
   rest::Settle settle_;
 };
@@ -161,8 +167,8 @@ class Writer {
   absl::StatusOr<SharedObject> Insert(Transaction& transaction, Object object) const {
     SetSystemFields(backend_.clock->Now(), *object.mutable_metadata());
     KEELSON_RETURN_IF_ERROR(transaction.Anchor(object));
-    Reservation reservation(backend_, transaction);
-    KEELSON_RETURN_IF_ERROR(Admit(reservation, object, nullptr));
+    WriteAttempt attempt(backend_, rules_, call_, transaction);
+    KEELSON_RETURN_IF_ERROR(Admit(attempt, object, nullptr));
     if (!transaction.dry_run() &&
         Versioner::Parse(object.metadata().resource_version()).value_or(0) != 0) {
       return VersionError("resourceVersion should not be set on objects to be created");
@@ -174,8 +180,8 @@ class Writer {
                                        const Object& old) const {
     KeepSystemFields(old.metadata(), *object.mutable_metadata());
     KeepUnknownFields(transaction.current()->record()->value, old, object);
-    Reservation reservation(backend_, transaction);
-    KEELSON_RETURN_IF_ERROR(Admit(reservation, object, &old));
+    WriteAttempt attempt(backend_, rules_, call_, transaction);
+    KEELSON_RETURN_IF_ERROR(Admit(attempt, object, &old));
     UndoIdleTimestamps(old, object);
     if (!CompletesDeletion(backend_.strategy().deletion, object, old)) {
       return transaction.Put(std::move(object));
@@ -184,9 +190,10 @@ class Writer {
     return SharedObject(std::move(object));
   }
 
-  absl::Status Admit(Reservation& reservation, Object& object, const Object* old) const {
+  absl::Status Admit(WriteAttempt& attempt, Object& object, const Object* old) const {
     const std::string name = object.metadata().name();
-    KEELSON_RETURN_IF_ERROR(reservation.Take(rules_, call_, object, old));
+    if (rules_.check) KEELSON_RETURN_IF_ERROR(rules_.check(call_, object, old));
+    KEELSON_RETURN_IF_ERROR(attempt.Reserve(object, old));
     if (rules_.prepare) rules_.prepare(call_, object, old);
     if (object.metadata().name() != name ||
         (kind_.namespaced && object.metadata().namespace_() != call_.namespace_)) {

@@ -13,29 +13,14 @@ namespace {
 // Each further pass takes another writer who got in between, and who makes passes of their own.
 constexpr int kMaxDerivingPasses = 16;
 
-void RunAfterWrites(const std::function<void()>& hook, rest::WriteRules& rules) {
-  rules.reserve = [hook, guard = std::move(rules.reserve)](
-                      const rest::Call& call, Object& object, const Object* old,
-                      bool dry_run) -> absl::StatusOr<rest::Settle> {
-    rest::Settle settle;
-    if (guard) {
-      KEELSON_ASSIGN_OR_RETURN(settle, guard(call, object, old, dry_run));
-    }
-    return rest::Settle([hook, settle](rest::WriteOutcome outcome) {
-      if (settle) settle(outcome);
-      if (outcome != rest::WriteOutcome::kAborted) hook();
-    });
-  };
-}
-
 }  // namespace
 
 void RunAfterChanges(const std::function<void(const Context&)>& hook,
                      ResourceDefinition& definition) {
-  const auto run = [hook] { hook(Context().WithTimeout(absl::Seconds(10))); };
-  definition.strategy.deletion.after = [run](const rest::Call&, const Object&) { run(); };
-  RunAfterWrites(run, definition.strategy.write);
-  if (definition.status) RunAfterWrites(run, definition.status->write);
+  const auto run = [hook](const rest::Call&) { hook(Context().WithTimeout(absl::Seconds(10))); };
+  definition.strategy.deletion.after = [run](const rest::Call& call, const Object&) { run(call); };
+  definition.strategy.write.after = run;
+  if (definition.status) definition.status->write.after = run;
 }
 
 absl::Status WriteUntilCurrent(const Context& ctx, Store::Subresource& writer,

@@ -233,6 +233,26 @@ TEST_CASE_METHOD(Crates, "a reservation is told once how its write ended") {
   CHECK_THAT(settled(TryPatch("a", Sized(2))), Matches("500[ A-Za-z]* unknown"));
 }
 
+TEST_CASE_METHOD(Crates, "a write is checked before it reserves, and followed up if it is stored") {
+  std::string steps;
+  strategy.write.check = [&](const rest::Call&, const Object& object, const Object*) {
+    steps += "check";
+    return object.As<Crate>().size() == 13 ? BadRequestError("unlucky") : absl::OkStatus();
+  };
+  strategy.write.reserve = [&](const rest::Call&, Object&, const Object*, bool) {
+    steps += " reserve";
+    return rest::Settle([&](WriteOutcome) { steps += " settle"; });
+  };
+  strategy.write.after = [&](const rest::Call&) { steps += " after"; };
+  Open();
+  CHECK(Verdict(TryCreate(Named("a", Sized(13)))) == "400 BadRequest");
+  CHECK(std::exchange(steps, "") == "check");
+  CHECK_OK(TryCreate(Named("a"), {.dry_run = true}));
+  CHECK(std::exchange(steps, "") == "check reserve settle");
+  CHECK_OK(TryCreate(Named("a")));
+  CHECK(steps == "check reserve settle after");
+}
+
 TEST_CASE_METHOD(Crates, "a hook that throws fails its own request and stores nothing") {
   strategy.fields[0].value = [](const Object& object) -> std::string {
     if (object.As<Crate>().size() == 13) throw std::runtime_error("unlucky");

@@ -38,6 +38,8 @@ struct WriteRules {
   // An update may leave out `resourceVersion`, and then replaces whatever is there.
   bool unconditional_update = true;
 
+  // Refuses the write with an error of any reason, before anything is taken or validated.
+  std::function<absl::Status(const Call& call, const Object& object, const Object* old)> check;
   // Takes what the object needs from outside, such as an address, and writes it into the object.
   // A dry run must take nothing. The Settle may be empty.
   std::function<absl::StatusOr<Settle>(const Call& call, Object& object, const Object* old,
@@ -51,6 +53,9 @@ struct WriteRules {
   std::function<void(const Call& call, const Object& object, const Object* old,
                      FieldErrors& errors)>
       validate;
+  // Runs once the object may have been stored, after the Settle and before the caller is answered:
+  // not for a write that WriteOutcome calls aborted. What it throws is logged and dropped.
+  std::function<void(const Call& call)> after;
 
   // For a subresource: `validate` is all that its writes must pass. Otherwise they pass the
   // resource's own validation first, and validating admission as an update of the resource if they

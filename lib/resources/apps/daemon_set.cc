@@ -22,13 +22,12 @@ std::int64_t TemplateGenerationOf(const DaemonSet& set) {
 }
 
 // In Kubernetes the count is a field, so a body in which it is no number cannot be read.
-absl::StatusOr<rest::Settle> RefuseBadCount(const rest::Call& /*call*/, Object& set,
-                                            const Object* /*old*/, bool /*dry_run*/) {
+absl::Status RefuseBadCount(const rest::Call& /*call*/, const Object& set, const Object* /*old*/) {
   const StringMap& annotations = set.metadata().annotations();
   const auto found = annotations.find(kTemplateGeneration);
   std::int64_t generation = 0;
   if (found == annotations.end() || absl::SimpleAtoi(found->second, &generation))
-    return rest::Settle();
+    return absl::OkStatus();
   return BadRequestError(Cat("the annotation ", kTemplateGeneration, " must be an integer, not ",
                              Quote(Abbreviate(found->second))));
 }
@@ -62,7 +61,7 @@ Value NodeSelectorCell(const DaemonSet& set) {
 absl::Status AddDaemonSets(Catalog& catalog) {
   using Counts = apps::v1::DaemonSetStatus;
   Builtin<DaemonSet> resource;
-  resource.definition().strategy.write.reserve = RefuseBadCount;
+  resource.definition().strategy.write.check = RefuseBadCount;
   return catalog.Add(
       resource.Prepare(PrepareDaemonSet)
           .GenerationFollowsSpec()

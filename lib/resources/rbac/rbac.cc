@@ -75,13 +75,11 @@ absl::Status AddRbac(Catalog& catalog) {
       });
   // Weak, because the policy holds the stores that hold this hook.
   const auto guard = [access, weak_policy = std::weak_ptr(policy)](
-                         const rest::Call& call, Object& object, const Object* old,
-                         bool /*dry_run*/) -> absl::StatusOr<rest::Settle> {
+                         const rest::Call& call, const Object& object, const Object* old) {
     const auto chain = access->authorizer.lock();
     const auto rules = weak_policy.lock();
     if (chain == nullptr || rules == nullptr) return ServerStoppedError();
-    KEELSON_RETURN_IF_ERROR(CheckNoEscalation(*chain, *rules, call, object, old));
-    return rest::Settle();
+    return CheckNoEscalation(*chain, *rules, call, object, old);
   };
   const auto aggregate = [weak_policy = std::weak_ptr(policy)](const Context& ctx) {
     if (const auto rules = weak_policy.lock()) rules->aggregator()->Run(ctx);
@@ -93,7 +91,7 @@ absl::Status AddRbac(Catalog& catalog) {
         DefineBinding<rbac::v1::ClusterRoleBinding>(rules::ValidateClusterRoleBinding)}) {
     definition.strategy.name_rule = CheckPathSegmentName;
     definition.strategy.write.create_on_update = true;
-    definition.strategy.write.reserve = guard;
+    definition.strategy.write.check = guard;
     if (definition.kind.gvk.kind == "ClusterRole" && catalog.options().runs_controllers) {
       RunAfterChanges(aggregate, definition);
     }
