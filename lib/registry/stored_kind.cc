@@ -12,14 +12,6 @@
 namespace keelson::registry {
 namespace {
 
-std::string ResourcePrefix(const Kind& kind, const rest::StorageRules& rules, Format format) {
-  if (!rules.prefix.empty()) return rules.prefix;
-  const std::string& group = kind.gvk.group;
-  const bool built_in = group.find('.') == std::string::npos || group.ends_with(".k8s.io");
-  if (group.empty() || (built_in && format == Format::kProtobuf)) return kind.plural;
-  return Cat(group, "/", kind.plural);
-}
-
 absl::Status CheckSegment(std::string_view what, std::string_view text) {
   if (text != "." && text != ".." && text.find_first_of("/%") == std::string_view::npos) {
     return absl::OkStatus();
@@ -30,32 +22,6 @@ absl::Status CheckSegment(std::string_view what, std::string_view text) {
 
 }  // namespace
 
-bool IsStoredBetaOf(const GroupVersionKind& stored, const GroupVersionKind& served) {
-  if (stored.group != served.group || stored.kind != served.kind || served.version != "v1") {
-    return false;
-  }
-  struct Beta {
-    std::string_view group;
-    std::string_view version;
-    std::string_view kind;  // Empty for all.
-  };
-  static constexpr Beta kBetas[] = {
-      {"admissionregistration.k8s.io", "v1beta1", "ValidatingAdmissionPolicy"},
-      {"admissionregistration.k8s.io", "v1beta1", "ValidatingAdmissionPolicyBinding"},
-      {"batch", "v1beta1", "CronJob"},
-      {"flowcontrol.apiserver.k8s.io", "v1beta3", ""},
-      {"networking.k8s.io", "v1beta1", "IPAddress"},
-      {"networking.k8s.io", "v1beta1", "ServiceCIDR"},
-      {"resource.k8s.io", "v1beta2", ""},
-      {"storage.k8s.io", "v1beta1", "CSIStorageCapacity"},
-      {"storage.k8s.io", "v1beta1", "VolumeAttributesClass"},
-  };
-  return std::ranges::any_of(kBetas, [&](const Beta& beta) {
-    return beta.group == stored.group && beta.version == stored.version &&
-           (beta.kind.empty() || beta.kind == stored.kind);
-  });
-}
-
 StoredKind::StoredKind(Kind kind, rest::Strategy strategy, const RegistryOptions& options)
     : kind_(std::move(kind)),
       strategy_(std::move(strategy)),
@@ -64,7 +30,7 @@ StoredKind::StoredKind(Kind kind, rest::Strategy strategy, const RegistryOptions
       versioner_(options.versioner),
       format_(kind_.prototype == nullptr || strategy_.storage.json ? Format::kJson
                                                                    : Format::kProtobuf),
-      prefix_(Cat(options.key_root(), ResourcePrefix(kind_, strategy_.storage, format_), "/")) {}
+      prefix_(Cat(options.key_root(), rest::KeyPrefixOf(kind_, strategy_.storage), "/")) {}
 
 std::string StoredKind::Prefix(std::string_view namespace_name) const {
   return kind_.namespaced && !namespace_name.empty() ? Cat(prefix_, namespace_name, "/") : prefix_;
@@ -124,6 +90,12 @@ SharedObject StoredKind::Share(RecordPtr record, Revision revision) const {
   return SharedObject(ReadAs(PeekKind(value, Format::kJson).value_or(kind_.gvk)), std::move(load));
 }
 
+bool StoredKind::IsFormerVersion(const GroupVersionKind& stored) const {
+  const std::string& former = strategy_.storage.former_version;
+  return !former.empty() && stored.version == former && stored.group == kind_.gvk.group &&
+         stored.kind == kind_.gvk.kind;
+}
+
 GroupVersionKind StoredKind::ReadAs(const GroupVersionKind& stored) const {
   GroupVersionKind gvk = kind_.gvk;
   if (!stored.kind.empty() &&
@@ -139,7 +111,7 @@ absl::StatusOr<Object> StoredKind::DecodeStored(std::string_view value) const {
   const Format format =
       DetectFormat(value) == Format::kProtobuf ? Format::kProtobuf : Format::kJson;
   KEELSON_ASSIGN_OR_RETURN(GroupVersionKind stored, PeekKind(value, format));
-  if (stored == kind_.gvk || stored.kind.empty() || IsStoredBetaOf(stored, kind_.gvk)) {
+  if (stored == kind_.gvk || stored.kind.empty() || IsFormerVersion(stored)) {
     return Decode(value, format, kind_);
   }
   const Kind* known = kind_.prototype == nullptr ? nullptr : scheme_.Find(stored);

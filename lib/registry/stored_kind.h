@@ -42,6 +42,8 @@ class StoredKind : public std::enable_shared_from_this<StoredKind> {
   absl::StatusOr<Object> Unpack(const Record& record, Revision revision) const;
   // Unpacks when needed.
   SharedObject Share(RecordPtr record, Revision revision) const;
+  // Whether a value of that kind has this one's fields: see StorageRules::former_version.
+  bool IsFormerVersion(const GroupVersionKind& stored) const;
 
  private:
   // What an Unstructured that was stored as a `stored` is read as.
@@ -61,9 +63,5 @@ class StoredKind : public std::enable_shared_from_this<StoredKind> {
 inline StorageFacts FactsOf(const Record& record) {
   return {record.modified, record.created, record.expires};
 }
-
-// For one release, kube-apiserver stores a kind that it has promoted to v1 in its last beta, and an
-// upgrade rewrites nothing. These betas have the same fields under the same numbers.
-bool IsStoredBetaOf(const GroupVersionKind& stored, const GroupVersionKind& served);
 
 }  // namespace keelson::registry

@@ -17,15 +17,14 @@ Revision RevisionOf(const EntryPtr& entry) { return entry ? entry->record()->mod
 // Whether writing `value` over `stored` would change nothing. kube-apiserver spells some values in
 // its own way. Were each server to respell the other's, a client that answers every change with an
 // idle update would never rest.
-bool SaysTheSame(std::string_view stored, std::string_view value) {
+bool SaysTheSame(const StoredKind& kind, std::string_view stored, std::string_view value) {
   if (stored == value) return true;
   if (value.starts_with(runtime::kProtobufMagic)) {
     // It keeps a few kinds under the name of a beta version.
     const auto theirs = runtime::OpenEnvelope(stored);
     const auto ours = runtime::OpenEnvelope(value);
     return theirs.ok() && ours.ok() && theirs->message == ours->message &&
-           IsStoredBetaOf(GroupVersionKind::From(theirs->api_version, theirs->kind),
-                          GroupVersionKind::From(ours->api_version, ours->kind));
+           kind.IsFormerVersion(GroupVersionKind::From(theirs->api_version, theirs->kind));
   }
   // Only its JSON ends in a newline.
   if (!stored.ends_with('\n')) return false;
@@ -130,7 +129,7 @@ absl::StatusOr<SharedObject> Transaction::Put(Object object) {
         object, version->converter.Convert(call_.ctx, std::move(object), stored.kind().gvk));
   }
   KEELSON_ASSIGN_OR_RETURN(std::string value, stored.Pack(object));
-  if (current_ && SaysTheSame(current_->record()->value, value)) return current_->object();
+  if (current_ && SaysTheSame(stored, current_->record()->value, value)) return current_->object();
   // An object at the limit must still be able to take the marks of its deletion.
   constexpr std::size_t kRoomForDeletion = 1024;
   const std::size_t room = object.metadata().has_deletion_timestamp() ? kRoomForDeletion : 0;

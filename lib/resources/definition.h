@@ -56,6 +56,11 @@ class Builtin : public BuiltinBase {
     definition_.strategy.storage.prefix = std::move(prefix);
     return *this;
   }
+  // The beta in which kube-apiserver went on storing it for one release after v1.
+  Builtin& FormerVersion(std::string version) {
+    definition_.strategy.storage.former_version = std::move(version);
+    return *this;
+  }
   Builtin& CreateOnUpdate() {
     definition_.strategy.write.create_on_update = true;
     return *this;

@@ -16,6 +16,7 @@
 #include "keelson/meta/field_error.h"
 #include "keelson/meta/validation.h"
 #include "keelson/rest/call.h"
+#include "keelson/runtime/kind.h"
 #include "keelson/runtime/object.h"
 #include "keelson/storage/storage.h"
 
@@ -105,8 +106,7 @@ struct SelectableField {
 };
 
 struct StorageRules {
-  // Objects are kept under "<key_prefix>/<prefix>/". Unless set, it is the plural for a kind that
-  // Kubernetes itself keeps as protobuf, and "<group>/<plural>" for any other.
+  // Objects are kept under "<key_prefix>/<prefix>/". Unless set, see KeyPrefixOf.
   std::string prefix;
   // Keep a message as JSON, as Kubernetes keeps custom resources. An Unstructured always is.
   bool json = false;
@@ -117,12 +117,21 @@ struct StorageRules {
   // to be of the store's own.
   std::vector<std::string> other_versions;
 
+  // An earlier version of a message that has the same fields under the same numbers, such as its
+  // last beta. A value stored in it is read as it is, and an update that changes nothing leaves it.
+  std::string former_version;
+
   // Adapt an object to and from its stored form, such as another version. `from_storage` sees
   // JSON of a version that the Scheme lacks as an Unstructured with the stored `apiVersion`, and
   // may run at any later read.
   std::function<absl::Status(Object& object)> to_storage;
   std::function<absl::Status(Object& object)> from_storage;
 };
+
+// `rules.prefix` if that is set, and else where kube-apiserver would look for such a kind: under
+// the plural in the core group, and for protobuf in a group that has no dot or ends in ".k8s.io";
+// under "<group>/<plural>" otherwise.
+std::string KeyPrefixOf(const Kind& kind, const StorageRules& rules);
 
 struct Strategy {
   NameRule name_rule = CheckDnsSubdomain;

@@ -44,7 +44,9 @@ ResourceDefinition DefineWithSpec(rest::WriteRules write, rest::Table table) {
     return !Equal(object.As<T>().spec(), old.As<T>().spec());
   };
   table.columns.back().type = "string";
-  return {.kind = KindOf<T>(), .strategy = {.write = std::move(write)}, .table = std::move(table)};
+  return {.kind = KindOf<T>(),
+          .strategy = {.write = std::move(write), .storage = {.former_version = "v1beta1"}},
+          .table = std::move(table)};
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ absl::Status AddCronJobs(Catalog& catalog) {
   using T = CronJob;
   return catalog.Add(
       Builtin<T>()
+          .FormerVersion("v1beta1")
           .Prepare(PrepareCronJob)
           .GenerationFollowsSpec()
           .Validate(rules::ValidateCronJob, WarnOfCronJob)

@@ -39,6 +39,7 @@ Value ClaimState(const ResourceClaim& claim) {
 ResourceDefinition DefineDeviceClaims() {
   ResourceDefinition definition =
       Builtin<ResourceClaim>()
+          .FormerVersion("v1beta2")
           .ReturnDeleted()
           .Prepare(PrepareDeviceClaim)
           .Validate(ValidateDeviceClaim)
@@ -102,6 +103,7 @@ void ValidateClaimTemplate(const ResourceClaimTemplate& object, const ResourceCl
 
 ResourceDefinition DefineClaimTemplates() {
   return Builtin<ResourceClaimTemplate>()
+      .FormerVersion("v1beta2")
       .ReturnDeleted()
       .Prepare(PrepareClaimTemplate)
       .Validate(ValidateClaimTemplate)

@@ -38,6 +38,7 @@ void ValidateDeviceClass(const dra::DeviceClass& object, const dra::DeviceClass*
 
 absl::Status AddDeviceClasses(Catalog& catalog) {
   return catalog.Add(Builtin<resource::v1::DeviceClass>()
+                         .FormerVersion("v1beta2")
                          .ReturnDeleted()
                          .Prepare(devices::PrepareDeviceClass)
                          .GenerationFollowsSpec()

@@ -37,6 +37,7 @@ void ValidateSlice(const ResourceSlice& slice, const ResourceSlice* old, const F
 ResourceDefinition DefineSlices() {
   ResourceDefinition definition =
       Builtin<ResourceSlice>()
+          .FormerVersion("v1beta2")
           .ReturnDeleted()
           .Prepare(PrepareSlice)
           .Validate(ValidateSlice)

@@ -22,6 +22,7 @@ using PriorityLevel = apf::PriorityLevelConfiguration;
 
 ResourceDefinition DefineSchemas() {
   return Builtin<FlowSchema>()
+      .FormerVersion("v1beta3")
       .GenerationFollowsSpec()
       .Validate(ValidateSchema)
       .Status(ValidateStatus<FlowSchema>)
@@ -58,6 +59,7 @@ Value QueuingCell(const PriorityLevel& level) {
 ResourceDefinition DefineLevels() {
   using Queuing = apf::QueuingConfiguration;
   return Builtin<PriorityLevel>()
+      .FormerVersion("v1beta3")
       .GenerationFollowsSpec()
       .Validate(ValidateLevel)
       .Status(ValidateStatus<PriorityLevel>)

@@ -27,11 +27,13 @@ Value CidrsCell(const ServiceCIDR& cidr) { return absl::StrJoin(cidr.spec().cidr
 
 absl::Status AddAddressResources(Catalog& catalog) {
   KEELSON_RETURN_IF_ERROR(catalog.Add(Builtin<IPAddress>()
+                                          .FormerVersion("v1beta1")
                                           .Names(rules::CheckAddressName)
                                           .Validate(rules::ValidateIpAddressObject)
                                           .Name()
                                           .Column(Text("ParentRef"), ParentCell)));
   ResourceDefinition cidrs = Builtin<ServiceCIDR>()
+                                 .FormerVersion("v1beta1")
                                  .Validate(rules::ValidateServiceCidr)
                                  .Status()
                                  .Name()

@@ -47,6 +47,7 @@ absl::Status AddStorageClasses(Catalog& catalog) {
 absl::Status AddVolumeAttributesClasses(Catalog& catalog) {
   return catalog.Add(
       Builtin<VolumeAttributesClass>()
+          .FormerVersion("v1beta1")
           .ReturnDeleted()
           .Validate(rules::ValidateAttributesClass)
           .Name()

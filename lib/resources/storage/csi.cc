@@ -80,8 +80,9 @@ absl::Status AddCsiNodes(Catalog& catalog) {
 }
 
 absl::Status AddCsiCapacities(Catalog& catalog) {
-  return catalog.Add(Builtin<CSIStorageCapacity>().RequireVersionOnUpdate().Validate(
-      rules::ValidateCsiCapacity, WarnOfCsiCapacity));
+  return catalog.Add(
+      Builtin<CSIStorageCapacity>().FormerVersion("v1beta1").RequireVersionOnUpdate().Validate(
+          rules::ValidateCsiCapacity, WarnOfCsiCapacity));
 }
 
 }  // namespace keelson::resources
