@@ -6,7 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "base/strings.h"
-#include "service/host_ports.h"
+#include "keelson/service/host_ports.h"
 
 namespace keelson::controllers {
 namespace {

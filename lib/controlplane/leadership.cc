@@ -4,25 +4,15 @@
 #include <condition_variable>
 #include <mutex>
 #include <set>
-#include <typeindex>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "controller/identity.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controller/leader_election.h"
-#include "keelson/storage/memory.h"
 
 namespace keelson::controlplane {
 namespace {
-
-std::type_index ClassOf(const Storage& storage) { return typeid(storage); }
-
-// The memory and SQLite stores are of one class. Any other, a wrapper too, may be shared.
-bool IsLocalStore(const Storage& storage) {
-  static const std::type_index kLocal = ClassOf(*MakeMemoryStorage());
-  return ClassOf(storage) == kLocal;
-}
 
 // Only servers that were given the same store meet here.
 absl::Status RunLocked(const Context& ctx, const std::pair<const Storage*, std::string>& job,
@@ -51,7 +41,7 @@ absl::Status RunLocked(const Context& ctx, const std::pair<const Storage*, std::
 
 Leadership::Leadership(const std::shared_ptr<Storage>& storage, std::string key_root,
                        std::string job)
-    : local_(IsLocalStore(*storage) ? storage.get() : nullptr),
+    : local_(storage->IsExclusive() ? storage.get() : nullptr),
       key_root_(std::move(key_root)),
       job_(std::move(job)),
       identity_(controller::NewCandidateIdentity()) {}

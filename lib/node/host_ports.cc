@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "keelson/meta/time.h"
-#include "service/host_ports.h"
+#include "keelson/service/host_ports.h"
 
 namespace keelson::node {
 

@@ -6,12 +6,12 @@
 #include <utility>
 
 #include "keelson/base/status_macros.h"
+#include "keelson/rest/expirer.h"
 #include "registry/delete.h"
 #include "registry/failures.h"
 #include "registry/read.h"
 #include "registry/watch.h"
 #include "registry/write.h"
-#include "rest/expirer.h"
 
 namespace keelson::registry {
 namespace {

@@ -8,10 +8,10 @@
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/storage/change_log.h"
+#include "keelson/storage/keys.h"
 #include "registry/failures.h"
 #include "registry/metered_storage.h"
-#include "storage/change_log.h"
-#include "storage/keys.h"
 
 namespace keelson::registry {
 namespace {

@@ -16,7 +16,6 @@
 #include "registry/delete.h"
 #include "registry/failures.h"
 #include "registry/unknown_fields.h"
-#include "rest/namespace.h"
 
 namespace keelson::registry {
 namespace {

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "keelson/meta/errors.h"
+
 namespace keelson::rest {
 namespace {
 
@@ -17,6 +19,18 @@ void Call::Warn(std::string warning) const {
   if (std::ranges::find(*warnings, warning) == warnings->end()) {
     warnings->push_back(std::move(warning));
   }
+}
+
+absl::Status MatchNamespace(const std::string& requested, meta::v1::ObjectMeta& metadata) {
+  if (requested.empty()) {
+    metadata.clear_namespace_();
+  } else if (metadata.namespace_().empty()) {
+    metadata.set_namespace_(requested);
+  } else if (metadata.namespace_() != requested) {
+    return BadRequestError(
+        "the namespace of the provided object does not match the namespace sent on the request");
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace keelson::rest

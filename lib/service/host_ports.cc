@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "service/host_ports.h"
+#include "keelson/service/host_ports.h"
 
 #include <string_view>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "storage/change_log.h"
+#include "keelson/storage/change_log.h"
 
 #include <algorithm>
 #include <utility>

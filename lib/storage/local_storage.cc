@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "storage/local_storage.h"
+#include "keelson/storage/local_storage.h"
 
 #include <algorithm>
 #include <condition_variable>
@@ -15,9 +15,8 @@
 #include "base/wakeup.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
-#include "storage/change_log.h"
-#include "storage/key_errors.h"
-#include "storage/keys.h"
+#include "keelson/storage/change_log.h"
+#include "keelson/storage/keys.h"
 
 namespace keelson {
 namespace {
@@ -55,6 +54,8 @@ class LocalStorage final : public Storage {
     const std::lock_guard lock(mutex_);
     for (const RecordPtr& record : options.contents.records) Insert(record);
   }
+
+  bool IsExclusive() const override { return true; }
 
   absl::StatusOr<RecordPtr> Get(const Context& ctx, std::string_view key) override {
     KEELSON_RETURN_IF_ERROR(ctx.status());

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "storage/local_storage.h"
+#include "keelson/storage/local_storage.h"
 
 namespace keelson {
 

@@ -8,7 +8,7 @@
 #include <thread>
 #include <vector>
 
-#include "storage/change_log.h"
+#include "keelson/storage/change_log.h"
 #include "storage_etcd/cluster.h"
 
 namespace keelson::etcd {

@@ -15,7 +15,7 @@
 #include <vector>
 
 #include "keelson/base/logger.h"
-#include "storage/change_log.h"
+#include "keelson/storage/change_log.h"
 #include "storage_etcd/archive.h"
 #include "storage_etcd/change_stream.h"
 #include "storage_etcd/cluster.h"

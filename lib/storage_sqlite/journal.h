@@ -5,7 +5,7 @@
 
 #include "absl/status/statusor.h"
 #include "base/system/open_file.h"
-#include "storage/local_storage.h"
+#include "keelson/storage/local_storage.h"
 #include "storage_sqlite/database.h"
 
 namespace keelson::sqlite {

@@ -124,4 +124,9 @@ struct DeleteResult {
   bool removed = false;
 };
 
+// Puts a sent object in the request's namespace, or in none if that is empty.
+//
+// BadRequest: it names another.
+absl::Status MatchNamespace(const std::string& requested, meta::v1::ObjectMeta& metadata);
+
 }  // namespace keelson::rest

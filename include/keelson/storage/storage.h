@@ -156,6 +156,10 @@ class Storage {
   //
   // Unavailable: it could not. No write is lost, and the message says which files belong together.
   virtual absl::Status Checkpoint(const Context& /*ctx*/) { return absl::OkStatus(); }
+
+  // Whether it is reached through this object alone, so that no other process, and no other object
+  // in this one, writes what it holds. Servers on such a store need hold no election.
+  virtual bool IsExclusive() const { return false; }
 };
 
 // Marks the failure of a write as a lack of room, which deletions can cure.

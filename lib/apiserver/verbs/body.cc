@@ -12,7 +12,6 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/wire_wording.h"
-#include "rest/namespace.h"
 
 namespace keelson::apiserver {
 namespace {

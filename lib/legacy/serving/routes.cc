@@ -8,9 +8,9 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/legacy/scheme.h"
 #include "keelson/meta/time.h"
+#include "keelson/rest/expirer.h"
 #include "legacy/serving/collection.h"
 #include "legacy/serving/dialect.h"
-#include "rest/expirer.h"
 
 namespace keelson {
 namespace legacy {

@@ -1,20 +1,22 @@
 // SPDX-License-Identifier: Apache-2.0
-#pragma once
-
-#include <string_view>
+#include "keelson/storage/keys.h"
 
 #include "base/strings.h"
 #include "keelson/meta/errors.h"
-#include "keelson/storage/storage.h"
 
 namespace keelson {
 
-inline absl::Status MissingKeyError(std::string_view key) {
+std::string PrefixEnd(std::string prefix) {
+  while (!prefix.empty() && prefix.back() == '\xff') prefix.pop_back();
+  if (!prefix.empty()) ++prefix.back();
+  return prefix;
+}
+
+absl::Status MissingKeyError(std::string_view key) {
   return MakeError(Reason::kNotFound, Cat("key ", Quote(key), " not found"));
 }
 
-// Why a compare-and-swap failed. `actual` is 0 when the key is missing.
-inline absl::Status MismatchError(std::string_view key, Revision actual, Revision expected) {
+absl::Status MismatchError(std::string_view key, Revision actual, Revision expected) {
   if (actual == 0) return MissingKeyError(key);
   if (expected == 0) {
     return MakeError(Reason::kAlreadyExists, Cat("key ", Quote(key), " already exists"));
@@ -23,7 +25,7 @@ inline absl::Status MismatchError(std::string_view key, Revision actual, Revisio
                    Cat("key ", Quote(key), " is at revision ", actual, ", not ", expected));
 }
 
-inline absl::Status GuardError(std::string_view key) {
+absl::Status GuardError(std::string_view key) {
   return absl::FailedPreconditionError(Cat("a key that guards ", Quote(key), " has changed"));
 }
 

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
+//
+// The short way to a durable Storage of your own, and how the SQLite store is made: load the
+// records, and write a Journal that saves changes.
 #pragma once
 
 #include <memory>
@@ -30,13 +33,14 @@ class Journal {
   virtual absl::Status Checkpoint(const Context& ctx) = 0;
 };
 
+// What a journal has saved: the last revision, and the records that then existed.
 struct StoreContents {
   Revision revision = 1;
   std::vector<RecordPtr> records;
 };
 
 struct LocalStorageOptions {
-  std::shared_ptr<Clock> clock;
+  std::shared_ptr<Clock> clock = SystemClock();  // Times the TTLs.
   HistoryLimits history;
   StoreContents contents;
   std::unique_ptr<Journal> journal;  // Null keeps no copy.

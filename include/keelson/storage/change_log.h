@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
+//
+// For whoever writes a Storage over a database that others write too: append what happens there,
+// and this gives the watches and the ranges at a past revision.
 #pragma once
 
 #include <cstddef>
@@ -91,7 +94,7 @@ class ChangeLog {
 // Adds `change`, unless it begins a revision and the batch is full: then ends the batch before it.
 bool AddToBatch(Change change, std::size_t limit, StorageWatch::Batch& batch);
 
-// What a change keeps alive beyond the current records: the measure of HistoryLimits::bytes.
+// What a change keeps alive beyond the current records: the measure of HistoryLimits::max_bytes.
 inline std::size_t HistorySize(const Record* replaced) {
   return replaced == nullptr ? 0 : replaced->key.size() + replaced->value.size();
 }
