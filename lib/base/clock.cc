@@ -20,6 +20,10 @@ class RealClock final : public Clock {
 
 }  // namespace
 
+absl::Duration Clock::Elapsed() const {
+  return absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
+}
+
 std::shared_ptr<Clock> SystemClock() { return std::make_shared<RealClock>(); }
 
 absl::Time ManualClock::Now() const {

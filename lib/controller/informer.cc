@@ -13,8 +13,8 @@
 #include "base/strings.h"
 #include "client/page_trail.h"
 #include "controller/cache_state.h"
-#include "controller/elapsed.h"
 #include "controller/failures.h"
+#include "controller/stopwatch.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson {

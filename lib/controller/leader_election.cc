@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/controller/leader_election.h"
 
+#include <unistd.h>
+
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <limits>
@@ -10,13 +13,14 @@
 #include <utility>
 
 #include "base/guarded.h"
+#include "base/random.h"
 #include "base/status_code.h"
 #include "base/strings.h"
 #include "controller/failures.h"
-#include "controller/identity.h"
-#include "controller/lease_sighting.h"
+#include "controller/stopwatch.h"
 #include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/client/api.h"
+#include "keelson/controller/lease_sighting.h"
 #include "keelson/meta/time.h"
 
 namespace keelson {
@@ -55,7 +59,7 @@ class LeaseLock {
  public:
   LeaseLock(const Client& client, const LeaderElectionOptions& options)
       : options_(options),
-        identity_(options.identity.empty() ? controller::NewCandidateIdentity() : options.identity),
+        identity_(options.identity.empty() ? NewCandidateIdentity() : options.identity),
         clock_(client.options().clock),
         leases_(client, options.namespace_.empty() ? client.options().default_namespace
                                                    : options.namespace_),
@@ -112,7 +116,7 @@ class LeaseLock {
   const std::string identity_;
   const std::shared_ptr<Clock> clock_;
   const Api<Lease> leases_;
-  controller::LeaseSighting seen_;
+  LeaseSighting seen_;
   bool may_hold_ = false;
 };
 
@@ -240,6 +244,12 @@ class Candidacy {
 };
 
 }  // namespace
+
+std::string NewCandidateIdentity() {
+  std::array<char, 256> host{};
+  if (gethostname(host.data(), host.size() - 1) != 0) return RandomUid();
+  return Cat(host.data(), "_", RandomUid());
+}
 
 absl::Status RunAsLeader(const Context& ctx, const Client& client,
                          const LeaderElectionOptions& options,

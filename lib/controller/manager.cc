@@ -13,7 +13,6 @@
 #include "base/status_code.h"
 #include "base/strings.h"
 #include "controller/failures.h"
-#include "controller/identity.h"
 #include "controller/reconcile.h"
 #include "keelson/api/scheme.h"
 #include "keelson/client/discovery.h"
@@ -176,7 +175,7 @@ class Manager::State {
     if (!options_.leader_election) return run(ctx);
     // One identity for all terms, or it would have to wait out its own lease.
     LeaderElectionOptions election = *options_.leader_election;
-    if (election.identity.empty()) election.identity = controller::NewCandidateIdentity();
+    if (election.identity.empty()) election.identity = NewCandidateIdentity();
     while (true) {
       absl::Status ended = RunAsLeader(ctx, client_, election, run);
       if (absl::IsInvalidArgument(ended)) return ended;

@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "base/guarded.h"
 #include "base/strings.h"
-#include "controller/elapsed.h"
 #include "controller/queue_metrics.h"
 #include "keelson/meta/errors.h"
 
@@ -108,7 +108,8 @@ class WorkQueue::State {
   }
 
   void Process(const Context& ctx, const Work& work, const std::string& key, absl::Time since) {
-    const controller::SettlingClock::Turn turn(*options_.clock);
+    options_.clock->BeginWork();
+    const absl::Cleanup end_work = [this] { options_.clock->EndWork(); };
     const absl::Time start = options_.clock->Now();
     if (metrics_) metrics_->queue_duration->Observe(absl::ToDoubleSeconds(start - since));
     const absl::StatusOr<Next> next = Guarded([&] { return work(ctx, key); });

@@ -30,7 +30,7 @@ Rivals::Rivals(const Client& client)
               .logger = client.options().logger},
              std::bind_front(&Rivals::Look, this)) {
   for (const char* name : {kKubeControllerManager, kKubeScheduler}) {
-    rivals_.emplace(name, Rival{controller::LeaseSighting(client.options().clock)});
+    rivals_.emplace(name, Rival{LeaseSighting(client.options().clock)});
   }
 }
 

@@ -8,9 +8,9 @@
 #include <stop_token>
 #include <string>
 
-#include "controller/lease_sighting.h"
 #include "controllers/feed.h"
 #include "controllers/lazy_queue.h"
+#include "keelson/controller/lease_sighting.h"
 
 namespace keelson::controllers {
 
@@ -40,7 +40,7 @@ class Rivals final : public MetadataObserver {
 
  private:
   struct Rival {
-    controller::LeaseSighting sighting;
+    LeaseSighting sighting;
     // The Lease's version at first sight, if it was long abandoned then. Empty if it was not.
     std::optional<std::string> abandoned;
   };

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
-#include "controller/identity.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controller/leader_election.h"
 
@@ -44,7 +43,7 @@ Leadership::Leadership(const std::shared_ptr<Storage>& storage, std::string key_
     : local_(storage->IsExclusive() ? storage.get() : nullptr),
       key_root_(std::move(key_root)),
       job_(std::move(job)),
-      identity_(controller::NewCandidateIdentity()) {}
+      identity_(NewCandidateIdentity()) {}
 
 absl::Status Leadership::Run(const Context& ctx, std::shared_ptr<http::Transport> transport,
                              const Logger& logger,

@@ -12,10 +12,10 @@
 #include "base/system/open_file.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/http/escape.h"
+#include "keelson/rpc/channel.h"
 #include "node_cri/labels.h"
 #include "node_cri/replies.h"
 #include "node_cri/specs.h"
-#include "rpc/channel.h"
 
 namespace keelson::node {
 namespace {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "rpc/channel.h"
+#include "keelson/rpc/channel.h"
 
 #include <grpc/byte_buffer.h>
 #include <grpc/byte_buffer_reader.h>
@@ -217,7 +217,12 @@ grpc_channel_credentials* NewCredentials(const std::optional<ChannelTls>& tls) {
 
 }  // namespace
 
-Channel::Channel(const ChannelOptions& options) : header_(options.header) {
+struct Channel::Core {
+  grpc_channel* channel = nullptr;
+};
+
+Channel::Channel(const ChannelOptions& options)
+    : header_(options.header), core_(std::make_unique<Core>()) {
   grpc_init();
   std::vector settings = {
       Setting(GRPC_ARG_ENABLE_HTTP_PROXY, 0),
@@ -243,17 +248,17 @@ Channel::Channel(const ChannelOptions& options) : header_(options.header) {
   }
   const grpc_channel_args arguments{settings.size(), settings.data()};
   grpc_channel_credentials* credentials = NewCredentials(options.tls);
-  channel_ = grpc_channel_create(options.target.c_str(), credentials, &arguments);
+  core_->channel = grpc_channel_create(options.target.c_str(), credentials, &arguments);
   grpc_channel_credentials_release(credentials);
 }
 
 Channel::~Channel() {
-  grpc_channel_destroy(channel_);
+  grpc_channel_destroy(core_->channel);
   grpc_shutdown();
 }
 
 Channel::State Channel::Connect() {
-  switch (grpc_channel_check_connectivity_state(channel_, /*try_to_connect=*/1)) {
+  switch (grpc_channel_check_connectivity_state(core_->channel, /*try_to_connect=*/1)) {
     case GRPC_CHANNEL_READY:
       return State::kReady;
     case GRPC_CHANNEL_IDLE:
@@ -266,19 +271,19 @@ Channel::State Channel::Connect() {
 
 absl::Status Channel::Call(const Context& ctx, const char* method, const WireMessage& request,
                            WireMessage& reply) {
-  return Exchange(ctx, channel_, header_, method, request).Complete(reply);
+  return Exchange(ctx, core_->channel, header_, method, request).Complete(reply);
 }
 
 std::unique_ptr<ReplyStream> Channel::Open(const Context& ctx, const char* method,
                                            const WireMessage& request) {
-  auto stream = std::make_unique<Exchange>(ctx, channel_, header_, method, request);
+  auto stream = std::make_unique<Exchange>(ctx, core_->channel, header_, method, request);
   stream->Begin();
   return stream;
 }
 
 absl::StatusOr<std::unique_ptr<PendingCall>> Channel::Send(const Context& ctx, const char* method,
                                                            const WireMessage& request) {
-  auto call = std::make_unique<Exchange>(Context(), channel_, header_, method, request);
+  auto call = std::make_unique<Exchange>(Context(), core_->channel, header_, method, request);
   KEELSON_RETURN_IF_ERROR(call->Dispatch(ctx));
   return std::unique_ptr<PendingCall>(std::move(call));
 }

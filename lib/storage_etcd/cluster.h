@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "keelson/rpc/channel.h"
 #include "keelson/storage_etcd/etcd.h"
-#include "rpc/channel.h"
 #include "storage_etcd/messages.pb.h"
 
 namespace keelson::etcd {

@@ -7,7 +7,6 @@
 #include <stdexcept>
 
 #include "base/strings.h"
-#include "controller/elapsed.h"
 #include "keelson/api/authentication/v1/types.pb.h"
 #include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/client/discovery.h"
@@ -17,6 +16,7 @@
 #include "keelson/storage/memory.h"
 #include "keelson/webhook/resolver.h"
 #include "testing/recent_errors.h"
+#include "testing/settling_clock.h"
 #include "testing/snapshot.h"
 
 namespace keelson::testing {
@@ -99,8 +99,7 @@ class MappedHandlers {
 struct Env::State {
   explicit State(EnvOptions& options)
       : timeout(options.timeout),
-        manual_clock(options.manual_clock ? std::make_shared<controller::SettlingClock>()
-                                          : nullptr),
+        manual_clock(options.manual_clock ? std::make_shared<SettlingClock>() : nullptr),
         client_options{.clock = manual_clock ? manual_clock : SystemClock(),
                        .logger = errors->Before(options.logger)},
         server(StartServer(options)),
@@ -139,7 +138,7 @@ struct Env::State {
   }
 
   const absl::Duration timeout;
-  const std::shared_ptr<controller::SettlingClock> manual_clock;
+  const std::shared_ptr<SettlingClock> manual_clock;
   const std::shared_ptr<RecentErrors> errors = std::make_shared<RecentErrors>();
   const ClientOptions client_options;
   std::shared_ptr<Storage> storage;

@@ -20,6 +20,15 @@ class Clock {
 
   // Blocks until Now() >= `time`. Returns ctx.status() if `ctx` ends first.
   virtual absl::Status SleepUntil(const Context& ctx, absl::Time time) const = 0;
+
+  // The time since some fixed moment, for measuring how long things take, which Now() does not
+  // tell: the time of day can be set. Unless overridden, the machine's steady clock.
+  virtual absl::Duration Elapsed() const;
+
+  // A work queue calls these around each piece of work, on its thread, so that a clock which a test
+  // steps can let the work finish first.
+  virtual void BeginWork() const {}
+  virtual void EndWork() const {}
 };
 
 // The machine's own time.
@@ -32,6 +41,7 @@ class ManualClock final : public Clock {
 
   absl::Time Now() const override;
   absl::Status SleepUntil(const Context& ctx, absl::Time time) const override;
+  absl::Duration Elapsed() const override { return Now() - absl::UnixEpoch(); }
 
   // Wakes the sleepers that are now due, and does not wait for them to run.
   void Advance(absl::Duration duration);

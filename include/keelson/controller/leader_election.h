@@ -17,7 +17,7 @@ struct LeaderElectionOptions {
   // Of the Lease, which is created if need be. An empty namespace means the client's default.
   std::string name;
   std::string namespace_;
-  // Unique among the candidates. If empty, the host's name and a random suffix.
+  // Unique among the candidates. If empty, a NewCandidateIdentity for each call.
   std::string identity;
 
   // The others take over once they have seen no renewal for this long. Whole seconds.
@@ -28,6 +28,10 @@ struct LeaderElectionOptions {
   // Between attempts to take or renew the lease.
   absl::Duration retry_period = absl::Seconds(2);
 };
+
+// The host's name and a random suffix. One who stands again under the same identity need not wait
+// for its own Lease to run out.
+std::string NewCandidateIdentity();
 
 // Waits to hold the Lease, calls `work` on this thread while renewing it, and releases it once
 // `work` has returned. The Context of `work` ends with `ctx`, or when the lead is lost.

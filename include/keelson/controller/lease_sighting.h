@@ -6,21 +6,22 @@
 #include <string>
 #include <utility>
 
-#include "controller/elapsed.h"
 #include "keelson/api/coordination/v1/types.pb.h"
+#include "keelson/base/clock.h"
 
-namespace keelson::controller {
+namespace keelson {
 
-// What is known of another's Lease. The holder's own timestamps are of another clock: what counts
-// is when we saw them change. For one thread at a time.
+// Tells whether the holder of a Lease is still at work, without standing for it. Show it each
+// version that you read. The holder's own timestamps are of another clock: what counts is when we
+// saw them change. For one thread at a time.
 class LeaseSighting {
  public:
-  explicit LeaseSighting(std::shared_ptr<Clock> clock) : unchanged_(std::move(clock)) {}
+  explicit LeaseSighting(std::shared_ptr<Clock> clock) : clock_(std::move(clock)) {}
 
   void Note(const coordination::v1::LeaseSpec& spec) {
     if (spec.SerializeAsString() == seen_.SerializeAsString()) return;
     seen_ = spec;
-    unchanged_.Restart();
+    changed_ = clock_->Elapsed();
   }
 
   const std::string& holder() const { return seen_.holder_identity(); }
@@ -28,13 +29,14 @@ class LeaseSighting {
   // How much longer the holder may be at work with no renewal. Zero if there is none.
   absl::Duration TimeLeft() const {
     if (holder().empty()) return absl::ZeroDuration();
-    return std::max(absl::Seconds(seen_.lease_duration_seconds()) - unchanged_.Elapsed(),
+    return std::max(absl::Seconds(seen_.lease_duration_seconds()) - (clock_->Elapsed() - changed_),
                     absl::ZeroDuration());
   }
 
  private:
+  std::shared_ptr<Clock> clock_;
   coordination::v1::LeaseSpec seen_;
-  Stopwatch unchanged_;
+  absl::Duration changed_;
 };
 
-}  // namespace keelson::controller
+}  // namespace keelson

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// gRPC calls over its C core, for the layers that speak to etcd and to container runtimes.
+// gRPC calls with no generated stubs and no gRPC header: a method is its path, such as
+// "/etcdserverpb.KV/Range". The etcd store and the CRI runtime are built on this.
 #pragma once
 
 #include <memory>
@@ -11,8 +12,6 @@
 #include "absl/time/time.h"
 #include "google/protobuf/message_lite.h"
 #include "keelson/base/context.h"
-
-struct grpc_channel;
 
 namespace keelson::rpc {
 
@@ -85,8 +84,10 @@ class Channel {
   static void Poll(absl::Duration duration);
 
  private:
+  struct Core;
+
   const Header header_;
-  grpc_channel* channel_;
+  const std::unique_ptr<Core> core_;
 };
 
 }  // namespace keelson::rpc

@@ -1,36 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controller/elapsed.h"
+#include "testing/settling_clock.h"
 
 #include <algorithm>
-#include <utility>
+#include <chrono>
 
-namespace keelson::controller {
-
-Stopwatch::Stopwatch(std::shared_ptr<Clock> clock) {
-  if (dynamic_cast<ManualClock*>(clock.get()) != nullptr ||
-      dynamic_cast<SettlingClock*>(clock.get()) != nullptr) {
-    manual_ = std::move(clock);
-  }
-  Restart();
-}
-
-absl::Duration Stopwatch::Read() const {
-  if (manual_ != nullptr) return manual_->Now() - absl::UnixEpoch();
-  return absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
-}
-
-SettlingClock::Turn::Turn(Clock& clock) : clock_(dynamic_cast<SettlingClock*>(&clock)) {
-  if (clock_ != nullptr) clock_->Begin();
-}
-
-SettlingClock::Turn::~Turn() {
-  if (clock_ != nullptr) clock_->End();
-}
+namespace keelson::testing {
 
 absl::Status SettlingClock::SleepUntil(const Context& ctx, absl::Time time) const {
   const bool at_work = End();
   absl::Status slept = time_.SleepUntil(ctx, time);
-  if (at_work) Begin();
+  if (at_work) BeginWork();
   return slept;
 }
 
@@ -46,7 +25,7 @@ void SettlingClock::Advance(absl::Duration duration) {
   time_.Advance(duration);
 }
 
-void SettlingClock::Begin() const {
+void SettlingClock::BeginWork() const {
   const std::lock_guard lock(mutex_);
   turns_[std::this_thread::get_id()] = ++begun_;
 }
@@ -58,4 +37,4 @@ bool SettlingClock::End() const {
   return true;
 }
 
-}  // namespace keelson::controller
+}  // namespace keelson::testing
