@@ -7,3 +7,7 @@ foreach(example apiserver convert custom-apiserver node proxy)
                      "${PROJECT_SOURCE_DIR}/examples/${example}/main.cc")
   endif()
 endforeach()
+
+if(TARGET keelson-parts)
+  add_test(NAME parts COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/parts-test" $<TARGET_FILE:keelson-parts>)
+endif()
