@@ -5,6 +5,7 @@
 
 #include "api/core/amounts.h"
 #include "api/core/claim.h"
+#include "base/strings.h"
 #include "keelson/api/core/v1/service.pb.h"
 #include "keelson/api/resource/v1/types.pb.h"
 #include "keelson/meta/time.h"

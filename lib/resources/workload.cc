@@ -2,6 +2,7 @@
 #include "resources/workload.h"
 
 #include "absl/strings/str_join.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "resources/scale.h"
 

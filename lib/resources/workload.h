@@ -8,8 +8,11 @@
 
 #include "api/core/pod_spec.h"
 #include "api/core/workload.h"
+#include "base/strings.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/catalog.h"
-#include "resources/definition.h"
+#include "resources/cells.h"
 
 namespace keelson::resources {
 
@@ -81,21 +84,19 @@ Value ReadyCell(const T& object) {
   return Cat(object.status().ready_replicas(), "/", object.spec().replicas());
 }
 
-// A ReplicaSet or a ReplicationController, up to its last column, the selector.
+// Of a ReplicaSet or a ReplicationController.
 template <typename T>
-Builtin<T> ReplicaKeeper(typename Builtin<T>::Validator validate) {
-  Builtin<T> resource;
-  resource.Prepare(DropDisabledPodFields<T>)
-      .GenerationFollowsSpec()
-      .Validate(std::move(validate), WarnOfNameAndPods<T>)
-      .Name()
-      .Column(Integer("Desired"), [](const T& set) -> Value { return set.spec().replicas(); })
-      .Column(Integer("Current"), [](const T& set) -> Value { return set.status().replicas(); })
-      .Column(Integer("Ready"), [](const T& set) -> Value { return set.status().ready_replicas(); })
-      .Age()
-      .Column(Wide("Containers"), ContainersCell<T>)
-      .Column(Wide("Images"), ImagesCell<T>);
-  return resource;
+typename Resource<T>::Columns ReplicaTable(Value (*selector)(const T&)) {
+  return {
+      NameColumn(),
+      {{"Desired", "integer"}, [](const T& set) { return set.spec().replicas(); }},
+      {{"Current", "integer"}, [](const T& set) { return set.status().replicas(); }},
+      {{"Ready", "integer"}, [](const T& set) { return set.status().ready_replicas(); }},
+      AgeColumn(),
+      {Wide("Containers"), ContainersCell<T>},
+      {Wide("Images"), ImagesCell<T>},
+      {Wide("Selector"), selector},
+  };
 }
 
 // Drops a status field whose feature is off in Kubernetes 1.34, unless it is already in use.

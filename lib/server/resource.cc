@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/server/resource.h"
 
-#include <algorithm>
-#include <iterator>
 #include <utility>
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/cel/rule_set.h"
-#include "keelson/meta/time.h"
 #include "keelson/runtime/declared.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/server/assembly.h"
@@ -180,18 +177,6 @@ ResourceDefinition ResourceDefinition::Custom(Kind kind, bool status_subresource
                                 .write = {.unconditional_update = false}};
   }
   return result;
-}
-
-rest::Table NameAndAgeTable(std::vector<rest::Column> columns,
-                            std::function<Value::Array(const Object&)> cells) {
-  columns.insert(columns.begin(), {.name = "Name", .format = "name"});
-  columns.push_back({.name = "Age", .type = "date"});
-  return {std::move(columns), [middle = std::move(cells)](const Object& object, absl::Time now) {
-            Value::Array row{object.metadata().name()};
-            if (middle) std::ranges::move(middle(object), std::back_inserter(row));
-            row.emplace_back(FormatAge(object.metadata().creation_timestamp(), now));
-            return row;
-          }};
 }
 
 absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,

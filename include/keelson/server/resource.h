@@ -12,12 +12,17 @@
 #include "keelson/meta/field_error.h"
 #include "keelson/rest/route.h"
 #include "keelson/rest/strategy.h"
+#include "keelson/runtime/diff.h"
 #include "keelson/runtime/kind.h"
 #include "keelson/runtime/object.h"
 #include "keelson/runtime/scheme.h"
+#include "keelson/server/hook.h"
 #include "keelson/server/version.h"
 
 namespace keelson {
+namespace rules {
+class Field;  // In keelson/rules/field.h.
+}  // namespace rules
 
 // The `status` subresource. With it, a plain write leaves the object's `status` alone, and a write
 // to the subresource changes nothing else but, perhaps, metadata.
@@ -49,72 +54,178 @@ struct ResourceDefinition {
   static ResourceDefinition Custom(Kind kind, bool status_subresource);
 };
 
-// Declares that a server stores the kind T, a message with a `(keelson.api.kind)` option. It then
-// behaves as a custom resource does. Every hook may be left empty, and runs on many threads at
-// once.
+// Kubernetes treats its own kinds and custom resources differently.
+enum class ResourceStyle {
+  // As ResourceDefinition::Custom says. A write to the status ignores the metadata.
+  kCustom,
+  // It is kept as protobuf and served as that too, and takes strategic merge patches. An update
+  // need
+  // not name a `resourceVersion`, a finalizer's name needs a domain, a write to the status may
+  // change
+  // the metadata, and only `raises_generation` gives it a `generation`.
+  kBuiltin,
+};
+
+// A column of `kubectl get`. Its cell is made of the object, and of the time if it takes that.
+template <MessageType T>
+struct ResourceColumn {
+  rest::Column heading;
+  TypedHook<Value(const T&, absl::Time now)> cell;
+};
+
+// A column that suits any kind.
+struct MetadataColumn {
+  rest::Column heading;
+  Value (*cell)(const ObjectMeta& metadata, absl::Time now);
+
+  template <MessageType T>
+  operator ResourceColumn<T>() const {
+    return {heading,
+            [of = cell](const T& object, absl::Time now) { return of(object.metadata(), now); }};
+  }
+};
+MetadataColumn NameColumn();
+MetadataColumn AgeColumn();
+
+// The heading of a column that only `-o wide` shows.
+rest::Column Wide(std::string name);
+
+// For Resource<T>::raises_generation.
+template <MessageType T>
+bool SpecChanged(const T& object, const T& old) {
+  return !Equal(object.spec(), old.spec());
+}
+
+namespace internal {
+
+using google::protobuf::Message;
+
+struct UntypedColumn {
+  rest::Column heading;
+  UntypedHook<Value, const Message&, absl::Time> cell;
+};
+struct UntypedField {
+  std::string path;
+  UntypedHook<std::string, const Message&> value;
+};
+struct UntypedWrite {
+  const UntypedHook<void, Message&, const Message*>& prepare;
+  const UntypedHook<void, const Message&, const Message*, const rules::Field&>& validate;
+  const UntypedHook<void, const Message&, const Message*, const rest::Call&>& warn;
+};
+// A view of a Resource<T>, member for member.
+struct UntypedResource {
+  bool status_subresource;
+  const UntypedHook<void, Message&>& defaults;
+  const UntypedHook<void, const Message&, FieldErrors&>& validate;
+  const UntypedHook<void, const Message&, const Message&, FieldErrors&>& validate_update;
+  const std::vector<UntypedColumn>& columns;
+  const std::vector<UntypedField>& fields;
+  const std::vector<VersionDefinition>& versions;
+  const std::vector<cel::Rule>& rules;
+  ResourceStyle style;
+  NameRule names;
+  const std::string& stored_under;
+  const std::string& former_version;
+  bool create_on_update;
+  bool require_version;
+  bool return_deleted;
+  const UntypedHook<bool, const Message&, const Message&>& raises_generation;
+  UntypedWrite write;
+  UntypedWrite status;
+  const std::vector<UntypedColumn>& table;
+};
+ResourceDefinition Define(const Kind& kind, const UntypedResource& resource);
+
+}  // namespace internal
+
+// Declares that a server stores the kind T, a message with a `(keelson.api.kind)` option. The
+// built-in kinds are declared so too. For what has no member here, convert it to a
+// ResourceDefinition and edit that.
+//
+// Every hook may be left empty, and runs on many threads at once.
 template <MessageType T>
 struct Resource {
-  struct Column {
-    rest::Column heading;
-    std::function<Value(const T&)> cell;
-  };
+  using Column = ResourceColumn<T>;
+  using Columns = HookList<Column, internal::UntypedColumn>;
   struct Field {
     std::string path;  // "spec.color".
-    std::function<std::string(const T&)> value;
+    TypedHook<std::string(const T&)> value;
+  };
+  using Fields = HookList<Field, internal::UntypedField>;
+  // The hooks of the writes by one route, in the order in which they run. They run again when a
+  // write is retried. `old` is null for a creation.
+  struct Write {
+    // Resets what the write may not set, and fills in what is derived.
+    TypedHook<void(T&, const T* old)> prepare;
+    // After the resource's own `validate` and `validate_update`. `root` is the object itself.
+    TypedHook<void(const T&, const T* old, const keelson::rules::Field& root)> validate;
+    // Runs only if nothing was wrong so far. Warnings go to Call::Warn.
+    TypedHook<void(const T&, const T* old, const rest::Call&)> warn;
   };
 
   bool status_subresource = false;
   // Fills in what is left out, in what is written and in what is read from storage.
-  std::function<void(T&)> defaults;
+  TypedHook<void(T&)> defaults;
   // Runs on every write, to the status too.
-  std::function<void(const T&, FieldErrors&)> validate;
+  TypedHook<void(const T&, FieldErrors&)> validate;
   // Runs on every update, after `validate`.
-  std::function<void(const T&, const T& old, FieldErrors&)> validate_update;
+  TypedHook<void(const T&, const T& old, FieldErrors&)> validate_update;
   // What `kubectl get` shows between the name and the age.
-  std::vector<Column> columns;
+  Columns columns;
   // What field selectors can name, beside the name and the namespace.
-  std::vector<Field> fields;
+  Fields fields;
   // The other versions that are served, each a Version<V, T>.
   std::vector<VersionDefinition> versions;
   // As a CRD's CEL rules, and judged after the hooks. Server::Create fails if one does not compile.
   std::vector<cel::Rule> rules;
 
-  operator ResourceDefinition() const;
+  ResourceStyle style = ResourceStyle::kCustom;
+  NameRule names = CheckDnsSubdomain;
+  // These two are rest::StorageRules' `prefix` and `former_version`.
+  std::string stored_under;
+  std::string former_version;
+  // An update of a missing object creates it.
+  bool create_on_update = false;
+  // An update must name a `resourceVersion`, as in the custom style it always must.
+  bool require_version = false;
+  // A removal is answered with the object, and not with a Status.
+  bool return_deleted = false;
+  // Whether an update raises `generation`, which starts at 1. It replaces the style's rule.
+  TypedHook<bool(const T&, const T& old)> raises_generation;
+  // For a write to the object itself.
+  Write write;
+  // For a write to the `status` subresource, which any of these implies.
+  Write status;
+  // All that `kubectl get` shows, in place of the name, `columns` and the age. With neither, the
+  // built-in style shows the name and the time of creation.
+  Columns table;
+
+  operator ResourceDefinition() const {
+    return internal::Define(KindOf<T>(), {status_subresource,
+                                          defaults,
+                                          validate,
+                                          validate_update,
+                                          columns.kept(),
+                                          fields.kept(),
+                                          versions,
+                                          rules,
+                                          style,
+                                          names,
+                                          stored_under,
+                                          former_version,
+                                          create_on_update,
+                                          require_version,
+                                          return_deleted,
+                                          raises_generation,
+                                          {write.prepare, write.validate, write.warn},
+                                          {status.prepare, status.validate, status.warn},
+                                          table.kept()});
+  }
 };
 
 // A table of the name, then the given columns, then the age.
 rest::Table NameAndAgeTable(std::vector<rest::Column> columns = {},
                             std::function<Value::Array(const Object&)> cells = nullptr);
-
-template <MessageType T>
-Resource<T>::operator ResourceDefinition() const {
-  ResourceDefinition result = ResourceDefinition::Custom(KindOf<T>(), status_subresource);
-  result.versions = versions;
-  result.rules = rules;
-  rest::WriteRules& write = result.strategy.write;
-  if (defaults) {
-    result.defaults = [hook = defaults](Object& object) { hook(object.As<T>()); };
-  }
-  write.validate = [always = validate, on_update = validate_update](
-                       const rest::Call&, const Object& object, const Object* old,
-                       FieldErrors& errors) {
-    if (always) always(object.As<T>(), errors);
-    if (on_update && old != nullptr) on_update(object.As<T>(), old->As<T>(), errors);
-  };
-  if (result.status) result.status->write.validate = write.validate;
-  for (const Field& field : fields) {
-    result.strategy.fields.push_back({field.path, [value = field.value](const Object& object) {
-                                        return value(object.As<T>());
-                                      }});
-  }
-  std::vector<rest::Column> headings;
-  for (const Column& column : columns) headings.push_back(column.heading);
-  result.table = NameAndAgeTable(std::move(headings), [all = columns](const Object& object) {
-    Value::Array cells;
-    for (const Column& column : all) cells.push_back(column.cell(object.As<T>()));
-    return cells;
-  });
-  return result;
-}
 
 }  // namespace keelson

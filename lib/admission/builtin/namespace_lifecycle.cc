@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "base/strings.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/api/core/v1/namespace.pb.h"

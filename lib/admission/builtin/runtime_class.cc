@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
 
+#include "base/strings.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/api/core/v1/pod.pb.h"

@@ -3,6 +3,8 @@
 
 #include <string>
 
+#include "base/strings.h"
+
 namespace keelson::admission {
 namespace {
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "admission_cel/declarations.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 
 namespace keelson::admission {

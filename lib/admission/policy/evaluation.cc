@@ -4,6 +4,8 @@
 #include <map>
 #include <optional>
 
+#include "base/strings.h"
+
 namespace keelson::admission {
 namespace {
 

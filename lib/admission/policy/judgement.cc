@@ -3,6 +3,7 @@
 
 #include "admission/audit.h"
 #include "admission/policy/params.h"
+#include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"

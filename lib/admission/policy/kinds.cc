@@ -2,16 +2,15 @@
 #include <utility>
 
 #include "admission/policy/validation.h"
+#include "base/strings.h"
 #include "keelson/admission/policy.h"
 
 namespace keelson::admission {
 namespace {
 
-Value::Array PolicyCells(const Object& object) {
-  const PolicySpec& spec = object.As<StoredPolicy>().spec();
-  const auto& kind = spec.param_kind();
-  return {spec.validations_size(),
-          spec.has_param_kind() ? Cat(kind.api_version(), "/", kind.kind()) : "<unset>"};
+Value ParamKindCell(const StoredPolicy& policy) {
+  if (!policy.spec().has_param_kind()) return "<unset>";
+  return Cat(policy.spec().param_kind().api_version(), "/", policy.spec().param_kind().kind());
 }
 
 std::string DescribeParamRef(const admissionregistration::v1::ParamRef& ref) {
@@ -22,48 +21,45 @@ std::string DescribeParamRef(const admissionregistration::v1::ParamRef& ref) {
   return selector.ok() ? selector->ToString() : "<error>";
 }
 
-Value::Array BindingCells(const Object& object) {
-  const auto& spec = object.As<StoredBinding>().spec();
-  return {spec.policy_name(),
-          spec.has_param_ref() ? DescribeParamRef(spec.param_ref()) : "<unset>"};
-}
-
-template <typename T>
-rest::WriteRules RulesOf(void (*validate)(const T&, const T* old, const rules::Field& root)) {
-  return {.unconditional_update = false,
-          .validate = [validate](const rest::Call& /*call*/, const Object& object,
-                                 const Object* old, FieldErrors& errors) {
-            validate(object.As<T>(), old != nullptr ? &old->As<T>() : nullptr,
-                     rules::Field(errors));
-          }};
-}
-
-template <typename T>
-ResourceDefinition DefineWithSpec(rest::WriteRules write, rest::Table table) {
-  write.raises_generation = [](const Object& object, const Object& old) {
-    return !Equal(object.As<T>().spec(), old.As<T>().spec());
-  };
-  table.columns.back().type = "string";
-  return {.kind = KindOf<T>(),
-          .strategy = {.write = std::move(write), .storage = {.former_version = "v1beta1"}},
-          .table = std::move(table)};
+Value ParamRefCell(const StoredBinding& binding) {
+  return binding.spec().has_param_ref() ? DescribeParamRef(binding.spec().param_ref()) : "<unset>";
 }
 
 }  // namespace
 
 ResourceDefinition ValidatingAdmissionPolicies() {
-  ResourceDefinition definition = DefineWithSpec<StoredPolicy>(
-      RulesOf(ValidateAdmissionPolicy),
-      NameAndAgeTable({{"Validations", "integer"}, {"ParamKind"}}, PolicyCells));
-  definition.status = StatusRules{.metadata = StatusRules::Metadata::kIgnored,
-                                  .write = RulesOf(ValidateAdmissionPolicyStatus)};
+  ResourceDefinition definition = Resource<StoredPolicy>{
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta1",
+      .require_version = true,
+      .raises_generation = SpecChanged<StoredPolicy>,
+      .write = {.validate = ValidateAdmissionPolicy},
+      .status = {.validate = ValidateAdmissionPolicyStatus},
+      .table = {NameColumn(),
+                {{"Validations", "integer"},
+                 [](const StoredPolicy& p) { return p.spec().validations_size(); }},
+                {{"ParamKind"}, ParamKindCell},
+                AgeColumn()},
+  };
+  definition.strategy.qualified_finalizers = false;
+  definition.status->metadata = StatusRules::Metadata::kIgnored;
   return definition;
 }
 
 ResourceDefinition ValidatingAdmissionPolicyBindings() {
-  return DefineWithSpec<StoredBinding>(
-      RulesOf(ValidatePolicyBinding),
-      NameAndAgeTable({{"PolicyName"}, {"ParamRef"}}, BindingCells));
+  ResourceDefinition definition = Resource<StoredBinding>{
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta1",
+      .require_version = true,
+      .raises_generation = SpecChanged<StoredBinding>,
+      .write = {.validate = ValidatePolicyBinding},
+      .table = {NameColumn(),
+                {{"PolicyName"}, [](const StoredBinding& b) { return b.spec().policy_name(); }},
+                {{"ParamRef"}, ParamRefCell},
+                AgeColumn()},
+  };
+  definition.strategy.qualified_finalizers = false;
+  return definition;
 }
 
 }  // namespace keelson::admission

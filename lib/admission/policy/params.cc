@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "base/strings.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"

@@ -8,6 +8,7 @@
 #include "admission/matching/rule_validation.h"
 #include "admission/policy/compiled.h"
 #include "admission/policy/field_ref.h"
+#include "base/strings.h"
 
 namespace keelson::admission {
 namespace {

@@ -7,6 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "api/core/amounts.h"
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/api/core/v1/claim.pb.h"
 

@@ -118,18 +118,18 @@ void ValidateWebhook(const Webhook& webhook, const Leniency& leniency, const Fie
 }
 
 template <typename Configuration>
-void ValidateWebhooks(const rest::Call& /*call*/, const Object& object, const Object* old,
-                      FieldErrors& errors) {
-  const auto& webhooks = object.As<Configuration>().webhooks();
+void ValidateWebhooks(const Configuration& configuration, const Configuration* old,
+                      const Field& root) {
+  const auto& webhooks = configuration.webhooks();
   Leniency leniency;
   if (old != nullptr) {
-    const auto& stored = old->As<Configuration>().webhooks();
+    const auto& stored = old->webhooks();
     // So one that was stored unchecked can still lose its finalizers.
     if (rules::Same(webhooks, stored)) return;
     leniency = LeniencyAfter(stored, webhooks);
   }
   absl::flat_hash_set<std::string> names;
-  (Field(errors) / "webhooks").Each(webhooks, [&](const auto& webhook, const Field& item) {
+  (root / "webhooks").Each(webhooks, [&](const auto& webhook, const Field& item) {
     ValidateWebhook(webhook, leniency, item);
     if (!leniency.repeated_names && !webhook.name().empty()) {
       (item / "name").Unique(webhook.name(), names);
@@ -138,28 +138,27 @@ void ValidateWebhooks(const rest::Call& /*call*/, const Object& object, const Ob
 }
 
 template <typename Configuration>
-bool WebhooksChanged(const Object& object, const Object& old) {
-  const auto& now = object.As<Configuration>();
+bool WebhooksChanged(const Configuration& now, const Configuration& old) {
   const auto same = [](const auto& a, const auto& b) {
     return Equal(a, b) && a.client_config().has_ca_bundle() == b.client_config().has_ca_bundle() &&
            !rules::HoldsGivenEmpty(a);
   };
-  return !std::ranges::equal(now.webhooks(), old.As<Configuration>().webhooks(), same) ||
+  return !std::ranges::equal(now.webhooks(), old.webhooks(), same) ||
          runtime::WasGivenEmpty(now, Configuration::kWebhooksFieldNumber);
 }
 
 template <typename Configuration>
 ResourceDefinition DefineConfigurations() {
-  ResourceDefinition definition{
-      .kind = KindOf<Configuration>(),
-      .table = NameAndAgeTable({{"Webhooks", "integer"}}, [](const Object& object) {
-        return Value::Array{object.As<Configuration>().webhooks_size()};
-      })};
-  definition.table.columns.back().type = "string";
-  rest::WriteRules& write = definition.strategy.write;
-  write.unconditional_update = false;
-  write.raises_generation = WebhooksChanged<Configuration>;
-  write.validate = ValidateWebhooks<Configuration>;
+  ResourceDefinition definition = Resource<Configuration>{
+      .style = ResourceStyle::kBuiltin,
+      .require_version = true,
+      .raises_generation = WebhooksChanged<Configuration>,
+      .write = {.validate = ValidateWebhooks<Configuration>},
+      .table = {NameColumn(),
+                {{"Webhooks", "integer"}, [](const Configuration& c) { return c.webhooks_size(); }},
+                AgeColumn()},
+  };
+  definition.strategy.qualified_finalizers = false;
   return definition;
 }
 

@@ -9,6 +9,7 @@
 #include "admission/audit.h"
 #include "admission/matching/variables.h"
 #include "admission/webhooks/configuration.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/rules/webhook_client.h"

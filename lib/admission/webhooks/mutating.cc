@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "admission/webhooks/hook_source.h"
+#include "base/strings.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/admission/webhooks.h"
 #include "keelson/base/json.h"

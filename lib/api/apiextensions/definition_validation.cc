@@ -2,6 +2,7 @@
 #include "absl/strings/str_split.h"
 #include "api/apiextensions/definition.h"
 #include "api/apiextensions/schema_rules.h"
+#include "base/strings.h"
 #include "base/utf8.h"
 #include "keelson/rules/webhook_client.h"
 #include "keelson/runtime/encoding.h"

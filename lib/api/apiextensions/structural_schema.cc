@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/apiextensions/schema_rules.h"
+#include "base/strings.h"
 
 namespace keelson::rules {
 namespace {

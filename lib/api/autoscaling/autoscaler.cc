@@ -5,6 +5,7 @@
 #include <array>
 
 #include "api/core/amounts.h"
+#include "base/strings.h"
 #include "keelson/meta/identifiers.h"
 #include "runtime/codec/given_empty.h"
 

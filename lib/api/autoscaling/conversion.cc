@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_split.h"
 #include "api/autoscaling/autoscaler.h"
+#include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/runtime/encoding.h"

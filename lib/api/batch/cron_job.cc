@@ -3,6 +3,7 @@
 #include "api/batch/batch.h"
 #include "api/batch/schedule.h"
 #include "api/core/pod_spec.h"
+#include "base/strings.h"
 
 namespace keelson::rules {
 namespace {

@@ -5,6 +5,7 @@
 #include "api/batch/batch.h"
 #include "api/core/pod_spec.h"
 #include "api/core/workload.h"
+#include "base/strings.h"
 #include "keelson/rules/selector.h"
 #include "runtime/codec/given_empty.h"
 

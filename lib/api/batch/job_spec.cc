@@ -5,6 +5,7 @@
 #include "absl/strings/str_split.h"
 #include "api/batch/batch.h"
 #include "api/core/pod_spec.h"
+#include "base/strings.h"
 
 namespace keelson::rules {
 namespace {

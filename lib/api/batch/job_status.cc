@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/batch/batch.h"
+#include "base/strings.h"
 #include "keelson/meta/time.h"
 
 namespace keelson::rules {

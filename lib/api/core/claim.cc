@@ -3,6 +3,7 @@
 
 #include "api/core/claim_spec.h"
 #include "api/core/pod_spec.h"
+#include "base/strings.h"
 #include "keelson/rules/names.h"
 
 namespace keelson::rules {

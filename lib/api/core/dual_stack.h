@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include "base/strings.h"
 #include "keelson/rules/field.h"
 
 namespace keelson::rules {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/strings.h"
 #include "keelson/meta/time.h"
 
 namespace keelson::rules {

@@ -6,6 +6,7 @@
 
 #include "api/core/amounts.h"
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 
 namespace keelson::rules {
 namespace {

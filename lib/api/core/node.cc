@@ -4,6 +4,7 @@
 #include "api/core/amounts.h"
 #include "api/core/dual_stack.h"
 #include "api/core/pod_spec.h"
+#include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/rules/address.h"
 #include "keelson/rules/names.h"

@@ -4,6 +4,7 @@
 #include "absl/strings/numbers.h"
 #include "api/core/pod_topics.h"
 #include "api/core/volume_sources.h"
+#include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/runtime/encoding.h"
 

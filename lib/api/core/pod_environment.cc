@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 #include "keelson/rules/names.h"
 
 namespace keelson::rules {

@@ -3,6 +3,7 @@
 // Where a container puts its pod's volumes.
 #include "api/core/pod_topics.h"
 #include "api/core/volume_sources.h"
+#include "base/strings.h"
 
 namespace keelson::rules {
 namespace {

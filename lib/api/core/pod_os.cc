@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 #include "re2/re2.h"
 
 namespace keelson::rules {

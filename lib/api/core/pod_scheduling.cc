@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 #include "keelson/rules/selector.h"
 
 namespace keelson::rules {

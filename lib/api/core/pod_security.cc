@@ -5,6 +5,7 @@
 
 #include "api/core/pod_topics.h"
 #include "api/core/volume_sources.h"
+#include "base/strings.h"
 #include "re2/re2.h"
 
 namespace keelson::rules {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 
 namespace keelson::rules {
 namespace {

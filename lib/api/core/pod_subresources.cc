@@ -5,6 +5,7 @@
 
 #include "api/core/pod.h"
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 
 namespace keelson::rules {
 namespace {

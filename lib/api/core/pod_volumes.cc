@@ -4,6 +4,7 @@
 #include "api/core/claim_spec.h"
 #include "api/core/pod_topics.h"
 #include "api/core/volume_sources.h"
+#include "base/strings.h"
 #include "keelson/rules/token_lifetime.h"
 #include "keelson/runtime/encoding.h"
 

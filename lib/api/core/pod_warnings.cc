@@ -11,6 +11,7 @@
 #include "absl/container/inlined_vector.h"
 #include "api/core/node_labels.h"
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 #include "keelson/rules/address.h"
 
 namespace keelson::rules {

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "base/strings.h"
 #include "keelson/meta/int_or_string.h"
 #include "keelson/rules/address.h"
 

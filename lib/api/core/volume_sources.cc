@@ -3,6 +3,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "base/strings.h"
 #include "re2/re2.h"
 
 namespace keelson::rules {

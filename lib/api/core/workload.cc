@@ -2,6 +2,7 @@
 #include "api/core/workload.h"
 
 #include "api/core/pod_spec.h"
+#include "base/strings.h"
 #include "keelson/meta/int_or_string.h"
 
 namespace keelson::rules {

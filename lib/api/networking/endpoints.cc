@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/str_split.h"
+#include "base/strings.h"
 #include "keelson/rules/address.h"
 
 namespace keelson::rules {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/ascii.h"
 #include "api/networking/networking.h"
+#include "base/strings.h"
 #include "keelson/rules/address.h"
 
 namespace keelson::rules {

@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
 #include "keelson/patch/apply.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/apiregistration/local_services.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -150,16 +152,17 @@ absl::Status ReportAvailability(const Context& ctx, const Store& store, const AP
 }
 
 absl::Status AddApiServices(Catalog& catalog) {
-  ResourceDefinition definition = Builtin<APIService>()
-                                      .Names(CheckPathSegmentName)
-                                      .RequireVersionOnUpdate()
-                                      .Prepare(PrepareApiService)
-                                      .Validate(ValidateApiService)
-                                      .Status(ValidateApiServiceStatus)
-                                      .Name()
-                                      .Column(Text("Service"), ServiceCell)
-                                      .Column(Text("Available"), AvailableCell)
-                                      .Age();
+  ResourceDefinition definition = Resource<APIService>{
+      .style = ResourceStyle::kBuiltin,
+      .names = CheckPathSegmentName,
+      .require_version = true,
+      .write = {.prepare = PrepareApiService, .validate = ValidateApiService},
+      .status = {.validate = ValidateApiServiceStatus},
+      .table = {NameColumn(),
+                {{"Service"}, ServiceCell},
+                {{"Available"}, AvailableCell},
+                AgeColumn()},
+  };
   definition.status->metadata = StatusRules::Metadata::kIgnored;
   definition.strategy.qualified_finalizers = false;
   definition.strategy.storage.json = true;

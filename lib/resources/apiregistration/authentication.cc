@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/strings.h"
 #include "keelson/api/core/v1/config.pb.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/ascii.h"
 #include "api/apps/apps.h"
+#include "base/strings.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
@@ -22,14 +23,15 @@ Value ControllerCell(const ControllerRevision& revision) {
 }  // namespace
 
 absl::Status AddControllerRevisions(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<ControllerRevision>()
-          .Validate(rules::ValidateControllerRevision)
-          .Name()
-          .Column(Text("Controller"), ControllerCell)
-          .Column(Text("Revision"),
-                  [](const ControllerRevision& revision) -> Value { return revision.revision(); })
-          .Age());
+  return catalog.Add(Resource<ControllerRevision>{
+      .style = ResourceStyle::kBuiltin,
+      .write = {.validate = rules::ValidateControllerRevision},
+      .table = {NameColumn(),
+                {{"Controller"}, ControllerCell},
+                {{"Revision"},
+                 [](const ControllerRevision& revision) { return revision.revision(); }},
+                AgeColumn()},
+  });
 }
 
 }  // namespace keelson::resources

@@ -4,7 +4,9 @@
 
 #include "absl/strings/numbers.h"
 #include "api/apps/apps.h"
+#include "base/strings.h"
 #include "keelson/meta/errors.h"
+#include "resources/cells.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
@@ -60,24 +62,27 @@ Value NodeSelectorCell(const DaemonSet& set) {
 
 absl::Status AddDaemonSets(Catalog& catalog) {
   using Counts = apps::v1::DaemonSetStatus;
-  Builtin<DaemonSet> resource;
-  resource.definition().strategy.write.check = RefuseBadCount;
-  return catalog.Add(
-      resource.Prepare(PrepareDaemonSet)
-          .GenerationFollowsSpec()
-          .Validate(rules::ValidateDaemonSet, WarnOfPods<DaemonSet>)
-          .Status(rules::ValidateDaemonSetStatus, CountTemplates)
-          .Name()
-          .Column(Integer("Desired"), DaemonCount<&Counts::desired_number_scheduled>)
-          .Column(Integer("Current"), DaemonCount<&Counts::current_number_scheduled>)
-          .Column(Integer("Ready"), DaemonCount<&Counts::number_ready>)
-          .Column(Integer("Up-to-date"), DaemonCount<&Counts::updated_number_scheduled>)
-          .Column(Integer("Available"), DaemonCount<&Counts::number_available>)
-          .Column(Text("Node Selector"), NodeSelectorCell)
-          .Age()
-          .Column(Wide("Containers"), ContainersCell<DaemonSet>)
-          .Column(Wide("Images"), ImagesCell<DaemonSet>)
-          .Column(Wide("Selector"), SelectorCell<DaemonSet>));
+  ResourceDefinition resource = Resource<DaemonSet>{
+      .style = ResourceStyle::kBuiltin,
+      .raises_generation = SpecChanged<DaemonSet>,
+      .write = {.prepare = PrepareDaemonSet,
+                .validate = rules::ValidateDaemonSet,
+                .warn = WarnOfPods<DaemonSet>},
+      .status = {.prepare = CountTemplates, .validate = rules::ValidateDaemonSetStatus},
+      .table = {NameColumn(),
+                {{"Desired", "integer"}, DaemonCount<&Counts::desired_number_scheduled>},
+                {{"Current", "integer"}, DaemonCount<&Counts::current_number_scheduled>},
+                {{"Ready", "integer"}, DaemonCount<&Counts::number_ready>},
+                {{"Up-to-date", "integer"}, DaemonCount<&Counts::updated_number_scheduled>},
+                {{"Available", "integer"}, DaemonCount<&Counts::number_available>},
+                {{"Node Selector"}, NodeSelectorCell},
+                AgeColumn(),
+                {Wide("Containers"), ContainersCell<DaemonSet>},
+                {Wide("Images"), ImagesCell<DaemonSet>},
+                {Wide("Selector"), SelectorCell<DaemonSet>}},
+  };
+  resource.strategy.write.check = RefuseBadCount;
+  return catalog.Add(std::move(resource));
 }
 
 }  // namespace keelson::resources

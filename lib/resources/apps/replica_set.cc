@@ -7,9 +7,16 @@ namespace keelson::resources {
 absl::Status AddReplicaSets(Catalog& catalog) {
   using T = apps::v1::ReplicaSet;
   return AddScalable(catalog,
-                     ReplicaKeeper<T>(rules::ValidateReplicaSet)
-                         .Status(rules::ValidateReplicaSetStatus<T>, DropTerminatingReplicas<T>)
-                         .Column(Wide("Selector"), SelectorCell<T>),
+                     Resource<T>{
+                         .style = ResourceStyle::kBuiltin,
+                         .raises_generation = SpecChanged<T>,
+                         .write = {.prepare = DropDisabledPodFields<T>,
+                                   .validate = rules::ValidateReplicaSet,
+                                   .warn = WarnOfNameAndPods<T>},
+                         .status = {.prepare = DropTerminatingReplicas<T>,
+                                    .validate = rules::ValidateReplicaSetStatus<T>},
+                         .table = ReplicaTable<T>(SelectorCell<T>),
+                     },
                      SelectorText<T>);
 }
 

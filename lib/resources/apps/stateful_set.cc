@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/apps/apps.h"
+#include "base/strings.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
@@ -43,17 +44,20 @@ void WarnOfStatefulSet(const StatefulSet& set, const StatefulSet* old, const res
 
 absl::Status AddStatefulSets(Catalog& catalog) {
   return AddScalable(catalog,
-                     Builtin<StatefulSet>()
-                         .Names(CheckDnsLabel)
-                         .Prepare(PrepareStatefulSet)
-                         .GenerationFollowsSpec()
-                         .Validate(rules::ValidateStatefulSet, WarnOfStatefulSet)
-                         .Status(rules::ValidateStatefulSetStatus)
-                         .Name()
-                         .Column(Text("Ready"), ReadyCell<StatefulSet>)
-                         .Age()
-                         .Column(Wide("Containers"), ContainersCell<StatefulSet>)
-                         .Column(Wide("Images"), ImagesCell<StatefulSet>),
+                     Resource<StatefulSet>{
+                         .style = ResourceStyle::kBuiltin,
+                         .names = CheckDnsLabel,
+                         .raises_generation = SpecChanged<StatefulSet>,
+                         .write = {.prepare = PrepareStatefulSet,
+                                   .validate = rules::ValidateStatefulSet,
+                                   .warn = WarnOfStatefulSet},
+                         .status = {.validate = rules::ValidateStatefulSetStatus},
+                         .table = {NameColumn(),
+                                   {{"Ready"}, ReadyCell<StatefulSet>},
+                                   AgeColumn(),
+                                   {Wide("Containers"), ContainersCell<StatefulSet>},
+                                   {Wide("Images"), ImagesCell<StatefulSet>}},
+                     },
                      SelectorText<StatefulSet>);
 }
 

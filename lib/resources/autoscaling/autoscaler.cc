@@ -3,9 +3,11 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/autoscaling/autoscaling.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -85,19 +87,18 @@ Value ReferenceCell(const Autoscaler& autoscaler) {
 
 absl::Status AddAutoscalers(Catalog& catalog) {
   using T = Autoscaler;
-  KEELSON_RETURN_IF_ERROR(catalog.Add(
-      Builtin<T>()
-          .Prepare(DropTolerances)
-          .Validate(rules::ValidateAutoscaler)
-          .Status()
-          .Name()
-          .Column(Text("Reference"), ReferenceCell)
-          .Column(Text("Targets"), TargetsCell)
-          .Column(Text("MinPods"), [](const T& a) -> Value { return Cat(a.spec().min_replicas()); })
-          .Column(Text("MaxPods"), [](const T& a) -> Value { return a.spec().max_replicas(); })
-          .Column(Text("Replicas"),
-                  [](const T& a) -> Value { return a.status().current_replicas(); })
-          .Age()));
+  KEELSON_RETURN_IF_ERROR(catalog.Add(Resource<T>{
+      .status_subresource = true,
+      .style = ResourceStyle::kBuiltin,
+      .write = {.prepare = DropTolerances, .validate = rules::ValidateAutoscaler},
+      .table = {NameColumn(),
+                {{"Reference"}, ReferenceCell},
+                {{"Targets"}, TargetsCell},
+                {{"MinPods"}, [](const T& a) { return Cat(a.spec().min_replicas()); }},
+                {{"MaxPods"}, [](const T& a) { return a.spec().max_replicas(); }},
+                {{"Replicas"}, [](const T& a) { return a.status().current_replicas(); }},
+                AgeColumn()},
+  }));
   catalog.AddView(KindOf<T>(), KindOf<autoscaling::v1::HorizontalPodAutoscaler>());
   return absl::OkStatus();
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/batch/batch.h"
+#include "base/strings.h"
 #include "keelson/meta/time.h"
+#include "resources/cells.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
@@ -37,28 +39,27 @@ Value LastScheduleCell(const CronJob& cron, absl::Time now) {
 
 absl::Status AddCronJobs(Catalog& catalog) {
   using T = CronJob;
-  return catalog.Add(
-      Builtin<T>()
-          .FormerVersion("v1beta1")
-          .Prepare(PrepareCronJob)
-          .GenerationFollowsSpec()
-          .Validate(rules::ValidateCronJob, WarnOfCronJob)
-          .Status()
-          .Name()
-          .Column(Text("Schedule"), [](const T& c) -> Value { return c.spec().schedule(); })
-          .Column(Text("Timezone"),
-                  [](const T& c) -> Value { return OrNone(c.spec().time_zone()); })
-          .Column(Boolean("Suspend"),
-                  [](const T& c) -> Value { return c.spec().suspend() ? "True" : "False"; })
-          .Column(Integer("Active"), [](const T& c) -> Value { return c.status().active_size(); })
-          .Column(Text("Last Schedule"), LastScheduleCell)
-          .Age()
-          .Column(Wide("Containers"),
-                  [](const T& c) -> Value { return JoinContainerNames(JobOf(c).template_()); })
-          .Column(Wide("Images"),
-                  [](const T& c) -> Value { return JoinImages(JobOf(c).template_()); })
-          .Column(Wide("Selector"),
-                  [](const T& c) -> Value { return FormatSelector(JobOf(c).selector()); }));
+  return catalog.Add(Resource<T>{
+      .status_subresource = true,
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta1",
+      .raises_generation = SpecChanged<T>,
+      .write = {.prepare = PrepareCronJob,
+                .validate = rules::ValidateCronJob,
+                .warn = WarnOfCronJob},
+      .table = {NameColumn(),
+                {{"Schedule"}, [](const T& c) { return c.spec().schedule(); }},
+                {{"Timezone"}, [](const T& c) { return OrNone(c.spec().time_zone()); }},
+                {{"Suspend", "boolean"},
+                 [](const T& c) { return c.spec().suspend() ? "True" : "False"; }},
+                {{"Active", "integer"}, [](const T& c) { return c.status().active_size(); }},
+                {{"Last Schedule"}, LastScheduleCell},
+                AgeColumn(),
+                {Wide("Containers"),
+                 [](const T& c) { return JoinContainerNames(JobOf(c).template_()); }},
+                {Wide("Images"), [](const T& c) { return JoinImages(JobOf(c).template_()); }},
+                {Wide("Selector"), [](const T& c) { return FormatSelector(JobOf(c).selector()); }}},
+  });
 }
 
 }  // namespace keelson::resources

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/batch/batch.h"
+#include "base/strings.h"
 #include "keelson/meta/time.h"
 #include "resources/workload.h"
 
@@ -59,24 +60,26 @@ Value JobDurationCell(const Job& job, absl::Time now) {
 }  // namespace
 
 absl::Status AddJobs(Catalog& catalog) {
-  Builtin<Job> resource;
-  resource.Prepare(PrepareJob)
-      .GenerationFollowsSpec()
-      .Validate(rules::ValidateJob, WarnOfJob)
-      .Status(rules::ValidateJobStatus)
-      .Selectable("status.successful", [](const Job& job) { return Cat(job.status().succeeded()); })
-      .Name()
-      .Column(Text("Status"), JobStatusCell)
-      .Column(Text("Completions"), CompletionsCell)
-      .Column(Text("Duration"), JobDurationCell)
-      .Age()
-      .Column(Wide("Containers"), ContainersCell<Job>)
-      .Column(Wide("Images"), ImagesCell<Job>)
-      .Column(Wide("Selector"), SelectorCell<Job>);
-  rest::DeleteRules& deletion = resource.definition().strategy.deletion;
+  ResourceDefinition resource = Resource<Job>{
+      .fields = {{"status.successful",
+                  [](const Job& job) { return Cat(job.status().succeeded()); }}},
+      .style = ResourceStyle::kBuiltin,
+      .raises_generation = SpecChanged<Job>,
+      .write = {.prepare = PrepareJob, .validate = rules::ValidateJob, .warn = WarnOfJob},
+      .status = {.validate = rules::ValidateJobStatus},
+      .table = {NameColumn(),
+                {{"Status"}, JobStatusCell},
+                {{"Completions"}, CompletionsCell},
+                {{"Duration"}, JobDurationCell},
+                AgeColumn(),
+                {Wide("Containers"), ContainersCell<Job>},
+                {Wide("Images"), ImagesCell<Job>},
+                {Wide("Selector"), SelectorCell<Job>}},
+  };
+  rest::DeleteRules& deletion = resource.strategy.deletion;
   deletion.dependents = rest::DeleteRules::Dependents::kOrphan;
   deletion.check = WarnOfOrphans;
-  return catalog.Add(resource);
+  return catalog.Add(std::move(resource));
 }
 
 }  // namespace keelson::resources

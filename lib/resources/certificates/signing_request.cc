@@ -7,10 +7,12 @@
 #include <algorithm>
 #include <map>
 
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
+#include "keelson/server/resource.h"
+#include "resources/cells.h"
 #include "resources/certificates/validation.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -61,17 +63,20 @@ void KeepConditions(std::string_view type, SigningRequest& request, const Signin
 }
 
 rest::WriteRules ApprovalRules(const std::shared_ptr<Clock>& clock) {
-  Builtin<SigningRequest> approval;
-  approval.Validate(ValidateApproval)
-      .Prepare([clock](SigningRequest& request, const SigningRequest* old) {
-        *request.mutable_spec() = old->spec();
-        request.mutable_status()->clear_certificate();
-        if (old->status().has_certificate()) {
-          request.mutable_status()->set_certificate(old->status().certificate());
-        }
-        StampConditions(clock->Now(), request, *old);
-      });
-  rest::WriteRules write = approval.definition().strategy.write;
+  const ResourceDefinition approval = Resource<SigningRequest>{
+      .style = ResourceStyle::kBuiltin,
+      .write = {.prepare =
+                    [clock](SigningRequest& request, const SigningRequest* old) {
+                      *request.mutable_spec() = old->spec();
+                      request.mutable_status()->clear_certificate();
+                      if (old->status().has_certificate()) {
+                        request.mutable_status()->set_certificate(old->status().certificate());
+                      }
+                      StampConditions(clock->Now(), request, *old);
+                    },
+                .validate = ValidateApproval},
+  };
+  rest::WriteRules write = approval.strategy.write;
   write.self_contained = true;
   return write;
 }
@@ -89,26 +94,29 @@ Value DescribeProgress(const SigningRequest& request) {
 }
 
 ResourceDefinition DefineSigningRequests(const std::shared_ptr<Clock>& clock) {
-  Builtin<SigningRequest> requests;
-  requests.Names(CheckPathSegmentName)
-      .Validate(ValidateSigningRequest)
-      .Status(ValidateSigning,
-              [clock](SigningRequest& request, const SigningRequest* old) {
-                KeepConditions("Approved", request, *old);
-                KeepConditions("Denied", request, *old);
-                StampConditions(clock->Now(), request, *old);
-              })
-      .Selectable("spec.signerName", [](const SigningRequest& r) { return r.spec().signer_name(); })
-      .Name()
-      .Age()
-      .Column(Text("SignerName"),
-              [](const SigningRequest& r) -> Value { return OrNone(r.spec().signer_name()); })
-      .Column(Text("Requestor"),
-              [](const SigningRequest& r) -> Value { return r.spec().username(); })
-      .Column(Text("RequestedDuration"), RequestedDuration)
-      .Column(Text("Condition"), DescribeProgress);
-  requests.definition().strategy.write.prepare = PrepareSigningRequest;
-  requests.definition().strategy.selectable_namespace = false;
+  ResourceDefinition requests = Resource<SigningRequest>{
+      .fields = {{"spec.signerName",
+                  [](const SigningRequest& r) { return r.spec().signer_name(); }}},
+      .style = ResourceStyle::kBuiltin,
+      .names = CheckPathSegmentName,
+      .write = {.validate = ValidateSigningRequest},
+      .status = {.prepare =
+                     [clock](SigningRequest& request, const SigningRequest* old) {
+                       KeepConditions("Approved", request, *old);
+                       KeepConditions("Denied", request, *old);
+                       StampConditions(clock->Now(), request, *old);
+                     },
+                 .validate = ValidateSigning},
+      .table = {NameColumn(),
+                AgeColumn(),
+                {{"SignerName"},
+                 [](const SigningRequest& r) { return OrNone(r.spec().signer_name()); }},
+                {{"Requestor"}, [](const SigningRequest& r) { return r.spec().username(); }},
+                {{"RequestedDuration"}, RequestedDuration},
+                {{"Condition"}, DescribeProgress}},
+  };
+  requests.strategy.write.prepare = PrepareSigningRequest;
+  requests.strategy.selectable_namespace = false;
   return requests;
 }
 

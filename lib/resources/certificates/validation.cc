@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_split.h"
+#include "base/strings.h"
 #include "keelson/http/x509.h"
 
 namespace keelson::resources {

@@ -2,7 +2,8 @@
 #include "resources/coordination/lease.h"
 
 #include "keelson/api/coordination/v1/types.pb.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 
 namespace keelson::resources {
 namespace {
@@ -44,17 +45,17 @@ void ValidateLease(const Lease& lease, const Lease* /*old*/, const rules::Field&
 }  // namespace
 
 absl::Status AddLeases(Catalog& catalog) {
-  Builtin<Lease> leases;
-  leases.CreateOnUpdate()
-      .RequireVersionOnUpdate()
-      .Prepare(DropCoordinatedElection)
-      .Validate(ValidateLease)
-      .Name()
-      .Column(Text("Holder"),
-              [](const Lease& lease) -> Value { return lease.spec().holder_identity(); })
-      .Age();
-  leases.definition().strategy.qualified_finalizers = false;
-  return catalog.Add(leases);
+  ResourceDefinition leases = Resource<Lease>{
+      .style = ResourceStyle::kBuiltin,
+      .create_on_update = true,
+      .require_version = true,
+      .write = {.prepare = DropCoordinatedElection, .validate = ValidateLease},
+      .table = {NameColumn(),
+                {{"Holder"}, [](const Lease& lease) { return lease.spec().holder_identity(); }},
+                AgeColumn()},
+  };
+  leases.strategy.qualified_finalizers = false;
+  return catalog.Add(std::move(leases));
 }
 
 }  // namespace keelson::resources

@@ -2,9 +2,11 @@
 #include "api/core/claim.h"
 
 #include "api/core/pod_spec.h"
+#include "base/strings.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/core/core.h"
 #include "resources/core/volume_common.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -80,24 +82,22 @@ Value ClaimModesCell(const Claim& claim) {
 }  // namespace
 
 absl::Status AddClaims(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<Claim>()
-          .ReturnDeleted()
-          .Prepare(PrepareClaim)
-          .Validate(ValidateMirroredClaim, WarnOfClaim)
-          .Status(rules::ValidateClaimStatus)
-          .Name()
-          .Column(Text("Status"), VolumePhaseCell<Claim>)
-          .Column(Text("Volume"), [](const Claim& c) -> Value { return c.spec().volume_name(); })
-          .Column(Text("Capacity"), ClaimCapacityCell)
-          .Column(Text("Access Modes"), ClaimModesCell)
-          .Column(Text("StorageClass"),
-                  [](const Claim& c) -> Value { return rules::ClassOf(c).value_or(""); })
-          .Column(Text("VolumeAttributesClass"),
-                  [](const Claim& c) -> Value { return FormatAttributesClass(c.spec()); })
-          .Age()
-          .Column(Wide("VolumeMode"),
-                  [](const Claim& c) -> Value { return c.spec().volume_mode(); }));
+  return catalog.Add(Resource<Claim>{
+      .style = ResourceStyle::kBuiltin,
+      .return_deleted = true,
+      .write = {.prepare = PrepareClaim, .validate = ValidateMirroredClaim, .warn = WarnOfClaim},
+      .status = {.validate = rules::ValidateClaimStatus},
+      .table = {NameColumn(),
+                {{"Status"}, VolumePhaseCell<Claim>},
+                {{"Volume"}, [](const Claim& c) { return c.spec().volume_name(); }},
+                {{"Capacity"}, ClaimCapacityCell},
+                {{"Access Modes"}, ClaimModesCell},
+                {{"StorageClass"}, [](const Claim& c) { return rules::ClassOf(c).value_or(""); }},
+                {{"VolumeAttributesClass"},
+                 [](const Claim& c) { return FormatAttributesClass(c.spec()); }},
+                AgeColumn(),
+                {Wide("VolumeMode"), [](const Claim& c) { return c.spec().volume_mode(); }}},
+  });
 }
 
 }  // namespace keelson::resources

@@ -5,13 +5,15 @@
 #include <array>
 #include <utility>
 
+#include "base/strings.h"
 #include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/api/core/v1/cluster.pb.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/field.h"
 #include "keelson/server/lookup.h"
+#include "keelson/server/resource.h"
 #include "resources/core/core.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -114,17 +116,16 @@ class ComponentStatuses final : public rest::Getter, public rest::Lister {
 };
 
 rest::Table ComponentTable() {
-  const ResourceDefinition definition =
-      Builtin<ComponentStatus>()
-          .Name()
-          .Column(Text("Status"),
-                  [](const ComponentStatus& s) -> Value {
-                    return s.conditions(0).status() == "True" ? "Healthy" : "Unhealthy";
-                  })
-          .Column(Text("Message"),
-                  [](const ComponentStatus& s) -> Value { return s.conditions(0).message(); })
-          .Column(Text("Error"),
-                  [](const ComponentStatus& s) -> Value { return s.conditions(0).error(); });
+  const ResourceDefinition definition = Resource<ComponentStatus>{
+      .style = ResourceStyle::kBuiltin,
+      .table = {NameColumn(),
+                {{"Status"},
+                 [](const ComponentStatus& s) {
+                   return s.conditions(0).status() == "True" ? "Healthy" : "Unhealthy";
+                 }},
+                {{"Message"}, [](const ComponentStatus& s) { return s.conditions(0).message(); }},
+                {{"Error"}, [](const ComponentStatus& s) { return s.conditions(0).error(); }}},
+  };
   return definition.table;
 }
 

@@ -2,8 +2,9 @@
 #include "api/core/config.h"
 
 #include "keelson/http/tls.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/core/core.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -27,25 +28,26 @@ void WarnOfSecret(const Secret& secret, const Secret*, const rest::Call& call) {
 }  // namespace
 
 absl::Status AddConfigMaps(Catalog& catalog) {
-  return catalog.Add(Builtin<ConfigMap>()
-                         .Validate(rules::ValidateConfigMap)
-                         .Name()
-                         .Column(Text("Data"),
-                                 [](const ConfigMap& map) -> Value {
-                                   return map.data_size() + map.binary_data_size();
-                                 })
-                         .Age());
+  return catalog.Add(Resource<ConfigMap>{
+      .style = ResourceStyle::kBuiltin,
+      .write = {.validate = rules::ValidateConfigMap},
+      .table = {NameColumn(),
+                {{"Data"},
+                 [](const ConfigMap& map) { return map.data_size() + map.binary_data_size(); }},
+                AgeColumn()},
+  });
 }
 
 absl::Status AddSecrets(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<Secret>()
-          .Validate(rules::ValidateSecret, WarnOfSecret)
-          .Selectable("type", [](const Secret& secret) { return secret.type(); })
-          .Name()
-          .Column(Text("Type"), [](const Secret& secret) -> Value { return secret.type(); })
-          .Column(Text("Data"), [](const Secret& secret) -> Value { return secret.data_size(); })
-          .Age());
+  return catalog.Add(Resource<Secret>{
+      .fields = {{"type", [](const Secret& secret) { return secret.type(); }}},
+      .style = ResourceStyle::kBuiltin,
+      .write = {.validate = rules::ValidateSecret, .warn = WarnOfSecret},
+      .table = {NameColumn(),
+                {{"Type"}, [](const Secret& secret) { return secret.type(); }},
+                {{"Data"}, [](const Secret& secret) { return secret.data_size(); }},
+                AgeColumn()},
+  });
 }
 
 }  // namespace keelson::resources

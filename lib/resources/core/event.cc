@@ -2,11 +2,13 @@
 #include "api/core/event.h"
 
 #include "absl/strings/ascii.h"
+#include "base/strings.h"
 #include "keelson/api/events/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/core/core.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -28,22 +30,22 @@ std::string EventComponent(const Event& event) {
   return component.empty() ? event.reporting_component() : component;
 }
 
-void AddEventFields(Builtin<Event>& events) {
-  events.Selectable("involvedObject.uid", [](const Event& e) { return e.involved_object().uid(); })
-      .Selectable("involvedObject.name", [](const Event& e) { return e.involved_object().name(); })
-      .Selectable("involvedObject.namespace",
-                  [](const Event& e) { return e.involved_object().namespace_(); })
-      .Selectable("involvedObject.kind", [](const Event& e) { return e.involved_object().kind(); })
-      .Selectable("involvedObject.apiVersion",
-                  [](const Event& e) { return e.involved_object().api_version(); })
-      .Selectable("involvedObject.resourceVersion",
-                  [](const Event& e) { return e.involved_object().resource_version(); })
-      .Selectable("involvedObject.fieldPath",
-                  [](const Event& e) { return e.involved_object().field_path(); })
-      .Selectable("reason", [](const Event& e) { return e.reason(); })
-      .Selectable("reportingComponent", [](const Event& e) { return e.reporting_component(); })
-      .Selectable("source", EventComponent)
-      .Selectable("type", [](const Event& e) { return e.type(); });
+Resource<Event>::Fields EventFields() {
+  return {
+      {"involvedObject.uid", [](const Event& e) { return e.involved_object().uid(); }},
+      {"involvedObject.name", [](const Event& e) { return e.involved_object().name(); }},
+      {"involvedObject.namespace", [](const Event& e) { return e.involved_object().namespace_(); }},
+      {"involvedObject.kind", [](const Event& e) { return e.involved_object().kind(); }},
+      {"involvedObject.apiVersion",
+       [](const Event& e) { return e.involved_object().api_version(); }},
+      {"involvedObject.resourceVersion",
+       [](const Event& e) { return e.involved_object().resource_version(); }},
+      {"involvedObject.fieldPath", [](const Event& e) { return e.involved_object().field_path(); }},
+      {"reason", [](const Event& e) { return e.reason(); }},
+      {"reportingComponent", [](const Event& e) { return e.reporting_component(); }},
+      {"source", EventComponent},
+      {"type", [](const Event& e) { return e.type(); }},
+  };
 }
 
 std::map<std::string, std::string> EventViewFields() {
@@ -87,36 +89,38 @@ Value EventCountCell(const Event& event) {
   return event.count() == 0 ? 1 : event.count();
 }
 
-void AddEventColumns(Builtin<Event>& events) {
-  events.Column(Text("Last Seen"), LastSeenCell)
-      .Column(Text("Type"), [](const Event& e) -> Value { return e.type(); })
-      .Column(Text("Reason"), [](const Event& e) -> Value { return e.reason(); })
-      .Column(Text("Object"), EventObjectCell)
-      .Column(Wide("Subobject"),
-              [](const Event& e) -> Value { return e.involved_object().field_path(); })
-      .Column(Wide("Source"), EventSourceCell)
-      .Column(
-          Text("Message"),
-          [](const Event& e) -> Value { return ToStd(absl::StripAsciiWhitespace(e.message())); })
-      .Column(Wide("First Seen"), FirstSeenCell)
-      .Column(Wide("Count"), EventCountCell)
-      .Column({.name = "Name", .format = "name", .priority = 1},
-              [](const Event& e) -> Value { return e.metadata().name(); });
+Resource<Event>::Columns EventTable() {
+  return {
+      {{"Last Seen"}, LastSeenCell},
+      {{"Type"}, [](const Event& e) { return e.type(); }},
+      {{"Reason"}, [](const Event& e) { return e.reason(); }},
+      {{"Object"}, EventObjectCell},
+      {Wide("Subobject"), [](const Event& e) { return e.involved_object().field_path(); }},
+      {Wide("Source"), EventSourceCell},
+      {{"Message"}, [](const Event& e) { return ToStd(absl::StripAsciiWhitespace(e.message())); }},
+      {Wide("First Seen"), FirstSeenCell},
+      {Wide("Count"), EventCountCell},
+      {{.name = "Name", .format = "name", .priority = 1},
+       [](const Event& e) { return e.metadata().name(); }},
+  };
 }
 
 }  // namespace
 
 absl::Status AddEvents(Catalog& catalog) {
-  Builtin<Event> events;
-  rest::Strategy& strategy =
-      events.Names(CheckPathSegmentName).CreateOnUpdate().definition().strategy;
+  ResourceDefinition events = Resource<Event>{
+      .fields = EventFields(),
+      .style = ResourceStyle::kBuiltin,
+      .names = CheckPathSegmentName,
+      .create_on_update = true,
+      .table = EventTable(),
+  };
+  rest::Strategy& strategy = events.strategy;
   strategy.qualified_finalizers = false;
   strategy.write.validate = ValidateEventByVersion;
   strategy.deletion.dependents = rest::DeleteRules::Dependents::kNone;
   strategy.storage.ttl = absl::Hours(1);
-  AddEventFields(events);
-  AddEventColumns(events);
-  KEELSON_RETURN_IF_ERROR(catalog.Add(events));
+  KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(events)));
   catalog.AddView(KindOf<Event>(), KindOf<events::v1::Event>(), EventViewFields());
   return absl::OkStatus();
 }

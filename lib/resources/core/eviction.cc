@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "api/core/pod.h"
+#include "base/strings.h"
 #include "keelson/api/policy/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"

@@ -2,8 +2,9 @@
 #include "api/core/namespace.h"
 
 #include "keelson/base/status_macros.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/core/core.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -24,17 +25,18 @@ void KeepNamespaceStatus(Namespace& object, const Namespace* old) {
 }
 
 ResourceDefinition NamespaceDefinition() {
-  Builtin<Namespace> namespaces;
-  namespaces.Names(CheckDnsLabel)
-      .ReturnDeleted()
-      .Prepare(PrepareNamespace)
-      .Validate(rules::ValidateNamespace)
-      .Status(rules::ValidateNamespaceStatus)
-      .Selectable("status.phase", [](const Namespace& n) { return n.status().phase(); })
-      .Name()
-      .Column(Text("Status"), [](const Namespace& n) -> Value { return n.status().phase(); })
-      .Age();
-  rest::Strategy& strategy = namespaces.definition().strategy;
+  ResourceDefinition namespaces = Resource<Namespace>{
+      .fields = {{"status.phase", [](const Namespace& n) { return n.status().phase(); }}},
+      .style = ResourceStyle::kBuiltin,
+      .names = CheckDnsLabel,
+      .return_deleted = true,
+      .write = {.prepare = PrepareNamespace, .validate = rules::ValidateNamespace},
+      .status = {.validate = rules::ValidateNamespaceStatus},
+      .table = {NameColumn(),
+                {{"Status"}, [](const Namespace& n) { return n.status().phase(); }},
+                AgeColumn()},
+  };
+  rest::Strategy& strategy = namespaces.strategy;
   strategy.selectable_namespace = false;
   strategy.deletion.mark = [](Object& object) {
     object.As<Namespace>().mutable_status()->set_phase("Terminating");
@@ -61,9 +63,10 @@ class UpdateOnly final : public rest::Updater {
 };
 
 rest::Route FinalizeRoute(const Store& store) {
-  ResourceDefinition finalize = Builtin<Namespace>()
-                                    .Prepare(KeepNamespaceStatus)
-                                    .Validate(rules::ValidateNamespaceFinalizers);
+  ResourceDefinition finalize = Resource<Namespace>{
+      .style = ResourceStyle::kBuiltin,
+      .write = {.prepare = KeepNamespaceStatus, .validate = rules::ValidateNamespaceFinalizers},
+  };
   finalize.strategy.write.self_contained = true;
   return {.resource = store.kind(),
           .subresource = "finalize",

@@ -4,8 +4,10 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
+#include "resources/cells.h"
 #include "resources/core/core.h"
-#include "resources/definition.h"
 #include "resources/networking/networking.h"
 
 namespace keelson::resources {
@@ -65,32 +67,35 @@ Value ReportedCell(const std::string& text) { return text.empty() ? "<unknown>" 
 }  // namespace
 
 absl::Status AddNodes(Catalog& catalog) {
-  Builtin<Node> nodes;
-  nodes.StoredUnder("minions")
-      .Prepare(PrepareNode)
-      .Validate(rules::ValidateNode, WarnOfNode)
-      .Status(rules::ValidateNodeStatus, PrepareNode)
-      .Selectable(
-          "spec.unschedulable",
-          [](const Node& n) -> std::string { return n.spec().unschedulable() ? "true" : "false"; })
-      .Name()
-      .Column(Text("Status"), NodeStatusCell)
-      .Column(Text("Roles"), NodeRolesCell)
-      .Age()
-      .Column(Text("Version"),
-              [](const Node& n) -> Value { return n.status().node_info().kubelet_version(); })
-      .Column(Wide("Internal-IP"), [](const Node& n) { return NodeAddressCell(n, "InternalIP"); })
-      .Column(Wide("External-IP"), [](const Node& n) { return NodeAddressCell(n, "ExternalIP"); })
-      .Column(Wide("OS-Image"),
-              [](const Node& n) { return ReportedCell(n.status().node_info().os_image()); })
-      .Column(Wide("Kernel-Version"),
-              [](const Node& n) { return ReportedCell(n.status().node_info().kernel_version()); })
-      .Column(Wide("Container-Runtime"), [](const Node& n) {
-        return ReportedCell(n.status().node_info().container_runtime_version());
-      });
-  nodes.definition().status->set_on_create = true;
-  nodes.definition().strategy.selectable_namespace = false;
-  return catalog.Add(nodes);
+  ResourceDefinition nodes = Resource<Node>{
+      .fields = {{"spec.unschedulable",
+                  [](const Node& n) -> std::string {
+                    return n.spec().unschedulable() ? "true" : "false";
+                  }}},
+      .style = ResourceStyle::kBuiltin,
+      .stored_under = "minions",
+      .write = {.prepare = PrepareNode, .validate = rules::ValidateNode, .warn = WarnOfNode},
+      .status = {.prepare = PrepareNode, .validate = rules::ValidateNodeStatus},
+      .table =
+          {NameColumn(),
+           {{"Status"}, NodeStatusCell},
+           {{"Roles"}, NodeRolesCell},
+           AgeColumn(),
+           {{"Version"}, [](const Node& n) { return n.status().node_info().kubelet_version(); }},
+           {Wide("Internal-IP"), [](const Node& n) { return NodeAddressCell(n, "InternalIP"); }},
+           {Wide("External-IP"), [](const Node& n) { return NodeAddressCell(n, "ExternalIP"); }},
+           {Wide("OS-Image"),
+            [](const Node& n) { return ReportedCell(n.status().node_info().os_image()); }},
+           {Wide("Kernel-Version"),
+            [](const Node& n) { return ReportedCell(n.status().node_info().kernel_version()); }},
+           {Wide("Container-Runtime"),
+            [](const Node& n) {
+              return ReportedCell(n.status().node_info().container_runtime_version());
+            }}},
+  };
+  nodes.status->set_on_create = true;
+  nodes.strategy.selectable_namespace = false;
+  return catalog.Add(std::move(nodes));
 }
 
 }  // namespace keelson::resources

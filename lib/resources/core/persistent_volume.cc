@@ -2,10 +2,12 @@
 #include "api/core/persistent_volume.h"
 
 #include "api/core/claim.h"
+#include "base/strings.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/core/core.h"
 #include "resources/core/volume_common.h"
-#include "resources/definition.h"
 #include "resources/node_labels.h"
 
 namespace keelson::resources {
@@ -67,41 +69,43 @@ Value VolumeClassCell(const Pv& volume) {
   return annotated != annotations.end() ? annotated->second : volume.spec().storage_class_name();
 }
 
-void AddVolumeColumns(Builtin<Pv>& volumes) {
-  volumes.Name()
-      .Column(Text("Capacity"),
-              [](const Pv& v) -> Value { return rules::StorageIn(v.spec().capacity()).ToString(); })
-      .Column(Text("Access Modes"),
-              [](const Pv& v) -> Value { return FormatAccessModes(v.spec().access_modes()); })
-      .Column(Text("Reclaim Policy"),
-              [](const Pv& v) -> Value { return v.spec().persistent_volume_reclaim_policy(); })
-      .Column(Text("Status"), VolumePhaseCell<Pv>)
-      .Column(Text("Claim"), VolumeClaimCell)
-      .Column(Text("StorageClass"), VolumeClassCell)
-      .Column(Text("VolumeAttributesClass"),
-              [](const Pv& v) -> Value { return FormatAttributesClass(v.spec()); })
-      .Column(Text("Reason"), [](const Pv& v) -> Value { return v.status().reason(); })
-      .Age()
-      .Column(Wide("VolumeMode"), [](const Pv& v) -> Value { return v.spec().volume_mode(); });
+Resource<Pv>::Columns VolumeTable() {
+  return {
+      NameColumn(),
+      {{"Capacity"}, [](const Pv& v) { return rules::StorageIn(v.spec().capacity()).ToString(); }},
+      {{"Access Modes"}, [](const Pv& v) { return FormatAccessModes(v.spec().access_modes()); }},
+      {{"Reclaim Policy"}, [](const Pv& v) { return v.spec().persistent_volume_reclaim_policy(); }},
+      {{"Status"}, VolumePhaseCell<Pv>},
+      {{"Claim"}, VolumeClaimCell},
+      {{"StorageClass"}, VolumeClassCell},
+      {{"VolumeAttributesClass"}, [](const Pv& v) { return FormatAttributesClass(v.spec()); }},
+      {{"Reason"}, [](const Pv& v) { return v.status().reason(); }},
+      AgeColumn(),
+      {Wide("VolumeMode"), [](const Pv& v) { return v.spec().volume_mode(); }},
+  };
 }
 
 }  // namespace
 
 absl::Status AddPersistentVolumes(Catalog& catalog) {
   const std::shared_ptr<Clock> clock = catalog.assembly().api.clock;
-  Builtin<Pv> volumes;
-  volumes.ReturnDeleted()
-      .Prepare([clock](Pv& volume, const Pv* old) {
-        if (old != nullptr) return;
-        volume.mutable_status()->set_phase("Pending");
-        StampVolumePhase(*volume.mutable_status(), {}, *clock);
-      })
-      .Validate(rules::ValidatePersistentVolume, WarnOfPersistentVolume)
-      .Status(nullptr, [clock](Pv& volume, const Pv* old) {
-        StampVolumePhase(*volume.mutable_status(), old->status(), *clock);
-      });
-  AddVolumeColumns(volumes);
-  return catalog.Add(volumes);
+  const auto start = [clock](Pv& volume, const Pv* old) {
+    if (old != nullptr) return;
+    volume.mutable_status()->set_phase("Pending");
+    StampVolumePhase(*volume.mutable_status(), {}, *clock);
+  };
+  const auto stamp = [clock](Pv& volume, const Pv* old) {
+    StampVolumePhase(*volume.mutable_status(), old->status(), *clock);
+  };
+  return catalog.Add(Resource<Pv>{
+      .style = ResourceStyle::kBuiltin,
+      .return_deleted = true,
+      .write = {.prepare = start,
+                .validate = rules::ValidatePersistentVolume,
+                .warn = WarnOfPersistentVolume},
+      .status = {.prepare = stamp},
+      .table = VolumeTable(),
+  });
 }
 
 }  // namespace keelson::resources

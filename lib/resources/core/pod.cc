@@ -6,6 +6,7 @@
 
 #include "api/core/pod.h"
 #include "api/core/pod_spec.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
@@ -26,6 +27,11 @@ std::int64_t PodGracePeriod(const Object& object, std::optional<std::int64_t> re
   return requested.value_or(pod.spec().termination_grace_period_seconds());
 }
 
+std::string FinalPodPhase(const Object& object) {
+  const Pod& pod = object.As<Pod>();
+  return rules::HasFinished(pod) ? pod.status().phase() : std::string();
+}
+
 void WarnOfPod(const Pod& pod, const Pod* old, const rest::Call& call) {
   if (old != nullptr) return;
   WarnOfHostName(pod.metadata(), "the Pod's hostname", call);
@@ -34,11 +40,7 @@ void WarnOfPod(const Pod& pod, const Pod* old, const rest::Call& call) {
   }
 }
 
-void CheckPodStatus(const rest::Call& call, const Object& object, const Object* old,
-                    FieldErrors& errors) {
-  const Pod& pod = object.As<Pod>();
-  rules::ValidatePodStatus(pod, &old->As<Pod>(), rules::Field(errors));
-  if (!errors.empty()) return;
+void WarnOfPodStatus(const Pod& pod, const Pod* /*old*/, const rest::Call& call) {
   const auto warn = [&call](const auto& addresses, const FieldPath& path) {
     for (int i = 0; i < addresses.size(); ++i)
       WarnOfOddAddress(call, path / i / "ip", addresses[i].ip());
@@ -117,11 +119,15 @@ void KeepAllButSizes(Pod& pod, const Pod* old) {
 // A subresource that changes a part of the spec.
 void AddSpecSubresource(Catalog& catalog, std::string name, void (*prepare)(Pod&, const Pod*),
                         void (*validate)(const Pod&, const Pod*, const rules::Field&)) {
-  ResourceDefinition part = Builtin<Pod>().Prepare(prepare).GenerationFollowsSpec().Validate(
-      [validate](const Pod& pod, const Pod* old, const rules::Field& root) {
-        ValidateDeclared(pod, old, ObjectPart::kAllButStatus, root.errors());
-        validate(pod, old, root);
-      });
+  const auto validate_all = [validate](const Pod& pod, const Pod* old, const rules::Field& root) {
+    ValidateDeclared(pod, old, ObjectPart::kAllButStatus, root.errors());
+    validate(pod, old, root);
+  };
+  ResourceDefinition part = Resource<Pod>{
+      .style = ResourceStyle::kBuiltin,
+      .raises_generation = SpecChanged<Pod>,
+      .write = {.prepare = prepare, .validate = validate_all},
+  };
   part.strategy.write.self_contained = true;
   catalog.AddSubresource(KindOf<Pod>(), std::move(name),
                          catalog.Find<Pod>()->MakeSubresource(part.strategy.write));
@@ -143,23 +149,22 @@ absl::Status AssignPod(const std::string& node, absl::Time now, Pod& pod) {
   return absl::OkStatus();
 }
 
-void AddPodFields(Builtin<Pod>& pods) {
+Resource<Pod>::Fields PodFields() {
   const auto node = [](const Pod& p) { return p.spec().node_name(); };
-  pods.Selectable("spec.nodeName", node)
-      .Selectable("spec.host", node)
-      .Selectable("spec.schedulerName", [](const Pod& p) { return p.spec().scheduler_name(); })
-      .Selectable("spec.serviceAccountName",
-                  [](const Pod& p) { return p.spec().service_account_name(); })
-      .Selectable("spec.restartPolicy", [](const Pod& p) { return p.spec().restart_policy(); })
-      .Selectable(
-          "spec.hostNetwork",
-          [](const Pod& p) -> std::string { return p.spec().host_network() ? "true" : "false"; })
-      .Selectable("status.phase", [](const Pod& p) { return p.status().phase(); })
-      .Selectable("status.podIP", [](const Pod& p) { return p.status().pod_ip(); })
+  return {
+      {"spec.nodeName", node},
+      {"spec.host", node},
+      {"spec.schedulerName", [](const Pod& p) { return p.spec().scheduler_name(); }},
+      {"spec.serviceAccountName", [](const Pod& p) { return p.spec().service_account_name(); }},
+      {"spec.restartPolicy", [](const Pod& p) { return p.spec().restart_policy(); }},
+      {"spec.hostNetwork",
+       [](const Pod& p) -> std::string { return p.spec().host_network() ? "true" : "false"; }},
+      {"status.phase", [](const Pod& p) { return p.status().phase(); }},
+      {"status.podIP", [](const Pod& p) { return p.status().pod_ip(); }},
       // Kubernetes accepts this one, and gives it no value.
-      .Selectable("status.podIPs", [](const Pod&) { return std::string(); })
-      .Selectable("status.nominatedNodeName",
-                  [](const Pod& p) { return p.status().nominated_node_name(); });
+      {"status.podIPs", [](const Pod&) { return std::string(); }},
+      {"status.nominatedNodeName", [](const Pod& p) { return p.status().nominated_node_name(); }},
+  };
 }
 
 }  // namespace
@@ -180,20 +185,24 @@ void SetPodCondition(const PodConditionChange& change, absl::Time now, Pod& pod)
 
 absl::Status AddPods(Catalog& catalog) {
   const std::shared_ptr<Clock> clock = catalog.assembly().api.clock;
-  Builtin<Pod> pods;
-  pods.ReturnDeleted()
-      .Prepare([clock](Pod& pod, const Pod* old) {
-        rules::DropDisabledFields(*pod.mutable_spec(), old != nullptr ? &old->spec() : nullptr);
-        if (old == nullptr) PrepareNewPod(clock->Now(), pod);
-      })
-      .GenerationFollowsSpec()
-      .Validate(rules::ValidatePod, WarnOfPod)
-      .Status(nullptr, PreparePodStatus);
-  pods.definition().status->write.validate = CheckPodStatus;
-  pods.definition().strategy.deletion.grace_period = PodGracePeriod;
-  AddPodFields(pods);
-  AddPodColumns(pods);
-  KEELSON_RETURN_IF_ERROR(catalog.Add(pods));
+  const auto prepare = [clock](Pod& pod, const Pod* old) {
+    rules::DropDisabledFields(*pod.mutable_spec(), old != nullptr ? &old->spec() : nullptr);
+    if (old == nullptr) PrepareNewPod(clock->Now(), pod);
+  };
+  ResourceDefinition pods = Resource<Pod>{
+      .fields = PodFields(),
+      .style = ResourceStyle::kBuiltin,
+      .return_deleted = true,
+      .raises_generation = SpecChanged<Pod>,
+      .write = {.prepare = prepare, .validate = rules::ValidatePod, .warn = WarnOfPod},
+      .status = {.prepare = PreparePodStatus,
+                 .validate = rules::ValidatePodStatus,
+                 .warn = WarnOfPodStatus},
+      .table = PodTable(),
+  };
+  pods.strategy.deletion.grace_period = PodGracePeriod;
+  pods.table.completed = FinalPodPhase;
+  KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(pods)));
 
   AddSpecSubresource(catalog, "ephemeralcontainers", KeepAllButEphemeralContainers,
                      rules::ValidatePodDebugging);

@@ -7,7 +7,7 @@
 
 #include "absl/time/time.h"
 #include "keelson/api/core/v1/pod.pb.h"
-#include "resources/definition.h"
+#include "keelson/server/resource.h"
 
 namespace keelson::resources {
 
@@ -23,6 +23,6 @@ void SetPodCondition(const PodConditionChange& change, absl::Time now, core::v1:
 // Resets the status, and writes into the spec what the labels and annotations imply.
 void PrepareNewPod(absl::Time now, core::v1::Pod& pod);
 
-void AddPodColumns(Builtin<core::v1::Pod>& pods);
+Resource<core::v1::Pod>::Columns PodTable();
 
 }  // namespace keelson::resources

@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "api/core/pod.h"
+#include "base/strings.h"
 #include "resources/core/pod.h"
 
 namespace keelson::resources {

@@ -4,7 +4,9 @@
 
 #include "api/core/pod.h"
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 #include "keelson/meta/time.h"
+#include "resources/cells.h"
 #include "resources/core/pod.h"
 
 namespace keelson::resources {
@@ -137,20 +139,18 @@ Value ReadinessGatesCell(const Pod& pod) {
 
 }  // namespace
 
-void AddPodColumns(Builtin<Pod>& pods) {
-  pods.Name()
-      .Column(Text("Ready"), PodReadyCell)
-      .Column(Text("Status"), [](const Pod& p) -> Value { return SummarizePod(p).status; })
-      .Column(Text("Restarts"), PodRestartsCell)
-      .Age()
-      .Column(Wide("IP"), [](const Pod& p) -> Value { return OrNone(p.status().pod_ip()); })
-      .Column(Wide("Node"), [](const Pod& p) -> Value { return OrNone(p.spec().node_name()); })
-      .Column(Wide("Nominated Node"),
-              [](const Pod& p) -> Value { return OrNone(p.status().nominated_node_name()); })
-      .Column(Wide("Readiness Gates"), ReadinessGatesCell);
-  pods.definition().table.completed = [](const Object& object) {
-    const Pod& pod = object.As<Pod>();
-    return rules::HasFinished(pod) ? pod.status().phase() : std::string();
+Resource<Pod>::Columns PodTable() {
+  return {
+      NameColumn(),
+      {{"Ready"}, PodReadyCell},
+      {{"Status"}, [](const Pod& p) { return SummarizePod(p).status; }},
+      {{"Restarts"}, PodRestartsCell},
+      AgeColumn(),
+      {Wide("IP"), [](const Pod& p) { return OrNone(p.status().pod_ip()); }},
+      {Wide("Node"), [](const Pod& p) { return OrNone(p.spec().node_name()); }},
+      {Wide("Nominated Node"),
+       [](const Pod& p) { return OrNone(p.status().nominated_node_name()); }},
+      {Wide("Readiness Gates"), ReadinessGatesCell},
   };
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/core/pod_spec.h"
+#include "resources/cells.h"
 #include "resources/core/core.h"
 #include "resources/workload.h"
 
@@ -28,24 +29,26 @@ void WarnOfStoredTemplate(const PodTemplate& object, const PodTemplate* old,
 }  // namespace
 
 absl::Status AddPodTemplates(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<PodTemplate>()
-          .ReturnDeleted()
-          .Prepare(PrepareStoredTemplate)
-          .Generation([](const PodTemplate& now, const PodTemplate& old) {
+  return catalog.Add(Resource<PodTemplate>{
+      .style = ResourceStyle::kBuiltin,
+      .return_deleted = true,
+      .raises_generation =
+          [](const PodTemplate& now, const PodTemplate& old) {
             return !Equal(now.template_(), old.template_());
-          })
-          .Validate(ValidateStoredTemplate, WarnOfStoredTemplate)
-          .Name()
-          .Column(Text("Containers"),
-                  [](const PodTemplate& object) -> Value {
-                    return JoinContainerNames(object.template_());
-                  })
-          .Column(Text("Images"),
-                  [](const PodTemplate& object) -> Value { return JoinImages(object.template_()); })
-          .Column(Text("Pod Labels"), [](const PodTemplate& object) -> Value {
-            return FormatLabels(object.template_().metadata().labels());
-          }));
+          },
+      .write = {.prepare = PrepareStoredTemplate,
+                .validate = ValidateStoredTemplate,
+                .warn = WarnOfStoredTemplate},
+      .table = {NameColumn(),
+                {{"Containers"},
+                 [](const PodTemplate& object) { return JoinContainerNames(object.template_()); }},
+                {{"Images"},
+                 [](const PodTemplate& object) { return JoinImages(object.template_()); }},
+                {{"Pod Labels"},
+                 [](const PodTemplate& object) {
+                   return FormatLabels(object.template_().metadata().labels());
+                 }}},
+  });
 }
 
 }  // namespace keelson::resources

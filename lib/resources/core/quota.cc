@@ -3,9 +3,11 @@
 
 #include <set>
 
+#include "base/strings.h"
 #include "keelson/quota/holds.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/core/core.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -36,18 +38,18 @@ void KeepQuotaHolds(ResourceQuota& sent, const ResourceQuota* old) {
 }  // namespace
 
 absl::Status AddResourceQuotas(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<ResourceQuota>()
-          .ReturnDeleted()
-          .Prepare(KeepQuotaHolds)
-          .Validate(rules::ValidateQuota)
-          .Status(rules::ValidateQuotaStatus)
-          .Name()
-          .Column(Text("Request"),
-                  [](const ResourceQuota& q) -> Value { return FormatQuotaUse(q.status(), false); })
-          .Column(Text("Limit"),
-                  [](const ResourceQuota& q) -> Value { return FormatQuotaUse(q.status(), true); })
-          .Age());
+  return catalog.Add(Resource<ResourceQuota>{
+      .style = ResourceStyle::kBuiltin,
+      .return_deleted = true,
+      .write = {.prepare = KeepQuotaHolds, .validate = rules::ValidateQuota},
+      .status = {.validate = rules::ValidateQuotaStatus},
+      .table = {NameColumn(),
+                {{"Request"},
+                 [](const ResourceQuota& q) { return FormatQuotaUse(q.status(), false); }},
+                {{"Limit"},
+                 [](const ResourceQuota& q) { return FormatQuotaUse(q.status(), true); }},
+                AgeColumn()},
+  });
 }
 
 }  // namespace keelson::resources

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/api/core/v1/config.pb.h"
+#include "keelson/server/resource.h"
 #include "resources/core/core.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -29,15 +29,14 @@ void WarnOfAccount(const ServiceAccount& account, const ServiceAccount* old,
 }  // namespace
 
 absl::Status AddServiceAccounts(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<ServiceAccount>()
-          .ReturnDeleted()
-          .Prepare(KeepOnlySecretNames)
-          .Validate(nullptr, WarnOfAccount)
-          .Name()
-          .Column(Text("Secrets"),
-                  [](const ServiceAccount& account) -> Value { return account.secrets_size(); })
-          .Age());
+  return catalog.Add(Resource<ServiceAccount>{
+      .style = ResourceStyle::kBuiltin,
+      .return_deleted = true,
+      .write = {.prepare = KeepOnlySecretNames, .warn = WarnOfAccount},
+      .table = {NameColumn(),
+                {{"Secrets"}, [](const ServiceAccount& account) { return account.secrets_size(); }},
+                AgeColumn()},
+  });
 }
 
 }  // namespace keelson::resources

@@ -2,6 +2,7 @@
 #include "resources/core/volume_common.h"
 
 #include "api/core/claim.h"
+#include "base/strings.h"
 
 namespace keelson::resources {
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_split.h"
+#include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/encoding.h"

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/retry_pauses.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/patch/apply.h"

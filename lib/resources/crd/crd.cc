@@ -4,15 +4,17 @@
 #include <algorithm>
 #include <set>
 
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/cel/rule_set.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/field.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/runtime/string_formats.h"
+#include "keelson/server/resource.h"
 #include "resources/crd/controller.h"
 #include "resources/crd/conversion_webhook.h"
 #include "resources/crd/published_verbs.h"
-#include "resources/definition.h"
 
 namespace keelson::resources {
 namespace {
@@ -99,12 +101,15 @@ void MarkCrdTerminating(Object& object) {
 }
 
 ResourceDefinition CrdResource() {
-  ResourceDefinition definition = Builtin<rules::Crd>()
-                                      .RequireVersionOnUpdate()
-                                      .Prepare(PrepareCrd)
-                                      .GenerationFollowsSpec()
-                                      .Validate(ValidateCrdAndRules, WarnOfUnknownFormats)
-                                      .Status(rules::ValidateCrdStatus);
+  ResourceDefinition definition = Resource<rules::Crd>{
+      .style = ResourceStyle::kBuiltin,
+      .require_version = true,
+      .raises_generation = SpecChanged<rules::Crd>,
+      .write = {.prepare = PrepareCrd,
+                .validate = ValidateCrdAndRules,
+                .warn = WarnOfUnknownFormats},
+      .status = {.validate = rules::ValidateCrdStatus},
+  };
   definition.strategy.qualified_finalizers = false;
   definition.strategy.deletion.mark = MarkCrdTerminating;
   definition.strategy.storage = {

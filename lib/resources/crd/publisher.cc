@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "resources/catalog.h"
 

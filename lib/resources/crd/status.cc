@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "keelson/meta/time.h"
 #include "resources/crd/conversion_webhook.h"
 

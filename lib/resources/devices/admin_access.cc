@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/strings.h"
 #include "keelson/api/resource/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/rules/field.h"

@@ -4,6 +4,7 @@
 // with their fields, as by a kube-apiserver that has them on.
 #include <map>
 
+#include "base/strings.h"
 #include "resources/devices/rules.h"
 
 namespace keelson::resources::devices {

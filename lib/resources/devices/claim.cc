@@ -4,7 +4,8 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
 #include "keelson/rules/choice.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/devices/admin_access.h"
 #include "resources/devices/devices.h"
 #include "resources/devices/rules.h"
@@ -26,6 +27,16 @@ void ValidateDeviceClaim(const ResourceClaim& claim, const ResourceClaim* old, c
   ValidateClaimSpec(claim.spec(), root / "spec");
 }
 
+void PrepareDeviceClaimStatus(ResourceClaim& claim, const ResourceClaim* old) {
+  DropDeallocatedStatuses(*claim.mutable_status(), old->status());
+  DropDisabledFields(claim, *old);
+}
+
+void ValidateDeviceClaimStatus(const ResourceClaim& claim, const ResourceClaim* old,
+                               const Field& root) {
+  ValidateClaimStatus(claim, *old, root / "status");
+}
+
 Value ClaimState(const ResourceClaim& claim) {
   std::vector<std::string> states;
   if (claim.metadata().has_deletion_timestamp()) states.emplace_back("deleted");
@@ -37,21 +48,14 @@ Value ClaimState(const ResourceClaim& claim) {
 }
 
 ResourceDefinition DefineDeviceClaims() {
-  ResourceDefinition definition =
-      Builtin<ResourceClaim>()
-          .FormerVersion("v1beta2")
-          .ReturnDeleted()
-          .Prepare(PrepareDeviceClaim)
-          .Validate(ValidateDeviceClaim)
-          .Status([](const ResourceClaim& claim, const ResourceClaim* old,
-                     const Field& root) { ValidateClaimStatus(claim, *old, root / "status"); },
-                  [](ResourceClaim& claim, const ResourceClaim* old) {
-                    DropDeallocatedStatuses(*claim.mutable_status(), old->status());
-                    DropDisabledFields(claim, *old);
-                  })
-          .Name()
-          .Column(Text("State"), ClaimState)
-          .Age();
+  ResourceDefinition definition = Resource<ResourceClaim>{
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta2",
+      .return_deleted = true,
+      .write = {.prepare = PrepareDeviceClaim, .validate = ValidateDeviceClaim},
+      .status = {.prepare = PrepareDeviceClaimStatus, .validate = ValidateDeviceClaimStatus},
+      .table = {NameColumn(), {{"State"}, ClaimState}, AgeColumn()},
+  };
   definition.status->metadata = StatusRules::Metadata::kIgnored;
   return definition;
 }
@@ -102,13 +106,13 @@ void ValidateClaimTemplate(const ResourceClaimTemplate& object, const ResourceCl
 }
 
 ResourceDefinition DefineClaimTemplates() {
-  return Builtin<ResourceClaimTemplate>()
-      .FormerVersion("v1beta2")
-      .ReturnDeleted()
-      .Prepare(PrepareClaimTemplate)
-      .Validate(ValidateClaimTemplate)
-      .Name()
-      .Age();
+  return Resource<ResourceClaimTemplate>{
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta2",
+      .return_deleted = true,
+      .write = {.prepare = PrepareClaimTemplate, .validate = ValidateClaimTemplate},
+      .table = {NameColumn(), AgeColumn()},
+  };
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/str_split.h"
+#include "base/strings.h"
 #include "resources/devices/rules.h"
 
 namespace keelson::resources::devices {

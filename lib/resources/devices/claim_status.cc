@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "api/core/pod_spec.h"
+#include "base/strings.h"
 #include "keelson/meta/ip.h"
 #include "keelson/rules/names.h"
 #include "resources/devices/rules.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "keelson/rules/field.h"
 #include "keelson/rules/names.h"
-#include "resources/definition.h"
+#include "keelson/server/resource.h"
 #include "resources/devices/devices.h"
 #include "resources/devices/rules.h"
 
@@ -37,14 +38,14 @@ void ValidateDeviceClass(const dra::DeviceClass& object, const dra::DeviceClass*
 }  // namespace devices
 
 absl::Status AddDeviceClasses(Catalog& catalog) {
-  return catalog.Add(Builtin<resource::v1::DeviceClass>()
-                         .FormerVersion("v1beta2")
-                         .ReturnDeleted()
-                         .Prepare(devices::PrepareDeviceClass)
-                         .GenerationFollowsSpec()
-                         .Validate(devices::ValidateDeviceClass)
-                         .Name()
-                         .Age());
+  return catalog.Add(Resource<resource::v1::DeviceClass>{
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta2",
+      .return_deleted = true,
+      .raises_generation = SpecChanged<resource::v1::DeviceClass>,
+      .write = {.prepare = devices::PrepareDeviceClass, .validate = devices::ValidateDeviceClass},
+      .table = {NameColumn(), AgeColumn()},
+  });
 }
 
 }  // namespace keelson::resources

@@ -4,6 +4,7 @@
 // scheduler.
 #include <utility>
 
+#include "base/strings.h"
 #include "resources/devices/rules.h"
 
 namespace keelson::resources::devices {

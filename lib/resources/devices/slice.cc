@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "resources/definition.h"
+#include "keelson/server/resource.h"
 #include "resources/devices/devices.h"
 #include "resources/devices/rules.h"
 
@@ -35,21 +35,19 @@ void ValidateSlice(const ResourceSlice& slice, const ResourceSlice* old, const F
 }
 
 ResourceDefinition DefineSlices() {
-  ResourceDefinition definition =
-      Builtin<ResourceSlice>()
-          .FormerVersion("v1beta2")
-          .ReturnDeleted()
-          .Prepare(PrepareSlice)
-          .Validate(ValidateSlice)
-          .Selectable("spec.nodeName", [](const ResourceSlice& s) { return s.spec().node_name(); })
-          .Selectable("spec.driver", [](const ResourceSlice& s) { return s.spec().driver(); })
-          .Name()
-          .Column(Text("Node"),
-                  [](const ResourceSlice& s) -> Value { return s.spec().node_name(); })
-          .Column(Text("Driver"), [](const ResourceSlice& s) -> Value { return s.spec().driver(); })
-          .Column(Text("Pool"),
-                  [](const ResourceSlice& s) -> Value { return s.spec().pool().name(); })
-          .Age();
+  ResourceDefinition definition = Resource<ResourceSlice>{
+      .fields = {{"spec.nodeName", [](const ResourceSlice& s) { return s.spec().node_name(); }},
+                 {"spec.driver", [](const ResourceSlice& s) { return s.spec().driver(); }}},
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta2",
+      .return_deleted = true,
+      .write = {.prepare = PrepareSlice, .validate = ValidateSlice},
+      .table = {NameColumn(),
+                {{"Node"}, [](const ResourceSlice& s) { return s.spec().node_name(); }},
+                {{"Driver"}, [](const ResourceSlice& s) { return s.spec().driver(); }},
+                {{"Pool"}, [](const ResourceSlice& s) { return s.spec().pool().name(); }},
+                AgeColumn()},
+  };
   definition.strategy.selectable_namespace = false;
   return definition;
 }

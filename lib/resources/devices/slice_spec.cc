@@ -3,6 +3,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "api/core/pod_spec.h"
+#include "base/strings.h"
 #include "keelson/rules/choice.h"
 #include "keelson/rules/names.h"
 #include "resources/devices/rules.h"

@@ -3,6 +3,7 @@
 // The names and the embedded JSON that several of the group's kinds hold.
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
+#include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/rules/names.h"
 #include "resources/devices/rules.h"

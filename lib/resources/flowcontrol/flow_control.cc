@@ -6,8 +6,9 @@
 #include "base/random.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/server/resource.h"
+#include "resources/cells.h"
 #include "resources/default_objects.h"
-#include "resources/definition.h"
 #include "resources/derived.h"
 #include "resources/flowcontrol/dangling.h"
 #include "resources/flowcontrol/defaults.h"
@@ -21,27 +22,27 @@ using apf::FlowSchema;
 using PriorityLevel = apf::PriorityLevelConfiguration;
 
 ResourceDefinition DefineSchemas() {
-  return Builtin<FlowSchema>()
-      .FormerVersion("v1beta3")
-      .GenerationFollowsSpec()
-      .Validate(ValidateSchema)
-      .Status(ValidateStatus<FlowSchema>)
-      .Name()
-      .Column(Text("PriorityLevel"),
-              [](const FlowSchema& s) -> Value {
-                return s.spec().priority_level_configuration().name();
-              })
-      .Column(Text("MatchingPrecedence"),
-              [](const FlowSchema& s) -> Value { return s.spec().matching_precedence(); })
-      .Column(Text("DistinguisherMethod"),
-              [](const FlowSchema& s) -> Value {
-                return OrNone(s.spec().distinguisher_method().type());
-              })
-      .Age()
-      .Column(Text("MissingPL"), [](const FlowSchema& s) -> Value {
-        const apf::FlowSchemaCondition* dangling = FindDangling(s);
-        return dangling != nullptr ? dangling->status() : "?";
-      });
+  return Resource<FlowSchema>{
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta3",
+      .raises_generation = SpecChanged<FlowSchema>,
+      .write = {.validate = ValidateSchema},
+      .status = {.validate = ValidateStatus<FlowSchema>},
+      .table =
+          {NameColumn(),
+           {{"PriorityLevel"},
+            [](const FlowSchema& s) { return s.spec().priority_level_configuration().name(); }},
+           {{"MatchingPrecedence"},
+            [](const FlowSchema& s) { return s.spec().matching_precedence(); }},
+           {{"DistinguisherMethod"},
+            [](const FlowSchema& s) { return OrNone(s.spec().distinguisher_method().type()); }},
+           AgeColumn(),
+           {{"MissingPL"},
+            [](const FlowSchema& s) {
+              const apf::FlowSchemaCondition* dangling = FindDangling(s);
+              return dangling != nullptr ? dangling->status() : "?";
+            }}},
+  };
 }
 
 Value SharesCell(const PriorityLevel& level) {
@@ -58,18 +59,20 @@ Value QueuingCell(const PriorityLevel& level) {
 
 ResourceDefinition DefineLevels() {
   using Queuing = apf::QueuingConfiguration;
-  return Builtin<PriorityLevel>()
-      .FormerVersion("v1beta3")
-      .GenerationFollowsSpec()
-      .Validate(ValidateLevel)
-      .Status(ValidateStatus<PriorityLevel>)
-      .Name()
-      .Column(Text("Type"), [](const PriorityLevel& level) -> Value { return level.spec().type(); })
-      .Column(Text("NominalConcurrencyShares"), SharesCell)
-      .Column(Text("Queues"), QueuingCell<&Queuing::queues>)
-      .Column(Text("HandSize"), QueuingCell<&Queuing::hand_size>)
-      .Column(Text("QueueLengthLimit"), QueuingCell<&Queuing::queue_length_limit>)
-      .Age();
+  return Resource<PriorityLevel>{
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta3",
+      .raises_generation = SpecChanged<PriorityLevel>,
+      .write = {.validate = ValidateLevel},
+      .status = {.validate = ValidateStatus<PriorityLevel>},
+      .table = {NameColumn(),
+                {{"Type"}, [](const PriorityLevel& level) { return level.spec().type(); }},
+                {{"NominalConcurrencyShares"}, SharesCell},
+                {{"Queues"}, QueuingCell<&Queuing::queues>},
+                {{"HandSize"}, QueuingCell<&Queuing::hand_size>},
+                {{"QueueLengthLimit"}, QueuingCell<&Queuing::queue_length_limit>},
+                AgeColumn()},
+  };
 }
 
 // What the storage holds for a default object that is made at `now`.

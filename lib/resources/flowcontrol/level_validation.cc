@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <cmath>
 
+#include "base/strings.h"
 #include "resources/flowcontrol/defaults.h"
 #include "resources/flowcontrol/validation.h"
 

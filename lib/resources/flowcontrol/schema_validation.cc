@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "base/strings.h"
 #include "resources/flowcontrol/defaults.h"
 #include "resources/flowcontrol/validation.h"
 

@@ -2,8 +2,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "api/networking/networking.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/networking/networking.h"
 
 namespace keelson::resources {
@@ -26,19 +28,20 @@ Value CidrsCell(const ServiceCIDR& cidr) { return absl::StrJoin(cidr.spec().cidr
 }  // namespace
 
 absl::Status AddAddressResources(Catalog& catalog) {
-  KEELSON_RETURN_IF_ERROR(catalog.Add(Builtin<IPAddress>()
-                                          .FormerVersion("v1beta1")
-                                          .Names(rules::CheckAddressName)
-                                          .Validate(rules::ValidateIpAddressObject)
-                                          .Name()
-                                          .Column(Text("ParentRef"), ParentCell)));
-  ResourceDefinition cidrs = Builtin<ServiceCIDR>()
-                                 .FormerVersion("v1beta1")
-                                 .Validate(rules::ValidateServiceCidr)
-                                 .Status()
-                                 .Name()
-                                 .Column(Text("CIDRs"), CidrsCell)
-                                 .Age();
+  KEELSON_RETURN_IF_ERROR(catalog.Add(Resource<IPAddress>{
+      .style = ResourceStyle::kBuiltin,
+      .names = rules::CheckAddressName,
+      .former_version = "v1beta1",
+      .write = {.validate = rules::ValidateIpAddressObject},
+      .table = {NameColumn(), {{"ParentRef"}, ParentCell}},
+  }));
+  ResourceDefinition cidrs = Resource<ServiceCIDR>{
+      .status_subresource = true,
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta1",
+      .write = {.validate = rules::ValidateServiceCidr},
+      .table = {NameColumn(), {{"CIDRs"}, CidrsCell}, AgeColumn()},
+  };
   cidrs.status->set_on_create = true;
   return catalog.Add(std::move(cidrs));
 }

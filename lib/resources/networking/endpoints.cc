@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/networking/endpoints.h"
 
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/networking/networking.h"
 
 namespace keelson::resources {
@@ -80,7 +82,7 @@ bool SliceChanged(const EndpointSlice& slice, const EndpointSlice& old) {
 }
 
 // A topology that is sent counts as a change, though it is then dropped.
-void PrepareSlice(EndpointSlice& slice, const EndpointSlice* old) {
+void PrepareEndpointSlice(EndpointSlice& slice, const EndpointSlice* old) {
   const std::int64_t before = old != nullptr ? old->metadata().generation() : 0;
   const bool changed = old == nullptr || SliceChanged(slice, *old);
   slice.mutable_metadata()->set_generation(changed ? before + 1 : before);
@@ -133,25 +135,24 @@ absl::Status AddEndpoints(Catalog& catalog) {
                                          const rules::Field& root) {
     rules::ValidateEndpointSlice(now, old, loopback, root);
   };
-  KEELSON_RETURN_IF_ERROR(catalog.Add(Builtin<Endpoints>()
-                                          .StoredUnder("services/endpoints")
-                                          .CreateOnUpdate()
-                                          .Validate(validate, WarnOfEndpoints)
-                                          .Name()
-                                          .Column(Text("Endpoints"), EndpointsCell)
-                                          .Age()));
+  KEELSON_RETURN_IF_ERROR(catalog.Add(Resource<Endpoints>{
+      .style = ResourceStyle::kBuiltin,
+      .stored_under = "services/endpoints",
+      .create_on_update = true,
+      .write = {.validate = validate, .warn = WarnOfEndpoints},
+      .table = {NameColumn(), {{"Endpoints"}, EndpointsCell}, AgeColumn()},
+  }));
   catalog.assembly().routes.back().deprecation_warning =
       "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice";
-  return catalog.Add(Builtin<EndpointSlice>()
-                         .Prepare(PrepareSlice)
-
-                         .Validate(validate_slice, WarnOfSlice)
-                         .Name()
-                         .Column(Text("AddressType"),
-                                 [](const EndpointSlice& s) -> Value { return s.address_type(); })
-                         .Column(Text("Ports"), SlicePortsCell)
-                         .Column(Text("Endpoints"), SliceAddressesCell)
-                         .Age());
+  return catalog.Add(Resource<EndpointSlice>{
+      .style = ResourceStyle::kBuiltin,
+      .write = {.prepare = PrepareEndpointSlice, .validate = validate_slice, .warn = WarnOfSlice},
+      .table = {NameColumn(),
+                {{"AddressType"}, [](const EndpointSlice& s) { return s.address_type(); }},
+                {{"Ports"}, SlicePortsCell},
+                {{"Endpoints"}, SliceAddressesCell},
+                AgeColumn()},
+  });
 }
 
 }  // namespace keelson::resources

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/str_join.h"
 #include "api/networking/networking.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
+#include "resources/cells.h"
 #include "resources/networking/networking.h"
 
 namespace keelson::resources {
@@ -49,8 +52,6 @@ Value IngressPortsCell(const Ingress& ingress) {
   return ingress.spec().tls().empty() ? "80" : "80, 443";
 }
 
-Value ClassNameCell(const IngressClass& ingress_class) { return ingress_class.metadata().name(); }
-
 Value ClassControllerCell(const IngressClass& ingress_class) {
   return ingress_class.spec().controller();
 }
@@ -65,24 +66,28 @@ Value ClassParametersCell(const IngressClass& ingress_class) {
 }  // namespace
 
 absl::Status AddIngresses(Catalog& catalog) {
-  KEELSON_RETURN_IF_ERROR(catalog.Add(Builtin<IngressClass>()
-                                          .GenerationFollowsSpec()
-                                          .Validate(rules::ValidateIngressClass)
-                                          .Column({.name = "Name", .format = "name"}, ClassNameCell)
-                                          .Column(Text("Controller"), ClassControllerCell)
-                                          .Column(Text("Parameters"), ClassParametersCell)
-                                          .Age()));
-  return catalog.Add(Builtin<Ingress>()
-                         .StoredUnder("ingress")
-                         .GenerationFollowsSpec()
-                         .Validate(rules::ValidateIngress, WarnOfIngress)
-                         .Status(rules::ValidateIngressStatus, nullptr, WarnOfBalancer<Ingress>)
-                         .Name()
-                         .Column(Text("Class"), IngressClassCell)
-                         .Column(Text("Hosts"), IngressHostsCell)
-                         .Column(Text("Address"), IngressAddressCell)
-                         .Column(Text("Ports"), IngressPortsCell)
-                         .Age());
+  KEELSON_RETURN_IF_ERROR(catalog.Add(Resource<IngressClass>{
+      .style = ResourceStyle::kBuiltin,
+      .raises_generation = SpecChanged<IngressClass>,
+      .write = {.validate = rules::ValidateIngressClass},
+      .table = {NameColumn(),
+                {{"Controller"}, ClassControllerCell},
+                {{"Parameters"}, ClassParametersCell},
+                AgeColumn()},
+  }));
+  return catalog.Add(Resource<Ingress>{
+      .style = ResourceStyle::kBuiltin,
+      .stored_under = "ingress",
+      .raises_generation = SpecChanged<Ingress>,
+      .write = {.validate = rules::ValidateIngress, .warn = WarnOfIngress},
+      .status = {.validate = rules::ValidateIngressStatus, .warn = WarnOfBalancer<Ingress>},
+      .table = {NameColumn(),
+                {{"Class"}, IngressClassCell},
+                {{"Hosts"}, IngressHostsCell},
+                {{"Address"}, IngressAddressCell},
+                {{"Ports"}, IngressPortsCell},
+                AgeColumn()},
+  });
 }
 
 }  // namespace keelson::resources

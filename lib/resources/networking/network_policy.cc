@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/networking/networking.h"
 #include "keelson/rules/empty_lists.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
+#include "resources/cells.h"
 #include "resources/networking/networking.h"
 
 namespace keelson::resources {
@@ -43,12 +45,12 @@ Value PodSelectorCell(const NetworkPolicy& policy) {
 }  // namespace
 
 absl::Status AddNetworkPolicies(Catalog& catalog) {
-  return catalog.Add(Builtin<NetworkPolicy>()
-                         .Generation(PolicyChanged)
-                         .Validate(rules::ValidateNetworkPolicy, WarnOfPolicy)
-                         .Name()
-                         .Column(Text("Pod-Selector"), PodSelectorCell)
-                         .Age());
+  return catalog.Add(Resource<NetworkPolicy>{
+      .style = ResourceStyle::kBuiltin,
+      .raises_generation = PolicyChanged,
+      .write = {.validate = rules::ValidateNetworkPolicy, .warn = WarnOfPolicy},
+      .table = {NameColumn(), {{"Pod-Selector"}, PodSelectorCell}, AgeColumn()},
+  });
 }
 
 }  // namespace keelson::resources

@@ -3,8 +3,10 @@
 
 #include "api/core/pod_spec.h"
 #include "api/core/pod_topics.h"
+#include "base/strings.h"
 #include "keelson/api/node/v1/types.pb.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/node_labels.h"
 
 namespace keelson::resources {
@@ -43,15 +45,18 @@ void WarnOfRuntimeClass(const node::v1::RuntimeClass& runtime,
 }
 
 ResourceDefinition DefineRuntimeClasses() {
-  Builtin<node::v1::RuntimeClass> classes;
-  classes.definition().strategy.qualified_finalizers = false;
-  return classes.CreateOnUpdate()
-      .RequireVersionOnUpdate()
-      .Validate(ValidateRuntimeClass, WarnOfRuntimeClass)
-      .Name()
-      .Column(Text("Handler"),
-              [](const node::v1::RuntimeClass& runtime) -> Value { return runtime.handler(); })
-      .Age();
+  ResourceDefinition classes = Resource<node::v1::RuntimeClass>{
+      .style = ResourceStyle::kBuiltin,
+      .create_on_update = true,
+      .require_version = true,
+      .write = {.validate = ValidateRuntimeClass, .warn = WarnOfRuntimeClass},
+      .table = {NameColumn(),
+                {{"Handler"},
+                 [](const node::v1::RuntimeClass& runtime) { return runtime.handler(); }},
+                AgeColumn()},
+  };
+  classes.strategy.qualified_finalizers = false;
+  return classes;
 }
 
 }  // namespace

@@ -2,7 +2,8 @@
 #include "api/policy/disruption_budget.h"
 
 #include "keelson/meta/int_or_string.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/policy/policy.h"
 
 namespace keelson::resources {
@@ -25,19 +26,21 @@ Value AllowedDisruptionsCell(const PodDisruptionBudget& budget) {
 }  // namespace
 
 absl::Status AddDisruptionBudgets(Catalog& catalog) {
-  Builtin<PodDisruptionBudget> resource;
-  resource.Names(CheckPathSegmentName)
-      .RequireVersionOnUpdate()
-      .GenerationFollowsSpec()
-      .Validate(rules::ValidateDisruptionBudget)
-      .Status(rules::ValidateDisruptionBudgetStatus)
-      .Name()
-      .Column(Text("Min Available"), MinAvailableCell)
-      .Column(Text("Max Unavailable"), MaxUnavailableCell)
-      .Column(Integer("Allowed Disruptions"), AllowedDisruptionsCell)
-      .Age();
-  resource.definition().strategy.qualified_finalizers = false;
-  return catalog.Add(resource);
+  ResourceDefinition resource = Resource<PodDisruptionBudget>{
+      .style = ResourceStyle::kBuiltin,
+      .names = CheckPathSegmentName,
+      .require_version = true,
+      .raises_generation = SpecChanged<PodDisruptionBudget>,
+      .write = {.validate = rules::ValidateDisruptionBudget},
+      .status = {.validate = rules::ValidateDisruptionBudgetStatus},
+      .table = {NameColumn(),
+                {{"Min Available"}, MinAvailableCell},
+                {{"Max Unavailable"}, MaxUnavailableCell},
+                {{"Allowed Disruptions", "integer"}, AllowedDisruptionsCell},
+                AgeColumn()},
+  };
+  resource.strategy.qualified_finalizers = false;
+  return catalog.Add(std::move(resource));
 }
 
 }  // namespace keelson::resources

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "api/rbac/rbac.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 

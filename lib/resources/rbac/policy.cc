@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_join.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/rules/field.h"
 #include "resources/rbac/aggregation.h"

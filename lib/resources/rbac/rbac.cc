@@ -3,9 +3,11 @@
 
 #include "absl/strings/str_join.h"
 #include "api/rbac/rbac.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/derived.h"
 #include "resources/rbac/escalation.h"
 
@@ -23,24 +25,28 @@ std::string ListSubjects(const rules::List<rbac::v1::Subject>& subjects, std::st
 }
 
 template <typename T>
-ResourceDefinition DefineRole(typename Builtin<T>::Validator validate) {
-  return Builtin<T>().Validate(std::move(validate));
+ResourceDefinition DefineRole(void (*validate)(const T&, const T* old, const rules::Field& root)) {
+  return Resource<T>{
+      .style = ResourceStyle::kBuiltin,
+      .write = {.validate = validate},
+  };
 }
 
 template <typename T>
-ResourceDefinition DefineBinding(typename Builtin<T>::Validator validate) {
-  return Builtin<T>()
-      .Validate(std::move(validate))
-      .Name()
-      .Column(
-          Text("Role"),
-          [](const T& b) -> Value { return Cat(b.role_ref().kind(), "/", b.role_ref().name()); })
-      .Age()
-      .Column(Wide("Users"), [](const T& b) -> Value { return ListSubjects(b.subjects(), "User"); })
-      .Column(Wide("Groups"),
-              [](const T& b) -> Value { return ListSubjects(b.subjects(), "Group"); })
-      .Column(Wide("ServiceAccounts"),
-              [](const T& b) -> Value { return ListSubjects(b.subjects(), "ServiceAccount"); });
+ResourceDefinition DefineBinding(void (*validate)(const T&, const T* old,
+                                                  const rules::Field& root)) {
+  return Resource<T>{
+      .style = ResourceStyle::kBuiltin,
+      .write = {.validate = validate},
+      .table = {NameColumn(),
+                {{"Role"},
+                 [](const T& b) { return Cat(b.role_ref().kind(), "/", b.role_ref().name()); }},
+                AgeColumn(),
+                {Wide("Users"), [](const T& b) { return ListSubjects(b.subjects(), "User"); }},
+                {Wide("Groups"), [](const T& b) { return ListSubjects(b.subjects(), "Group"); }},
+                {Wide("ServiceAccounts"),
+                 [](const T& b) { return ListSubjects(b.subjects(), "ServiceAccount"); }}},
+  };
 }
 
 // What no binding can take away: the masters' rights, and the health checks, which must answer

@@ -4,7 +4,8 @@
 #include "api/scheduling/priority_class.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 
 namespace keelson::resources {
 namespace {
@@ -33,18 +34,20 @@ absl::Status MakeSystemClasses(const Context& ctx, Store& classes) {
 }  // namespace
 
 absl::Status AddPriorityClasses(Catalog& catalog) {
-  Builtin<PriorityClass> classes;
-  classes.Validate(rules::ValidatePriorityClass)
-      .Generation([](const PriorityClass&, const PriorityClass&) { return false; })
-      .Name()
-      .Column(Integer("Value"), [](const PriorityClass& c) -> Value { return c.value(); })
-      .Column(Boolean("Global-Default"),
-              [](const PriorityClass& c) -> Value { return c.global_default(); })
-      .Age()
-      .Column(Text("PreemptionPolicy"),
-              [](const PriorityClass& c) -> Value { return c.preemption_policy(); });
-  classes.definition().strategy.deletion.check = KeepSystemClasses;
-  KEELSON_RETURN_IF_ERROR(catalog.Add(classes));
+  ResourceDefinition classes = Resource<PriorityClass>{
+      .style = ResourceStyle::kBuiltin,
+      .raises_generation = [](const PriorityClass&, const PriorityClass&) { return false; },
+      .write = {.validate = rules::ValidatePriorityClass},
+      .table = {NameColumn(),
+                {{"Value", "integer"}, [](const PriorityClass& c) { return c.value(); }},
+                {{"Global-Default", "boolean"},
+                 [](const PriorityClass& c) { return c.global_default(); }},
+                AgeColumn(),
+                {{"PreemptionPolicy"},
+                 [](const PriorityClass& c) { return c.preemption_policy(); }}},
+  };
+  classes.strategy.deletion.check = KeepSystemClasses;
+  KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(classes)));
   catalog.assembly().startup.push_back(
       {"system priority classes",
        [store = catalog.Find<PriorityClass>()](const Context& ctx, const auto&) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <utility>
 
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/rules/address.h"

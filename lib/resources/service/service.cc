@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/str_join.h"
+#include "base/strings.h"
 #include "keelson/api/core/v1/endpoints.pb.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/rules/address.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
+#include "resources/cells.h"
 #include "resources/networking/networking.h"
 #include "resources/service/allocation.h"
 #include "resources/service/spec.h"
@@ -85,24 +88,25 @@ ResourceDefinition ServiceDefinition(bool allow_loopback) {
                                          const rules::Field& root) {
     rules::ValidateService(now, old, allow_loopback, root);
   };
-  return Builtin<Service>()
-      .Names(CheckDns1035Label)
-      .StoredUnder("services/specs")
-      .CreateOnUpdate()
-      .ReturnDeleted()
-      .Prepare(PrepareService)
-      .Validate(validate, WarnOfService)
-      .Status(rules::ValidateServiceStatus, nullptr, WarnOfBalancer<Service>)
-      .Selectable("spec.clusterIP", [](const Service& s) { return s.spec().cluster_ip(); })
-      .Selectable("spec.type", [](const Service& s) { return s.spec().type(); })
-      .Name()
-      .Column(Text("Type"), [](const Service& s) -> Value { return s.spec().type(); })
-      .Column(Text("Cluster-IP"), ClusterIpCell)
-      .Column(Text("External-IP"), ExternalIpCell)
-      .Column(Text("Port(s)"), ServicePortsCell)
-      .Age()
-      .Column(Wide("Selector"),
-              [](const Service& s) -> Value { return FormatLabels(s.spec().selector()); });
+  return Resource<Service>{
+      .fields = {{"spec.clusterIP", [](const Service& s) { return s.spec().cluster_ip(); }},
+                 {"spec.type", [](const Service& s) { return s.spec().type(); }}},
+      .style = ResourceStyle::kBuiltin,
+      .names = CheckDns1035Label,
+      .stored_under = "services/specs",
+      .create_on_update = true,
+      .return_deleted = true,
+      .write = {.prepare = PrepareService, .validate = validate, .warn = WarnOfService},
+      .status = {.validate = rules::ValidateServiceStatus, .warn = WarnOfBalancer<Service>},
+      .table = {NameColumn(),
+                {{"Type"}, [](const Service& s) { return s.spec().type(); }},
+                {{"Cluster-IP"}, ClusterIpCell},
+                {{"External-IP"}, ExternalIpCell},
+                {{"Port(s)"}, ServicePortsCell},
+                AgeColumn(),
+                {Wide("Selector"),
+                 [](const Service& s) { return FormatLabels(s.spec().selector()); }}},
+  };
 }
 
 }  // namespace

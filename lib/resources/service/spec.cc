@@ -5,6 +5,7 @@
 #include <iterator>
 #include <map>
 
+#include "base/strings.h"
 #include "keelson/rules/address.h"
 
 namespace keelson::resources {

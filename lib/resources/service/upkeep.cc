@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
+#include "base/strings.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/storage/storage.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/storage/storage.h"
 
 namespace keelson::resources {
@@ -22,24 +23,24 @@ void DropErrorCodes(VolumeAttachment& attachment, const VolumeAttachment* old) {
 }  // namespace
 
 absl::Status AddVolumeAttachments(Catalog& catalog) {
-  ResourceDefinition definition =
-      Builtin<VolumeAttachment>()
-          .RequireVersionOnUpdate()
-          .ReturnDeleted()
-          .Validate(rules::ValidateAttachment)
-          .Status(rules::ValidateAttachment, DropErrorCodes)
-          .Name()
-          .Column({.name = "Attacher", .format = "name"},
-                  [](const VolumeAttachment& a) -> Value { return a.spec().attacher(); })
-          .Column(Text("PV"),
-                  [](const VolumeAttachment& a) -> Value {
-                    return a.spec().source().persistent_volume_name();
-                  })
-          .Column(Text("Node"),
-                  [](const VolumeAttachment& a) -> Value { return a.spec().node_name(); })
-          .Column(Boolean("Attached"),
-                  [](const VolumeAttachment& a) -> Value { return a.status().attached(); })
-          .Age();
+  ResourceDefinition definition = Resource<VolumeAttachment>{
+      .style = ResourceStyle::kBuiltin,
+      .require_version = true,
+      .return_deleted = true,
+      .write = {.validate = rules::ValidateAttachment},
+      .status = {.prepare = DropErrorCodes, .validate = rules::ValidateAttachment},
+      .table = {NameColumn(),
+                {{.name = "Attacher", .format = "name"},
+                 [](const VolumeAttachment& a) { return a.spec().attacher(); }},
+                {{"PV"},
+                 [](const VolumeAttachment& a) {
+                   return a.spec().source().persistent_volume_name();
+                 }},
+                {{"Node"}, [](const VolumeAttachment& a) { return a.spec().node_name(); }},
+                {{"Attached", "boolean"},
+                 [](const VolumeAttachment& a) { return a.status().attached(); }},
+                AgeColumn()},
+  };
   if (definition.status) definition.status->metadata = StatusRules::Metadata::kIgnored;
   return catalog.Add(std::move(definition));
 }

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "api/core/claim.h"
 #include "api/storage/storage.h"
-#include "resources/definition.h"
+#include "base/strings.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/node_labels.h"
 #include "resources/storage/storage.h"
 
@@ -28,32 +30,31 @@ Value ClassNameCell(const StorageClass& object) {
 }  // namespace
 
 absl::Status AddStorageClasses(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<StorageClass>()
-          .ReturnDeleted()
-          .Validate(rules::ValidateStorageClass, WarnOfStorageClass)
-          .Column({.name = "Name", .format = "name"}, ClassNameCell)
-          .Column(Text("Provisioner"),
-                  [](const StorageClass& c) -> Value { return c.provisioner(); })
-          .Column(Text("ReclaimPolicy"),
-                  [](const StorageClass& c) -> Value { return c.reclaim_policy(); })
-          .Column(Text("VolumeBindingMode"),
-                  [](const StorageClass& c) -> Value { return c.volume_binding_mode(); })
-          .Column(Text("AllowVolumeExpansion"),
-                  [](const StorageClass& c) -> Value { return c.allow_volume_expansion(); })
-          .Age());
+  return catalog.Add(Resource<StorageClass>{
+      .style = ResourceStyle::kBuiltin,
+      .return_deleted = true,
+      .write = {.validate = rules::ValidateStorageClass, .warn = WarnOfStorageClass},
+      .table = {{{.name = "Name", .format = "name"}, ClassNameCell},
+                {{"Provisioner"}, [](const StorageClass& c) { return c.provisioner(); }},
+                {{"ReclaimPolicy"}, [](const StorageClass& c) { return c.reclaim_policy(); }},
+                {{"VolumeBindingMode"},
+                 [](const StorageClass& c) { return c.volume_binding_mode(); }},
+                {{"AllowVolumeExpansion"},
+                 [](const StorageClass& c) { return c.allow_volume_expansion(); }},
+                AgeColumn()},
+  });
 }
 
 absl::Status AddVolumeAttributesClasses(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<VolumeAttributesClass>()
-          .FormerVersion("v1beta1")
-          .ReturnDeleted()
-          .Validate(rules::ValidateAttributesClass)
-          .Name()
-          .Column(Text("DriverName"),
-                  [](const VolumeAttributesClass& c) -> Value { return c.driver_name(); })
-          .Age());
+  return catalog.Add(Resource<VolumeAttributesClass>{
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta1",
+      .return_deleted = true,
+      .write = {.validate = rules::ValidateAttributesClass},
+      .table = {NameColumn(),
+                {{"DriverName"}, [](const VolumeAttributesClass& c) { return c.driver_name(); }},
+                AgeColumn()},
+  });
 }
 
 }  // namespace keelson::resources

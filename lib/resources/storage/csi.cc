@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/str_join.h"
 #include "api/storage/storage.h"
-#include "resources/definition.h"
+#include "keelson/rules/field.h"
+#include "keelson/server/resource.h"
 #include "resources/node_labels.h"
 #include "resources/storage/storage.h"
 
@@ -44,45 +45,49 @@ void WarnOfCsiCapacity(const CSIStorageCapacity& capacity, const CSIStorageCapac
 }  // namespace
 
 absl::Status AddCsiDrivers(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<CSIDriver>()
-          .RequireVersionOnUpdate()
-          .ReturnDeleted()
-          .Prepare(PrepareCsiDriver)
-          .Validate(rules::ValidateCsiDriver)
-          .Name()
-          .Column(Boolean("AttachRequired"),
-                  [](const CSIDriver& d) -> Value { return d.spec().attach_required(); })
-          .Column(Boolean("PodInfoOnMount"),
-                  [](const CSIDriver& d) -> Value { return d.spec().pod_info_on_mount(); })
-          .Column(Boolean("StorageCapacity"),
-                  [](const CSIDriver& d) -> Value { return d.spec().storage_capacity(); })
-          .Column(Text("TokenRequests"), TokenAudiencesCell)
-          .Column(Boolean("RequiresRepublish"),
-                  [](const CSIDriver& d) -> Value { return d.spec().requires_republish(); })
-          .Column(Text("Modes"),
-                  [](const CSIDriver& d) -> Value {
-                    return absl::StrJoin(d.spec().volume_lifecycle_modes(), ",");
-                  })
-          .Age());
+  return catalog.Add(Resource<CSIDriver>{
+      .style = ResourceStyle::kBuiltin,
+      .require_version = true,
+      .return_deleted = true,
+      .write = {.prepare = PrepareCsiDriver, .validate = rules::ValidateCsiDriver},
+      .table = {NameColumn(),
+                {{"AttachRequired", "boolean"},
+                 [](const CSIDriver& d) { return d.spec().attach_required(); }},
+                {{"PodInfoOnMount", "boolean"},
+                 [](const CSIDriver& d) { return d.spec().pod_info_on_mount(); }},
+                {{"StorageCapacity", "boolean"},
+                 [](const CSIDriver& d) { return d.spec().storage_capacity(); }},
+                {{"TokenRequests"}, TokenAudiencesCell},
+                {{"RequiresRepublish", "boolean"},
+                 [](const CSIDriver& d) { return d.spec().requires_republish(); }},
+                {{"Modes"},
+                 [](const CSIDriver& d) {
+                   return absl::StrJoin(d.spec().volume_lifecycle_modes(), ",");
+                 }},
+                AgeColumn()},
+  });
 }
 
 absl::Status AddCsiNodes(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<CSINode>()
-          .RequireVersionOnUpdate()
-          .ReturnDeleted()
-          .Validate(rules::ValidateCsiNode)
-          .Name()
-          .Column(Integer("Drivers"),
-                  [](const CSINode& node) -> Value { return node.spec().drivers_size(); })
-          .Age());
+  return catalog.Add(Resource<CSINode>{
+      .style = ResourceStyle::kBuiltin,
+      .require_version = true,
+      .return_deleted = true,
+      .write = {.validate = rules::ValidateCsiNode},
+      .table = {NameColumn(),
+                {{"Drivers", "integer"},
+                 [](const CSINode& node) { return node.spec().drivers_size(); }},
+                AgeColumn()},
+  });
 }
 
 absl::Status AddCsiCapacities(Catalog& catalog) {
-  return catalog.Add(
-      Builtin<CSIStorageCapacity>().FormerVersion("v1beta1").RequireVersionOnUpdate().Validate(
-          rules::ValidateCsiCapacity, WarnOfCsiCapacity));
+  return catalog.Add(Resource<CSIStorageCapacity>{
+      .style = ResourceStyle::kBuiltin,
+      .former_version = "v1beta1",
+      .require_version = true,
+      .write = {.validate = rules::ValidateCsiCapacity, .warn = WarnOfCsiCapacity},
+  });
 }
 
 }  // namespace keelson::resources

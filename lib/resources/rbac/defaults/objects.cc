@@ -7,6 +7,7 @@
 #include "absl/strings/str_split.h"
 #include "api/rbac/rbac.h"
 #include "base/random.h"
+#include "base/strings.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/encoding.h"
 #include "resources/rbac/aggregation.h"
