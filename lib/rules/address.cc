@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/rules/address.h"
 
+#include "base/strings.h"
+
 namespace keelson::rules {
 namespace {
 

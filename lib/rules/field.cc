@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "base/strings.h"
 #include "keelson/meta/int_or_string.h"
 #include "keelson/runtime/encoding.h"
 
@@ -14,6 +15,17 @@ Quantity AmountOf(const meta::v1::Quantity& message) {
 }
 
 Value ShownValue(const google::protobuf::Message& message) { return ToValue(message); }
+
+// These two build the path in place: every field that is looked at costs one.
+Field::Field(const Field& parent, std::string_view name)
+    : path_(parent.path_ / name), errors_(parent.errors_) {}
+Field::Field(const Field& parent, std::size_t index)
+    : path_(parent.path_ / index), errors_(parent.errors_) {}
+
+Field Field::operator/(std::string_view name) const { return {*this, name}; }
+Field Field::operator/(std::size_t index) const { return {*this, index}; }
+Field Field::Key(std::string_view key) const { return {path_.Key(key), errors_}; }
+Field Field::At(const FieldPath& path) const { return {path, errors_}; }
 
 void Field::Required(std::string_view detail) const { errors_->Required(path_, detail); }
 
@@ -72,6 +84,10 @@ bool Field::Name(std::string_view value, NameRule rule) const {
   const NameProblems problems = rule(value);
   for (const std::string_view problem : problems) Invalid(value, problem);
   return problems.empty();
+}
+
+void Field::Names(const List<std::string>& values, NameRule rule) const {
+  for (int i = 0; i < values.size(); ++i) (*this / i).Name(values[i], rule);
 }
 
 bool Field::Port(const meta::v1::IntOrString& value) const {

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "base/strings.h"
 
 namespace keelson::rules {
 

@@ -1,19 +1,20 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// The vocabulary of the built-in kinds' validation. What a field can declare in its .proto file
-// (presence, bounds, a name format, an enumeration, immutability) is not repeated in code.
+// The vocabulary of validation, with Kubernetes' own messages: for the built-in kinds and for
+// yours. What a field can declare in its .proto file (presence, bounds, a name format, an
+// enumeration, immutability) needs no code.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <initializer_list>
-#include <limits>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
-#include "base/strings.h"
 #include "keelson/meta/field_error.h"
 #include "keelson/meta/quantity.h"
 #include "keelson/meta/validation.h"
@@ -78,19 +79,19 @@ Value ShownValue(const T& value) {
 //
 //   (spec / "ports" / i / "protocol").OneOf(port.protocol(), {"TCP", "UDP"});
 //
-// A rule that returns a bool returns whether it holds.
+// A rule that returns a bool returns whether it holds. The errors must outlive the field and all
+// that are made from it. Not thread-safe.
 class Field {
  public:
   // The object itself.
   explicit Field(FieldErrors& errors) : errors_(&errors) {}
 
-  template <typename Step>
-  Field operator/(const Step& name_or_index) const {
-    return {path_ / name_or_index, errors_};
-  }
-  Field Key(std::string_view key) const { return {path_.Key(key), errors_}; }
+  Field operator/(std::string_view name) const;
+  Field operator/(std::size_t index) const;
+  // A map's entry.
+  Field Key(std::string_view key) const;
   // A field named from the object's root.
-  Field At(const FieldPath& path) const { return {path, errors_}; }
+  Field At(const FieldPath& path) const;
 
   const FieldPath& path() const { return path_; }
   FieldErrors& errors() const { return *errors_; }
@@ -115,9 +116,7 @@ class Field {
   bool NonNegative(const meta::v1::Quantity& value) const;
   bool Positive(const meta::v1::Quantity& value) const;
   bool Name(std::string_view value, NameRule rule) const;
-  void Names(const List<std::string>& values, NameRule rule) const {
-    for (int i = 0; i < values.size(); ++i) (*this / i).Name(values[i], rule);
-  }
+  void Names(const List<std::string>& values, NameRule rule) const;
   bool PortNumber(std::int64_t value) const { return Between(value, 1, 65535); }
   // A port's number, or its name as IANA allows it.
   bool Port(const meta::v1::IntOrString& value) const;
@@ -150,6 +149,8 @@ class Field {
 
  private:
   Field(FieldPath path, FieldErrors* errors) : path_(std::move(path)), errors_(errors) {}
+  Field(const Field& parent, std::string_view name);
+  Field(const Field& parent, std::size_t index);
 
   FieldPath path_;
   FieldErrors* errors_;
