@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_layer(apiserver PCH meta PUBLIC keelson::rest keelson::http keelson::patch keelson::webhook
+keelson_layer(apiserver PCH meta COLD discovery proxying
+              PUBLIC keelson::rest keelson::http keelson::patch keelson::webhook
               PRIVATE OpenSSL::Crypto)

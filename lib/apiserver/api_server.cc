@@ -8,13 +8,13 @@
 #include <utility>
 
 #include "apiserver/access/identity.h"
-#include "apiserver/aggregation/delegation.h"
 #include "apiserver/exchange.h"
 #include "apiserver/monitoring/health.h"
 #include "apiserver/monitoring/request_log.h"
 #include "apiserver/monitoring/request_metrics.h"
 #include "apiserver/replies/failure.h"
 #include "apiserver/replies/reply.h"
+#include "apiserver/routing/delegation.h"
 #include "apiserver/routing/path_request.h"
 #include "apiserver/routing/resource_request.h"
 #include "apiserver/routing/route_table.h"

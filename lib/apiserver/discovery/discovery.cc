@@ -4,7 +4,7 @@
 #include <set>
 #include <utility>
 
-#include "apiserver/aggregation/foreign_documents.h"
+#include "apiserver/discovery/foreign_documents.h"
 #include "base/strings.h"
 #include "keelson/base/version.h"
 

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "apiserver/aggregation/listing.h"
+#include "apiserver/discovery/listing.h"
 #include "apiserver/routing/route_table.h"
 #include "keelson/base/value.h"
 

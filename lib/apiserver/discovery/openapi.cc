@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "apiserver/aggregation/foreign_documents.h"
 #include "apiserver/discovery/discovery.h"
+#include "apiserver/discovery/foreign_documents.h"
 #include "apiserver/discovery/openapi_schemas.h"
 #include "apiserver/discovery/openapi_v2.h"
 #include "apiserver/proxying/proxy.h"

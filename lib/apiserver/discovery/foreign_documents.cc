@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "apiserver/aggregation/foreign_documents.h"
+#include "apiserver/discovery/foreign_documents.h"
 
 #include <algorithm>
 #include <iterator>

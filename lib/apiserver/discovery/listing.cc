@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "apiserver/aggregation/listing.h"
+#include "apiserver/discovery/listing.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "apiserver/aggregation/delegation.h"
+#include "apiserver/routing/delegation.h"
 
 #include <utility>
 #include <vector>
