@@ -42,7 +42,8 @@ Value ValueAsServed(const Object& object) {
   return served.ok() ? *std::move(served) : ToValue(object);
 }
 
-// With the empty lists of the request's `body`.
+// With the empty lists of the request's `body`. The decoder's marks would not do, since a user's
+// message has none outside of its metadata.
 Value ValueAsSent(const Object& object, const std::string& body) {
   Value shown = ValueAsServed(object);
   const Format format = DetectFormat(body);

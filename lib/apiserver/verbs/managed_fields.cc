@@ -6,6 +6,7 @@
 
 #include "apiserver/verbs/options.h"
 #include "base/utf8.h"
+#include "runtime/codec/given_empty.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -56,11 +57,11 @@ void RecordWrite(const Exchange& exchange, const Object* current, Object& object
                object, ManagerOf(exchange));
 }
 
-void NoteClearedOwners(const Value& json, Object& object) {
-  const Value& entries = json["metadata"]["managedFields"];
-  ObjectMeta* metadata = object.mutable_metadata();
-  if (metadata != nullptr && entries.is_array() && entries.as_array().empty()) {
-    metadata->add_managed_fields();
+void NoteClearedOwners(Object& object) {
+  const ObjectMeta& metadata = object.metadata();
+  if (metadata.managed_fields().empty() &&
+      runtime::WasGivenEmpty(metadata, ObjectMeta::kManagedFieldsFieldNumber)) {
+    object.mutable_metadata()->add_managed_fields();
   }
 }
 

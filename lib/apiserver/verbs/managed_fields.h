@@ -14,8 +14,9 @@ FieldManager ManagerOf(const Exchange& exchange);
 // Records a write that is no apply. Both objects are of the service's kind.
 void RecordWrite(const Exchange& exchange, const Object* current, Object& object);
 
-// `managedFields: []` clears the entries, but a message cannot tell that from leaving them out.
-// Where `json`, which `object` was decoded from, has it, this puts the other spelling, `[{}]`.
-void NoteClearedOwners(const Value& json, Object& object);
+// `managedFields: []` clears the entries, but only the decoder's mark tells that from leaving them
+// out. Where `object` has the mark, this puts the other spelling, `[{}]`, which survives
+// conversion.
+void NoteClearedOwners(Object& object);
 
 }  // namespace keelson::apiserver

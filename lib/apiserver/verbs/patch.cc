@@ -135,7 +135,7 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
       object.ok() ? ComplainOfFields(exchange, validation, report) : object.status();
   if (!fault.ok()) return BadResultError(WireWording(fault));
   KEELSON_RETURN_IF_ERROR(scope.Restore(*object));
-  NoteClearedOwners(patched, *object);
+  NoteClearedOwners(*object);
   return FromWire(exchange, *exchange.endpoint, *std::move(object), &current);
 }
 

@@ -14,7 +14,6 @@
 #include "apiserver/verbs/options.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/declared.h"
 #include "keelson/runtime/diff.h"
@@ -76,11 +75,8 @@ absl::StatusOr<Object> ReadObject(const Exchange& exchange, const Endpoint& read
                                   const WriteOptions& options, const Object* current = nullptr) {
   KEELSON_ASSIGN_OR_RETURN(Object sent,
                            DecodeBody(exchange, reader, format, options.field_validation));
-  const std::string& body = exchange.request.body;
-  if (format != Format::kProtobuf && sent.metadata().managed_fields().empty() &&
-      exchange.info.verb == Verb::kUpdate && body.find("managedFields") != std::string::npos) {
-    NoteClearedOwners(ParseYaml(body).value_or(Value()), sent);
-  }
+  // In protobuf, such a mark could only be the sender's own unknown field.
+  if (exchange.info.verb == Verb::kUpdate && format != Format::kProtobuf) NoteClearedOwners(sent);
   return FromWire(exchange, reader, std::move(sent), current);
 }
 
