@@ -98,7 +98,7 @@ void KeepManagedFieldsSound(const rest::Call& call, const Object& before, Object
 
 const Endpoint* FindReadable(const RouteTable& table, const GroupVersionKind& kind) {
   const VersionRoutes* version = table.FindVersion(kind.group, kind.version);
-  if (version == nullptr || version->dialect() != nullptr) return nullptr;
+  if (version == nullptr || !version->advertised()) return nullptr;
   for (const auto& endpoint : version->endpoints) {
     if (endpoint->route.resource.gvk.kind == kind.kind && endpoint->getter != nullptr &&
         endpoint->lister != nullptr) {
@@ -131,7 +131,7 @@ const std::vector<const Endpoint*>& ExchangeOrigin::Peers() const {
 }
 
 ServedVersion ExchangeOrigin::requested() const {
-  if (endpoint_.dialect() != nullptr) {
+  if (!endpoint_.advertised) {
     for (const Endpoint* peer : Peers()) {
       if (!peer->is_view) return VersionOf(*peer);
     }

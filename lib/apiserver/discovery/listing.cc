@@ -24,7 +24,7 @@ ListedGroup ListGroup(const RouteTable& table, const std::string& name) {
     version->priority = registration.version_priority;
     priority = std::max(priority.value_or(0), registration.group_priority);
   }
-  // The core group's order is that of its routes, which may have dialects.
+  // The core group's order is that of its routes, not all of which may be advertised.
   if (!name.empty()) {
     std::ranges::sort(versions, [](const ListedVersion& a, const ListedVersion& b) {
       if (a.priority != b.priority) return a.priority > b.priority;

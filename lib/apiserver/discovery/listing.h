@@ -13,9 +13,9 @@ namespace keelson::apiserver {
 // It points into its table. At most one of the pointers is set: neither, for a version that is
 // registered and that nothing serves.
 struct ListedVersion {
-  // Whether today's clients can use it: something serves it, and with no dialect.
+  // Whether today's clients can use it: something serves it, in a way that they speak.
   bool advertised() const {
-    return delegate != nullptr || (routes != nullptr && routes->dialect() == nullptr);
+    return delegate != nullptr || (routes != nullptr && routes->advertised());
   }
 
   GroupVersion name;

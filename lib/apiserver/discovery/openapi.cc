@@ -263,7 +263,7 @@ const Document* OpenApiDocument(const RouteTable& table, const GroupVersion& nam
                             : nullptr;
   }
   const VersionRoutes* version = table.FindVersion(name.group, name.version);
-  if (version == nullptr || version->dialect() != nullptr) return nullptr;
+  if (version == nullptr || !version->advertised()) return nullptr;
   return &version->openapi.Get([&] { return DescribeVersions({version}); });
 }
 

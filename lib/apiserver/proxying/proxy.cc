@@ -13,7 +13,6 @@
 #include "keelson/http/escape.h"
 #include "keelson/http/syntax.h"
 #include "keelson/http/url.h"
-#include "keelson/rest/dialect.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -32,9 +31,7 @@ ProxyUrl SplitProxyUrl(std::string_view target, const RequestInfo& info) {
 // Whether the endpoint has a URL of this form, for any method.
 bool HasProxyUrl(const Exchange& exchange) {
   const RequestInfo& info = exchange.info;
-  const bool prefixed = info.dialect != nullptr && info.dialect->proxy_prefixes;
-  if (prefixed && (info.proxy_form == ProxyForm::kSubresource || info.unroutable)) return false;
-  if (info.watch_prefix) return false;
+  if (info.proxy_form == ProxyForm::kNone || info.watch_prefix) return false;
   return exchange.endpoint->route.resource.namespaced ? !exchange.call.namespace_.empty()
                                                       : !info.in_namespace;
 }

@@ -67,7 +67,7 @@ ListPieces ItemPieces(const Exchange& exchange, rest::ListResult list) {
       representation.shape == Shape::kMetadata ? KindOf<meta::v1::PartialObjectMetadata>()
                                                : exchange.endpoint->route.wire_kind(),
       representation.format, list.metadata, std::move(list.items));
-  // A dialect's head takes the place of the encoder's.
+  // A version's own head takes the place of the encoder's.
   return [encoder, head = ListHead(exchange, list.metadata)](std::string& out) mutable {
     const std::size_t start = out.size();
     absl::StatusOr<bool> more = encoder->Next(out, start + kPieceSize);
@@ -185,13 +185,12 @@ http::Response FailureReply(const http::Request& request, const RouteTable& tabl
                             const Query& query, meta::v1::Status status) {
   const int code = status.code();
   const int retry_after = status.details().retry_after_seconds();
-  const rest::Dialect* dialect = DialectOfTarget(request.target, table);
-  const Offer offer{.yaml = dialect == nullptr, .protobuf = dialect == nullptr};
+  const VersionRoutes* version = VersionOfTarget(request.target, table);
   const Representation representation =
-      Negotiate(request.headers, query, offer).value_or(Representation());
+      Negotiate(request.headers, query, OfferIn(version, {})).value_or(Representation());
   std::string thrown;
   const absl::StatusOr<std::string> bytes = Guarded(KeepThrown{thrown}, [&] {
-    return Encode(SpelledStatus(dialect, std::move(status)), representation.format);
+    return Encode(SpelledStatus(version, std::move(status)), representation.format);
   });
   if (!bytes.ok()) return TextResponse(code, std::string(bytes.status().message()));
   http::Response response = BytesReply(representation, *bytes);

@@ -29,10 +29,7 @@ absl::Status CheckRoute(const rest::Route& route) {
       route.wire_kind().gvk != route.service->kind().gvk) {
     return refuse("has a remote converter, and so needs a service of its own version");
   }
-  if (route.dialect != nullptr && route.wire_kind().prototype == nullptr) {
-    return refuse("has a dialect, and so needs a message type");
-  }
-  return absl::OkStatus();
+  return CheckDialect(route);
 }
 
 }  // namespace
@@ -74,8 +71,12 @@ Endpoint::Endpoint(rest::Route source, const Scheme& server_scheme)
   rest::Service* service = route.service.get();
   const Kind& own = service->kind();
   admission_resource = (route.body || own.plural.empty() ? route.resource : own).group_resource();
+  recorded_kind = &route.wire_kind();
   is_view = route.wire_kind().gvk != own.gvk;
-  has_protobuf = route.protobuf && route.wire_kind().prototype != nullptr && dialect() == nullptr;
+  has_protobuf = route.protobuf && route.wire_kind().prototype != nullptr;
+  // As for Kubernetes' custom resources, which have neither.
+  takes_strategic_patch = has_protobuf;
+  FitToDialect(*this);
 
   if (route.subresource == kProxySubresource) locator = dynamic_cast<rest::Locator*>(service);
   if (locator != nullptr) {
@@ -119,9 +120,8 @@ bool Endpoint::Serves(Verb verb) const {
 }
 
 bool Endpoint::Takes(PatchType type) const {
-  if (dialect() != nullptr) return type != PatchType::kApply;
-  // A custom kind, which has no protobuf form, takes no strategic merge patch.
-  return type != PatchType::kStrategic || has_protobuf;
+  if (type == PatchType::kApply) return takes_apply;
+  return type != PatchType::kStrategic || takes_strategic_patch;
 }
 
 std::vector<std::string_view> Endpoint::VerbNames() const {
@@ -155,11 +155,7 @@ SharedObject Endpoint::ToOwn(SharedObject object) const {
 }
 
 SharedObject Endpoint::ToWire(SharedObject object) const {
-  if (dialect() != nullptr && object.gvk() == KindOf<meta::v1::Status>().gvk) {
-    const auto status = object.object();
-    if (!status.ok()) return object;  // Encoding it fails likewise.
-    return SharedObject(SpelledStatus(dialect(), (*status)->As<meta::v1::Status>()));
-  }
+  if (RespellStatus(route, object)) return object;
   object = ToOwn(std::move(object));
   if (!is_view || object.gvk() != route.service->kind().gvk) return object;
   return converter.View(object, route.wire_kind().gvk);

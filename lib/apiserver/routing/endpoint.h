@@ -23,11 +23,11 @@ class RouteMetrics;
 struct Endpoint {
   // `source` has a service.
   Endpoint(rest::Route source, const Scheme& server_scheme);
+  Endpoint(const Endpoint&) = delete;
+  Endpoint& operator=(const Endpoint&) = delete;
 
   bool Serves(Verb verb) const;
   bool Takes(PatchType type) const;
-  // Null for most.
-  const rest::Dialect* dialect() const { return route.dialect.get(); }
   // The names of the verbs that it serves, in the order of discovery.
   std::vector<std::string_view> VerbNames() const;
   // "pods", or "pods/status".
@@ -37,16 +37,23 @@ struct Endpoint {
                        rest::Converter::Overlap overlap = rest::Converter::Overlap::kRepeat) const;
   // What a service answered with, as its own kind.
   SharedObject ToOwn(SharedObject object) const;
-  // The same as the route's wire kind. A reply of another kind than the
-  // service's own stays as it is, but for a Status in a dialect.
+  // The same as the route's wire kind. A Status is spelled as its version has it, and any other
+  // reply that is not of the service's own kind stays as it is.
   SharedObject ToWire(SharedObject object) const;
 
   rest::Route route;
   Scheme scheme;
   rest::Converter converter;
   GroupResource admission_resource;
+  // The version in which a write's field manager is recorded. Never null.
+  const Kind* recorded_kind = nullptr;
   bool is_view = false;
+  // Whether today's clients can speak its version. Aggregated discovery, OpenAPI and admission know
+  // only those.
+  bool advertised = true;
   bool has_protobuf = false;
+  bool takes_strategic_patch = false;
+  bool takes_apply = true;
   std::shared_ptr<RouteMetrics> metrics;
   // Made of the route's `unserved_versions`.
   std::vector<std::shared_ptr<const Endpoint>> unserved;

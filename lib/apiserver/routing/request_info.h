@@ -11,13 +11,10 @@
 #include "keelson/http/message.h"
 #include "keelson/meta/selector.h"
 
-namespace keelson::rest {
-struct Dialect;
-}  // namespace keelson::rest
-
 namespace keelson::apiserver {
 
 class RouteTable;
+class Segments;
 struct VersionRoutes;
 
 inline constexpr std::string_view kProxySubresource = "proxy";
@@ -37,8 +34,9 @@ enum class Verb {
 // "get", "deletecollection" and so on; empty for kOther.
 std::string_view VerbName(Verb verb);
 
-// How a URL asks for the subresource `proxy`: after the name, or by one of a dialect's prefixes.
-enum class ProxyForm { kSubresource, kPrefix, kRedirect };
+// How a URL asks for the subresource `proxy`: after the name, by a prefix, or in a way that its
+// version does not have.
+enum class ProxyForm { kSubresource, kPrefix, kRedirect, kNone };
 
 // The one reading of a request's method and target. Authorization and routing both go by it, so
 // no spelling of a path can mean one thing to a rule and another to a resource.
@@ -52,10 +50,9 @@ struct RequestInfo {
   Verb verb = Verb::kOther;
   // Those of the URL's version, or null. The route table keeps them alive.
   const VersionRoutes* routes = nullptr;
-  const rest::Dialect* dialect = nullptr;
-  // A dialect's names for the resource in `access`.
+  // The URL's names for the resource in `access`, where they have been translated.
   std::optional<GroupVersionResource> alias;
-  // The path has /namespaces/NAME/ in front of the resource, or a dialect has the like.
+  // The URL puts the resource in a namespace, as /namespaces/NAME/ in front of it does.
   bool in_namespace = false;
   // The path has a name, as opposed to a field selector giving `access` one.
   bool named = false;
@@ -73,8 +70,11 @@ struct RequestInfo {
 // BadRequest: the target is malformed.
 absl::StatusOr<RequestInfo> ParseRequest(const http::Request& request, const RouteTable& table);
 
-// That of the version that `target` lies in, even if the rest of it is malformed. Null for most.
-const rest::Dialect* DialectOfTarget(std::string_view target, const RouteTable& table);
+// Reads /namespaces/NAME, and passes over it unless the Namespace itself is meant.
+void ParseNamespace(Segments& path, RequestInfo& info);
+
+// The version that `target` lies in, even if the rest of it is malformed; or null.
+const VersionRoutes* VersionOfTarget(std::string_view target, const RouteTable& table);
 
 // Whether `name` can stand in a URL as it is: not empty, "." or "..", and with no '/' or '%'.
 bool IsPathSegment(std::string_view name);

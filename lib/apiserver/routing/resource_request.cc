@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "apiserver/admission/phases.h"
+#include "apiserver/dialect.h"
 #include "apiserver/proxying/proxy.h"
 #include "apiserver/replies/failure.h"
 #include "apiserver/replies/reply.h"
@@ -70,13 +71,11 @@ absl::Status NoEndpointError(const VersionRoutes* version, const Access& access)
 
 Offer OfferFor(const Endpoint& endpoint, Verb verb) {
   const bool is_list = verb == Verb::kList || verb == Verb::kDeleteCollection;
-  const bool stream = verb == Verb::kWatch || verb == Verb::kList;
-  if (endpoint.dialect() != nullptr) return {.yaml = false, .protobuf = false, .stream = stream};
   return {.yaml = verb != Verb::kWatch,
           .protobuf = endpoint.has_protobuf,
           .table = true,
           .metadata_kind = is_list ? "PartialObjectMetadataList" : "PartialObjectMetadata",
-          .stream = stream};
+          .stream = verb == Verb::kWatch || verb == Verb::kList};
 }
 
 void DescribeCall(Exchange& exchange) {
@@ -154,9 +153,9 @@ absl::StatusOr<http::Response> ServeResource(Exchange& exchange) {
   KEELSON_RETURN_IF_ERROR(CheckUrl(*exchange.endpoint, info));
 
   DescribeCall(exchange);
-  KEELSON_ASSIGN_OR_RETURN(
-      exchange.representation,
-      Negotiate(exchange.request.headers, info.query, OfferFor(*exchange.endpoint, info.verb)));
+  const Offer offer = OfferIn(version, OfferFor(*exchange.endpoint, info.verb));
+  KEELSON_ASSIGN_OR_RETURN(exchange.representation,
+                           Negotiate(exchange.request.headers, info.query, offer));
   // A table's options are refused now, and not after a write has been made.
   if (exchange.representation.shape == Shape::kTable) {
     KEELSON_RETURN_IF_ERROR(TableWriter::Create(exchange).status());

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "apiserver/dialect.h"
 #include "apiserver/routing/request_info.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
@@ -28,11 +29,7 @@ absl::Status InsertEndpoint(std::shared_ptr<const Endpoint> endpoint, Endpoints&
     return absl::AlreadyExistsError(Cat(endpoint->Name(), " is already served in ",
                                         endpoint->route.resource.gvk.api_version()));
   }
-  if (!endpoints.empty() && endpoints.front()->dialect() != endpoint->dialect()) {
-    return absl::InvalidArgumentError(Cat(endpoint->Name(),
-                                          " needs the same dialect as the rest of ",
-                                          endpoint->route.resource.gvk.api_version()));
-  }
+  if (!endpoints.empty()) KEELSON_RETURN_IF_ERROR(CheckSameDialect(*endpoint, *endpoints.front()));
   endpoints.insert(place, std::move(endpoint));
   return absl::OkStatus();
 }
@@ -48,14 +45,6 @@ std::shared_ptr<const Endpoint> VersionRoutes::Find(std::string_view plural,
   const EndpointKey key(plural, subresource);
   const auto place = PlaceOf(endpoints, key);
   return place != endpoints.end() && KeyOf(*place) == key ? *place : nullptr;
-}
-
-std::vector<const VersionRoutes*> GroupRoutes::Advertised() const {
-  std::vector<const VersionRoutes*> advertised;
-  for (const auto& version : versions) {
-    if (version->dialect() == nullptr) advertised.push_back(version.get());
-  }
-  return advertised;
 }
 
 absl::Status RouteTable::Change(const GroupResource* replaced, const Endpoints& added) {
@@ -177,13 +166,6 @@ const VersionRoutes* RouteTable::FindVersion(std::string_view group,
   return nullptr;
 }
 
-bool RouteTable::HasDialects(std::string_view group) const {
-  const GroupRoutes* routes = FindGroup(group);
-  return routes != nullptr && std::ranges::any_of(routes->versions, [](const auto& version) {
-           return version->dialect() != nullptr;
-         });
-}
-
 http::Handler* RouteTable::FindMount(std::string_view path) const {
   // A handler that resolved ".." would serve another path than the one that was authorized.
   if (path.find("/../") != std::string_view::npos || path.ends_with("/..")) return nullptr;
@@ -200,7 +182,8 @@ const std::vector<const Endpoint*>& RouteTable::Equivalents(const GroupResource&
                                                             const std::string& subresource) const {
   std::call_once(equivalents_found_, [this] {
     for (const auto& group : groups_) {
-      for (const VersionRoutes* version : group->Advertised()) {
+      for (const auto& version : group->versions) {
+        if (!version->advertised()) continue;
         for (const auto& endpoint : version->endpoints) {
           auto& peers = equivalents_[{endpoint->admission_resource, endpoint->route.subresource}];
           peers.push_back(endpoint.get());

@@ -26,8 +26,7 @@ struct VersionRoutes {
   std::string Path() const { return VersionPath(name); }
   // Null when there is none.
   std::shared_ptr<const Endpoint> Find(std::string_view plural, std::string_view subresource) const;
-  // Null for most.
-  const rest::Dialect* dialect() const { return endpoints.front()->dialect(); }
+  bool advertised() const { return endpoints.front()->advertised; }
 
   GroupVersion name;
   // By plural, then subresource. Never empty.
@@ -37,9 +36,6 @@ struct VersionRoutes {
 };
 
 struct GroupRoutes {
-  // The versions that today's clients are told of: those with no dialect.
-  std::vector<const VersionRoutes*> Advertised() const;
-
   std::string name;
   // The preferred one first. Never empty.
   std::vector<std::shared_ptr<const VersionRoutes>> versions;
@@ -93,8 +89,7 @@ class RouteTable {
   // A registration with a handler.
   const Registered* FindDelegate(const GroupVersion& name) const;
 
-  bool HasDialects(std::string_view group) const;
-  // The endpoints, in every version with no dialect, that admission knows by these names.
+  // The endpoints, in every advertised version, that admission knows by these names.
   const std::vector<const Endpoint*>& Equivalents(const GroupResource& resource,
                                                   const std::string& subresource) const;
 

@@ -151,7 +151,7 @@ absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& read
                                   Format sent_format, FieldValidation validation) {
   const rest::Route& route = reader.route;
   const Kind& kind = route.wire_kind();
-  const SpelledBody spelled(reader.dialect(), kind, exchange.request.body, sent_format);
+  const SpelledBody spelled(route, kind, exchange.request.body, sent_format);
   const std::string_view body = spelled.bytes();
   const Format format = spelled.format();
   KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckItems(body, format, kind));

@@ -53,8 +53,7 @@ void RecordWrite(const Exchange& exchange, const Object* current, Object& object
     metadata->clear_deletion_timestamp();
     metadata->clear_deletion_grace_period_seconds();
   }
-  RecordUpdate(route.dialect != nullptr ? route.service->kind() : route.wire_kind(), current,
-               object, ManagerOf(exchange));
+  RecordUpdate(*exchange.endpoint->recorded_kind, current, object, ManagerOf(exchange));
 }
 
 void NoteClearedOwners(Object& object) {

@@ -89,12 +89,6 @@ absl::Status CheckWatchQuery(std::string_view match, bool has_initial_events, bo
   return OptionsError("ListOptions", errors);
 }
 
-absl::StatusOr<LabelSelector> ReadLabelSelector(const RequestInfo& info) {
-  return LabelSelector::Parse(info.query.Text(info.dialect != nullptr
-                                                  ? std::string_view(info.dialect->labels_parameter)
-                                                  : "labelSelector"));
-}
-
 // A view's selector, in the names that the route's service knows.
 absl::StatusOr<FieldSelector> RenameFields(const FieldSelector& fields, const rest::Route& route) {
   std::vector<FieldSelector::Requirement> requirements = fields.requirements();
@@ -129,7 +123,7 @@ absl::StatusOr<meta::v1::DeleteOptions> DeleteOptionsInBody(const Exchange& exch
   const http::Request& request = exchange.request;
   KEELSON_ASSIGN_OR_RETURN(const Format format, CheckedBodyFormat(exchange, /*protobuf=*/true));
   const Kind& kind = KindOf<meta::v1::DeleteOptions>();
-  const SpelledBody body(exchange.endpoint->dialect(), kind, request.body, format);
+  const SpelledBody body(exchange.endpoint->route, kind, request.body, format);
   KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckItems(body.bytes(), body.format(), kind));
   // Clients send it under any apiVersion.
   KEELSON_ASSIGN_OR_RETURN(const GroupVersionKind claimed, PeekKind(body.bytes(), body.format()));
@@ -171,7 +165,7 @@ absl::StatusOr<rest::ListOptions> ReadListOptions(const Exchange& exchange) {
   using Match = rest::ListOptions::Match;
   const Query& query = exchange.info.query;
   rest::ListOptions options;
-  KEELSON_ASSIGN_OR_RETURN(options.labels, ReadLabelSelector(exchange.info));
+  KEELSON_ASSIGN_OR_RETURN(options.labels, LabelsInQuery(exchange.info));
   KEELSON_ASSIGN_OR_RETURN(options.fields, ReadFieldSelector(exchange));
   KEELSON_ASSIGN_OR_RETURN(const auto limit, query.Integer("limit"));
   KEELSON_RETURN_IF_ERROR(query.Integer("timeoutSeconds").status());
@@ -189,7 +183,7 @@ absl::StatusOr<WatchRequest> ReadWatchRequest(const Exchange& exchange) {
   const Query& query = exchange.info.query;
   WatchRequest request;
   rest::WatchOptions& options = request.options;
-  KEELSON_ASSIGN_OR_RETURN(options.labels, ReadLabelSelector(exchange.info));
+  KEELSON_ASSIGN_OR_RETURN(options.labels, LabelsInQuery(exchange.info));
   KEELSON_ASSIGN_OR_RETURN(options.fields, ReadFieldSelector(exchange));
   KEELSON_ASSIGN_OR_RETURN(const auto timeout, query.Integer("timeoutSeconds"));
   KEELSON_RETURN_IF_ERROR(query.Integer("limit").status());

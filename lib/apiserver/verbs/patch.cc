@@ -90,21 +90,18 @@ absl::StatusOr<Value> ReadPatch(const Exchange& exchange, PatchType type, Decode
     return BadRequestError("error decoding patch: a merge patch is an object");
   }
   if (report != nullptr) FindUnknownOperationFields(*patch, report->unknown_fields);
-
-  const Endpoint& endpoint = *exchange.endpoint;
-  Respell(endpoint.dialect(), endpoint.route.wire_kind(), *patch);
+  Respell(exchange.endpoint->route, *patch);
   return patch;
 }
 
 absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, const Object& object, PatchType type,
                                     const Value& patch) {
-  const Endpoint& endpoint = *exchange.endpoint;
+  const rest::Route& route = exchange.endpoint->route;
   absl::StatusOr<Value> patched = patch::PatchedValue(object, type, patch);
   // What a JSON patch adds has no place in the kind until it has been applied.
   if (patched.ok()) {
-    const Kind& kind = endpoint.route.wire_kind();
-    Respell(endpoint.dialect(), kind, *patched);
-    KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).Check(*patched, kind, &object));
+    Respell(route, *patched);
+    KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).Check(*patched, route.wire_kind(), &object));
   }
   if (!IsInvalid(patched.status())) return patched;
   return RoutingError(Reason::kInvalid,
