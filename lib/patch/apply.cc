@@ -244,4 +244,8 @@ void RecordUpdate(const Kind& kind, const Object* live, Object& object,
   *metadata->mutable_managed_fields() = std::move(write.ledger()).Finish();
 }
 
+bool HasWellFormedOwners(const ObjectMeta& metadata) {
+  return ownership::Ledger::FromClient(metadata.managed_fields()).has_value();
+}
+
 }  // namespace keelson

@@ -7,7 +7,6 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
-#include "patch/patched_value.h"
 
 namespace keelson {
 
@@ -25,8 +24,7 @@ std::optional<PatchType> PatchTypeOf(std::string_view media_type) {
   return std::nullopt;
 }
 
-absl::StatusOr<Value> patch::PatchedValue(const Object& object, PatchType type,
-                                          const Value& patch) {
+absl::StatusOr<Value> PatchedValue(const Object& object, PatchType type, const Value& patch) {
   if (type == PatchType::kJson) return JsonPatch(ToValue(object), patch);
   if (type == PatchType::kMerge) return MergePatch(ToValue(object), patch);
   if (type == PatchType::kStrategic && object.message() != nullptr) {
@@ -39,7 +37,7 @@ absl::StatusOr<Value> patch::PatchedValue(const Object& object, PatchType type,
 
 absl::StatusOr<Object> Patch(const Object& object, PatchType type, const Value& patch) {
   if (object.empty()) return BadRequestError("there is no object to patch");
-  KEELSON_ASSIGN_OR_RETURN(const Value patched, patch::PatchedValue(object, type, patch));
+  KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchedValue(object, type, patch));
   return FromValue(patched, Kind{.gvk = object.gvk(), .prototype = object.message()});
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "patch/scope.h"
+#include "keelson/patch/scope.h"
 
 #include <algorithm>
 #include <string_view>
@@ -8,7 +8,7 @@
 #include "runtime/protobuf/protobuf_wire.h"
 #include "runtime/types/plan.h"
 
-namespace keelson::patch {
+namespace keelson {
 namespace {
 
 // Whether it can change only the members that it names. A directive may reach the others.
@@ -25,7 +25,7 @@ bool ReachesOwners(const Value& patch) {
 
 }  // namespace
 
-Scope::Scope(const Object& whole, PatchType type, const Value& patch) : whole_(whole) {
+PatchScope::PatchScope(const Object& whole, PatchType type, const Value& patch) : whole_(whole) {
   if (whole.message() == nullptr || type == PatchType::kJson || !IsPlainMap(patch)) return;
   const runtime::MessagePlan& plan = runtime::PlanOf(*whole.message()->GetDescriptor());
   const std::string bytes = runtime::Serialize(*whole.message());
@@ -53,7 +53,7 @@ Scope::Scope(const Object& whole, PatchType type, const Value& patch) : whole_(w
   if (!runtime::Parse(kept, *part_.mutable_message())) part_ = Object();
 }
 
-std::string Scope::SetOwnersAside(std::uint32_t number, std::string_view metadata) {
+std::string PatchScope::SetOwnersAside(std::uint32_t number, std::string_view metadata) {
   std::string owners;
   std::string rest;
   runtime::WireReader reader(metadata);
@@ -65,7 +65,7 @@ std::string Scope::SetOwnersAside(std::uint32_t number, std::string_view metadat
   return rest;
 }
 
-absl::Status Scope::Restore(Object& patched) const {
+absl::Status PatchScope::Restore(Object& patched) const {
   if (part_.empty()) return absl::OkStatus();
   google::protobuf::Message& message = *patched.mutable_message();
   // JSON has shown the zero values of some.
@@ -74,4 +74,4 @@ absl::Status Scope::Restore(Object& patched) const {
   return InternalError("the patched object cannot be read");
 }
 
-}  // namespace keelson::patch
+}  // namespace keelson

@@ -12,9 +12,9 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/validation.h"
+#include "keelson/patch/projection.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/server/resource.h"
-#include "patch/ownership/projection.h"
 
 namespace keelson::resources {
 namespace {
@@ -150,21 +150,21 @@ class ScaleService final : public rest::Getter, public rest::Updater {
   absl::StatusOr<Object> Rescale(const rest::Call& call, const Object& parent,
                                  const rest::Mutation& mutate, bool patch) const {
     KEELSON_ASSIGN_OR_RETURN(Object current, ScaleOf(parent));
-    const ownership::VersionedField shown{kind().gvk.api_version(), ".spec.replicas"};
+    const VersionedField shown{kind().gvk.api_version(), ".spec.replicas"};
     const GroupVersionKind& own = parent.gvk();
-    const ownership::VersionedField field{
+    const VersionedField field{
         GroupVersionKind{
             own.group, call.version.version.empty() ? own.version : call.version.version, own.kind}
             .api_version(),
         paths_.spec_replicas, &paths_.spec_replicas_elsewhere};
-    ownership::ProjectOwners(parent.metadata(), field, shown, *current.mutable_metadata());
+    ProjectOwners(parent.metadata(), field, shown, *current.mutable_metadata());
     KEELSON_ASSIGN_OR_RETURN(const Object sent, mutate(&current));
     const Scale* scale = sent.TryAs<Scale>();
     if (scale == nullptr) return BadRequestError(Cat("the body for ", call.name, " is no Scale"));
     KEELSON_RETURN_IF_ERROR(Validate(*scale, parent.metadata(), patch));
     KEELSON_ASSIGN_OR_RETURN(Object result, WithReplicas(parent, scale->spec().replicas()));
     ObjectMeta& metadata = *result.mutable_metadata();
-    ownership::AdoptOwners(scale->metadata(), shown, field, metadata);
+    AdoptOwners(scale->metadata(), shown, field, metadata);
     if (!scale->metadata().resource_version().empty()) {
       metadata.set_resource_version(scale->metadata().resource_version());
     }

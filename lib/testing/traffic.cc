@@ -8,11 +8,9 @@
 #include <optional>
 #include <utility>
 
-#include "apiserver/replies/failure.h"
-#include "apiserver/routing/request_info.h"
-#include "apiserver/routing/route_table.h"
 #include "base/strings.h"
-#include "keelson/runtime/encoding.h"
+#include "keelson/apiserver/middleware.h"
+#include "keelson/meta/errors.h"
 #include "testing/watch_faults.h"
 
 namespace keelson::testing {
@@ -48,17 +46,6 @@ struct OpenWatch {
   Access access;
   std::weak_ptr<WatchSwitch> control;
 };
-
-http::Response InjectedFailure(const absl::Status& error) {
-  const meta::v1::Status status = apiserver::FailureStatus(error);
-  http::Response response{.status = status.code(),
-                          .headers = {{"Content-Type", "application/json"}},
-                          .body = ToJson(status)};
-  if (const int seconds = status.details().retry_after_seconds(); seconds > 0) {
-    response.headers.Add("Retry-After", Cat(seconds));
-  }
-  return response;
-}
 
 }  // namespace
 
@@ -211,11 +198,10 @@ void Traffic::ResumeWatches() {
 }
 
 http::Response Traffic::Handle(const Context& ctx, http::Request request) {
-  // With no routes, every version is read in Kubernetes' own dialect.
-  absl::StatusOr<apiserver::RequestInfo> info = apiserver::ParseRequest(request, {});
-  if (!info.ok()) return state_->server->Handle(ctx, std::move(request));
+  absl::StatusOr<Access> access = AccessOf(request);
+  if (!access.ok()) return state_->server->Handle(ctx, std::move(request));
   const auto record =
-      std::make_shared<RecordedRequest>(RecordedRequest{std::move(info->access), request.body});
+      std::make_shared<RecordedRequest>(RecordedRequest{*std::move(access), request.body});
   // Read before the request shows in the record, after which the test may advance the clock.
   const absl::Time arrival = state_->clock->Now();
   const Effect effect = state_->Arrive(record);
@@ -226,7 +212,7 @@ http::Response Traffic::Handle(const Context& ctx, http::Request request) {
   }
   if (error.ok() && effect.error) error = effect.error(record->access);
   http::Response response =
-      error.ok() ? state_->server->Handle(ctx, std::move(request)) : InjectedFailure(error);
+      error.ok() ? state_->server->Handle(ctx, std::move(request)) : StatusReply(request, error);
   state_->Depart(*record, response);
   if (effect.lose_reply) return {.stream = BrokenStream()};
   return response;

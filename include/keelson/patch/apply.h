@@ -58,4 +58,7 @@ absl::StatusOr<Object> ServerSideApply(const Kind& kind, const Object* live,
 void RecordUpdate(const Kind& kind, const Object* live, Object& object,
                   const FieldManager& manager);
 
+// Whether every entry of its `managedFields` can be read. RecordUpdate ignores them all otherwise.
+bool HasWellFormedOwners(const ObjectMeta& metadata);
+
 }  // namespace keelson

@@ -67,4 +67,8 @@ absl::StatusOr<Value> StrategicMergePatch(Value document, const Value& patch, co
 // type.
 absl::StatusOr<Object> Patch(const Object& object, PatchType type, const Value& patch);
 
+// The same, up to the point where the result is decoded: for a caller that checks it first, or
+// wants a DecodeReport.
+absl::StatusOr<Value> PatchedValue(const Object& object, PatchType type, const Value& patch);
+
 }  // namespace keelson

@@ -12,8 +12,8 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
+#include "keelson/patch/apply.h"
 #include "keelson/runtime/encoding.h"
-#include "patch/ownership/ledger.h"
 #include "runtime/json/message_to_json.h"
 
 namespace keelson::apiserver {
@@ -89,7 +89,7 @@ absl::StatusOr<Object> DecodeEdited(const rest::Route& route, const Value& edite
 
 // A webhook that was built for another release may mangle the entries.
 void KeepManagedFieldsSound(const rest::Call& call, const Object& before, Object& after) {
-  if (ownership::Ledger::FromClient(after.metadata().managed_fields())) return;
+  if (HasWellFormedOwners(after.metadata())) return;
   *after.mutable_metadata()->mutable_managed_fields() = before.metadata().managed_fields();
   call.Warn(
       ".metadata.managedFields was in an invalid state after admission, and has been put back: "

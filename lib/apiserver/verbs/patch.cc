@@ -16,10 +16,9 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
 #include "keelson/patch/patch.h"
+#include "keelson/patch/scope.h"
 #include "keelson/runtime/diff.h"
 #include "keelson/runtime/wire_wording.h"
-#include "patch/patched_value.h"
-#include "patch/scope.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -97,7 +96,7 @@ absl::StatusOr<Value> ReadPatch(const Exchange& exchange, PatchType type, Decode
 absl::StatusOr<Value> PatchWireForm(const Exchange& exchange, const Object& object, PatchType type,
                                     const Value& patch) {
   const rest::Route& route = exchange.endpoint->route;
-  absl::StatusOr<Value> patched = patch::PatchedValue(object, type, patch);
+  absl::StatusOr<Value> patched = PatchedValue(object, type, patch);
   // What a JSON patch adds has no place in the kind until it has been applied.
   if (patched.ok()) {
     Respell(route, *patched);
@@ -120,7 +119,7 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
     KEELSON_ASSIGN_OR_RETURN(
         view, exchange.endpoint->converter.Convert(exchange.call.ctx, current, kind.gvk));
   }
-  const patch::Scope scope(exchange.endpoint->is_view ? view : current, type, patch);
+  const PatchScope scope(exchange.endpoint->is_view ? view : current, type, patch);
   KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchWireForm(exchange, scope.part(), type, patch));
   if (const rest::Route& route = exchange.endpoint->route; route.custom && !route.body) {
     KEELSON_RETURN_IF_ERROR(CheckPatchedCustomKind(patched, kind.gvk));

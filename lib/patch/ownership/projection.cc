@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "patch/ownership/projection.h"
+#include "keelson/patch/projection.h"
 
 #include <map>
 #include <tuple>
@@ -7,8 +7,14 @@
 
 #include "patch/ownership/ledger.h"
 
-namespace keelson::ownership {
+namespace keelson {
 namespace {
+
+using ownership::Entry;
+using ownership::FieldSet;
+using ownership::kMember;
+using ownership::Ledger;
+using ownership::Owner;
 
 // An identity without its version, which differs between the view and the parent.
 std::tuple<std::string, std::string, std::string> WriterOf(const Entry& entry) {
@@ -59,11 +65,11 @@ void AdoptOwners(const ObjectMeta& view, const VersionedField& shown, const Vers
   }
   for (const auto& [writer, entry] : holders) {
     // As in Kubernetes, the time stays behind in the view.
-    Owner& owner = ledger.Ensure(MakeEntry(entry->manager(), entry->operation().c_str(),
-                                           field.api_version, entry->subresource()));
+    Owner& owner = ledger.Ensure(ownership::MakeEntry(entry->manager(), entry->operation().c_str(),
+                                                      field.api_version, entry->subresource()));
     owner.set_fields(Union(owner.fields(), FieldSet::OfPath(field.path)));
   }
   *parent.mutable_managed_fields() = std::move(ledger).Finish();
 }
 
-}  // namespace keelson::ownership
+}  // namespace keelson

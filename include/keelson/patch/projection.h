@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// Ownership through a subresource that shows one field of its parent, as `scale` does.
+// Ownership through a subresource that shows one field of its parent, as `scale` does. Call
+// ProjectOwners on the view that a write starts from, and AdoptOwners on the one that it results
+// in: a manager that applies the view then conflicts with one that owns the field in the parent.
+// Thread-safe.
 #pragma once
 
 #include <map>
@@ -9,9 +12,9 @@
 
 #include "keelson/runtime/object.h"
 
-namespace keelson::ownership {
+namespace keelson {
 
-// One field in one version of a kind.
+// One field in one version of a kind. It refers to the path and the map that it is given.
 struct VersionedField {
   std::string api_version;
   std::string_view path;  // ".spec.replicas".
@@ -19,7 +22,8 @@ struct VersionedField {
   const std::map<std::string, std::string>* elsewhere = nullptr;
 };
 
-// Gives `view` the owners of the parent's field, each as an owner of `shown` alone.
+// Sets the `managedFields` of `view` to the owners of the parent's `field`, each as an owner of
+// `shown` alone.
 void ProjectOwners(const ObjectMeta& parent, const VersionedField& field,
                    const VersionedField& shown, ObjectMeta& view);
 
@@ -27,4 +31,4 @@ void ProjectOwners(const ObjectMeta& parent, const VersionedField& field,
 void AdoptOwners(const ObjectMeta& view, const VersionedField& shown, const VersionedField& field,
                  ObjectMeta& parent);
 
-}  // namespace keelson::ownership
+}  // namespace keelson
