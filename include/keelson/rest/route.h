@@ -11,6 +11,7 @@
 #include "absl/time/time.h"
 #include "keelson/base/value.h"
 #include "keelson/rest/converter.h"
+#include "keelson/rest/manners.h"
 #include "keelson/rest/verbs.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/runtime/kind.h"
@@ -74,11 +75,11 @@ struct Route {
   // among the equivalent ones. Give them to one of the routes that are served.
   std::vector<Route> unserved_versions;
   // Removes from an Unstructured that was sent or patched what its schema does not know, and names
-  // that in the report, which may be null. An error refuses the object as undecodable.
+  // that in the report, which may be null. An error refuses the object as undecodable. Since it is
+  // the schema of one version, the object must then name its kind and version, which any other
+  // route takes from the URL.
   std::function<absl::Status(Object& object, DecodeReport* report)> prune;
-  // Keeps to Kubernetes' ways with the resource of a CRD: a body must name its kind and version,
-  // and discovery has another order.
-  bool custom = false;
+  Manners manners;
   // For a view whose fields are named otherwise: all that its field selectors may name, beside
   // `metadata.name` and `metadata.namespace`, each with the service's name for it. Empty passes
   // selectors on as they are.

@@ -59,13 +59,13 @@ absl::Status MisfitError(const Kind& kind, std::string_view why) {
   return InternalError(Cat("the edited object is no ", kind.gvk.kind, ": ", why));
 }
 
-// Only a custom object must name its kind.
+// Only an object that is to be pruned must name its kind.
 absl::Status CheckEditedKind(const rest::Route& route, const Value& edited) {
   const Kind& kind = route.wire_kind();
   for (const auto& [key, expected] :
        {std::pair("kind", kind.gvk.kind), std::pair("apiVersion", kind.gvk.api_version())}) {
     const Value& claimed = edited[key];
-    if (claimed.is_null() ? route.custom && !route.body : claimed.as_string() != expected) {
+    if (claimed.is_null() ? route.prune != nullptr : claimed.as_string() != expected) {
       return MisfitError(kind, Cat("its ", key, " was changed from ", Quote(expected)));
     }
   }
@@ -183,11 +183,12 @@ absl::Status ExchangeOrigin::KeepIdentity(const Kind& kind, const ObjectMeta& be
   if (operation_ == AdmissionRequest::kUpdate && after.name() != before.name()) {
     errors.Invalid("metadata.name", after.name(), "field is immutable");
   }
-  // The service of a built-in subresource with its own body, such as a Scale, judges the uid.
+  // The subresources of an Unstructured ignore the metadata. Of the others, one with a body of its
+  // own, such as a Scale, judges the uid itself.
   const rest::Route& route = endpoint_.route;
-  if (after.uid() != before.uid() && (route.custom || !route.body)) {
-    // A custom object's subresources ignore the metadata.
-    const bool counts = old_ != nullptr && (!route.custom || route.subresource.empty());
+  const bool ignored = route.resource.prototype == nullptr && !route.subresource.empty();
+  if (after.uid() != before.uid() && (ignored || !route.body)) {
+    const bool counts = old_ != nullptr && !ignored;
     if (counts && !after.uid().empty() && after.uid() != old_->metadata().uid()) {
       errors.Invalid("metadata.uid", after.uid(), "field is immutable");
     }

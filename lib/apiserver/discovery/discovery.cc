@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "apiserver/discovery/discovery.h"
 
+#include <cstddef>
 #include <set>
 #include <utility>
 
@@ -67,7 +68,7 @@ Value AggregatedVersion(const VersionRoutes& version) {
       entry->Ensure("subresource") = route.subresource;
     }
     entry->Ensure("responseKind") =
-        KindValue(route.custom ? route.wire_kind().gvk : RelativeKind(route));
+        KindValue(route.manners.qualifies_kinds ? route.wire_kind().gvk : RelativeKind(route));
     entry->Ensure("verbs") = StringArray(endpoint->VerbNames());
   }
   Value described = Value::Map{{"version", version.name.version}, {"freshness", "Current"}};
@@ -146,11 +147,14 @@ Value ResourceList(const VersionRoutes& version) {
   Value list = Value::Map{{"kind", "APIResourceList"}, {"groupVersion", version.name.ToString()}};
   if (!version.name.group.empty()) list.Ensure("apiVersion") = "v1";
   Value::Array& resources = list.Ensure("resources").mutable_array();
+  std::string_view plural;
+  std::ptrdiff_t subresources = 0;  // Of `plural`, so far.
   for (const auto& endpoint : version.endpoints) {
     const rest::Route& route = endpoint->route;
-    const bool before_scale = route.custom && route.subresource == "status" &&
-                              version.Find(route.resource.plural, "scale") != nullptr;
-    resources.insert(resources.end() - (before_scale ? 1 : 0), ResourceEntry(*endpoint));
+    if (std::exchange(plural, route.resource.plural) != route.resource.plural) subresources = 0;
+    const bool first = route.subresource == route.manners.first_subresource;
+    resources.insert(resources.end() - (first ? subresources : 0), ResourceEntry(*endpoint));
+    if (!route.subresource.empty()) ++subresources;
   }
   return list;
 }

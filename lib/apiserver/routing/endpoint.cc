@@ -131,8 +131,10 @@ std::vector<std::string_view> Endpoint::VerbNames() const {
                           Verb::kList, Verb::kPatch, Verb::kUpdate, Verb::kWatch}) {
     if (Serves(verb)) names.push_back(VerbName(verb));
   }
-  if (route.custom && creator != nullptr) {
-    std::rotate(names.begin(), names.begin() + 1, std::ranges::find(names, "update"));
+  auto next = names.begin();
+  for (const std::string& verb : route.manners.verb_order) {
+    const auto found = std::find(next, names.end(), verb);
+    if (found != names.end()) std::rotate(next++, found, found + 1);
   }
   return names;
 }

@@ -26,17 +26,12 @@ bool HasUrl(const Endpoint& endpoint, const RequestInfo& info) {
   return !info.named || (info.in_namespace && !info.access.namespace_.empty());
 }
 
-// Outside of a namespace, a namespaced custom resource is only listed and watched.
-bool HasCustomUrl(const Endpoint& endpoint, const RequestInfo& info) {
-  if (!endpoint.route.resource.namespaced) return !info.in_namespace;
-  return info.in_namespace || info.verb == Verb::kList || info.verb == Verb::kWatch;
-}
-
-absl::Status WrongCustomMethodError(const Endpoint& endpoint, const RequestInfo& info) {
-  if (!info.named && (info.verb == Verb::kUpdate || info.verb == Verb::kPatch)) {
-    return BadRequestError("name must be provided");
-  }
-  return MethodNotAllowedError(endpoint.route.resource.group_resource(), VerbName(info.verb));
+rest::Manners::Request RequestTo(const rest::Route& route, const RequestInfo& info) {
+  return {.resource = route.resource,
+          .verb = VerbName(info.verb),
+          .in_namespace = info.in_namespace,
+          .named = info.named,
+          .name = info.access.name};
 }
 
 // Whether the verb belongs to this form of URL.
@@ -53,7 +48,8 @@ absl::Status CheckUrl(const Endpoint& endpoint, const RequestInfo& info) {
     return MethodNotAllowedError(endpoint.route.resource.group_resource(), "watch");
   }
   if (!endpoint.Serves(info.verb) || !FitsUrl(endpoint, info)) {
-    return endpoint.route.custom ? WrongCustomMethodError(endpoint, info) : NoSuchMethodError();
+    const auto refuse = endpoint.route.manners.wrong_verb;
+    return refuse != nullptr ? refuse(RequestTo(endpoint.route, info)) : NoSuchMethodError();
   }
   if (info.named && !IsPathSegment(info.access.name)) {
     return BadRequestError(Cat("the name ", Quote(info.access.name),
@@ -62,11 +58,11 @@ absl::Status CheckUrl(const Endpoint& endpoint, const RequestInfo& info) {
   return absl::OkStatus();
 }
 
-// A custom resource answers for a subresource that it lacks as for a missing object.
-absl::Status NoEndpointError(const VersionRoutes* version, const Access& access) {
-  const auto parent = version != nullptr ? version->Find(access.resource.resource, "") : nullptr;
-  if (parent == nullptr || !parent->route.custom) return NoSuchResourceError();
-  return NotFoundError(parent->route.resource.group_resource(), access.name);
+absl::Status NoEndpointError(const RequestInfo& info) {
+  const auto parent =
+      info.routes != nullptr ? info.routes->Find(info.resource_in_url().resource, "") : nullptr;
+  const auto refuse = parent != nullptr ? parent->route.manners.no_subresource : nullptr;
+  return refuse != nullptr ? refuse(RequestTo(parent->route, info)) : NoSuchResourceError();
 }
 
 Offer OfferFor(const Endpoint& endpoint, Verb verb) {
@@ -142,12 +138,13 @@ absl::StatusOr<http::Response> ServeResource(Exchange& exchange) {
   if (version != nullptr) {
     exchange.endpoint = version->Find(resource.resource, info.access.subresource);
   }
-  if (exchange.endpoint == nullptr) return NoEndpointError(version, info.access);
+  if (exchange.endpoint == nullptr) return NoEndpointError(info);
   if (exchange.endpoint->locator != nullptr) {
     DescribeCall(exchange);
     return ServeProxy(exchange);
   }
-  if (exchange.endpoint->route.custom && !HasCustomUrl(*exchange.endpoint, info)) {
+  const rest::Route& route = exchange.endpoint->route;
+  if (route.manners.has_url != nullptr && !route.manners.has_url(RequestTo(route, info))) {
     return PageNotFound();
   }
   KEELSON_RETURN_IF_ERROR(CheckUrl(*exchange.endpoint, info));

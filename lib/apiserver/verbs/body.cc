@@ -89,9 +89,9 @@ void WarnOfFieldsAs(const Exchange& exchange, const Kind& kind, const std::strin
   for (std::string& complaint : FieldComplaints(report)) exchange.call.Warn(std::move(complaint));
 }
 
-// A custom resource's body leaves out nothing, and another kind in it is a matter of validation.
-absl::Status CheckCustomKind(const Exchange& exchange, std::string_view body, Format format,
-                             const Kind& kind, FieldValidation validation) {
+// A body that is to be pruned leaves out nothing, and another kind in it is a matter of validation.
+absl::Status RequireClaimedKind(const Exchange& exchange, std::string_view body, Format format,
+                                const Kind& kind, FieldValidation validation) {
   KEELSON_ASSIGN_OR_RETURN(const GroupVersionKind claimed, ClaimOf(body, format, kind.gvk));
   if (claimed == kind.gvk) return absl::OkStatus();
   if (claimed.kind.empty())
@@ -155,9 +155,8 @@ absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& read
   const std::string_view body = spelled.bytes();
   const Format format = spelled.format();
   KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckItems(body, format, kind));
-  KEELSON_RETURN_IF_ERROR(route.custom && !route.body
-                              ? CheckCustomKind(exchange, body, format, kind, validation)
-                              : CheckClaimedKind(body, format, route));
+  KEELSON_RETURN_IF_ERROR(route.prune ? RequireClaimedKind(exchange, body, format, kind, validation)
+                                      : CheckClaimedKind(body, format, route));
   DecodeReport report;
   DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
   absl::StatusOr<Object> object = Pruned(route, Decode(body, format, kind, wanted), wanted);

@@ -59,8 +59,8 @@ absl::Status CheckPatchedKind(const Value& patched, const GroupVersionKind& gvk)
   return check("apiVersion", gvk.api_version());
 }
 
-// A custom object must name its kind, and the wrong one is a fault of the object.
-absl::Status CheckPatchedCustomKind(const Value& patched, const GroupVersionKind& gvk) {
+// An object that is to be pruned must name its kind, and the wrong one is a fault of the object.
+absl::Status RequirePatchedKind(const Value& patched, const GroupVersionKind& gvk) {
   const std::string& claimed = patched["kind"].as_string();
   if (claimed == gvk.kind) return absl::OkStatus();
   if (claimed.empty()) return BadResultError("Object 'Kind' is missing in the result");
@@ -121,9 +121,8 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
   }
   const PatchScope scope(exchange.endpoint->is_view ? view : current, type, patch);
   KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchWireForm(exchange, scope.part(), type, patch));
-  if (const rest::Route& route = exchange.endpoint->route; route.custom && !route.body) {
-    KEELSON_RETURN_IF_ERROR(CheckPatchedCustomKind(patched, kind.gvk));
-  }
+  if (exchange.endpoint->route.prune)
+    KEELSON_RETURN_IF_ERROR(RequirePatchedKind(patched, kind.gvk));
   if (type != PatchType::kStrategic) KEELSON_RETURN_IF_ERROR(CheckPatchedKind(patched, kind.gvk));
   absl::StatusOr<Object> object =
       Pruned(exchange.endpoint->route, FromValue(patched, kind, wanted), wanted);

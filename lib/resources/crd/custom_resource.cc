@@ -147,6 +147,33 @@ ResourceDefinition DefineCustomStore(const rules::Crd& crd, const CustomVersions
   return definition;
 }
 
+// Outside of a namespace, a namespaced resource is only listed and watched.
+bool HasCustomUrl(const rest::Manners::Request& request) {
+  if (!request.resource.namespaced) return !request.in_namespace;
+  return request.in_namespace || request.verb == "list" || request.verb == "watch";
+}
+
+absl::Status WrongCustomVerbError(const rest::Manners::Request& request) {
+  if (!request.named && (request.verb == "update" || request.verb == "patch")) {
+    return BadRequestError("name must be provided");
+  }
+  return MethodNotAllowedError(request.resource.group_resource(), request.verb);
+}
+
+absl::Status NoCustomSubresourceError(const rest::Manners::Request& request) {
+  return NotFoundError(request.resource.group_resource(), request.name);
+}
+
+// Kubernetes serves custom resources by other code than its own, and it shows.
+rest::Manners CustomManners() {
+  return {.has_url = HasCustomUrl,
+          .wrong_verb = WrongCustomVerbError,
+          .no_subresource = NoCustomSubresourceError,
+          .verb_order = {"delete", "deletecollection", "get", "list", "patch", "create"},
+          .first_subresource = "status",
+          .qualifies_kinds = true};
+}
+
 void AddCustomRoutes(const rules::Crd& crd, const rules::CrdVersion& version,
                      const CustomVersions& versions, StoredResource made,
                      std::vector<rest::Route>& routes) {
@@ -166,7 +193,7 @@ void AddCustomRoutes(const rules::Crd& crd, const rules::CrdVersion& version,
         made.store, CustomScalePaths(crd, version.subresources().scale()), versions.converter));
   }
   for (rest::Route& route : made.routes) {
-    route.custom = true;
+    route.manners = CustomManners();
     route.deprecation_warning = DeprecationWarning(crd, version, route.resource.gvk);
     routes.push_back(std::move(route));
   }
