@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/owner_graph.h"
+#include "controllers/garbage_collector/owner_graph.h"
 
 #include <algorithm>
 #include <utility>

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "controllers/balancer_name.h"
+#include "controllers/load_balancer/balancer_name.h"
 #include "controllers/service_sync.h"
 #include "keelson/controller/events.h"
 #include "keelson/controller/finalizer.h"

@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "controllers/service_members.h"
+#include "controllers/endpoints/service_members.h"
 #include "keelson/service/subsets.h"
 
 namespace keelson::controllers {

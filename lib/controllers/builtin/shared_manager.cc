@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/shared_manager.h"
+#include "controllers/builtin/shared_manager.h"
 
 #include <utility>
 

@@ -11,7 +11,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/status/statusor.h"
-#include "controllers/fit.h"
+#include "controllers/scheduler/fit.h"
 #include "keelson/controller/cache.h"
 
 namespace keelson::controllers {

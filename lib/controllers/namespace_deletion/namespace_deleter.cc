@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/namespace_deleter.h"
+#include "controllers/namespace_deletion/namespace_deleter.h"
 
 #include <algorithm>
 #include <map>

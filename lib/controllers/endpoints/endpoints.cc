@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "controllers/endpoints/slice_plan.h"
+#include "controllers/endpoints/wanted_endpoints.h"
 #include "controllers/service_labels.h"
 #include "controllers/service_sync.h"
-#include "controllers/slice_plan.h"
-#include "controllers/wanted_endpoints.h"
 #include "keelson/controller/events.h"
 #include "keelson/controller/owner.h"
 #include "keelson/meta/time.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/placements.h"
+#include "controllers/scheduler/placements.h"
 
 #include "base/strings.h"
 #include "controllers/pod_state.h"

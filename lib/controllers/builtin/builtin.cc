@@ -9,13 +9,13 @@
 #include <utility>
 #include <vector>
 
+#include "controllers/builtin/rivals.h"
+#include "controllers/builtin/shared_manager.h"
 #include "controllers/feed.h"
-#include "controllers/garbage_collector.h"
-#include "controllers/namespace_deleter.h"
+#include "controllers/garbage_collector/garbage_collector.h"
+#include "controllers/namespace_deletion/namespace_deleter.h"
 #include "controllers/quota/quota_counter.h"
-#include "controllers/rivals.h"
 #include "controllers/service_labels.h"
-#include "controllers/shared_manager.h"
 #include "keelson/controllers/endpoints.h"
 #include "keelson/controllers/load_balancer.h"
 #include "keelson/controllers/policy_status.h"

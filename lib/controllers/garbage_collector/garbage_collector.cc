@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/garbage_collector.h"
+#include "controllers/garbage_collector/garbage_collector.h"
 
 #include <utility>
 

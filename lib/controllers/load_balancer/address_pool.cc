@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/strings.h"
-#include "controllers/balancer_name.h"
+#include "controllers/load_balancer/balancer_name.h"
 #include "controllers/service_labels.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/controllers/load_balancer.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/pod_endpoint.h"
+#include "controllers/endpoints/pod_endpoint.h"
 
 #include <tuple>
 

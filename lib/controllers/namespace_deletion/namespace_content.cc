@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/namespace_content.h"
+#include "controllers/namespace_deletion/namespace_content.h"
 
 #include <algorithm>
 #include <utility>

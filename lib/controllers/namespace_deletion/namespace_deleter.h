@@ -9,7 +9,7 @@
 
 #include "controllers/feed.h"
 #include "controllers/lazy_queue.h"
-#include "controllers/namespace_content.h"
+#include "controllers/namespace_deletion/namespace_content.h"
 #include "keelson/client/discovery.h"
 
 namespace keelson::controllers {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/slice_plan.h"
+#include "controllers/endpoints/slice_plan.h"
 
 #include <algorithm>
 #include <map>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/fit.h"
+#include "controllers/scheduler/fit.h"
 
 #include <algorithm>
 #include <cstdint>

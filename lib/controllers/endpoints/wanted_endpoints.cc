@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/wanted_endpoints.h"
+#include "controllers/endpoints/wanted_endpoints.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <map>
 #include <utility>
 
-#include "controllers/pod_endpoint.h"
+#include "controllers/endpoints/pod_endpoint.h"
 #include "controllers/service_labels.h"
 #include "controllers/service_sync.h"
 #include "keelson/controller/owner.h"

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "controllers/feed.h"
+#include "controllers/garbage_collector/owner_graph.h"
 #include "controllers/lazy_queue.h"
-#include "controllers/owner_graph.h"
 #include "keelson/client/discovery.h"
 #include "keelson/client/object_api.h"
 #include "keelson/controller/events.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/rivals.h"
+#include "controllers/builtin/rivals.h"
 
 #include <functional>
 #include <utility>

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/service_members.h"
+#include "controllers/endpoints/service_members.h"
 
 #include <algorithm>
 #include <cstdint>
 #include <utility>
 
 #include "base/strings.h"
-#include "controllers/pod_endpoint.h"
+#include "controllers/endpoints/pod_endpoint.h"
 #include "controllers/service_labels.h"
 #include "controllers/service_sync.h"
 #include "keelson/meta/time.h"

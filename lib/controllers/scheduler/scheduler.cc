@@ -2,7 +2,7 @@
 #include "keelson/controllers/scheduler.h"
 
 #include "base/strings.h"
-#include "controllers/placements.h"
+#include "controllers/scheduler/placements.h"
 #include "keelson/controller/conditions.h"
 #include "keelson/controller/events.h"
 

@@ -8,7 +8,7 @@
 
 #include "base/strings.h"
 #include "controllers/pod_state.h"
-#include "controllers/replica_plan.h"
+#include "controllers/replication/replica_plan.h"
 #include "keelson/controller/conditions.h"
 #include "keelson/controller/events.h"
 #include "keelson/controller/owner.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controllers/replica_plan.h"
+#include "controllers/replication/replica_plan.h"
 
 #include <algorithm>
 #include <tuple>
