@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "controllers/feed.h"
+#include "keelson/controllers/feed.h"
 #include "keelson/storage/storage.h"
 
 namespace keelson::controlplane {

@@ -83,7 +83,7 @@ TEST_CASE("a restarted control plane finishes a deletion, however much is stored
 }
 
 TEST_CASE("an object with an owner left loses only its reference to the other") {
-  World world(Feed::kStorage);
+  World world(GENERATE(Feed::kStorage, Feed::kInformers));
   const std::string policy = GENERATE("Background", "Foreground");
   const std::string stays = Ref(MakeMap(world, "stays"));
   MakeMap(world, "child", Ref(MakeMap(world, "goes"), true) + "," + stays);
@@ -95,7 +95,7 @@ TEST_CASE("an object with an owner left loses only its reference to the other") 
 }
 
 TEST_CASE("a new object of the owner's name is not the owner") {
-  World world(Feed::kStorage);
+  World world(GENERATE(Feed::kStorage, Feed::kInformers));
   const Value old = MakeMap(world, "owner");
   world.Delete(MapPath("owner"));
   MakeMap(world, "owner");
@@ -135,7 +135,7 @@ TEST_CASE("a foreground deletion waits for the blocking dependents only, at any 
 }
 
 TEST_CASE("objects that own each other in a ring all go") {
-  World world(Feed::kStorage);
+  World world(GENERATE(Feed::kStorage, Feed::kInformers));
   const int size = GENERATE(1, 2, 5);
   const std::string policy = GENERATE("Background", "Foreground");
   Value last = MakeMap(world, "ring-0");
@@ -147,7 +147,7 @@ TEST_CASE("objects that own each other in a ring all go") {
 }
 
 TEST_CASE("an owner of an unknown kind keeps its dependent, until the kind is known") {
-  World world(Feed::kStorage);
+  World world(GENERATE(Feed::kStorage, Feed::kInformers));
   MakeMap(world, "child", "{apiVersion: example.com/v1, kind: Thing, name: a, uid: a}");
   Settle(world);
   CHECK(world.Get(MapPath("child")).code == 200);
@@ -156,7 +156,7 @@ TEST_CASE("an owner of an unknown kind keeps its dependent, until the kind is kn
 }
 
 TEST_CASE("an owner whose version is no longer served is not taken for gone") {
-  World world(Feed::kStorage);
+  World world(GENERATE(Feed::kStorage, Feed::kInformers));
   world.InstallThings();
   const Value owner = MakeThing(world, "owner");
   MakeMap(world, "first", Ref(owner));

@@ -77,7 +77,7 @@ TEST_CASE("a namespace waits for its content's finalizers, and names them") {
 }
 
 TEST_CASE("a namespace's other content outlives its pods") {
-  World world(Feed::kStorage);
+  World world(GENERATE(Feed::kStorage, Feed::kInformers));
   world.Create(kNamespaces, "metadata: {name: doomed}");
   world.Create(InDoomed("secrets"), "metadata: {name: a}");
   world.Create(InDoomed("pods"),
@@ -92,7 +92,7 @@ TEST_CASE("a namespace's other content outlives its pods") {
 }
 
 TEST_CASE("a namespace's other finalizers are left to their owners") {
-  World world(Feed::kStorage);
+  World world(GENERATE(Feed::kStorage, Feed::kInformers));
   world.Create(kNamespaces, "{metadata: {name: doomed}, spec: {finalizers: [example.com/hold]}}");
   world.Delete(kDoomed);
   world.Await(kNamespaces, "doomed", [left = Yaml("[example.com/hold]")](const Value& object) {

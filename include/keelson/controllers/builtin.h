@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "keelson/client/client.h"
+#include "keelson/controllers/feed.h"
 
 namespace keelson {
 
@@ -34,6 +35,9 @@ struct BuiltinControllerOptions {
   // For each controller. They start with its first work. The first two have at least 4, so that a
   // webhook that hangs on one deletion does not hold up the others.
   int workers = 1;
+  // What tells them of objects of every kind. If empty, an InformerFeed of the client. It is run
+  // anew whenever work passes to or from kube-controller-manager or kube-scheduler.
+  MetadataFeed feed;
 };
 
 // Runs them against any cluster. Blocks until `ctx` ends, which is a success. Nothing is kept
@@ -42,15 +46,8 @@ struct BuiltinControllerOptions {
 // While kube-controller-manager or kube-scheduler holds its Lease in kube-system, that one's work
 // is left to it. To run several copies of this call, put it inside RunAsLeader.
 //
-// It has an informer, and so a thread, for each kind in discovery. It follows CRDs as they come and
-// go, and looks for other new kinds every 30 seconds. A kind that cannot be listed holds the start
-// back for as long.
-//
-// Kinds are not in step with each other. As in Kubernetes, a dependent made moments before its
-// owner's orphaning or foreground deletion can be missed, and is then deleted after the owner.
-//
-// InvalidArgument: `workers` is not positive. Other errors: discovery or those Leases could not be
-// read at the start, or the server keeps refusing a kind that a controller needs.
+// InvalidArgument: `workers` is not positive. Other errors: the feed failed, those Leases could not
+// be read at the start, or the server keeps refusing a kind that a controller needs.
 absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
                                    const BuiltinControllerOptions& options = {});
 

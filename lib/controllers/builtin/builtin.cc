@@ -11,12 +11,12 @@
 
 #include "controllers/builtin/rivals.h"
 #include "controllers/builtin/shared_manager.h"
-#include "controllers/feed.h"
 #include "controllers/garbage_collector/garbage_collector.h"
 #include "controllers/namespace_deletion/namespace_deleter.h"
 #include "controllers/quota/quota_counter.h"
 #include "controllers/service_labels.h"
 #include "keelson/controllers/endpoints.h"
+#include "keelson/controllers/feed.h"
 #include "keelson/controllers/load_balancer.h"
 #include "keelson/controllers/policy_status.h"
 #include "keelson/controllers/replication.h"
@@ -145,13 +145,8 @@ absl::Status RunChosenControllers(const Context& ctx, const Client& client,
 
 absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
                                    const BuiltinControllerOptions& options) {
-  return RunControllersOnFeed(ctx, client, options, InformerFeed(client));
-}
-
-absl::Status RunControllersOnFeed(const Context& ctx, const Client& client,
-                                  const BuiltinControllerOptions& options,
-                                  const MetadataFeed& feed) {
   if (options.workers < 1) return absl::InvalidArgumentError("workers must be positive");
+  const MetadataFeed feed = options.feed ? options.feed : InformerFeed(client);
   controllers::Rivals rivals(client);
   absl::Status status = rivals.Start(ctx);
   std::set<std::string> live;

@@ -10,9 +10,9 @@
 
 #include "base/strings.h"
 #include "base/wakeup.h"
-#include "controllers/feed.h"
 #include "controllers/kinds.h"
 #include "keelson/controller/informer.h"
+#include "keelson/controllers/feed.h"
 
 namespace keelson {
 namespace controllers {

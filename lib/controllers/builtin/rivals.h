@@ -8,9 +8,9 @@
 #include <stop_token>
 #include <string>
 
-#include "controllers/feed.h"
 #include "controllers/lazy_queue.h"
 #include "keelson/controller/lease_sighting.h"
+#include "keelson/controllers/feed.h"
 
 namespace keelson::controllers {
 

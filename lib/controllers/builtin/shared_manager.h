@@ -7,8 +7,8 @@
 #include <thread>
 #include <vector>
 
-#include "controllers/feed.h"
 #include "keelson/controller/manager.h"
+#include "keelson/controllers/feed.h"
 
 namespace keelson::controllers {
 

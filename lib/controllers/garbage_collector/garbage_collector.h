@@ -7,12 +7,12 @@
 #include <set>
 #include <string>
 
-#include "controllers/feed.h"
 #include "controllers/garbage_collector/owner_graph.h"
 #include "controllers/lazy_queue.h"
 #include "keelson/client/discovery.h"
 #include "keelson/client/object_api.h"
 #include "keelson/controller/events.h"
+#include "keelson/controllers/feed.h"
 
 namespace keelson::controllers {
 

@@ -7,10 +7,10 @@
 #include <optional>
 #include <string>
 
-#include "controllers/feed.h"
 #include "controllers/lazy_queue.h"
 #include "controllers/namespace_deletion/namespace_content.h"
 #include "keelson/client/discovery.h"
+#include "keelson/controllers/feed.h"
 
 namespace keelson::controllers {
 

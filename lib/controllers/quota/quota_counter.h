@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-#include "controllers/feed.h"
 #include "controllers/lazy_queue.h"
 #include "keelson/client/discovery.h"
+#include "keelson/controllers/feed.h"
 
 namespace keelson::core::v1 {
 class ResourceQuota;

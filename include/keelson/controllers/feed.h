@@ -7,7 +7,6 @@
 
 #include "absl/status/status.h"
 #include "keelson/client/client.h"
-#include "keelson/controllers/builtin.h"
 #include "keelson/runtime/object.h"
 
 namespace keelson {
@@ -26,15 +25,17 @@ class MetadataObserver {
 };
 
 // Reports every object, and then every change, until `ctx` ends. It fails if it cannot go on
-// without a gap.
+// without a gap. Once it has returned, it calls `observer` no more.
 using MetadataFeed = std::function<absl::Status(const Context& ctx, MetadataObserver& observer)>;
 
-// The feed for any cluster, as keelson/controllers/builtin.h describes it.
+// The feed for any cluster. It has an informer, and so a thread, for each kind in discovery. It
+// follows CRDs as they come and go, and looks for other new kinds every 30 seconds. A kind that
+// cannot be listed holds the start back for as long.
+//
+// Kinds are not in step with each other. As in Kubernetes, a dependent made moments before its
+// owner's orphaning or foreground deletion can be missed, and is then deleted after the owner.
+//
+// It fails if discovery cannot be read at the start.
 MetadataFeed InformerFeed(Client client);
-
-// RunBuiltinControllers on any feed, whose failure it returns.
-absl::Status RunControllersOnFeed(const Context& ctx, const Client& client,
-                                  const BuiltinControllerOptions& options,
-                                  const MetadataFeed& feed);
 
 }  // namespace keelson
