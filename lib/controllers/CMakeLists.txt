@@ -3,4 +3,4 @@ keelson_layer(controllers PCH api
               COLD builtin garbage_collector load_balancer namespace_deletion policy_status quota
                    replication
               PUBLIC keelson::controller
-              PRIVATE keelson::admission_cel keelson::cel keelson::quota keelson::service)
+              PRIVATE keelson::cel keelson::quota keelson::service)

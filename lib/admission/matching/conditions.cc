@@ -3,9 +3,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
-#include "admission_cel/declarations.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/cel/admission.h"
 
 namespace keelson::admission {
 namespace {
@@ -23,7 +23,7 @@ MatchConditions::MatchConditions(const MatchConditionList& conditions,
   for (const auto& condition : conditions) {
     conditions_.push_back(
         {condition.name(), condition.expression(),
-         CompileExpression(condition.expression(), declarations, {cel::Type::Bool()})});
+         cel::CompileExpression(condition.expression(), declarations, {cel::Type::Bool()})});
   }
 }
 
@@ -73,7 +73,7 @@ void ValidateMatchConditions(const MatchConditionList& conditions,
   field.Each(conditions, [&](const auto& condition, const rules::Field& item) {
     const std::string expression(absl::StripAsciiWhitespace(condition.expression()));
     if ((item / "expression").Present(expression)) {
-      const auto program = CompileExpression(expression, declarations, {cel::Type::Bool()});
+      const auto program = cel::CompileExpression(expression, declarations, {cel::Type::Bool()});
       if (!program.ok()) {
         (item / "expression").Invalid(expression, ToStd(program.status().message()));
       }

@@ -8,13 +8,12 @@
 
 #include "absl/status/statusor.h"
 #include "admission/matching/subject.h"
-#include "admission_cel/declarations.h"
 #include "keelson/cel/program.h"
 
 namespace keelson::admission {
 
-// The values of what DeclareVariables names, for one request in one version. They point into the
-// subject, and are valid until its object changes. For one thread.
+// The values of what cel::DeclareAdmissionVariables names, for one request in one version. They
+// point into the subject, and are valid until its object changes. For one thread.
 class Variables {
  public:
   // `namespaceObject` is null in match conditions, and outside a namespace.

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
-#include "admission_cel/declarations.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/cel/admission.h"
 
 namespace keelson::admission {
 namespace {
@@ -40,7 +40,7 @@ CompiledPolicy::CompiledPolicy(const StoredPolicy& policy)
     : name(policy.metadata().name()),
       ignores_failures(policy.spec().failure_policy() == "Ignore"),
       conditions(policy.spec().match_conditions(),
-                 DeclareVariables({.params = policy.spec().has_param_kind()})) {
+                 cel::DeclareAdmissionVariables(policy.spec().has_param_kind())) {
   const PolicySpec& spec = policy.spec();
   if (spec.has_param_kind()) {
     param_kind = GroupVersionKind::From(spec.param_kind().api_version(), spec.param_kind().kind());
@@ -56,10 +56,11 @@ CompiledPolicy::CompiledPolicy(const StoredPolicy& policy)
         text, absl::InvalidArgumentError(
                   Cat(path.view(), " '", Abbreviate(text), "': ", program.status().message()))};
   };
-  PolicyCompiler compiler(spec);
+  cel::PolicyCompiler compiler(spec.has_param_kind(), !spec.variables().empty());
   for (int i = 0; const auto& variable : spec.variables()) {
-    variables[variable.name()] = keep(FieldPath("spec.variables") / i++ / "expression",
-                                      variable.expression(), compiler.AddVariable(variable));
+    variables[variable.name()] =
+        keep(FieldPath("spec.variables") / i++ / "expression", variable.expression(),
+             compiler.AddVariable(variable.name(), variable.expression()));
   }
   for (int i = 0; const auto& one : spec.validations()) {
     const FieldPath path = FieldPath("spec.validations") / i++;

@@ -10,7 +10,7 @@
 
 #include "admission/matching/conditions.h"
 #include "admission/matching/matcher.h"
-#include "admission_cel/compiler.h"
+#include "admission/policy/kinds.h"
 
 namespace keelson::admission {
 

@@ -9,6 +9,7 @@
 #include "admission/policy/compiled.h"
 #include "admission/policy/field_ref.h"
 #include "base/strings.h"
+#include "keelson/cel/admission.h"
 
 namespace keelson::admission {
 namespace {
@@ -66,7 +67,7 @@ bool IsCelIdentifier(std::string_view name) {
                     "loop",     "package", "namespace", "return",   "var", "void",   "while"});
 }
 
-void ValidateVariable(PolicyCompiler& compiler, const registration::Variable& variable,
+void ValidateVariable(cel::PolicyCompiler& compiler, const registration::Variable& variable,
                       const rules::Field& field) {
   if ((field / "name").Present(Trimmed(variable.name()), "name is not specified") &&
       !IsCelIdentifier(variable.name())) {
@@ -75,7 +76,8 @@ void ValidateVariable(PolicyCompiler& compiler, const registration::Variable& va
   if (!(field / "expression").Present(Trimmed(variable.expression()), kNoExpression)) {
     return;
   }
-  ReportCompilation(compiler.AddVariable(variable), variable.expression(), field / "expression");
+  ReportCompilation(compiler.AddVariable(variable.name(), variable.expression()),
+                    variable.expression(), field / "expression");
 }
 
 // Returns whether the text is given, and not blank.
@@ -85,8 +87,8 @@ bool ValidateOptionalText(const std::string& text, const rules::Field& field) {
   return false;
 }
 
-void ValidateValidation(const PolicyCompiler& compiler, const registration::Validation& validation,
-                        const rules::Field& field) {
+void ValidateValidation(const cel::PolicyCompiler& compiler,
+                        const registration::Validation& validation, const rules::Field& field) {
   if (const std::string& text = validation.expression();
       (field / "expression").Present(Trimmed(text), kNoExpression)) {
     ReportCompilation(compiler.CompileValidation(text), text, field / "expression");
@@ -105,7 +107,7 @@ void ValidateValidation(const PolicyCompiler& compiler, const registration::Vali
   }
 }
 
-void ValidateAuditAnnotations(const PolicyCompiler& compiler, const StoredPolicy& policy,
+void ValidateAuditAnnotations(const cel::PolicyCompiler& compiler, const StoredPolicy& policy,
                               const rules::Field& field) {
   constexpr int kMaxAnnotations = 20;
   constexpr std::size_t kMaxExpressionBytes = 5 << 10;
@@ -131,7 +133,7 @@ void ValidateAuditAnnotations(const PolicyCompiler& compiler, const StoredPolicy
 void ValidatePolicyExpressions(const StoredPolicy& policy, const StoredPolicy* old,
                                const rules::Field& field) {
   const PolicySpec& spec = policy.spec();
-  PolicyCompiler compiler(spec);
+  cel::PolicyCompiler compiler(spec.has_param_kind(), !spec.variables().empty());
   if (old == nullptr || !Equal(spec.param_kind(), old->spec().param_kind()) ||
       !rules::Same(spec.match_conditions(), old->spec().match_conditions())) {
     ValidateMatchConditions(spec.match_conditions(), compiler.declarations(),

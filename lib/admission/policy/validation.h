@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include "admission_cel/compiler.h"
+#include "admission/policy/kinds.h"
 #include "keelson/rules/field.h"
 
 namespace keelson::admission {

@@ -8,8 +8,8 @@
 
 #include "admission/matching/conditions.h"
 #include "admission/matching/rule_validation.h"
-#include "admission_cel/declarations.h"
 #include "keelson/admission/webhooks.h"
+#include "keelson/cel/admission.h"
 #include "keelson/rules/empty_lists.h"
 #include "keelson/rules/selector.h"
 #include "keelson/rules/webhook_client.h"
@@ -112,7 +112,7 @@ void ValidateWebhook(const Webhook& webhook, const Leniency& leniency, const Fie
   ValidateReviewVersions(webhook.admission_review_versions(), leniency,
                          field / "admissionReviewVersions");
   if (!leniency.match_conditions && !webhook.match_conditions().empty()) {
-    ValidateMatchConditions(webhook.match_conditions(), DeclareVariables(),
+    ValidateMatchConditions(webhook.match_conditions(), cel::DeclareAdmissionVariables(),
                             field / "matchConditions");
   }
 }

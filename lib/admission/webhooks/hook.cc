@@ -11,6 +11,7 @@
 #include "admission/webhooks/configuration.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/cel/admission.h"
 #include "keelson/meta/errors.h"
 #include "keelson/rules/webhook_client.h"
 
@@ -53,7 +54,7 @@ Hook::Hook(const Object& configuration, const Webhook& source, const HookSurroun
                                  ? std::min(source.timeout_seconds(), kMaxTimeoutSeconds)
                                  : kDefaultTimeoutSeconds)),
       matcher_(Matcher::OfWebhook(source)),
-      conditions_(source.match_conditions(), DeclareVariables()),
+      conditions_(source.match_conditions(), cel::DeclareAdmissionVariables()),
       caller_(webhook::TargetOf(source.client_config()), surroundings.resolver),
       logger_(surroundings.logger),
       series_(MakeSeries(*surroundings.metrics, name_, mutating_)) {

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/strings.h"
-#include "keelson/admission_cel/type_check.h"
+#include "controllers/policy_status/type_check.h"
 #include "keelson/api/apiextensions/v1/types.pb.h"
 #include "keelson/api/scheme.h"
 #include "keelson/cel/schema.h"
@@ -75,7 +75,7 @@ absl::StatusOr<Next> ReportTypeChecking(const Client& client, const Context& ctx
     if (type && is_object) objects.emplace(kind.gvk, *type);
     if (type && kind.gvk == param_kind) params = *type;
   }
-  const auto checked = admission::TypeCheckPolicy(spec, objects, params);
+  const auto checked = TypeCheckPolicy(spec, objects, params);
   KEELSON_RETURN_IF_ERROR(EditStatus(ctx, client, policy, [&](auto& status) {
     status.set_observed_generation(generation);
     *status.mutable_type_checking() = checked;

@@ -7,7 +7,7 @@
 #include "keelson/cel/type.h"
 #include "keelson/meta/identifiers.h"
 
-namespace keelson::admission {
+namespace keelson {
 
 // Compiles a policy's validations and their messages once for each type that `object` can have,
 // and gives what does not compile, as `status.typeChecking` shows it. `params` may be kDyn.
@@ -16,4 +16,4 @@ admissionregistration::v1::TypeChecking TypeCheckPolicy(
     const admissionregistration::v1::ValidatingAdmissionPolicySpec& spec,
     const std::map<GroupVersionKind, cel::Type>& objects, const cel::Type& params);
 
-}  // namespace keelson::admission
+}  // namespace keelson

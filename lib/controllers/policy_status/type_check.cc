@@ -1,25 +1,26 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "keelson/admission_cel/type_check.h"
+#include "controllers/policy_status/type_check.h"
 
 #include <utility>
 #include <vector>
 
-#include "admission_cel/compiler.h"
 #include "base/strings.h"
+#include "keelson/cel/admission.h"
 #include "keelson/meta/field_error.h"
 
-namespace keelson::admission {
+namespace keelson {
 
 admissionregistration::v1::TypeChecking TypeCheckPolicy(
-    const PolicySpec& spec, const std::map<GroupVersionKind, cel::Type>& objects,
-    const cel::Type& params) {
-  std::vector<std::pair<std::string, PolicyCompiler>> compilers;
+    const admissionregistration::v1::ValidatingAdmissionPolicySpec& spec,
+    const std::map<GroupVersionKind, cel::Type>& objects, const cel::Type& params) {
+  std::vector<std::pair<std::string, cel::PolicyCompiler>> compilers;
   for (const auto& [gvk, type] : objects) {
-    PolicyCompiler compiler(spec);
+    cel::PolicyCompiler compiler(spec.has_param_kind(), !spec.variables().empty());
     compiler.declarations()["object"] = type;
     compiler.declarations()["oldObject"] = type;
     if (spec.has_param_kind()) compiler.declarations()["params"] = params;
-    for (const auto& variable : spec.variables()) compiler.AddVariable(variable).IgnoreError();
+    for (const auto& variable : spec.variables())
+      compiler.AddVariable(variable.name(), variable.expression()).IgnoreError();
     compilers.emplace_back(gvk.ToString(), std::move(compiler));
   }
 
@@ -46,4 +47,4 @@ admissionregistration::v1::TypeChecking TypeCheckPolicy(
   return result;
 }
 
-}  // namespace keelson::admission
+}  // namespace keelson

@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "admission_cel/declarations.h"
-
 #include <algorithm>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_join.h"
 #include "base/strings.h"
+#include "keelson/cel/admission.h"
 #include "keelson/cel/authorizer.h"
 
-namespace keelson::admission {
+namespace keelson::cel {
 namespace {
-
-using cel::Type;
 
 Type RequestType() {
   const Type text = Type::String();
@@ -70,24 +67,20 @@ Type NamespaceType() {
 
 }  // namespace
 
-cel::Declarations DeclareVariables(OptionalVariables optional) {
-  static const cel::Declarations kAlways = {{"object", Type::Dyn()},
-                                            {"oldObject", Type::Dyn()},
-                                            {"request", RequestType()},
-                                            {"namespaceObject", NamespaceType()}};
-  cel::Declarations declared = kAlways;
-  if (optional.params) declared.emplace("params", Type::Dyn());
-  if (optional.authorizer) {
-    declared.emplace("authorizer", cel::AuthorizerType());
-    declared.emplace("authorizer.requestResource", cel::ResourceCheckType());
-  }
+Declarations DeclareAdmissionVariables(bool with_params) {
+  static const Declarations kAlways = {
+      {"object", Type::Dyn()},          {"oldObject", Type::Dyn()},
+      {"request", RequestType()},       {"namespaceObject", NamespaceType()},
+      {"authorizer", AuthorizerType()}, {"authorizer.requestResource", ResourceCheckType()}};
+  Declarations declared = kAlways;
+  if (with_params) declared.emplace("params", Type::Dyn());
   return declared;
 }
 
-absl::StatusOr<cel::Program> CompileExpression(std::string_view expression,
-                                               const cel::Declarations& declarations,
-                                               std::initializer_list<Type> results) {
-  absl::StatusOr<cel::Program> program = cel::Program::Compile(expression, declarations);
+absl::StatusOr<Program> CompileExpression(std::string_view expression,
+                                          const Declarations& declarations,
+                                          std::initializer_list<Type> results) {
+  absl::StatusOr<Program> program = Program::Compile(expression, declarations);
   if (!program.ok()) {
     return absl::InvalidArgumentError(Cat("compilation failed: ", program.status().message()));
   }
@@ -98,4 +91,4 @@ absl::StatusOr<cel::Program> CompileExpression(std::string_view expression,
                                         " but got ", program->type().ToString()));
 }
 
-}  // namespace keelson::admission
+}  // namespace keelson::cel
