@@ -15,10 +15,7 @@ inline absl::StatusOr<std::shared_ptr<Store>> FindOrServe(Assembly& assembly,
                                                           ResourceDefinition definition) {
   const GroupKind kind = definition.kind.gvk.group_kind();
   if (auto found = assembly.FindStore(kind); found.ok()) return found;
-  std::size_t next = assembly.routes.size();
-  KEELSON_RETURN_IF_ERROR(assembly.Add(std::move(definition)));
-  // The server's own Scheme need not have the kind's defaults.
-  for (; next < assembly.routes.size(); ++next) assembly.routes[next].scheme = BuiltinScheme();
+  KEELSON_RETURN_IF_ERROR(assembly.Add(std::move(definition), BuiltinScheme()));
   return assembly.FindStore(kind);
 }
 

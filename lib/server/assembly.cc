@@ -18,6 +18,14 @@ absl::Status Assembly::Add(ResourceDefinition definition) {
   return absl::OkStatus();
 }
 
+absl::Status Assembly::Add(ResourceDefinition definition, const Scheme& scheme) {
+  const bool known = api.scheme.Find(definition.kind.gvk) != nullptr;
+  std::size_t next = routes.size();
+  KEELSON_RETURN_IF_ERROR(Add(std::move(definition)));
+  for (; !known && next < routes.size(); ++next) routes[next].scheme = scheme;
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::shared_ptr<Store>> Assembly::FindStore(const GroupKind& kind) const {
   for (const std::shared_ptr<Store>& store : stores) {
     const GroupVersionKind& stored = store->kind().gvk;

@@ -54,6 +54,9 @@ struct Assembly {
 
   // Makes the store and serves it. Errors are as for MakeStoredResource.
   absl::Status Add(ResourceDefinition definition);
+  // For a kind that the server's Scheme may lack. If it does, requests get the defaults in
+  // `scheme`.
+  absl::Status Add(ResourceDefinition definition, const Scheme& scheme);
 
   // Among `stores`, so a later extension's are found only from `finishing`.
   //

@@ -9,7 +9,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/encoding.h"
-#include "resources/default_objects.h"
+#include "keelson/server/default_objects.h"
 
 namespace keelson::resources {
 namespace {

@@ -9,8 +9,8 @@
 #include "keelson/meta/time.h"
 #include "keelson/patch/apply.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/server/derived.h"
 #include "keelson/server/stores.h"
-#include "resources/derived.h"
 
 namespace keelson::resources::flow {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "base/strings.h"
 #include "keelson/runtime/diff.h"
-#include "resources/derived.h"
+#include "keelson/server/derived.h"
 
 namespace keelson::resources {
 namespace {

@@ -7,8 +7,8 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/rules/field.h"
+#include "keelson/server/derived.h"
 #include "keelson/server/resource.h"
-#include "resources/derived.h"
 #include "resources/rbac/escalation.h"
 
 namespace keelson::resources {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "keelson/base/status_macros.h"
-#include "resources/default_objects.h"
+#include "keelson/server/default_objects.h"
 #include "resources/rbac/defaults/adoption.h"
 #include "resources/rbac/defaults/objects.h"
 #include "resources/rbac/rbac.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "resources/default_objects.h"
+#include "keelson/server/default_objects.h"
 
 #include <atomic>
 #include <thread>
@@ -12,7 +12,7 @@
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
 
-namespace keelson::resources {
+namespace keelson {
 namespace {
 
 // A storage that takes longer than this for the first few writes syncs a disk for each, and shares
@@ -67,4 +67,4 @@ absl::Status StoreMissing(const Context& ctx, Storage& storage,
   return absl::OkStatus();
 }
 
-}  // namespace keelson::resources
+}  // namespace keelson

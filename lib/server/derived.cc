@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "resources/derived.h"
+#include "keelson/server/derived.h"
 
 #include <utility>
 
@@ -7,7 +7,7 @@
 #include "keelson/meta/errors.h"
 #include "keelson/server/stores.h"
 
-namespace keelson::resources {
+namespace keelson {
 namespace {
 
 // Each further pass takes another writer who got in between, and who makes passes of their own.
@@ -45,4 +45,4 @@ absl::Status WriteUntilCurrent(const Context& ctx, Store::Subresource& writer,
   return absl::OkStatus();
 }
 
-}  // namespace keelson::resources
+}  // namespace keelson
