@@ -2,7 +2,7 @@
 #include "keelson/api/scheme.h"
 
 #include "api/admissionregistration/defaults.h"
-#include "api/apiextensions/definition.h"
+#include "api/apiextensions/defaults.h"
 #include "api/builtin_kinds.h"
 #include "api/core/claim.h"
 #include "api/core/config.h"
@@ -16,7 +16,7 @@
 #include "api/core/service.h"
 #include "api/flowcontrol/defaults.h"
 #include "api/networking/networking.h"
-#include "api/rbac/rbac.h"
+#include "api/rbac/defaults.h"
 #include "api/resource/defaults.h"
 #include "api/scheduling/priority_class.h"
 #include "api/storage/storage.h"
@@ -30,7 +30,7 @@ Scheme BuildBuiltinScheme() {
   AddBuiltinKinds(builder);
   builder.AddDefaults<core::v1::Service>(rules::DefaultService);
   builder.AddDefaults<networking::v1::NetworkPolicy>(rules::DefaultNetworkPolicy);
-  builder.AddDefaults<rules::Crd>(rules::DefaultCrd);
+  rules::AddCrdDefaults(builder);
   rules::AddRbacDefaults(builder);
   rules::AddPodDefaults(builder);
   rules::AddWorkloadHooks(builder);

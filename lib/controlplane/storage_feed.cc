@@ -8,7 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "base/wakeup.h"
 #include "keelson/base/status_macros.h"
-#include "keelson/resources/removed_kinds.h"
+#include "keelson/crd/removed_kinds.h"
 #include "keelson/runtime/encoding.h"
 
 namespace keelson::controlplane {

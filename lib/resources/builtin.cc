@@ -6,20 +6,21 @@
 #include "keelson/admission/policy.h"
 #include "keelson/admission/webhooks.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/crd/custom_resources.h"
+#include "keelson/rbac/rbac.h"
 #include "resources/apiregistration/api_service.h"
+#include "resources/apiregistration/registrar.h"
 #include "resources/autoscaling/autoscaling.h"
 #include "resources/catalog.h"
 #include "resources/certificates/signing_request.h"
 #include "resources/coordination/lease.h"
 #include "resources/core/core.h"
-#include "resources/crd/crd.h"
 #include "resources/devices/devices.h"
 #include "resources/encryption.h"
 #include "resources/flowcontrol/flow_control.h"
 #include "resources/networking/networking.h"
 #include "resources/node/runtime_class.h"
 #include "resources/policy/policy.h"
-#include "resources/rbac/rbac.h"
 #include "resources/scheduling/priority_class.h"
 #include "resources/storage/storage.h"
 #include "resources/workload.h"
@@ -34,8 +35,7 @@ absl::Status AddAdmissionRegistration(Catalog& catalog) {
   return catalog.Add(admission::ValidatingAdmissionPolicyBindings());
 }
 
-absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
-  Catalog catalog(assembly, options);
+absl::Status AddOwnKinds(Catalog& catalog) {
   // A kind comes after those whose stores it needs.
   for (const auto add : {
            AddNodes,
@@ -59,9 +59,7 @@ absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
            AddCronJobs,
            AddAutoscalers,
            AddPodTemplates,
-           AddRbac,
            AddApiServices,
-           AddCustomResourceDefinitions,
            AddConfigMaps,
            AddExtensionAuthentication,
            AddSecrets,
@@ -91,8 +89,23 @@ absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
        }) {
     KEELSON_RETURN_IF_ERROR(add(catalog));
   }
-  KEELSON_RETURN_IF_ERROR(ServiceAccountTokens(options.tokens)(assembly));
-  return admission::DefaultPlugins(options.admission, catalog.service_resolver())(assembly);
+  return absl::OkStatus();
+}
+
+absl::Status AddAll(Assembly& assembly, const BuiltinResourceOptions& options) {
+  Catalog catalog(assembly, options);
+  // First, since the resolver and the registrar read their stores.
+  KEELSON_RETURN_IF_ERROR(AddOwnKinds(catalog));
+  const auto& resolver = catalog.service_resolver();
+  for (const Extension& extend : {
+           Rbac({.aggregate_roles = options.runs_controllers}),
+           CustomResources({resolver, std::make_shared<ApiRegistrar>(catalog)}),
+           ServiceAccountTokens(options.tokens),
+           admission::DefaultPlugins(options.admission, resolver),
+       }) {
+    KEELSON_RETURN_IF_ERROR(extend(assembly));
+  }
+  return absl::OkStatus();
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "absl/strings/str_join.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "resources/scale.h"
+#include "keelson/crd/scale.h"
 
 namespace keelson::resources {
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // The words of Kubernetes that other projects' tests match on.
-#include "crd_support.h"
+#include "crd/widgets.h"
 
 namespace keelson::test {
 namespace {

@@ -73,14 +73,13 @@ absl::Status MendManaged(const Context& ctx, Store& store, const APIService& see
 
 }  // namespace
 
-ApiRegistrar::ApiRegistrar(Catalog& catalog, std::function<void()> wake)
+ApiRegistrar::ApiRegistrar(Catalog& catalog)
     : surroundings_(new AggregationSurroundings{.store = catalog.Find<APIService>(),
                                                 .services = BackingServices(catalog),
                                                 .resolver = catalog.service_resolver(),
                                                 .options = catalog.options().aggregation,
                                                 .clock = catalog.assembly().api.clock,
-                                                .logger = catalog.assembly().api.logger}),
-      wake_(std::move(wake)) {}
+                                                .logger = catalog.assembly().api.logger}) {}
 
 ApiRegistrar::~ApiRegistrar() {
   for (auto& [name, entry] : entries_) {
@@ -88,13 +87,21 @@ ApiRegistrar::~ApiRegistrar() {
   }
 }
 
-absl::Status ApiRegistrar::Start(const Context& ctx, const std::shared_ptr<ApiServer>& api) {
+absl::Status ApiRegistrar::Start(const Context& ctx, const std::shared_ptr<ApiServer>& api,
+                                 std::function<void()> wake) {
+  wake_ = std::move(wake);
   if (std::exchange(api_, api) == nullptr)
     KEELSON_RETURN_IF_ERROR(api->Register(BuiltinRegistrations()));
   return Reload(ctx).status();
 }
 
-absl::Status ApiRegistrar::CatchUp(const Context& ctx) {
+absl::Status ApiRegistrar::CatchUp(const Context& ctx, std::set<std::string>& groups) {
+  absl::Status status = ApplyChanges(ctx);
+  groups.merge(std::exchange(changed_groups_, {}));
+  return status;
+}
+
+absl::Status ApiRegistrar::ApplyChanges(const Context& ctx) {
   std::erase_if(stopping_, [](const auto& monitor) { return monitor->finished(); });
   if (watch_ == nullptr || !Drain(ctx).ok()) {
     watch_ = nullptr;
@@ -110,12 +117,8 @@ absl::Status ApiRegistrar::CatchUp(const Context& ctx) {
   return ReportLocal(ctx);
 }
 
-std::set<std::string> ApiRegistrar::TakeChangedGroups() {
-  return std::exchange(changed_groups_, {});
-}
-
-absl::Status ApiRegistrar::ManageForCrds(const Context& ctx, const std::string& group,
-                                         std::set<std::string> versions) {
+absl::Status ApiRegistrar::Follow(const Context& ctx, const std::string& group,
+                                  std::set<std::string> versions) {
   Store& store = *surroundings_->store;
   absl::Status result;
   for (auto entry = entries_.lower_bound({group, ""});

@@ -9,31 +9,29 @@
 #include <string>
 #include <vector>
 
+#include "keelson/crd/custom_resources.h"
 #include "resources/apiregistration/monitor.h"
 
 namespace keelson::resources {
 
-// Keeps an API server's registrations in step with the APIServices in storage. It has no thread,
-// and never waits for an extension server. For one thread at a time; it must be gone before the
-// registry is.
-class ApiRegistrar {
+// Keeps an API server's registrations in step with the APIServices in storage, and the APIServices
+// in step with the CRDs. It never waits for an extension server.
+class ApiRegistrar final : public CrdFollower {
  public:
-  // `wake` says that there is something to catch up with. It must only signal.
-  ApiRegistrar(Catalog& catalog, std::function<void()> wake);
+  explicit ApiRegistrar(Catalog& catalog);
   ApiRegistrar(const ApiRegistrar&) = delete;
   ApiRegistrar& operator=(const ApiRegistrar&) = delete;
-  ~ApiRegistrar();
+  ~ApiRegistrar() override;
 
   // Registers what is stored. Later changes wake nobody until the first CatchUp.
-  absl::Status Start(const Context& ctx, const std::shared_ptr<ApiServer>& api);
-  absl::Status CatchUp(const Context& ctx);
-
-  // The groups that may need ManageForCrds, because an APIService has changed since the last call.
-  std::set<std::string> TakeChangedGroups();
+  absl::Status Start(const Context& ctx, const std::shared_ptr<ApiServer>& api,
+                     std::function<void()> wake) override;
+  // Asks for the groups in which an APIService has changed.
+  absl::Status CatchUp(const Context& ctx, std::set<std::string>& groups) override;
   // Leaves the group with a managed APIService for each of the `versions` that has none of a
   // user's, and for no other.
-  absl::Status ManageForCrds(const Context& ctx, const std::string& group,
-                             std::set<std::string> versions);
+  absl::Status Follow(const Context& ctx, const std::string& group,
+                      std::set<std::string> versions) override;
 
  private:
   struct Entry {
@@ -43,6 +41,7 @@ class ApiRegistrar {
     std::unique_ptr<ExtensionMonitor> monitor;
   };
 
+  absl::Status ApplyChanges(const Context& ctx);
   // Returns the version of the list.
   absl::StatusOr<std::string> Reload(const Context& ctx);
   absl::Status Drain(const Context& ctx);
@@ -52,7 +51,7 @@ class ApiRegistrar {
   absl::Status ReportLocal(const Context& ctx);
 
   const std::shared_ptr<const AggregationSurroundings> surroundings_;
-  const std::function<void()> wake_;
+  std::function<void()> wake_;
   std::shared_ptr<ApiServer> api_;
   std::unique_ptr<rest::Watch> watch_;
   std::map<GroupVersion, Entry> entries_;

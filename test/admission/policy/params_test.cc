@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "admission/policy/support.h"
-#include "resources/crd_support.h"
+#include "crd/widgets.h"
 
 namespace keelson::test {
 namespace {

@@ -2,7 +2,7 @@
 //
 // What a webhook is shown of an object, and what becomes of its edits.
 #include "admission/webhooks/hooks.h"
-#include "resources/crd_support.h"
+#include "crd/widgets.h"
 
 namespace keelson::test {
 namespace {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <atomic>
 
+#include "crd/widgets.h"
 #include "keelson/storage/memory.h"
 #include "resources/aggregation/support.h"
-#include "resources/crd_support.h"
 #include "support/backend.h"
 
 namespace keelson::test {

@@ -2,10 +2,10 @@
 #include <atomic>
 #include <thread>
 
+#include "crd/widgets.h"
 #include "keelson/http/tunnel.h"
 #include "keelson/testing/env.h"
 #include "resources/aggregation/support.h"
-#include "resources/crd_support.h"
 #include "support/backend.h"
 
 namespace keelson::test {

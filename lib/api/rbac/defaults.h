@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include "keelson/runtime/scheme.h"
+
+namespace keelson::rules {
+
+void AddRbacDefaults(Scheme::Builder& builder);
+
+}  // namespace keelson::rules
