@@ -33,7 +33,6 @@ set_target_properties(keelson_check_types PROPERTIES
 if(NOT KEELSON_INSTALL)
   set_target_properties(keelson_check_types PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
-target_include_directories(keelson_check_types PRIVATE lib)
 target_link_libraries(keelson_check_types PRIVATE keelson::runtime)
 keelson_configure(keelson_check_types PCH meta)
 

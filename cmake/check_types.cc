@@ -11,8 +11,8 @@
 #include <string>
 
 #include "google/protobuf/descriptor.pb.h"
-#include "runtime/types/comments.h"
-#include "runtime/types/type_check.h"
+#include "keelson/runtime/descriptions.h"
+#include "keelson/runtime/type_check.h"
 
 namespace {
 
@@ -21,14 +21,14 @@ using google::protobuf::DescriptorPool;
 
 void AddFaults(const Descriptor& message, std::set<std::string>& faults) {
   if (message.options().map_entry()) return;
-  for (const std::string& fault : keelson::runtime::FaultsOf(message)) faults.insert(fault);
+  for (const std::string& fault : keelson::FaultsOf(message)) faults.insert(fault);
   for (int i = 0; i < message.nested_type_count(); ++i) AddFaults(*message.nested_type(i), faults);
 }
 
 bool RewriteWithComments(google::protobuf::FileDescriptorSet& files,
                          const std::set<std::string>& own, const char* path) {
   for (google::protobuf::FileDescriptorProto& file : *files.mutable_file()) {
-    if (own.contains(file.name())) keelson::runtime::KeepComments(file);
+    if (own.contains(file.name())) keelson::KeepComments(file);
   }
   std::ofstream output(path, std::ios::binary);
   if (files.SerializeToOstream(&output) && output.flush()) return true;

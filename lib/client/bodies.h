@@ -19,16 +19,16 @@ absl::Status UnreadableReply(const absl::Status& cause);
 // ResourceExhausted, with a reason that keeps it from passing for a server's 429.
 absl::Status OversizedReply(std::string_view why);
 
-// Below, `max_bytes` is ClientOptions::max_response_bytes. A body with more values or items than
-// runtime::BodyLimits allows for that is an OversizedReply.
+// Below, a body with more values or items than BodyLimits allows for
+// ClientOptions::max_response_bytes is an OversizedReply.
 
 // Nothing unless `body` is a Status.
-std::optional<meta::v1::Status> ReadStatus(std::string_view body, const ClientDialect& dialect);
-absl::StatusOr<Value> ReadValue(std::string_view body, std::size_t max_bytes);
-absl::StatusOr<Object> ReadObject(std::string_view body, const Kind& kind,
-                                  const ClientDialect& dialect, std::size_t max_bytes);
-absl::StatusOr<ObjectList<Object>> ReadList(std::string_view body, const Kind& kind,
-                                            const ClientDialect& dialect, std::size_t max_bytes);
+std::optional<meta::v1::Status> ReadStatus(const ClientOptions& options,
+                                           const GroupVersion& version, std::string_view body);
+std::optional<meta::v1::Status> ReadStatus(const ObjectApi& api, std::string_view body);
+absl::StatusOr<Value> ReadValue(const ClientOptions& options, std::string_view body);
+absl::StatusOr<Object> ReadObject(const ObjectApi& api, std::string_view body);
+absl::StatusOr<ObjectList<Object>> ReadList(const ObjectApi& api, std::string_view body);
 
 // The fields of `object` that are set, even to zero, without the metadata that only a server
 // writes.

@@ -23,7 +23,7 @@ using DiscoveredResources = std::vector<DiscoveredResource>;
 absl::StatusOr<Value> FetchDocument(const Context& ctx, const Client& client,
                                     const RequestBuilder& request) {
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  return client_internal::ReadValue(reply.body, client.options().max_response_bytes);
+  return client_internal::ReadValue(client.options(), reply.body);
 }
 
 std::vector<std::string> StringsIn(const Value& array) {

@@ -111,11 +111,11 @@ std::optional<absl::Duration> AskedPause(const http::Headers& headers,
   return absl::Seconds(std::max(seconds, 0));
 }
 
-Attempt Refused(const Context& ctx, const http::Request& request, http::Reply& reply,
-                const ClientDialect& dialect) {
+Attempt Refused(const Exchange& exchange, const Context& ctx, const http::Request& request,
+                http::Reply& reply) {
   const int code = reply.status();
   const std::string body = reply.ReadAll(ctx, kMaxErrorBodyBytes).value_or("");
-  std::optional<meta::v1::Status> sent = ReadStatus(body, dialect);
+  std::optional<meta::v1::Status> sent = ReadStatus(exchange.options, exchange.version, body);
   meta::v1::Status status = sent ? *std::move(sent) : StatusForCode(request, code, body);
   status.set_status("Failure");
   if (status.code() == 0) status.set_code(code);
@@ -139,7 +139,7 @@ Attempt TryOnce(const Exchange& exchange, const Context& ctx, const http::Reques
   }
   http::Reply& reply = **sent;
   ReportWarnings(reply.headers(), exchange.options);
-  if (reply.status() / 100 != 2) return Refused(ctx, request, reply, exchange.dialect);
+  if (reply.status() / 100 != 2) return Refused(exchange, ctx, request, reply);
   if (exchange.body == nullptr) return {std::move(sent)};
 
   absl::StatusOr<std::string> body = reply.ReadAll(ctx, exchange.options.max_response_bytes);

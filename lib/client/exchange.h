@@ -27,7 +27,7 @@ class RateLimiter {
 struct Exchange {
   http::Transport& transport;
   const ClientOptions& options;
-  const ClientDialect& dialect;
+  const GroupVersion& version;
   RateLimiter& limiter;
   int max_retries;
   // If set, receives the whole body, so that a read that breaks half way can be repeated.

@@ -75,21 +75,15 @@ Value DeleteOptionsJson(const DeleteOptions& options) {
   return json;
 }
 
-const ClientDialect& DialectFor(const ObjectApi& api) {
-  return client_internal::DialectOf(api.client().options(), api.kind().gvk.group_version());
-}
-
 ObjectKey KeyFor(const ObjectApi& api, const Object& object) {
-  return client_internal::IdentityOf(object, DialectFor(api)).key;
+  return client_internal::IdentityOf(api, object).key;
 }
 
 // Without the version that was read, an update would overwrite whatever was written meanwhile.
-absl::Status KeepIdentity(const Object& current, const ClientDialect& dialect, Object& edited) {
-  const client_internal::Identity read = client_internal::IdentityOf(current, dialect);
-  if (ObjectMeta* metadata = edited.mutable_metadata(); metadata && !dialect.read_metadata) {
-    metadata->set_resource_version(read.resource_version);
-  }
-  const client_internal::Identity now = client_internal::IdentityOf(edited, dialect);
+absl::Status KeepIdentity(const ObjectApi& api, const Object& current, Object& edited) {
+  const client_internal::Identity read = client_internal::IdentityOf(api, current);
+  client_internal::SetResourceVersion(api, read.resource_version, edited);
+  const client_internal::Identity now = client_internal::IdentityOf(api, edited);
   if (now.key.name == read.key.name && now.resource_version == read.resource_version) {
     return absl::OkStatus();
   }
@@ -101,14 +95,10 @@ absl::Status KeepIdentity(const Object& current, const ClientDialect& dialect, O
 
 std::size_t MaxBytesFor(const ObjectApi& api) { return api.client().options().max_response_bytes; }
 
-absl::StatusOr<Object> ObjectIn(const ApiReply& reply, const ObjectApi& api) {
-  return client_internal::ReadObject(reply.body, api.kind(), DialectFor(api), MaxBytesFor(api));
-}
-
 absl::StatusOr<Object> FetchObject(const Context& ctx, const RequestBuilder& request,
                                    const ObjectApi& api) {
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  return ObjectIn(reply, api);
+  return client_internal::ReadObject(api, reply.body);
 }
 
 // `bytes` counts the pages of one list.
@@ -187,6 +177,18 @@ absl::StatusOr<ObjectList<Object>> ObjectApi::ListPage(const Context& ctx,
   return FetchPage(ctx, Collection("GET"), *this, options, bytes);
 }
 
+absl::Status ObjectApi::ForEachPage(
+    const Context& ctx, ListOptions options,
+    absl::FunctionRef<absl::Status(ObjectList<Object>)> visit) const {
+  for (client_internal::PageTrail trail;;) {
+    KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> page, ListPage(ctx, options));
+    options.continue_token = page.continue_token;
+    KEELSON_RETURN_IF_ERROR(visit(std::move(page)));
+    if (options.continue_token.empty()) return absl::OkStatus();
+    KEELSON_RETURN_IF_ERROR(trail.Follow(options.continue_token));
+  }
+}
+
 absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
                                              const WatchOptions& options) const {
   RequestBuilder request = Collection("GET");
@@ -204,9 +206,7 @@ absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
   const bool protobuf =
       reply->headers().Get("Content-Type").starts_with(MediaType(Format::kProtobuf));
   return ObjectWatch(std::make_unique<ObjectWatch::State>(ObjectWatch::State{
-      .kind = kind_,
-      .dialect = DialectFor(*this),
-      .max_bytes = MaxBytesFor(*this),
+      .api = *this,
       .reply = std::move(reply),
       .decoder = EventDecoder(protobuf ? Format::kProtobuf : Format::kJson, MaxBytesFor(*this)),
       .overdue = Context().WithTimeout(patience).deadline(),
@@ -221,11 +221,11 @@ absl::StatusOr<Object> ObjectApi::Create(const Context& ctx, const Object& objec
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
   // A kind that is not stored, such as Binding, is answered with a Status.
   if (const std::optional<meta::v1::Status> status =
-          client_internal::ReadStatus(reply.body, DialectFor(*this))) {
+          client_internal::ReadStatus(*this, reply.body)) {
     KEELSON_RETURN_IF_ERROR(FromApiStatus(*status));
     return object;
   }
-  return ObjectIn(reply, *this);
+  return client_internal::ReadObject(*this, reply.body);
 }
 
 absl::StatusOr<Updated<Object>> ObjectApi::Update(const Context& ctx, const Object& object,
@@ -236,7 +236,7 @@ absl::StatusOr<Updated<Object>> ObjectApi::Update(const Context& ctx, const Obje
   AddWriteOptions(request, client_, options);
   KEELSON_RETURN_IF_ERROR(SetBody(request, object));
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply, request.Do(ctx));
-  KEELSON_ASSIGN_OR_RETURN(Object stored, ObjectIn(reply, *this));
+  KEELSON_ASSIGN_OR_RETURN(Object stored, client_internal::ReadObject(*this, reply.body));
   return Updated<Object>{std::move(stored), reply.status == 201};
 }
 
@@ -249,7 +249,7 @@ absl::StatusOr<Object> ObjectApi::Modify(const Context& ctx, std::string_view na
     KEELSON_ASSIGN_OR_RETURN(Object current, Get(ctx, name));
     Object edited = current;
     KEELSON_RETURN_IF_ERROR(edit(edited));
-    KEELSON_RETURN_IF_ERROR(KeepIdentity(current, DialectFor(*this), edited));
+    KEELSON_RETURN_IF_ERROR(KeepIdentity(*this, current, edited));
     if (Equal(current, edited)) return current;
     absl::StatusOr<Updated<Object>> updated = Update(ctx, edited, options, subresource);
     if (updated.ok()) return std::move(updated->object);
@@ -329,7 +329,7 @@ absl::StatusOr<std::int32_t> ObjectApi::GetScale(const Context& ctx, std::string
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply,
                            Item("GET", name, "scale").Header("Accept", "application/json").Do(ctx));
   KEELSON_ASSIGN_OR_RETURN(const Value scale,
-                           client_internal::ReadValue(reply.body, MaxBytesFor(*this)));
+                           client_internal::ReadValue(client_.options(), reply.body));
   return static_cast<std::int32_t>(scale["spec"]["replicas"].as_int());
 }
 

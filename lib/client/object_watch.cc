@@ -11,8 +11,8 @@
 namespace keelson {
 namespace {
 
-absl::Status ErrorInEvent(std::string_view object, const ClientDialect& dialect) {
-  std::optional<meta::v1::Status> status = client_internal::ReadStatus(object, dialect);
+absl::Status ErrorInEvent(const ObjectApi& api, std::string_view object) {
+  std::optional<meta::v1::Status> status = client_internal::ReadStatus(api, object);
   if (!status) return absl::InternalError("the watch ended with an error that is no Status");
   status->set_status("Failure");
   return FromApiStatus(*status);
@@ -40,12 +40,11 @@ absl::StatusOr<std::optional<WatchEvent<Object>>> ObjectWatch::State::Next(const
     const absl::StatusOr<std::optional<EventDecoder::Event>> next = decoder.Next();
     if (!next.ok()) return client_internal::UnreadableReply(next.status());
     if (const std::optional<EventDecoder::Event>& event = *next) {
-      if (event->type == EventType::kError) return ErrorInEvent(event->object, dialect);
-      absl::StatusOr<Object> object =
-          client_internal::ReadObject(event->object, *kind, dialect, max_bytes);
+      if (event->type == EventType::kError) return ErrorInEvent(api, event->object);
+      absl::StatusOr<Object> object = client_internal::ReadObject(api, event->object);
       if (object.ok()) return WatchEvent<Object>{event->type, *std::move(object)};
       std::optional<UnreadableObject> unreadable =
-          client_internal::IdentifyUnreadable(event->object, *kind, object.status());
+          client_internal::IdentifyUnreadable(event->object, api.kind(), object.status());
       if (!unreadable) return object.status();
       if (!on_unreadable) return unreadable->error;
       unreadable->deleted = event->type == EventType::kDeleted;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <optional>
 #include <string>
@@ -16,9 +15,7 @@ struct ObjectWatch::State {
   // False at the stream's end.
   absl::StatusOr<bool> Receive(const Context& ctx);
 
-  std::shared_ptr<const Kind> kind;
-  ClientDialect dialect;
-  std::size_t max_bytes;
+  ObjectApi api;
   std::unique_ptr<http::Reply> reply;  // Null once the watch has ended.
   EventDecoder decoder;
   // A server that has not ended the watch by then is taken to be gone.

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_split.h"
 #include "base/strings.h"
 #include "client/client_state.h"
@@ -20,6 +19,10 @@ bool IsPathSegment(std::string_view text) {
   return text != "." && text != ".." && text.find_first_of("/%") == std::string_view::npos;
 }
 
+std::string_view TextOf(const std::optional<std::string>& part) {
+  return part ? std::string_view(*part) : std::string_view();
+}
+
 void InsertSorted(QueryParameters& query, std::string_view name, std::string_view value) {
   const auto after = std::ranges::upper_bound(
       query, name, {}, [](const auto& entry) -> std::string_view { return entry.first; });
@@ -29,9 +32,7 @@ void InsertSorted(QueryParameters& query, std::string_view name, std::string_vie
 }  // namespace
 
 RequestBuilder::RequestBuilder(Client client, std::string method, const GroupVersion& version)
-    : client_(std::move(client)),
-      dialect_(&client_internal::DialectOf(client_.options(), version)),
-      max_retries_(client_.options().max_retries) {
+    : client_(std::move(client)), version_(version), max_retries_(client_.options().max_retries) {
   request_.method = std::move(method);
   Header("Accept", "application/json");
   if (!client_.options().user_agent.empty()) Header("User-Agent", client_.options().user_agent);
@@ -64,7 +65,8 @@ RequestBuilder& RequestBuilder::Param(std::string_view name, std::string_view va
 }
 
 RequestBuilder& RequestBuilder::Labels(std::string_view selector) {
-  return selector.empty() ? *this : Param(dialect_->labels_parameter, selector);
+  if (selector.empty()) return *this;
+  return Param(client_internal::LabelsParameter(client_.options(), version_), selector);
 }
 
 RequestBuilder& RequestBuilder::Fields(std::string_view selector) {
@@ -94,17 +96,17 @@ absl::StatusOr<std::string> RequestBuilder::Target() const {
                                           resource_.value_or("an object"),
                                           name_ ? Cat(" ", Quote(Abbreviate(*name_))) : ""));
   }
-  http::Target target{.path = Path(), .query = query_};
-  if (dialect_->namespace_in_query && namespace_ && !namespace_->empty()) {
-    InsertSorted(target.query, "namespace", *namespace_);
+  KEELSON_ASSIGN_OR_RETURN(
+      const http::Target selected,
+      client_internal::SpellSelection(client_.options(), version_,
+                                      {TextOf(namespace_), TextOf(resource_), fields_}));
+  http::Target target{.path = prefix_ + selected.path, .query = query_};
+  for (const std::string_view part : {TextOf(name_), TextOf(subresource_)}) {
+    if (!part.empty()) Append(target.path, "/", part);
   }
-  if (!fields_.empty()) {
-    absl::StatusOr<std::string> fields = fields_;
-    if (dialect_->convert_fields)
-      fields = dialect_->convert_fields(resource_.value_or(""), fields_);
-    KEELSON_RETURN_IF_ERROR(fields.status());
-    InsertSorted(target.query, dialect_->fields_parameter, *fields);
-  }
+  target.path += suffix_;
+  if (target.path.empty()) target.path = "/";
+  for (const auto& [name, value] : selected.query) InsertSorted(target.query, name, value);
   return target.ToString();
 }
 
@@ -145,27 +147,13 @@ RequestBuilder& RequestBuilder::Fail(std::string_view why) {
   return *this;
 }
 
-std::string RequestBuilder::Path() const {
-  std::string path = prefix_;
-  const auto add = [&path](std::string_view lead, const std::optional<std::string>& part) {
-    if (part && !part->empty()) Append(path, lead, *part);
-  };
-  if (!dialect_->namespace_in_query) add("/namespaces/", namespace_);
-  add("/",
-      resource_ && !dialect_->keep_resource_case ? absl::AsciiStrToLower(*resource_) : resource_);
-  add("/", name_);
-  add("/", subresource_);
-  path += suffix_;
-  return path.empty() ? "/" : path;
-}
-
 absl::StatusOr<std::unique_ptr<http::Reply>> RequestBuilder::Run(const Context& ctx,
                                                                  std::string* body) const {
   Client::State& state = *client_.state_;
   if (state.transport == nullptr) return absl::InvalidArgumentError("the client has no transport");
   http::Request request = request_;
   KEELSON_ASSIGN_OR_RETURN(request.target, Target());
-  const client_internal::Exchange exchange{*state.transport, state.options, *dialect_,
+  const client_internal::Exchange exchange{*state.transport, state.options, version_,
                                            state.limiter,    max_retries_,  body};
   return exchange.Run(ctx.WithTimeout(state.options.timeout), request);
 }

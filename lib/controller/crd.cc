@@ -7,9 +7,9 @@
 #include "absl/strings/str_split.h"
 #include "base/retry_pauses.h"
 #include "base/strings.h"
-#include "controller/crd_schema.h"
 #include "keelson/client/api.h"
-#include "runtime/types/type_check.h"
+#include "keelson/runtime/schema.h"
+#include "keelson/runtime/type_check.h"
 
 namespace keelson {
 namespace {
@@ -56,7 +56,7 @@ absl::StatusOr<Value> DefinitionVersion(const Kind& kind, const CrdOptions& opti
   const google::protobuf::Descriptor& message = *kind.prototype->GetDescriptor();
   const Schema& schema = SchemaOf(message);
   Value version = Value::Map{{"name", kind.gvk.version}, {"served", true}, {"storage", true}};
-  version.Ensure("schema").Ensure("openAPIV3Schema") = controller::StructuralSchemaOf(message);
+  version.Ensure("schema").Ensure("openAPIV3Schema") = StructuralSchemaOf(message);
   if (options.status_subresource) {
     if (!schema.properties.contains("status")) {
       return absl::InvalidArgumentError(Cat(kind.gvk.kind, " has no status to be a subresource"));
@@ -122,7 +122,7 @@ absl::StatusOr<Unstructured> MakeCrd(const Kind& kind, const CrdOptions& options
         kind.prototype->GetTypeName(),
         " needs a field `metadata`, and a (keelson.api.kind) with a group, version and plural"));
   }
-  KEELSON_RETURN_IF_ERROR(runtime::CheckType(*kind.prototype->GetDescriptor()));
+  KEELSON_RETURN_IF_ERROR(CheckType(*kind.prototype->GetDescriptor()));
   KEELSON_ASSIGN_OR_RETURN(Value version, DefinitionVersion(kind, options));
   Unstructured crd(DefinitionKind().gvk);
   crd.mutable_metadata()->set_name(Cat(kind.plural, ".", kind.gvk.group));

@@ -11,7 +11,6 @@
 #include "base/retry_pauses.h"
 #include "base/status_code.h"
 #include "base/strings.h"
-#include "client/page_trail.h"
 #include "controller/cache_state.h"
 #include "controller/failures.h"
 #include "controller/stopwatch.h"
@@ -77,14 +76,13 @@ class Reflector {
 
   // Asks for the newest state, since any other could take the cache back in time.
   absl::Status List(const Context& ctx, std::int64_t page_size) {
-    ListOptions request{.labels = options_.labels,
-                        .fields = options_.fields,
-                        .page_size = page_size,
-                        .on_unreadable = [this](const UnreadableObject& object) { Note(object); }};
-    client_internal::PageTrail trail;
+    const ListOptions request{
+        .labels = options_.labels,
+        .fields = options_.fields,
+        .page_size = page_size,
+        .on_unreadable = [this](const UnreadableObject& object) { Note(object); }};
     cache_.BeginList();
-    while (true) {
-      KEELSON_ASSIGN_OR_RETURN(ObjectList<Object> page, api_.ListPage(ctx, request));
+    return api_.ForEachPage(ctx, request, [&](ObjectList<Object> page) -> absl::Status {
       for (Object& item : page.items) {
         KEELSON_RETURN_IF_ERROR(ctx.status());
         cache_.Put(Trimmed(std::move(item)));
@@ -92,11 +90,9 @@ class Reflector {
       if (page.continue_token.empty()) {
         cache_.EndList();
         Reach(std::move(page.resource_version));
-        return absl::OkStatus();
       }
-      KEELSON_RETURN_IF_ERROR(trail.Follow(page.continue_token));
-      request.continue_token = std::move(page.continue_token);
-    }
+      return absl::OkStatus();
+    });
   }
 
   absl::Status WatchUntilExpired(const Context& ctx) {

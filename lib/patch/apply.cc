@@ -11,6 +11,7 @@
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/runtime/excerpt.h"
 #include "patch/ownership/compare.h"
 #include "patch/ownership/configuration.h"
 #include "patch/ownership/conflicts.h"

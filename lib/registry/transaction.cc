@@ -6,8 +6,8 @@
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/runtime/envelope.h"
 #include "registry/failures.h"
-#include "runtime/protobuf/envelope.h"
 
 namespace keelson::registry {
 namespace {
@@ -19,10 +19,10 @@ Revision RevisionOf(const EntryPtr& entry) { return entry ? entry->record()->mod
 // idle update would never rest.
 bool SaysTheSame(const StoredKind& kind, std::string_view stored, std::string_view value) {
   if (stored == value) return true;
-  if (value.starts_with(runtime::kProtobufMagic)) {
+  if (value.starts_with(kProtobufMagic)) {
     // It keeps a few kinds under the name of a beta version.
-    const auto theirs = runtime::OpenEnvelope(stored);
-    const auto ours = runtime::OpenEnvelope(value);
+    const auto theirs = OpenEnvelope(stored);
+    const auto ours = OpenEnvelope(value);
     return theirs.ok() && ours.ok() && theirs->message == ours->message &&
            kind.IsFormerVersion(GroupVersionKind::From(theirs->api_version, theirs->kind));
   }

@@ -13,9 +13,9 @@
 #include "keelson/meta/time.h"
 #include "keelson/meta/validation.h"
 #include "keelson/runtime/diff.h"
+#include "keelson/runtime/unknown_fields.h"
 #include "registry/delete.h"
 #include "registry/failures.h"
-#include "registry/unknown_fields.h"
 
 namespace keelson::registry {
 namespace {

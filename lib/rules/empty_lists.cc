@@ -2,7 +2,7 @@
 #include "keelson/rules/empty_lists.h"
 
 #include "google/protobuf/descriptor.h"
-#include "runtime/codec/given_empty.h"
+#include "keelson/runtime/given_empty.h"
 
 namespace keelson::rules {
 

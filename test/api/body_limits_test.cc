@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // The ways to hide values from a count. test/limits has the plain cases, against a server.
-#include "runtime/codec/body_limits.h"
+#include "keelson/runtime/body_limits.h"
 
 #include <string>
 
+#include "google/protobuf/unknown_field_set.h"
 #include "keelson/api/core/v1/pod.pb.h"
+#include "keelson/runtime/envelope.h"
 #include "keelson/runtime/object.h"
-#include "runtime/protobuf/envelope.h"
-#include "runtime/protobuf/protobuf_wire.h"
 #include "support/check.h"
 
 namespace keelson::test {
@@ -25,24 +25,24 @@ std::string Times(int count, std::string_view text) {
   return all;
 }
 
-std::string Within(std::initializer_list<std::uint32_t> innermost_first, std::string bytes) {
-  for (const std::uint32_t number : innermost_first) {
-    std::string outer;
-    runtime::AppendBytesField(outer, number, bytes);
-    bytes = std::move(outer);
+std::string Within(std::initializer_list<int> innermost_first, std::string bytes) {
+  for (const int number : innermost_first) {
+    google::protobuf::UnknownFieldSet outer;
+    outer.AddLengthDelimited(number, bytes);
+    outer.SerializeToString(&bytes);
   }
   return bytes;
 }
 
 std::string VerdictOnPod(const std::string& body, Format format, std::size_t max_bytes = 3 << 20) {
-  const runtime::BodyLimits limits(max_bytes);
+  const BodyLimits limits(max_bytes);
   absl::Status status = limits.CheckValues(body, format);
   if (status.ok()) status = limits.CheckItems(body, format, KindOf<core::v1::Pod>());
   return MessageOf(status);
 }
 
 std::string Enveloped(const std::string& message) {
-  return std::string(runtime::kProtobufMagic) + Within({2}, message);
+  return std::string(kProtobufMagic) + Within({2}, message);
 }
 
 TEST_CASE("protobuf's packed numbers, unknown fields and embedded JSON count as values") {
@@ -95,7 +95,7 @@ TEST_CASE("an object that is past the limits may be patched, but may not grow") 
   thing.mutable_content().Ensure("a") = Value::Array(kMostValues);
   const Object before(thing);
   Value after = ToValue(before);
-  const runtime::BodyLimits limits(3 << 20);
+  const BodyLimits limits(3 << 20);
   CHECK(MessageOf(limits.Check(after, kind, nullptr)) == kTooManyValues);
   CHECK_OK(limits.Check(after, kind, &before));
   after.Ensure("b") = 1;

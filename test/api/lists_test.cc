@@ -4,8 +4,8 @@
 
 #include "keelson/api/core/v1/config.pb.h"
 #include "keelson/api/latest.h"
+#include "keelson/runtime/list_encoder.h"
 #include "keelson/runtime/random_object.h"
-#include "runtime/codec/list_encoder.h"
 #include "support/check.h"
 
 namespace keelson::test {

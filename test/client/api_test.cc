@@ -118,6 +118,14 @@ TEST_CASE("a list is paged, selected and deleted") {
   CHECK(NamesIn(page) == "ab");
   CHECK(NamesIn(Ok(maps.List(ctx, {.labels = "set", .continue_token = page.continue_token}))) ==
         "cde");
+  std::string pages;
+  const auto visit = [&pages](const ObjectList<ConfigMap>& next) {
+    pages += NamesIn(next) + ".";
+    return pages.size() < 10 ? absl::OkStatus() : absl::AbortedError("enough");
+  };
+  CHECK_OK(maps.ForEachPage(ctx, ours, visit));
+  CHECK(absl::IsAborted(maps.ForEachPage(ctx, ours, visit)));
+  CHECK(pages == "ab.cd.e.ab.");
   CHECK(NamesIn(Ok(maps.List(ctx, {.fields = "metadata.name=c"}))) == "c");
   // Items come with no kind of their own.
   CHECK(Ok(JsonApiOf<ConfigMap>(cluster).List(ctx, ours)).items.at(4).gvk().kind == "ConfigMap");
@@ -230,6 +238,16 @@ TEST_CASE("a typed apply owns only what it sets, and a read object can be applie
   }
   CHECK(owned == Ok(ParseYaml("{'f:spec': {'f:replicas': {}}}")));
   CHECK(Ok(deployments.Apply(ctx, stale, {.force = true})).spec().replicas() == 1);
+}
+
+TEST_CASE("an apply keeps the characters that YAML refuses or takes for line breaks") {
+  FOR_EACH_CLUSTER(cluster);
+  const std::string text = "a\x7f \u0085 \u0099\ufffe \u2028 \U0001F600z";
+  auto map = MessageFrom<ConfigMap>("{metadata: {name: a}}");
+  (*map.mutable_data())["k"] = text;
+  const auto maps = ApiOf<ConfigMap>(cluster);
+  REQUIRE_OK(maps.Apply(TestContext(), map));
+  CHECK(Ok(maps.Get(TestContext(), "a")).data().at("k") == text);
 }
 
 TEST_CASE("a typed apply sends a zero that was set, and so undoes a change") {

@@ -50,6 +50,11 @@ TEST_CASE("a list whose tokens go round in a circle ends with an error") {
   CHECK(MessageOf(PodsOf(server).List(TestContext())) ==
         "error: the server gave the same page of a list twice");
   CHECK(server.requests().size() == 4);
+
+  const ScriptedServer stuck({PageLeadingTo("a")});
+  const auto ignore = [](const ObjectList<core::v1::Pod>&) { return absl::OkStatus(); };
+  CHECK(MessageOf(PodsOf(stuck).ForEachPage(TestContext(), {}, ignore)) ==
+        "error: the server gave the same page of a list twice");
 }
 
 TEST_CASE("a list whose tokens are always new ends after 100,000 pages") {

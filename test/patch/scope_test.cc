@@ -17,7 +17,7 @@ void CheckScopeChangesNothing(const Object& object, const Value& change) {
   for (const PatchType type : {PatchType::kMerge, PatchType::kStrategic}) {
     CAPTURE(object.gvk().ToString(), MediaType(type), ToJson(change));
     const absl::StatusOr<Object> expected = Patch(object, type, change);
-    const PatchScope scope(object, type, change);
+    const Excerpt scope = ScopeOfPatch(object, type, change);
     absl::StatusOr<Object> patched = Patch(scope.part(), type, change);
     REQUIRE(patched.status() == expected.status());
     if (!patched.ok()) continue;
@@ -56,7 +56,7 @@ TEST_CASE("a scope leaves out what a patch does not name, unless a directive rea
       {"{$retainKeys: [metadata]}", true, true},
   }));
   const Value change = Ok(ParseYaml(yaml));
-  const PatchScope scope(object, PatchType::kStrategic, change);
+  const Excerpt scope = ScopeOfPatch(object, PatchType::kStrategic, change);
   const auto& part = scope.part().As<core::v1::Pod>();
   CHECK(part.metadata().managed_fields().empty() != has_owners);
   CHECK(part.has_spec() == has_spec);

@@ -64,6 +64,13 @@ class Api {
   absl::StatusOr<ObjectList<T>> ListPage(const Context& ctx, const ListOptions& options) const {
     return Typed(untyped_.ListPage(ctx, options));
   }
+  // Each page in turn, so that the list is never whole in memory. It stops at the first error: one
+  // of ListPage's or of `visit`'s, or that the server's pages would never end.
+  absl::Status ForEachPage(const Context& ctx, const ListOptions& options,
+                           absl::FunctionRef<absl::Status(ObjectList<T>)> visit) const {
+    return untyped_.ForEachPage(
+        ctx, options, [visit](ObjectList<Object> page) { return visit(*Typed(std::move(page))); });
+  }
   // `ctx` bounds only the opening. For a watch that resumes by itself, use an informer.
   absl::StatusOr<keelson::Watch<T>> Watch(const Context& ctx,
                                           const WatchOptions& options = {}) const {

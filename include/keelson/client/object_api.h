@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "keelson/client/client.h"
 #include "keelson/client/options.h"
@@ -16,19 +16,11 @@
 #include "keelson/patch/patch.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/runtime/kind.h"
+#include "keelson/runtime/lists.h"
 #include "keelson/runtime/object.h"
 #include "keelson/runtime/wire.h"
 
 namespace keelson {
-
-template <typename T>
-struct ObjectList {
-  std::vector<T> items;
-  // Of the list as a whole: the place to watch from.
-  std::string resource_version;
-  // Set when ListPage has more to give.
-  std::string continue_token;
-};
 
 template <typename T>
 struct Updated {
@@ -82,6 +74,8 @@ class ObjectApi {
   absl::StatusOr<ObjectList<Object>> List(const Context& ctx,
                                           const ListOptions& options = {}) const;
   absl::StatusOr<ObjectList<Object>> ListPage(const Context& ctx, const ListOptions& options) const;
+  absl::Status ForEachPage(const Context& ctx, ListOptions options,
+                           absl::FunctionRef<absl::Status(ObjectList<Object>)> visit) const;
   absl::StatusOr<ObjectWatch> Watch(const Context& ctx, const WatchOptions& options = {}) const;
 
   absl::StatusOr<Object> Create(const Context& ctx, const Object& object,

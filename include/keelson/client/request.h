@@ -88,12 +88,11 @@ class RequestBuilder {
   RequestBuilder& SetOnce(std::optional<std::string>& part, std::string_view what,
                           std::string_view value);
   RequestBuilder& Fail(std::string_view why);
-  std::string Path() const;
   // With `body`, reads the reply into it.
   absl::StatusOr<std::unique_ptr<http::Reply>> Run(const Context& ctx, std::string* body) const;
 
   Client client_;
-  const ClientDialect* dialect_;  // Kept alive by `client_`.
+  GroupVersion version_;
   http::Request request_;
   std::string prefix_;  // With the base.
   std::string suffix_;

@@ -15,4 +15,9 @@ std::string_view DescriptionOf(const Schema& schema);
 // Of that message's field with this JSON name.
 std::string_view DescriptionOf(const Schema& schema, std::string_view property);
 
+// Copies the comment of each message and field into its options, where those two find it in the
+// code that protoc then generates from `file`. It needs its source info. keelson_add_types does
+// this.
+void KeepComments(google::protobuf::FileDescriptorProto& file);
+
 }  // namespace keelson

@@ -61,6 +61,14 @@ absl::StatusOr<Object> FromValue(const Value& value, const Kind& kind,
 absl::Status FromValue(const Value& value, google::protobuf::Message& message,
                        DecodeReport* report = nullptr);
 
+// As ToValue, but as a server answers: a kind nested in the object, such as a StatefulSet's claim
+// template, names itself too.
+Value ValueAsServed(const Object& object);
+
+// As ToValue, but with exactly the fields that are set in a message, even to zero. That is what a
+// server-side apply needs, since it claims all that it names.
+Value ValueAsSet(const Object& object);
+
 // The JSON form as text.
 std::string ToJson(const google::protobuf::Message& message);
 

@@ -7,8 +7,8 @@
 #include "keelson/api/core/v1/pod.pb.h"
 #include "keelson/api/node/v1/types.pb.h"
 #include "keelson/rules/field.h"
+#include "keelson/runtime/given_empty.h"
 #include "keelson/server/lookup.h"
-#include "runtime/codec/given_empty.h"
 
 namespace keelson::admission {
 namespace {

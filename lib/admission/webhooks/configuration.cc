@@ -13,7 +13,7 @@
 #include "keelson/rules/empty_lists.h"
 #include "keelson/rules/selector.h"
 #include "keelson/rules/webhook_client.h"
-#include "runtime/codec/given_empty.h"
+#include "keelson/runtime/given_empty.h"
 
 namespace keelson::admission {
 namespace {

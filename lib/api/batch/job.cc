@@ -7,7 +7,7 @@
 #include "api/core/workload.h"
 #include "base/strings.h"
 #include "keelson/rules/selector.h"
-#include "runtime/codec/given_empty.h"
+#include "keelson/runtime/given_empty.h"
 
 namespace keelson::rules {
 namespace {

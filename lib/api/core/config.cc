@@ -3,7 +3,7 @@
 
 #include "keelson/base/json.h"
 #include "keelson/rules/names.h"
-#include "runtime/codec/given_empty.h"
+#include "keelson/runtime/given_empty.h"
 
 namespace keelson::rules {
 namespace {

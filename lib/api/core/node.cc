@@ -9,7 +9,7 @@
 #include "keelson/rules/address.h"
 #include "keelson/rules/names.h"
 #include "keelson/runtime/encoding.h"
-#include "runtime/codec/given_empty.h"
+#include "keelson/runtime/given_empty.h"
 
 namespace keelson::rules {
 namespace {

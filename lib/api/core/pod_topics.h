@@ -12,7 +12,7 @@
 #include "api/core/pod_spec.h"
 #include "keelson/rules/choice.h"
 #include "keelson/rules/name_set.h"
-#include "runtime/codec/given_empty.h"
+#include "keelson/runtime/given_empty.h"
 
 namespace keelson::rules {
 

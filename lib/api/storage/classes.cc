@@ -5,7 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "api/storage/storage.h"
 #include "base/strings.h"
-#include "runtime/codec/given_empty.h"
+#include "keelson/runtime/given_empty.h"
 
 namespace keelson::rules {
 namespace {

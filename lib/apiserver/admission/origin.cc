@@ -14,7 +14,6 @@
 #include "keelson/meta/errors.h"
 #include "keelson/patch/apply.h"
 #include "keelson/runtime/encoding.h"
-#include "runtime/json/message_to_json.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -32,14 +31,6 @@ Value WriteOptionsIn(const Query& query) {
     if (const std::string_view text = query.Text(name); !text.empty()) options.Ensure(name) = text;
   }
   return options;
-}
-
-// As in an answer, a nested kind such as a StatefulSet's claim template names itself.
-Value ValueAsServed(const Object& object) {
-  if (object.message() == nullptr) return ToValue(object);
-  absl::StatusOr<Value> served = ParseJson(
-      runtime::MessageToJson(*object.message(), object.gvk(), runtime::Embedded::kWithKind));
-  return served.ok() ? *std::move(served) : ToValue(object);
 }
 
 // With the empty lists of the request's `body`. The decoder's marks would not do, since a user's

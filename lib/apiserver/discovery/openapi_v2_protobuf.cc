@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "apiserver/discovery/openapi_v2.h"
+#include "google/protobuf/io/coded_stream.h"
 #include "keelson/base/yaml.h"
-#include "runtime/protobuf/protobuf_wire.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -20,17 +20,16 @@ class WireMessage {
   using Numbers = std::initializer_list<std::pair<std::string_view, std::uint32_t>>;
 
   WireMessage& Add(std::uint32_t number, const WireMessage& message) {
-    runtime::AppendBytesField(bytes_, number, message.bytes_);
+    PutBytes(number, message.bytes_);
     return *this;
   }
 
   // A string, a boolean, an integer, or a list of those.
   WireMessage& AddScalar(std::uint32_t number, const Value& value) {
     for (const Value& item : value.as_array()) AddScalar(number, item);
-    if (value.is_string()) runtime::AppendBytesField(bytes_, number, value.as_string());
+    if (value.is_string()) PutBytes(number, value.as_string());
     if (value.is_bool() || value.is_int()) {
-      runtime::AppendNumberField(bytes_, number, runtime::WireType::kVarint,
-                                 value.as_bool() ? 1 : static_cast<std::uint64_t>(value.as_int()));
+      PutNumber(number, kVarint, value.as_bool() ? 1 : static_cast<std::uint64_t>(value.as_int()));
     }
     return *this;
   }
@@ -43,8 +42,7 @@ class WireMessage {
   WireMessage& AddDoubles(const Value& object, Numbers numbers) {
     for (const auto& [key, number] : numbers) {
       if (!object[key].is_number()) continue;
-      runtime::AppendNumberField(bytes_, number, runtime::WireType::kFixed64,
-                                 std::bit_cast<std::uint64_t>(object[key].as_double()));
+      PutNumber(number, kFixed64, std::bit_cast<std::uint64_t>(object[key].as_double()));
     }
     return *this;
   }
@@ -67,6 +65,22 @@ class WireMessage {
   std::string Take() { return std::move(bytes_); }
 
  private:
+  enum WireType : std::uint8_t { kVarint = 0, kFixed64 = 1, kLength = 2 };
+
+  void PutNumber(std::uint32_t number, WireType type, std::uint64_t bits) {
+    using Stream = google::protobuf::io::CodedOutputStream;
+    std::uint8_t field[16];
+    std::uint8_t* end = Stream::WriteTagToArray(number << 3 | type, field);
+    end = type == kFixed64 ? Stream::WriteLittleEndian64ToArray(bits, end)
+                           : Stream::WriteVarint64ToArray(bits, end);
+    bytes_.append(reinterpret_cast<const char*>(field), static_cast<std::size_t>(end - field));
+  }
+
+  void PutBytes(std::uint32_t number, std::string_view bytes) {
+    PutNumber(number, kLength, bytes.size());
+    bytes_ += bytes;
+  }
+
   std::string bytes_;
 };
 

@@ -16,7 +16,7 @@
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
-#include "runtime/codec/list_encoder.h"
+#include "keelson/runtime/list_encoder.h"
 
 namespace keelson::apiserver {
 namespace {

@@ -4,17 +4,17 @@
 #include "absl/status/statusor.h"
 #include "apiserver/exchange.h"
 #include "apiserver/verbs/options.h"
+#include "keelson/runtime/body_limits.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/runtime/object.h"
-#include "runtime/codec/body_limits.h"
 
 namespace keelson::apiserver {
 
 // How many unknown or duplicate fields an answer names.
 inline constexpr std::size_t kMaxFieldComplaints = 100;
 
-inline runtime::BodyLimits BodyLimitsOf(const Exchange& exchange) {
-  return runtime::BodyLimits(exchange.options.limits.max_body_bytes);
+inline BodyLimits BodyLimitsOf(const Exchange& exchange) {
+  return BodyLimits(exchange.options.limits.max_body_bytes);
 }
 
 // The format of the object in the request's body. The errors are BodyFormat's, and

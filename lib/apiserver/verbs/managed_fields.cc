@@ -6,7 +6,7 @@
 
 #include "apiserver/verbs/options.h"
 #include "base/utf8.h"
-#include "runtime/codec/given_empty.h"
+#include "keelson/runtime/given_empty.h"
 
 namespace keelson::apiserver {
 namespace {

@@ -119,7 +119,7 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
     KEELSON_ASSIGN_OR_RETURN(
         view, exchange.endpoint->converter.Convert(exchange.call.ctx, current, kind.gvk));
   }
-  const PatchScope scope(exchange.endpoint->is_view ? view : current, type, patch);
+  const Excerpt scope = ScopeOfPatch(exchange.endpoint->is_view ? view : current, type, patch);
   KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchWireForm(exchange, scope.part(), type, patch));
   if (exchange.endpoint->route.prune)
     KEELSON_RETURN_IF_ERROR(RequirePatchedKind(patched, kind.gvk));

@@ -4,11 +4,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "keelson/runtime/encoding.h"
+#include "keelson/runtime/excerpt.h"
 #include "patch/ownership/shape.h"
-#include "runtime/codec/given_empty.h"
-#include "runtime/json/message_to_json.h"
-#include "runtime/protobuf/protobuf_wire.h"
 
 namespace keelson::ownership {
 namespace {
@@ -98,33 +95,6 @@ class Comparer {
   FieldSet::Builder out_;
 };
 
-// The JSON form of a serialized message, less its `managedFields` and the top-level fields that are
-// the same in `other`. Most writes change one of metadata, spec and status, and making a tree of
-// the others would be most of their cost.
-Value DifferingContent(const runtime::MessagePlan& plan, std::string_view bytes,
-                       std::string_view other, const GroupVersionKind& gvk) {
-  std::string kept;
-  kept.reserve(bytes.size());
-  runtime::WireReader reader(bytes);
-  for (runtime::WireField written; reader.Next(written);) {
-    const runtime::FieldPlan* field = plan.Find(written);
-    if (written.number == runtime::kGivenEmptyMark) kept += written.whole;
-    if (field == nullptr) continue;
-    if (field->descriptor == plan.metadata) {
-      const std::size_t opened = runtime::OpenField(kept, written.number);
-      runtime::WireReader metadata(written.bytes);
-      for (runtime::WireField part; metadata.Next(part);) {
-        if (part.number != ObjectMeta::kManagedFieldsFieldNumber) kept += part.whole;
-      }
-      runtime::CloseField(kept, opened);
-    } else if (field->shape != runtime::FieldPlan::Shape::kSingle ||
-               runtime::FindWireField(other, written.number).whole != written.whole) {
-      kept += written.whole;
-    }
-  }
-  return runtime::SerializedToValue(plan, kept, gvk);
-}
-
 }  // namespace
 
 FieldSet IgnoredFields(std::span<const std::string> more) {
@@ -150,29 +120,8 @@ FieldSet Compare(const Kind& kind, const Value& before, const Value& after,
 
 FieldSet Compare(const Kind& kind, const Object* before, const Object& after,
                  const FieldSet& ignored) {
-  if (after.message() == nullptr) {
-    return Compare(kind, before != nullptr ? ContentOf(*before) : Value(), ContentOf(after),
-                   ignored);
-  }
-  const runtime::MessagePlan& plan = runtime::PlanOf(*after.message()->GetDescriptor());
-  const std::string old = before != nullptr ? runtime::Serialize(*before->message()) : "";
-  const std::string now = runtime::Serialize(*after.message());
-  return Compare(kind, DifferingContent(plan, old, now, {}), DifferingContent(plan, now, old, {}),
-                 ignored);
-}
-
-Value ContentOf(const Object& object) {
-  if (const google::protobuf::Message* message = object.message()) {
-    return DifferingContent(runtime::PlanOf(*message->GetDescriptor()),
-                            runtime::Serialize(*message), "", object.gvk());
-  }
-  ObjectMeta metadata = object.metadata();
-  metadata.clear_managed_fields();
-  Value content = object.As<Unstructured>().content();
-  content.Ensure("apiVersion") = object.gvk().api_version();
-  content.Ensure("kind") = object.gvk().kind;
-  content.Ensure("metadata") = ToValue(metadata);
-  return content;
+  const auto [old, now] = ContentsToCompare(before, after);
+  return Compare(kind, old, now, ignored);
 }
 
 }  // namespace keelson::ownership

@@ -22,7 +22,4 @@ FieldSet Compare(const Kind& kind, const Value& before, const Value& after,
 FieldSet Compare(const Kind& kind, const Object* before, const Object& after,
                  const FieldSet& ignored);
 
-// The JSON form, without `managedFields`.
-Value ContentOf(const Object& object);
-
 }  // namespace keelson::ownership

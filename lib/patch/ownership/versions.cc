@@ -5,6 +5,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/runtime/excerpt.h"
 #include "patch/ownership/compare.h"
 #include "patch/ownership/configuration.h"
 

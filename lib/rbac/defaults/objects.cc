@@ -9,10 +9,10 @@
 #include "base/strings.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/runtime/envelope.h"
 #include "rbac/defaults/role_table.h"
 #include "rbac/kinds/aggregation.h"
 #include "rbac/kinds/validation.h"
-#include "runtime/protobuf/envelope.h"
 
 namespace keelson::rbac {
 namespace {
@@ -112,7 +112,7 @@ void FillAggregatingRoles(std::vector<DefaultObject>& defaults) {
 // The message of an object's protobuf encoding. No default one fails to encode.
 std::string MessageBytes(const Object& object) {
   const std::string bytes = *Encode(object, Format::kProtobuf);
-  return std::string(runtime::OpenEnvelope(bytes)->message);
+  return std::string(OpenEnvelope(bytes)->message);
 }
 
 // Metadata is the first field of every kind, so this is how any object's encoding begins.
@@ -146,12 +146,7 @@ std::string DefaultObject::Pack(absl::Time now) const {
   ObjectMeta metadata = object.metadata();
   metadata.set_uid(RandomUid());
   *metadata.mutable_creation_timestamp() = MakeTime(now);
-  const std::string head = MetadataBytes(std::move(metadata));
-  std::string value;
-  runtime::AppendEnvelopeHead(value, object.gvk(), head.size() + content.size());
-  Append(value, head, content);
-  runtime::AppendEnvelopeTail(value);
-  return value;
+  return SealEnvelope(object.gvk(), MetadataBytes(std::move(metadata)) + content);
 }
 
 const std::vector<DefaultObject>& DefaultObjects(const Kind& kind) {

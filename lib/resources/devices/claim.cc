@@ -5,11 +5,11 @@
 #include "keelson/meta/time.h"
 #include "keelson/rules/choice.h"
 #include "keelson/rules/field.h"
+#include "keelson/runtime/given_empty.h"
 #include "keelson/server/resource.h"
 #include "resources/devices/admin_access.h"
 #include "resources/devices/devices.h"
 #include "resources/devices/rules.h"
-#include "runtime/codec/given_empty.h"
 
 namespace keelson::resources {
 namespace devices {

@@ -10,8 +10,8 @@
 #include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/runtime/envelope.h"
 #include "runtime/json/json_members.h"
-#include "runtime/protobuf/envelope.h"
 
 namespace keelson {
 namespace {
@@ -47,14 +47,14 @@ absl::StatusOr<GroupVersionKind> runtime::ClaimedKind(const Value& value) {
 }
 
 Format DetectFormat(std::string_view bytes) {
-  if (bytes.starts_with(runtime::kProtobufMagic)) return Format::kProtobuf;
+  if (bytes.starts_with(kProtobufMagic)) return Format::kProtobuf;
   bytes.remove_prefix(std::min(bytes.find_first_not_of(runtime::kJsonSpace), bytes.size()));
   return bytes.starts_with('{') ? Format::kJson : Format::kYaml;
 }
 
 absl::StatusOr<GroupVersionKind> PeekKind(std::string_view bytes, Format format) {
   if (format == Format::kProtobuf) {
-    KEELSON_ASSIGN_OR_RETURN(const runtime::Envelope envelope, runtime::OpenEnvelope(bytes));
+    KEELSON_ASSIGN_OR_RETURN(const Envelope envelope, OpenEnvelope(bytes));
     return GroupVersionKind::From(envelope.api_version, envelope.kind);
   }
   if (format == Format::kJson) {

@@ -7,33 +7,22 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
+#include "keelson/runtime/envelope.h"
+#include "keelson/runtime/type_check.h"
 #include "runtime/codec/claimed_kind.h"
 #include "runtime/json/json_to_message.h"
 #include "runtime/json/message_to_json.h"
 #include "runtime/json/unstructured_json.h"
-#include "runtime/protobuf/envelope.h"
 #include "runtime/protobuf/protobuf_format.h"
-#include "runtime/types/type_check.h"
 
 namespace keelson {
 namespace {
-
-std::string ToEnvelope(const google::protobuf::Message& message, const GroupVersionKind& gvk) {
-  constexpr std::size_t kUsualEnvelopeSize = 96;
-  const std::string bare = runtime::ToProtobuf(message);
-  std::string out;
-  out.reserve(bare.size() + kUsualEnvelopeSize);
-  runtime::AppendEnvelopeHead(out, gvk, bare.size());
-  out += bare;
-  runtime::AppendEnvelopeTail(out);
-  return out;
-}
 
 absl::StatusOr<Object> FromEnvelope(std::string_view bytes, const Kind& kind) {
   if (kind.prototype == nullptr) {
     return BadRequestError(ToStd(runtime::NoProtobufFormError(kind.gvk).message()));
   }
-  KEELSON_ASSIGN_OR_RETURN(const runtime::Envelope envelope, runtime::OpenEnvelope(bytes));
+  KEELSON_ASSIGN_OR_RETURN(const Envelope envelope, OpenEnvelope(bytes));
   Object object = kind.New();
   KEELSON_RETURN_IF_ERROR(runtime::FromProtobuf(envelope.message, *object.mutable_message()));
   return object;
@@ -41,7 +30,7 @@ absl::StatusOr<Object> FromEnvelope(std::string_view bytes, const Kind& kind) {
 
 // Null is an Unstructured's.
 absl::Status CheckTypeOf(const google::protobuf::Message* message) {
-  return message == nullptr ? absl::OkStatus() : runtime::CheckType(*message->GetDescriptor());
+  return message == nullptr ? absl::OkStatus() : CheckType(*message->GetDescriptor());
 }
 
 }  // namespace
@@ -56,7 +45,7 @@ absl::StatusOr<std::string> Encode(const Object& object, Format format) {
   if (format == Format::kYaml) return ToYaml(ToValue(object));
   if (const google::protobuf::Message* message = object.message()) {
     return format == Format::kJson ? runtime::MessageToJson(*message, object.gvk())
-                                   : ToEnvelope(*message, object.gvk());
+                                   : SealEnvelope(object.gvk(), runtime::ToProtobuf(*message));
   }
   if (format == Format::kProtobuf) return runtime::NoProtobufFormError(object.gvk());
   return object.empty() ? "null" : runtime::UnstructuredToJson(object.As<Unstructured>());
@@ -86,6 +75,13 @@ Value ToValue(const Object& object) {
 
 Value ToValue(const google::protobuf::Message& message) {
   return runtime::MessageToValue(message, runtime::PlanOf(*message.GetDescriptor()).gvk);
+}
+
+Value ValueAsServed(const Object& object) {
+  if (object.message() == nullptr) return ToValue(object);
+  absl::StatusOr<Value> served = ParseJson(
+      runtime::MessageToJson(*object.message(), object.gvk(), runtime::Embedded::kWithKind));
+  return served.ok() ? *std::move(served) : ToValue(object);
 }
 
 absl::StatusOr<Object> FromValue(const Value& value, const Kind& kind, DecodeReport* report) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "runtime/codec/list_encoder.h"
+#include "keelson/runtime/list_encoder.h"
 
 #include <utility>
 
@@ -8,8 +8,8 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
+#include "keelson/runtime/envelope.h"
 #include "runtime/json/message_to_json.h"
-#include "runtime/protobuf/envelope.h"
 #include "runtime/protobuf/protobuf_format.h"
 
 namespace keelson {
@@ -20,7 +20,7 @@ constexpr std::uint32_t kListItemsNumber = meta::v1::List::kItemsFieldNumber;
 
 absl::StatusOr<std::string_view> BareMessageOf(const SharedObject& item) {
   KEELSON_ASSIGN_OR_RETURN(const std::string_view bytes, item.Encode(Format::kProtobuf));
-  KEELSON_ASSIGN_OR_RETURN(const runtime::Envelope envelope, runtime::OpenEnvelope(bytes));
+  KEELSON_ASSIGN_OR_RETURN(const Envelope envelope, OpenEnvelope(bytes));
   return envelope.message;
 }
 

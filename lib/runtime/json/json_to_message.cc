@@ -13,11 +13,11 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/file_options.pb.h"
-#include "runtime/codec/given_empty.h"
 #include "runtime/json/json_scalars.h"
 #include "runtime/json/json_text.h"
 #include "runtime/json/merge_duplicates.h"
 #include "runtime/json/mistyped.h"
+#include "runtime/protobuf/empty_mark.h"
 #include "runtime/types/annotations.h"
 #include "runtime/types/forms.h"
 

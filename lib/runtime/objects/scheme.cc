@@ -12,7 +12,7 @@
 #include "keelson/meta/v1/discovery.pb.h"
 #include "keelson/meta/v1/requests.pb.h"
 #include "keelson/runtime/declared.h"
-#include "runtime/types/type_check.h"
+#include "keelson/runtime/type_check.h"
 
 namespace keelson {
 
@@ -59,7 +59,7 @@ absl::Status CheckKind(const Kind& kind) {
             " is no kind: give it the option (keelson.api.kind), with a version"));
   }
   if (kind.prototype == nullptr) return absl::OkStatus();
-  return runtime::CheckType(*kind.prototype->GetDescriptor());
+  return CheckType(*kind.prototype->GetDescriptor());
 }
 
 }  // namespace

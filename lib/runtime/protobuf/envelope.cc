@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "runtime/protobuf/envelope.h"
+#include "keelson/runtime/envelope.h"
 
 #include "keelson/meta/errors.h"
 #include "keelson/meta/v1/envelope.pb.h"
-#include "runtime/protobuf/protobuf_wire.h"
+#include "runtime/protobuf/protobuf_format.h"
 
-namespace keelson::runtime {
+namespace keelson {
 
 using meta::v1::EnvelopeType;
 using meta::v1::Unknown;
@@ -16,13 +16,14 @@ absl::StatusOr<Envelope> OpenEnvelope(std::string_view bytes) {
   }
   Envelope envelope;
   bool has_type = false;
-  WireReader reader(bytes.substr(kProtobufMagic.size()));
-  for (WireField field; reader.Next(field); field = {}) {
+  runtime::WireReader reader(bytes.substr(kProtobufMagic.size()));
+  for (runtime::WireField field; reader.Next(field); field = {}) {
     if (field.number == Unknown::kRawFieldNumber) envelope.message = field.bytes;
     if (field.number != Unknown::kTypeMetaFieldNumber) continue;
     has_type = true;
-    envelope.api_version = FindWireField(field.bytes, EnvelopeType::kApiVersionFieldNumber).bytes;
-    envelope.kind = FindWireField(field.bytes, EnvelopeType::kKindFieldNumber).bytes;
+    envelope.api_version =
+        runtime::FindWireField(field.bytes, EnvelopeType::kApiVersionFieldNumber).bytes;
+    envelope.kind = runtime::FindWireField(field.bytes, EnvelopeType::kKindFieldNumber).bytes;
   }
   if (!reader.done() || (!has_type && envelope.message.empty())) {
     return BadRequestError("the protobuf envelope is malformed or cut short");
@@ -30,7 +31,17 @@ absl::StatusOr<Envelope> OpenEnvelope(std::string_view bytes) {
   return envelope;
 }
 
-void AppendEnvelopeHead(std::string& out, const GroupVersionKind& gvk, std::size_t size) {
+std::string SealEnvelope(const GroupVersionKind& gvk, std::string_view message) {
+  constexpr std::size_t kUsualEnvelopeSize = 96;
+  std::string out;
+  out.reserve(message.size() + kUsualEnvelopeSize);
+  runtime::AppendEnvelopeHead(out, gvk, message.size());
+  out += message;
+  runtime::AppendEnvelopeTail(out);
+  return out;
+}
+
+void runtime::AppendEnvelopeHead(std::string& out, const GroupVersionKind& gvk, std::size_t size) {
   out += kProtobufMagic;
   const std::size_t type = OpenField(out, Unknown::kTypeMetaFieldNumber);
   AppendBytesField(out, EnvelopeType::kApiVersionFieldNumber, gvk.api_version());
@@ -40,9 +51,9 @@ void AppendEnvelopeHead(std::string& out, const GroupVersionKind& gvk, std::size
   AppendVarint(out, size);
 }
 
-void AppendEnvelopeTail(std::string& out) {
+void runtime::AppendEnvelopeTail(std::string& out) {
   AppendBytesField(out, Unknown::kContentEncodingFieldNumber, "");
   AppendBytesField(out, Unknown::kContentTypeFieldNumber, "");
 }
 
-}  // namespace keelson::runtime
+}  // namespace keelson

@@ -7,7 +7,7 @@
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
-#include "runtime/codec/given_empty.h"
+#include "runtime/protobuf/empty_mark.h"
 #include "runtime/types/forms.h"
 
 namespace keelson::runtime {

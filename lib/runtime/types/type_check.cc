@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "runtime/types/type_check.h"
+#include "keelson/runtime/type_check.h"
 
 #include <algorithm>
 #include <map>
@@ -13,7 +13,8 @@
 #include "runtime/types/annotations.h"
 #include "runtime/types/descriptor_memo.h"
 
-namespace keelson::runtime {
+namespace keelson {
+namespace runtime {
 namespace {
 
 using PlanSet = std::set<const MessagePlan*>;
@@ -262,18 +263,20 @@ class TypeChecker {
 };
 
 }  // namespace
+}  // namespace runtime
 
-const std::vector<std::string>& FaultsOf(const Descriptor& message) {
-  static auto* const kFaults = new DescriptorMemo<std::vector<std::string>>;
+const std::vector<std::string>& FaultsOf(const google::protobuf::Descriptor& message) {
+  static auto* const kFaults = new runtime::DescriptorMemo<std::vector<std::string>>;
   return kFaults->Get(message, [&](auto& memo) {
     std::vector<std::string>& faults = memo.Start(message).first;
-    if (!IsBuiltIn(*message.file())) faults = TypeChecker(PlanOf(message)).Run();
+    if (runtime::IsBuiltIn(*message.file())) return;
+    faults = runtime::TypeChecker(runtime::PlanOf(message)).Run();
   });
 }
 
-absl::Status CheckType(const Descriptor& message) {
+absl::Status CheckType(const google::protobuf::Descriptor& message) {
   const std::vector<std::string>& faults = FaultsOf(message);
   return faults.empty() ? absl::OkStatus() : absl::InvalidArgumentError(faults.front());
 }
 
-}  // namespace keelson::runtime
+}  // namespace keelson

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "controller/crd_schema.h"
-
 #include <algorithm>
 #include <cstdint>
 #include <map>
@@ -16,11 +14,9 @@
 #include "runtime/types/annotations.h"
 #include "runtime/types/plan.h"
 
-namespace keelson::controller {
+namespace keelson {
+namespace runtime {
 namespace {
-
-using runtime::FieldPlan;
-using runtime::MessagePlan;
 
 constexpr std::string_view kDnsLabelPattern = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
 constexpr std::string_view kLabelWordPattern = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
@@ -76,7 +72,7 @@ void AddElementChecks(const api::Check& check, Value& element) {
   }
 }
 
-// The bounds keep out an object that the controller could not decode.
+// The bounds keep out an object that the message could not hold.
 Value DescribeScalar(const Schema& schema, const FieldPlan& field) {
   using Field = google::protobuf::FieldDescriptor;
   static constexpr std::string_view kTypes[] = {"",        "object", "array",  "string",
@@ -182,14 +178,14 @@ class StructuralSchemaWriter {
                                                               : node.Ensure("additionalProperties");
     AddElementChecks(check, element);
     // A built-in field gets its default when the object that it is a template of is made.
-    const Value fallback = runtime::DefaultOf(*field.descriptor).value_or(Value());
-    const bool deferred = !fallback.is_null() && runtime::IsBuiltIn(*field.descriptor->file());
+    const Value fallback = DefaultOf(*field.descriptor).value_or(Value());
+    const bool deferred = !fallback.is_null() && IsBuiltIn(*field.descriptor->file());
     const bool required = (property.required || check.present()) && !deferred;
     if (!property.one_of.empty() && element["type"] == Value("string")) {
       for (const std::string& choice : property.one_of) AddUnique(element, "enum", choice);
       // Such a field is sent empty when it is not set.
-      if (field.json == runtime::FieldRules::ALWAYS && !required &&
-          field.type == runtime::FieldDescriptor::TYPE_STRING) {
+      if (field.json == FieldRules::ALWAYS && !required &&
+          field.type == FieldDescriptor::TYPE_STRING) {
         AddUnique(element, "enum", "");
       }
     }
@@ -201,7 +197,7 @@ class StructuralSchemaWriter {
       if (node["type"] == Value("string")) node.Ensure("minLength") = 1;
     }
     if (!fallback.is_null() && !deferred) node.Ensure("default") = fallback;
-    if (field.json == runtime::FieldRules::NULLABLE) node.Ensure("nullable") = true;
+    if (field.json == FieldRules::NULLABLE) node.Ensure("nullable") = true;
     if (property.atomic && node["type"] == Value("object")) {
       node.Ensure("x-kubernetes-map-type") = *property.atomic ? "atomic" : "granular";
     }
@@ -238,7 +234,7 @@ class StructuralSchemaWriter {
         Value& described = item.Ensure("properties").Ensure(key);
         described.mutable_map().Erase("nullable");
         const FieldPlan& key_field = *field.message->members.at(key).field;
-        const Value fallback = runtime::DefaultOf(*key_field.descriptor).value_or(Value());
+        const Value fallback = DefaultOf(*key_field.descriptor).value_or(Value());
         if (fallback.is_null()) {
           AddUnique(item, "required", key);
         } else {
@@ -254,37 +250,37 @@ class StructuralSchemaWriter {
     if (field.message == nullptr) return DescribeScalar(schema, field);
     Value node;
     switch (field.message->form) {
-      case runtime::Form::kObject:
+      case Form::kObject:
         return DescribeObject(*field.message);
-      case runtime::Form::kList:
+      case Form::kList:
         switch (field.message->descriptor->well_known_type()) {
-          case runtime::Descriptor::WELLKNOWNTYPE_STRUCT:
+          case Descriptor::WELLKNOWNTYPE_STRUCT:
             return Unpruned(Value::Map{{"type", "object"}});
-          case runtime::Descriptor::WELLKNOWNTYPE_LISTVALUE:
+          case Descriptor::WELLKNOWNTYPE_LISTVALUE:
             return Unpruned(DescribeField(field.message->fields.front(), schema));
           default:
             return DescribeField(field.message->fields.front(), schema);
         }
-      case runtime::Form::kTime:
-      case runtime::Form::kMicroTime:
+      case Form::kTime:
+      case Form::kMicroTime:
         return DescribeScalar(schema, field);
       // A cluster may hold these three as objects, which it would empty as it read them.
-      case runtime::Form::kTimestamp:
+      case Form::kTimestamp:
         return Unpruned(DescribeScalar(schema, field));
-      case runtime::Form::kWrapper:
+      case Form::kWrapper:
         return Unpruned(DescribeScalar(schema, field.message->fields.front()));
-      case runtime::Form::kSeconds:
+      case Form::kSeconds:
         return Unpruned(DurationNode("ns|us|ms|s|m|h"));
-      case runtime::Form::kValue:
+      case Form::kValue:
         return Unpruned(Value::Map{{"nullable", true}});
-      case runtime::Form::kDuration:
+      case Form::kDuration:
         return DurationNode("ns|us|µs|ms|s|m|h");
-      case runtime::Form::kQuantity:
+      case Form::kQuantity:
         node = IntOrStringNode();
         node.Ensure("pattern") =
             Cat("^[-+]?", kDecimalPattern, "([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$");
         return node;
-      case runtime::Form::kIntOrString:
+      case Form::kIntOrString:
         return IntOrStringNode();
       default:
         return Unpruned(Value::Map());
@@ -296,9 +292,10 @@ class StructuralSchemaWriter {
 };
 
 }  // namespace
+}  // namespace runtime
 
 Value StructuralSchemaOf(const google::protobuf::Descriptor& kind) {
-  return StructuralSchemaWriter().DescribeObject(runtime::PlanOf(kind));
+  return runtime::StructuralSchemaWriter().DescribeObject(runtime::PlanOf(kind));
 }
 
-}  // namespace keelson::controller
+}  // namespace keelson

@@ -5,7 +5,7 @@
 
 #include "keelson/runtime/object.h"
 
-namespace keelson::registry {
+namespace keelson {
 
 // Gives `updated` the protobuf fields of `old`, which was decoded from `stored`, that its type does
 // not declare. A newer server wrote them, and no JSON request or patch can carry them.
@@ -14,4 +14,4 @@ namespace keelson::registry {
 // list item that has no key and was changed.
 void KeepUnknownFields(std::string_view stored, const Object& old, Object& updated);
 
-}  // namespace keelson::registry
+}  // namespace keelson

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "runtime/codec/given_empty.h"
+#include "keelson/runtime/given_empty.h"
 
 #include <utility>
 
 #include "google/protobuf/unknown_field_set.h"
+#include "runtime/protobuf/empty_mark.h"
 #include "runtime/protobuf/protobuf_wire.h"
 
 namespace keelson::runtime {

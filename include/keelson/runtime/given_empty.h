@@ -5,22 +5,12 @@
 // field that lasts only in memory: it is never encoded or stored, and Equal passes over it.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-
 #include "google/protobuf/message.h"
 
 namespace keelson::runtime {
 
-// No .proto file may declare this number. The mark's value is the number of the empty field.
-inline constexpr std::uint32_t kGivenEmptyMark = 19999;
-
+// Whether the list or map with this number was read from `[]` or `{}`, or has been marked so.
 bool WasGivenEmpty(const google::protobuf::Message& message, int field_number);
 void MarkGivenEmpty(google::protobuf::Message& message, int field_number);
-
-// Likewise for the fields of one serialized message.
-bool WasGivenEmpty(std::string_view message, std::uint32_t field_number);
-void AppendGivenEmpty(std::string& message, std::uint32_t field_number);
 
 }  // namespace keelson::runtime

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "registry/unknown_fields.h"
+#include "keelson/runtime/unknown_fields.h"
 
-#include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "absl/container/flat_hash_map.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "keelson/runtime/encoding.h"
-#include "runtime/protobuf/envelope.h"
+#include "keelson/runtime/envelope.h"
 #include "runtime/types/plan.h"
 
-namespace keelson::registry {
+namespace keelson {
 namespace {
 
 using google::protobuf::FieldDescriptor;
@@ -46,17 +45,18 @@ void CarryUnknownFields(const Message& old, Message& updated);
 void CarryIntoItems(const FieldDescriptor& list, const Message& old, Message& updated) {
   const google::protobuf::Reflection& reflection = *old.GetReflection();
   // Items that are alike pair up in order.
-  absl::flat_hash_map<std::string, std::deque<const Message*>> before;
+  std::multimap<std::string, const Message*> before;
   for (int i = 0; i < reflection.FieldSize(old, &list); ++i) {
     const Message& item = reflection.GetRepeatedMessage(old, &list, i);
-    before[ItemIdentity(list, item)].push_back(&item);
+    before.emplace(ItemIdentity(list, item), &item);
   }
   for (int i = 0; i < reflection.FieldSize(updated, &list); ++i) {
     Message& item = *reflection.MutableRepeatedMessage(&updated, &list, i);
-    const auto found = before.find(ItemIdentity(list, item));
-    if (found == before.end() || found->second.empty()) continue;
-    CarryUnknownFields(*found->second.front(), item);
-    found->second.pop_front();
+    const std::string identity = ItemIdentity(list, item);
+    const auto found = before.lower_bound(identity);
+    if (found == before.end() || found->first != identity) continue;
+    CarryUnknownFields(*found->second, item);
+    before.erase(found);
   }
 }
 
@@ -90,14 +90,14 @@ void KeepUnknownFields(std::string_view stored, const Object& old, Object& updat
   const Message* before = old.message();
   Message* after = updated.mutable_message();
   if (before == nullptr || after == nullptr || before->GetDescriptor() != after->GetDescriptor() ||
-      !stored.starts_with(runtime::kProtobufMagic)) {
+      !stored.starts_with(kProtobufMagic)) {
     return;
   }
-  const absl::StatusOr<runtime::Envelope> envelope = runtime::OpenEnvelope(stored);
+  const absl::StatusOr<Envelope> envelope = OpenEnvelope(stored);
   if (envelope.ok() &&
       HasUnknownFields(runtime::PlanOf(*before->GetDescriptor()), envelope->message)) {
     CarryUnknownFields(*before, *after);
   }
 }
 
-}  // namespace keelson::registry
+}  // namespace keelson

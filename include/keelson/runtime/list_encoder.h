@@ -13,7 +13,8 @@
 
 namespace keelson {
 
-// Writes a list piece by piece, so that a long one is never whole in memory.
+// Writes a list piece by piece, so that a long one is never whole in memory. For one thread
+// at a time.
 class ListEncoder {
  public:
   // `items` are of `kind`.
@@ -21,6 +22,7 @@ class ListEncoder {
               std::vector<SharedObject> items);
 
   // Appends whole items until `out` has at least `size` bytes, and returns whether more follow.
+  // The errors are those of SharedObject::Encode.
   absl::StatusOr<bool> Next(std::string& out, std::size_t size);
 
  private:

@@ -8,9 +8,7 @@
 #include "keelson/base/value.h"
 #include "keelson/runtime/encoding.h"
 
-namespace keelson::runtime {
-
-struct MessagePlan;
+namespace keelson {
 
 // Bounds what a peer's bytes can turn into. `{},` is three bytes, and the Container that it stands
 // for is hundreds, so two counts are limited in proportion to the limit on bytes:
@@ -22,6 +20,7 @@ struct MessagePlan;
 // alone, and what has been stored can always be read.
 //
 // Every check fails with RequestEntityTooLarge. Malformed input passes, for the decoder to refuse.
+// Thread-safe.
 class BodyLimits {
  public:
   // The counts are never lower than for 3 MiB.
@@ -40,19 +39,8 @@ class BodyLimits {
   absl::Status Check(const Value& value, const Kind& kind, const Object* before) const;
 
  private:
-  struct Counts {
-    std::size_t values = 0;
-    std::size_t items = 0;
-  };
-
-  absl::Status CheckBytes(std::string_view bytes, Format format, const MessagePlan& plan) const;
-  // Each leaves a count at zero, or stops counting, where the verdict is already certain.
-  Counts CountTree(const Value& value, const MessagePlan& plan) const;
-  void CountProtobuf(std::string_view bytes, const MessagePlan& plan, int depth,
-                     Counts& counts) const;
-  absl::Status Judge(const Counts& counts) const;
-
-  Counts most_;
+  std::size_t most_values_;
+  std::size_t most_items_;
 };
 
-}  // namespace keelson::runtime
+}  // namespace keelson
