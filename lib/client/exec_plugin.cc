@@ -35,7 +35,7 @@ std::string ExecInfo(const ExecPlugin& plugin, const http::SocketTransportOption
 
 absl::StatusOr<ClientCredentials> ParseExecCredential(std::string_view output,
                                                       const std::string& api_version) {
-  KEELSON_ASSIGN_OR_RETURN(const Value document, ParseSecretYaml(output));
+  KEELSON_ASSIGN_OR_RETURN(const Value document, ParseSecretDocument(output));
   absl::Status status;
   const Settings top(document, status);
   if (top.Text("kind") != "ExecCredential") top.Refuse("kind", "must be ExecCredential");

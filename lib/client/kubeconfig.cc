@@ -76,7 +76,7 @@ class MergedKubeconfig {
 
  private:
   absl::Status Add(const std::string& file, std::string_view text) {
-    KEELSON_ASSIGN_OR_RETURN(const Value document, ParseSecretYaml(text));
+    KEELSON_ASSIGN_OR_RETURN(const Value document, ParseSecretDocument(text));
     absl::Status status;
     const Settings top(document, status);
     if (!top.Text("kind").empty() && top.Text("kind") != "Config") {

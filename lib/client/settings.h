@@ -13,7 +13,8 @@
 
 namespace keelson {
 
-absl::StatusOr<Value> ParseSecretYaml(std::string_view text);
+// JSON, or else YAML.
+absl::StatusOr<Value> ParseSecretDocument(std::string_view text);
 
 // The members of a map, by type. One that is absent or null reads as empty. So does one of the
 // wrong type, and the first such fault is left in `status`. Both arguments must outlive this.

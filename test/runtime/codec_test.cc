@@ -65,6 +65,23 @@ TEST_CASE("a manifest yields the items of its lists, and an error says where it 
             .starts_with("error: document 2: items[1]: no kind"));
 }
 
+TEST_CASE("a manifest of JSON values back to back reads alike however it was saved") {
+  const std::string widget =
+      R"({"kind":"Widget","apiVersion":"example.com/v1","spec":{"note":"\ud83d\ude00"}})";
+  const std::string text = widget + widget + "\r\n" + widget + "\r\n";
+  std::string little = "\xff\xfe";
+  std::string big = "\xfe\xff";
+  for (const char c : text) {
+    little += {c, '\0'};
+    big += {'\0', c};
+  }
+  for (const std::string& form : {text, "\xef\xbb\xbf" + text, little, big}) {
+    const std::vector<Object> objects = Ok(V1Codec().DecodeManifest(form));
+    REQUIRE(objects.size() == 3);
+    for (const Object& object : objects) CHECK(object.As<Widget>().spec().note() == "\U0001F600");
+  }
+}
+
 TEST_CASE("an embedded object has its own kind, in the codec's version") {
   const Codec codec = V1Codec();
   const meta::v1::RawExtension embedded = Ok(codec.Embed(Ok(codec.Decode(kOldWidget))));
