@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "gizmo.pb.h"
+#include "keelson/rules/field.h"
 #include "keelson/server/server.h"
 #include "support/rest_client.h"
 
@@ -113,6 +114,69 @@ TEST_CASE("the object and its status are each written only through their own pat
   CHECK(gizmo["spec"]["size"] == 3);
   CHECK(gizmo["status"]["phase"] == "Ready");
   CHECK(gizmo["metadata"]["generation"] == 2);
+}
+
+TEST_CASE("a write is prepared, then validated, and warned of only if it is valid") {
+  const Resource<Gizmo> gizmos{
+      .names = CheckDnsLabel,
+      .write = {
+          .prepare =
+              [](Gizmo& gizmo, const Gizmo* old) {
+                if (old != nullptr) gizmo.mutable_spec()->set_color(old->spec().color());
+              },
+          .validate =
+              [](const Gizmo& gizmo, const Gizmo*, const rules::Field& root) {
+                (root / "spec" / "color").OneOf(gizmo.spec().color(), {"red", "blue"});
+              },
+          .warn = [advice = std::string("gizmos are going away")](
+                      const Gizmo&, const Gizmo*, const rest::Call& call) { call.Warn(advice); }},
+      .status = {.validate = [](const Gizmo& gizmo, const Gizmo*, const rules::Field& root) {
+        (root / "status" / "phase").Present(gizmo.status().phase());
+      }}};
+  const Server server = Ok(Server::Create({.resources = {gizmos}}));
+  const RestClient api(server.Connect());
+
+  const Answer refused = api.Post(kGizmos, "{metadata: {name: g}, spec: {color: green}}");
+  CHECK(refused.Causes() == std::vector<std::string>{"NotSupported spec.color"});
+  CHECK(refused.warnings.empty());
+  CHECK(api.Post(kGizmos, "{metadata: {name: a.b}, spec: {color: red}}").Causes() ==
+        std::vector<std::string>{"Invalid metadata.name"});
+  CHECK(api.Post(kGizmos, "{metadata: {name: g}, spec: {color: red}}").warnings.size() == 1);
+  CHECK(api.MergePatch(kGizmos + "/g", "{spec: {color: green}}")["spec"]["color"] == "red");
+  CHECK(api.MergePatch(kGizmos + "/g/status", "{status: {phase: ''}}").Causes() ==
+        std::vector<std::string>{"Required status.phase"});
+}
+
+TEST_CASE("a kind in the built-in style has a built-in kind's ways and its own table") {
+  const Resource<Gizmo> gizmos{
+      .style = ResourceStyle::kBuiltin,
+      .create_on_update = true,
+      .return_deleted = true,
+      .raises_generation = SpecChanged<Gizmo>,
+      .table = {
+          {{"Size", "integer"}, [](const Gizmo& gizmo) { return gizmo.spec().size(); }},
+          NameColumn(),
+          {Wide("Timed"), [](const Gizmo&, absl::Time now) { return now > absl::UnixEpoch(); }}}};
+  const Server server = Ok(Server::Create({.resources = {gizmos}}));
+  const RestClient api(server.Connect());
+
+  CHECK(api.Put(kGizmos + "/g", Yaml("{metadata: {name: g}, spec: {size: 1}}")).code == 201);
+  const Answer replaced = api.Put(kGizmos + "/g", Yaml("{metadata: {name: g}, spec: {size: 2}}"));
+  CHECK(replaced["metadata"]["generation"] == 2);
+  CHECK(api.TableRow(kGizmos) == Yaml("{Size: 2, Name: g, Timed: true}"));
+  CHECK(api.Delete(kGizmos + "/g")["kind"] == "Gizmo");
+}
+
+TEST_CASE("hooks and columns can be set after the declaration, and an empty hook is left out") {
+  Resource<Gizmo> gizmos;
+  gizmos.defaults = std::function<void(Gizmo&)>();
+  gizmos.validate = static_cast<void (*)(const Gizmo&, FieldErrors&)>(nullptr);
+  gizmos.columns.push_back({.heading = {"Specified"}, .cell = &Gizmo::has_spec});
+  const Server server = Ok(Server::Create({.resources = {gizmos}}));
+  const RestClient api(server.Connect());
+
+  api.Create(kGizmos, "{metadata: {name: g}, spec: {size: 1}}");
+  CHECK(api.TableRow(kGizmos)["Specified"] == true);
 }
 
 TEST_CASE("a resource that is declared twice is refused") {
