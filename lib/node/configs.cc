@@ -10,6 +10,7 @@
 #include "base/system/files.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/api.h"
+#include "keelson/meta/amounts.h"
 #include "keelson/meta/quantity.h"
 #include "keelson/service/environment.h"
 #include "node/host_ports.h"
@@ -23,13 +24,6 @@ std::string HostnameOf(const Pod& pod) {
   if (!pod.spec().hostname().empty()) return pod.spec().hostname();
   const std::string name = pod.metadata().name().substr(0, kMaxHostname);
   return name.substr(0, name.find_last_not_of("-.") + 1);
-}
-
-// Zero if there is none.
-Quantity AmountOf(const google::protobuf::Map<std::string, meta::v1::Quantity>& amounts,
-                  const std::string& resource) {
-  const auto found = amounts.find(resource);
-  return found == amounts.end() ? Quantity() : Quantity::From(found->second).value_or(Quantity());
 }
 
 std::vector<std::string> CapabilityNames(
@@ -156,9 +150,9 @@ absl::StatusOr<ContainerConfig> ContainerConfigOf(
       .command = std::move(resolved.command),
       .args = std::move(resolved.args),
       .working_dir = container.working_dir(),
-      .resources = {.cpu_request_millis = AmountOf(resources.requests(), "cpu").MilliValue(),
-                    .cpu_limit_millis = AmountOf(resources.limits(), "cpu").MilliValue(),
-                    .memory_limit_bytes = AmountOf(resources.limits(), "memory").Value()}};
+      .resources = {.cpu_request_millis = AmountIn(resources.requests(), "cpu").MilliValue(),
+                    .cpu_limit_millis = AmountIn(resources.limits(), "cpu").MilliValue(),
+                    .memory_limit_bytes = AmountIn(resources.limits(), "memory").Value()}};
   for (EnvironmentVariable& variable : resolved.environment) {
     config.environment.emplace_back(std::move(variable.name), std::move(variable.value));
   }

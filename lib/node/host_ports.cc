@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "keelson/api/core/pod.h"
 #include "keelson/meta/time.h"
 #include "keelson/service/host_ports.h"
 
@@ -25,7 +26,7 @@ void HostPortLedger::Note(const Pod& pod) {
   std::vector<core::v1::ContainerPort> ports = HostPortsOf(pod.spec());
   if (ports.empty()) return;
   const meta::v1::ObjectMeta& metadata = pod.metadata();
-  if (IsFinished(pod.status())) return Forget(metadata.uid());
+  if (api::HasFinished(pod.status())) return Forget(metadata.uid());
   const std::lock_guard lock(mutex_);
   entries_.try_emplace(metadata.uid(), Entry{.started = !IsUnset(pod.status().start_time()),
                                              .created = ToTime(metadata.creation_timestamp()),

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "keelson/api/core/pod.h"
+
 namespace keelson::node {
 namespace {
 
@@ -62,7 +64,7 @@ const char* PodPhase(const PodSpec& spec, const PodStatus& status, bool ending) 
   Census init;
   for (const Container& container : spec.init_containers()) {
     const ContainerStatus& own = StatusOf(status, container.name());
-    if (!IsSidecar(container)) {
+    if (!api::IsSidecar(container)) {
       init.Count(InitStandingOf(own));
     } else if (const Standing standing = StandingOf(own); standing <= Standing::kRunning) {
       all.Count(standing);

@@ -13,13 +13,6 @@ using core::v1::Pod;
 using core::v1::PodSpec;
 using core::v1::PodStatus;
 
-// Of an init container.
-inline bool IsSidecar(const Container& container) { return container.restart_policy() == "Always"; }
-
-inline bool IsFinished(const PodStatus& status) {
-  return status.phase() == "Succeeded" || status.phase() == "Failed";
-}
-
 // An empty status if it has none.
 const ContainerStatus& StatusOf(const PodStatus& status, std::string_view container);
 

@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_join.h"
 #include "base/strings.h"
+#include "keelson/api/core/pod.h"
 #include "keelson/controller/conditions.h"
 #include "keelson/meta/time.h"
 
@@ -81,7 +82,7 @@ Observation InitializedOf(const PodView& view, const PodStatus& status) {
 }
 
 Observation ContainersReadyOf(const PodView& view, const PodStatus& status) {
-  if (IsFinished(status)) {
+  if (api::HasFinished(status)) {
     return {"ContainersReady", false, status.phase() == "Failed" ? "PodFailed" : "PodCompleted"};
   }
   std::vector<std::string> unready;
@@ -168,8 +169,8 @@ void SetStatus(const PodView& view, const StatusFacts& facts, Pod& pod) {
   }
   const std::string before = status.phase();
   status.set_phase(PodPhase(pod.spec(), status, facts.ending));
-  if (IsFinished(status) && facts.expired) status.set_phase("Failed");
-  if (IsFinished(status) && !(facts.ending && view.stopped())) status.set_phase(before);
+  if (api::HasFinished(status) && facts.expired) status.set_phase("Failed");
+  if (api::HasFinished(status) && !(facts.ending && view.stopped())) status.set_phase(before);
   SetReason(view, facts, status);
   RefuseEphemeralContainers(pod);
   SetConditions(view, facts.now, pod);

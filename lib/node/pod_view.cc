@@ -8,6 +8,7 @@
 
 #include "absl/strings/str_join.h"
 #include "base/strings.h"
+#include "keelson/api/core/pod.h"
 #include "keelson/meta/time.h"
 
 namespace keelson::node {
@@ -141,7 +142,7 @@ PodView ViewOf(const Pod& pod, const PodState& state, absl::Time now) {
     if (sandbox.id != view.sandbox->id) view.old_sandboxes.push_back(sandbox.id);
   }
   for (const Container& container : spec.init_containers()) {
-    const Role role = IsSidecar(container) ? Role::kSidecar : Role::kInit;
+    const Role role = api::IsSidecar(container) ? Role::kSidecar : Role::kInit;
     AddContainer(pod, container, role, state, now, view);
   }
   for (const Container& container : spec.containers()) {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "keelson/api/core/pod.h"
 #include "keelson/client/api.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/diff.h"
@@ -40,7 +41,8 @@ absl::StatusOr<Next> PodWorker::Sync(const Context& ctx, const Pod& cached) {
   const Pod& stored = newer != nullptr ? *newer : cached;
   Pass pass{ctx, machine_, machine_.cluster().Now(), stored};
   absl::Status status;
-  if (!IsFinished(stored.status()) && machine_.host_ports().IsRejected(stored.metadata().uid())) {
+  if (!api::HasFinished(stored.status()) &&
+      machine_.host_ports().IsRejected(stored.metadata().uid())) {
     status = Reject(pass, stored);
   } else if (status = Settle(pass); !status.ok()) {
     starter_.Abandon();
@@ -91,7 +93,7 @@ absl::Status PodWorker::Settle(Pass& pass) {
 }
 
 bool PodWorker::IsEnding(const Pass& pass) const {
-  return expired_ || IsDeleted(pass.pod) || IsFinished(pass.pod.status()) ||
+  return expired_ || IsDeleted(pass.pod) || api::HasFinished(pass.pod.status()) ||
          WorkIsOver(pass.pod.spec(), pass.view);
 }
 
@@ -130,7 +132,7 @@ absl::Status PodWorker::Reject(Pass& pass, const Pod& stored) {
 
 // What was last known of a pod that has started stays in its status.
 void PodWorker::ReportFailure(Pass& pass, const Pod& stored, const absl::Status& error) {
-  if (pass.ctx.done() || IsFinished(stored.status())) return;
+  if (pass.ctx.done() || api::HasFinished(stored.status())) return;
   const std::string message = Cat("The container runtime failed: ", error.message());
   pass.Warn("FailedSync", message);
   if (!stored.status().container_statuses().empty()) return;
@@ -141,7 +143,7 @@ void PodWorker::ReportFailure(Pass& pass, const Pod& stored, const absl::Status&
 }
 
 absl::Status PodWorker::Report(Pass& pass, const Pod& stored) {
-  if (IsFinished(stored.status())) return absl::OkStatus();
+  if (api::HasFinished(stored.status())) return absl::OkStatus();
   const bool ending = IsEnding(pass);
   if ((expired_ || IsDeleted(pass.pod)) && pass.view.stopped()) {
     for (ContainerView& container : pass.view.containers) {

@@ -3,20 +3,20 @@
 
 #include <algorithm>
 
-#include "api/core/pod_topics.h"
+#include "keelson/api/core/pod.h"
+#include "keelson/meta/amounts.h"
+#include "keelson/rules/field.h"
 #include "keelson/rules/names.h"
 
 namespace keelson::quota {
 namespace {
 
 using core::v1::Pod;
-using rules::Bound;
-using rules::QuantityMap;
 
 void RaiseTo(const QuantityMap& floors, QuantityMap& amounts) {
   for (const auto& [name, floor] : floors) {
     const auto [at, added] = amounts.insert({name, floor});
-    if (!added && rules::AmountOf(at->second) < rules::AmountOf(floor)) at->second = floor;
+    if (!added && AmountOf(at->second) < AmountOf(floor)) at->second = floor;
   }
 }
 
@@ -55,23 +55,22 @@ core::v1::PodSpec HeldByContainers(const Pod& pod) {
   }
   for (const core::v1::Container& container : pod.spec().init_containers()) {
     core::v1::Container& init = copy(container, *held.add_init_containers());
-    if (rules::IsSidecar(init))
-      NoteHeldResources(pod, init, pod.status().init_container_statuses());
+    if (api::IsSidecar(init)) NoteHeldResources(pod, init, pod.status().init_container_statuses());
   }
   return held;
 }
 
-Amounts PodTotal(const core::v1::PodSpec& spec, const core::v1::PodSpec& held, Bound bound) {
-  const bool limits = bound == Bound::kLimits;
-  Amounts total = rules::PeakOfContainers(held, bound);
+Amounts PodTotal(const core::v1::PodSpec& spec, const core::v1::PodSpec& held, api::Bound bound) {
+  const bool limits = bound == api::Bound::kLimits;
+  Amounts total = api::PeakOfContainers(held, bound);
   for (const auto& [name, amount] :
        limits ? spec.resources().limits() : spec.resources().requests()) {
-    if (rules::IsPodLevelResource(name)) total[name] = rules::AmountOf(amount);
+    if (api::IsPodLevelResource(name)) total[name] = AmountOf(amount);
   }
   for (const auto& [name, amount] : spec.overhead()) {
     // Overhead sets no limit where there was none.
     if (limits && (!total.contains(name) || total[name].sign() == 0)) continue;
-    total[name] += rules::AmountOf(amount);
+    total[name] += AmountOf(amount);
   }
   return total;
 }
@@ -85,12 +84,12 @@ bool IsComputeResource(std::string_view name) {
 void AddPodUsage(const Pod& pod, Amounts& usage) {
   usage["pods"] = Quantity(1);
   const core::v1::PodSpec held = HeldByContainers(pod);
-  for (const auto& [name, amount] : PodTotal(pod.spec(), held, Bound::kRequests)) {
-    const bool standard = IsComputeResource(name) || rules::IsHugePages(name);
+  for (const auto& [name, amount] : PodTotal(pod.spec(), held, api::Bound::kRequests)) {
+    const bool standard = IsComputeResource(name) || api::IsHugePages(name);
     if (standard) usage[name] = amount;
     if (standard || rules::IsExtendedResource(name)) usage["requests." + name] = amount;
   }
-  for (const auto& [name, amount] : PodTotal(pod.spec(), held, Bound::kLimits)) {
+  for (const auto& [name, amount] : PodTotal(pod.spec(), held, api::Bound::kLimits)) {
     if (IsComputeResource(name)) usage["limits." + name] = amount;
   }
 }

@@ -2,9 +2,10 @@
 #include <algorithm>
 #include <vector>
 
-#include "api/core/pod.h"
+#include "keelson/api/core/pod.h"
 #include "keelson/api/core/v1/claim.pb.h"
 #include "keelson/quota/usage.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::quota {
 namespace {
@@ -39,7 +40,7 @@ bool SelectsPod(const ScopeRequirement& requirement, const core::v1::Pod& pod) {
   }
   if (scope == "BestEffort" || scope == "NotBestEffort") {
     const std::string& stated = pod.status().qos_class();
-    const std::string_view qos = stated.empty() ? rules::QosClass(spec) : stated.c_str();
+    const std::string_view qos = stated.empty() ? api::QosClass(spec) : stated.c_str();
     return (qos == "BestEffort") == (scope == "BestEffort");
   }
   if (scope == "PriorityClass") return SelectsClass(requirement, spec.priority_class_name());

@@ -3,12 +3,14 @@
 
 #include <algorithm>
 
-#include "api/core/amounts.h"
-#include "api/core/claim.h"
 #include "base/strings.h"
+#include "keelson/api/core/claim.h"
+#include "keelson/api/core/pod.h"
+#include "keelson/api/core/service.h"
 #include "keelson/api/core/v1/service.pb.h"
 #include "keelson/api/resource/v1/types.pb.h"
 #include "keelson/meta/time.h"
+#include "keelson/rules/field.h"
 #include "keelson/rules/names.h"
 #include "quota/pod_usage.h"
 
@@ -52,8 +54,8 @@ bool IsOfClaims(std::string_view name) {
 }
 
 void AddServiceUsage(const core::v1::ServiceSpec& spec, Amounts& usage) {
-  const bool balanced = spec.type() == "LoadBalancer";
-  std::int64_t node_ports = balanced || spec.type() == "NodePort" ? spec.ports_size() : 0;
+  const bool balanced = api::IsLoadBalancer(spec);
+  std::int64_t node_ports = api::MayHaveNodePorts(spec) ? spec.ports_size() : 0;
   if (balanced && spec.has_allocate_load_balancer_node_ports() &&
       !spec.allocate_load_balancer_node_ports()) {
     node_ports =
@@ -65,11 +67,11 @@ void AddServiceUsage(const core::v1::ServiceSpec& spec, Amounts& usage) {
 
 void AddClaimUsage(const core::v1::PersistentVolumeClaim& claim, Amounts& usage) {
   // A claim whose growth was called off keeps what it was given.
-  const Quantity size = std::max(rules::StorageIn(claim.spec().resources().requests()),
-                                 rules::StorageIn(claim.status().allocated_resources()))
+  const Quantity size = std::max(api::StorageIn(claim.spec().resources().requests()),
+                                 api::StorageIn(claim.status().allocated_resources()))
                             .RoundedUp(0);
   usage["requests.storage"] = size;
-  const std::string_view storage_class = rules::ClassOf(claim).value_or("");
+  const std::string_view storage_class = api::ClassOf(claim).value_or("");
   if (storage_class.empty()) return;
   usage[Cat(storage_class, kStorageClassInfix, "persistentvolumeclaims")] = Quantity(1);
   usage[Cat(storage_class, kStorageClassInfix, "requests.storage")] = size;
@@ -128,8 +130,7 @@ Amounts UsageOf(const GroupResource& resource, const Object& object, absl::Time 
     usage[resource.resource] = Quantity(1);
   }
   if (const auto* pod = object.TryAs<core::v1::Pod>()) {
-    const bool finished = rules::IsAnyOf(pod->status().phase(), {"Succeeded", "Failed"});
-    if (!finished && now < UsageEnds(object)) AddPodUsage(*pod, usage);
+    if (!api::HasFinished(pod->status()) && now < UsageEnds(object)) AddPodUsage(*pod, usage);
   } else if (const auto* service = object.TryAs<core::v1::Service>()) {
     AddServiceUsage(service->spec(), usage);
   } else if (const auto* claim = object.TryAs<core::v1::PersistentVolumeClaim>()) {

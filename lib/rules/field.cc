@@ -10,10 +10,6 @@
 
 namespace keelson::rules {
 
-Quantity AmountOf(const meta::v1::Quantity& message) {
-  return Quantity::From(message).value_or(Quantity());
-}
-
 Value ShownValue(const google::protobuf::Message& message) { return ToValue(message); }
 
 // These two build the path in place: every field that is looked at costs one.

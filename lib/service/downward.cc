@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/strings.h"
+#include "keelson/api/core/pod.h"
 #include "keelson/base/status_macros.h"
 
 namespace keelson::service {
@@ -88,7 +89,7 @@ absl::StatusOr<std::string> ResourceValue(const core::v1::Pod& pod,
   const std::string resource = path.substr(path.find('.') + 1);
   const bool limit = path.starts_with("limits.");
   const bool known = resource == "cpu" || resource == "memory" || resource == "ephemeral-storage" ||
-                     resource.starts_with("hugepages-");
+                     api::IsHugePages(resource);
   if (!known || !(limit || path.starts_with("requests."))) {
     return absl::InvalidArgumentError(Cat("a variable cannot hold the resource ", Quote(path)));
   }

@@ -3,6 +3,8 @@
 
 #include <string_view>
 
+#include "keelson/api/core/pod.h"
+
 namespace keelson {
 
 std::vector<core::v1::ContainerPort> HostPortsOf(const core::v1::PodSpec& spec) {
@@ -13,7 +15,7 @@ std::vector<core::v1::ContainerPort> HostPortsOf(const core::v1::PodSpec& spec) 
     }
   };
   for (const core::v1::Container& container : spec.init_containers()) {
-    if (container.restart_policy() == "Always") add(container);
+    if (api::IsSidecar(container)) add(container);
   }
   for (const core::v1::Container& container : spec.containers()) add(container);
   return ports;

@@ -15,8 +15,8 @@
 #include <utility>
 
 #include "absl/container/flat_hash_set.h"
+#include "keelson/meta/amounts.h"
 #include "keelson/meta/field_error.h"
-#include "keelson/meta/quantity.h"
 #include "keelson/meta/validation.h"
 #include "keelson/runtime/diff.h"
 #include "keelson/runtime/object.h"
@@ -25,7 +25,6 @@ namespace keelson::rules {
 
 template <typename T>
 using List = google::protobuf::RepeatedPtrField<T>;
-using QuantityMap = google::protobuf::Map<std::string, meta::v1::Quantity>;
 
 // Equality as Kubernetes has it, for scalars, messages, lists and maps.
 template <typename T>
@@ -51,9 +50,6 @@ bool Contains(const Range& range, std::string_view text) {
 inline bool IsAnyOf(std::string_view text, std::initializer_list<std::string_view> options) {
   return Contains(options, text);
 }
-
-// Zero if it is malformed, which decoding rules out.
-Quantity AmountOf(const meta::v1::Quantity& message);
 
 // How an error shows a scalar, a message, a list or a map.
 Value ShownValue(const google::protobuf::Message& message);

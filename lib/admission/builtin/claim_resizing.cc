@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "api/core/claim.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/plugin.h"
+#include "keelson/api/core/claim.h"
 #include "keelson/api/storage/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -20,12 +20,12 @@ class ClaimResizing final : public Admission {
     const Claim* claim = object->TryAs<Claim>();
     if (claim == nullptr) return absl::OkStatus();
     const Claim& old = request.old->As<Claim>();
-    if (rules::StorageIn(claim->spec().resources().requests()) <=
-        rules::StorageIn(old.spec().resources().requests())) {
+    if (api::StorageIn(claim->spec().resources().requests()) <=
+        api::StorageIn(old.spec().resources().requests())) {
       return absl::OkStatus();
     }
     KEELSON_ASSIGN_OR_RETURN(const bool allowed,
-                             AllowsExpansion(request.call.ctx, rules::ClassOf(old).value_or("")));
+                             AllowsExpansion(request.call.ctx, api::ClassOf(old).value_or("")));
     if (allowed) return absl::OkStatus();
     return ForbiddenError(request.resource, claim->metadata().name(),
                           "only dynamically provisioned pvc can be resized, and only if its "

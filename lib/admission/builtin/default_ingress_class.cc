@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "api/networking/networking.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/plugin.h"
+#include "keelson/api/annotations.h"
+#include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/server/stores.h"
 
 namespace keelson::admission {
@@ -23,7 +24,7 @@ class DefaultIngressClassPlugin final : public Admission {
     auto* ingress = object.TryAs<networking::v1::Ingress>();
     if (ingress == nullptr || request.operation != AdmissionRequest::kCreate ||
         ingress->spec().has_ingress_class_name() ||
-        ingress->metadata().annotations().contains(rules::kIngressClassAnnotation)) {
+        ingress->metadata().annotations().contains(api::kIngressClassAnnotation)) {
       return absl::OkStatus();
     }
     std::int64_t newest = INT64_MIN;

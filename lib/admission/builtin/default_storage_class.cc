@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "api/core/claim.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/plugin.h"
+#include "keelson/api/core/claim.h"
 #include "keelson/api/storage/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
@@ -18,7 +18,7 @@ class DefaultStorageClassPlugin final : public Admission {
   absl::Status Mutate(const AdmissionRequest& request, Object& object) override {
     if (request.operation != AdmissionRequest::kCreate) return absl::OkStatus();
     auto* claim = object.TryAs<core::v1::PersistentVolumeClaim>();
-    if (claim == nullptr || rules::ClassOf(*claim)) return absl::OkStatus();
+    if (claim == nullptr || api::ClassOf(*claim)) return absl::OkStatus();
 
     KEELSON_ASSIGN_OR_RETURN(const rest::ListResult classes,
                              classes_->List(SystemCall(request.call.ctx), {}));
@@ -28,7 +28,7 @@ class DefaultStorageClassPlugin final : public Admission {
       KEELSON_ASSIGN_OR_RETURN(const auto candidate, item.object());
       const ObjectMeta& metadata = candidate->metadata();
       const absl::Time created = ToTime(metadata.creation_timestamp());
-      if (!rules::IsDefaultStorageClass(metadata) || created <= newest) continue;
+      if (!api::IsDefaultStorageClass(metadata) || created <= newest) continue;
       newest = created;
       claim->mutable_spec()->set_storage_class_name(metadata.name());
     }

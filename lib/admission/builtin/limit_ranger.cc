@@ -5,14 +5,14 @@
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "api/core/amounts.h"
-#include "api/core/pod_topics.h"
 #include "base/strings.h"
 #include "keelson/admission/builtin.h"
 #include "keelson/admission/plugin.h"
+#include "keelson/api/core/pod.h"
 #include "keelson/api/core/v1/claim.pb.h"
 #include "keelson/api/core/v1/quota.pb.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/meta/amounts.h"
 #include "keelson/server/lookup.h"
 
 namespace keelson::admission {
@@ -20,7 +20,6 @@ namespace {
 
 using core::v1::LimitRange;
 using core::v1::LimitRangeItem;
-using rules::QuantityMap;
 
 // A pod takes each default for each container, so two small objects could make a huge one.
 constexpr std::size_t kMaxDefaultsForPod = 65'536;
@@ -73,16 +72,16 @@ std::string Breach(const LimitRangeItem& item, const QuantityMap& requests,
                   : Cat(".  No ", what, " is specified");
   };
   for (const auto& [name, bound] : item.min()) {
-    const Quantity min = rules::AmountOf(bound);
-    const auto request = rules::FindAmount(requests, name);
-    const auto limit = rules::FindAmount(ceilings, name);
+    const Quantity min = AmountOf(bound);
+    const auto request = FindAmount(requests, name);
+    const auto limit = FindAmount(ceilings, name);
     if (!request || *request < min) return rule("minimum", name, min) + found("request", request);
     if (limit && *limit < min) return rule("minimum", name, min) + found("limit", limit);
   }
   for (const auto& [name, bound] : item.max()) {
-    const Quantity max = rules::AmountOf(bound);
-    const auto request = rules::FindAmount(requests, name);
-    const auto limit = rules::FindAmount(ceilings, name);
+    const Quantity max = AmountOf(bound);
+    const auto request = FindAmount(requests, name);
+    const auto limit = FindAmount(ceilings, name);
     if (limits != nullptr && (!limit || *limit > max)) {
       return rule("maximum", name, max) + found("limit", limit);
     }
@@ -92,9 +91,9 @@ std::string Breach(const LimitRangeItem& item, const QuantityMap& requests,
   }
   if (limits == nullptr) return "";
   for (const auto& [name, bound] : item.max_limit_request_ratio()) {
-    const Quantity ratio = rules::AmountOf(bound);
-    const Quantity request = rules::FindAmount(requests, name).value_or(Quantity());
-    const Quantity limit = rules::FindAmount(*limits, name).value_or(Quantity());
+    const Quantity ratio = AmountOf(bound);
+    const Quantity request = FindAmount(requests, name).value_or(Quantity());
+    const Quantity limit = FindAmount(*limits, name).value_or(Quantity());
     if (limit.sign() != 0 && limit * 1000 <= request * ratio.MilliValue()) continue;
     return Cat(name, " max limit to request ratio per ", item.type(), " is ", ratio.ToString(),
                ", but ", RatioFault(request, limit));
@@ -103,10 +102,10 @@ std::string Breach(const LimitRangeItem& item, const QuantityMap& requests,
 }
 
 // What the pod as a whole asks for: what it says itself, or else what its containers add up to.
-QuantityMap PodAmounts(const core::v1::PodSpec& spec, rules::Bound bound) {
-  const bool limits = bound == rules::Bound::kLimits;
+QuantityMap PodAmounts(const core::v1::PodSpec& spec, api::Bound bound) {
+  const bool limits = bound == api::Bound::kLimits;
   QuantityMap amounts = limits ? spec.resources().limits() : spec.resources().requests();
-  for (const auto& [name, amount] : rules::PeakOfContainers(spec, bound)) {
+  for (const auto& [name, amount] : api::PeakOfContainers(spec, bound)) {
     amounts.insert({name, amount.ToMessage()});
   }
   return amounts;
@@ -119,8 +118,8 @@ std::string BreachBy(const Object& object, const LimitRangeItem& item) {
   }
   const core::v1::PodSpec& spec = object.As<core::v1::Pod>().spec();
   if (item.type() == "Pod") {
-    const QuantityMap limits = PodAmounts(spec, rules::Bound::kLimits);
-    return Breach(item, PodAmounts(spec, rules::Bound::kRequests), &limits);
+    const QuantityMap limits = PodAmounts(spec, api::Bound::kLimits);
+    return Breach(item, PodAmounts(spec, api::Bound::kRequests), &limits);
   }
   if (item.type() != "Container") return "";
   for (const auto* list : {&spec.containers(), &spec.init_containers()}) {

@@ -6,6 +6,7 @@
 #include "keelson/admission/plugin.h"
 #include "keelson/api/core/v1/pod.pb.h"
 #include "keelson/api/node/v1/types.pb.h"
+#include "keelson/meta/amounts.h"
 #include "keelson/rules/field.h"
 #include "keelson/runtime/given_empty.h"
 #include "keelson/server/lookup.h"
@@ -46,7 +47,7 @@ void MergeTolerations(const rules::List<Toleration>& added, rules::List<Tolerati
 absl::Status ApplyRuntimeClass(const AdmissionRequest& request,
                                const node::v1::RuntimeClass& runtime, Object& pod) {
   core::v1::PodSpec& spec = *pod.As<core::v1::Pod>().mutable_spec();
-  const rules::QuantityMap& overhead = runtime.overhead().pod_fixed();
+  const QuantityMap& overhead = runtime.overhead().pod_fixed();
   if (runtime.has_overhead() && !spec.overhead().empty() &&
       !rules::Same(spec.overhead(), overhead)) {
     return Refuse(request, pod, kOtherOverhead);

@@ -5,11 +5,12 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
-#include "api/core/amounts.h"
-#include "api/core/pod_topics.h"
 #include "base/strings.h"
 #include "keelson/admission/plugin.h"
+#include "keelson/api/core/pod.h"
 #include "keelson/api/core/v1/claim.pb.h"
+#include "keelson/meta/amounts.h"
+#include "keelson/rules/field.h"
 
 namespace keelson::admission {
 namespace {
@@ -23,7 +24,7 @@ bool ChangesWhatClaimHolds(const core::v1::PersistentVolumeClaimStatus& now,
 }
 
 bool HasPodLevelResources(const core::v1::PodSpec& spec) {
-  const auto counts = [](const auto& entry) { return rules::IsPodLevelResource(entry.first); };
+  const auto counts = [](const auto& entry) { return api::IsPodLevelResource(entry.first); };
   return std::any_of(spec.resources().requests().begin(), spec.resources().requests().end(),
                      counts) ||
          std::any_of(spec.resources().limits().begin(), spec.resources().limits().end(), counts);
@@ -57,8 +58,8 @@ std::string DescribeExcess(const core::v1::ResourceQuotaStatus& status,
   std::string used;
   std::string limited;
   for (const auto& [name, amount] : added) {
-    const Quantity so_far = rules::AmountOf(status.used().at(name));
-    const Quantity hard = rules::AmountOf(status.hard().at(name));
+    const Quantity so_far = AmountOf(status.used().at(name));
+    const Quantity hard = AmountOf(status.hard().at(name));
     if (so_far + amount <= hard) continue;
     const std::string label = Cat(requested.empty() ? "" : ",", name, "=");
     Append(requested, label, amount.ToString());

@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/meta/amounts.h"
 #include "keelson/meta/errors.h"
 #include "keelson/quota/holds.h"
 #include "keelson/rules/field.h"
@@ -23,7 +24,7 @@ void AddToUsage(const quota::Amounts& amounts, int sign, core::v1::ResourceQuota
   for (const auto& [name, amount] : amounts) {
     const auto used = status.mutable_used()->find(name);
     if (used == status.mutable_used()->end()) continue;
-    used->second = std::max(rules::AmountOf(used->second) + amount * sign, Quantity()).ToMessage();
+    used->second = std::max(AmountOf(used->second) + amount * sign, Quantity()).ToMessage();
   }
 }
 

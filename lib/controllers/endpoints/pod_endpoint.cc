@@ -3,8 +3,8 @@
 
 #include <tuple>
 
-#include "controllers/pod_state.h"
 #include "controllers/service_sync.h"
+#include "keelson/api/core/pod.h"
 #include "keelson/meta/int_or_string.h"
 #include "keelson/meta/ip.h"
 
@@ -42,7 +42,7 @@ bool IsPodReady(const core::v1::Pod& pod) {
 }
 
 std::optional<std::string> ServingAddress(const core::v1::Pod& pod, std::string_view family) {
-  if (HasFinished(pod)) return std::nullopt;
+  if (api::HasFinished(pod.status())) return std::nullopt;
   for (const core::v1::PodIP& candidate : pod.status().pod_ips()) {
     const std::optional<IpAddress> ip = IpAddress::Parse(candidate.ip());
     if (ip && ip->is_v6() == (family == "IPv6")) return ip->ToString();
@@ -56,7 +56,7 @@ std::optional<int> TargetPortOn(const core::v1::Pod& pod, const core::v1::Servic
     if (const auto number = NamedPortOf(container, port)) return number;
   }
   for (const core::v1::Container& sidecar : pod.spec().init_containers()) {
-    if (sidecar.restart_policy() != "Always") continue;
+    if (!api::IsSidecar(sidecar)) continue;
     if (const auto number = NamedPortOf(sidecar, port)) return number;
   }
   return std::nullopt;

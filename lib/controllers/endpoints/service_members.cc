@@ -9,6 +9,7 @@
 #include "controllers/endpoints/pod_endpoint.h"
 #include "controllers/service_labels.h"
 #include "controllers/service_sync.h"
+#include "keelson/api/core/service.h"
 #include "keelson/meta/time.h"
 
 namespace keelson::controllers {
@@ -19,7 +20,7 @@ using core::v1::Pod;
 using core::v1::Service;
 
 bool SelectsPods(const Service& source) {
-  return !source.spec().selector().empty() && source.spec().type() != "ExternalName";
+  return !source.spec().selector().empty() && !api::IsExternalName(source.spec());
 }
 
 std::string LabelFile(const ObjectMeta& metadata, const StringMap::value_type& label) {

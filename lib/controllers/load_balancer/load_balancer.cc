@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "controllers/load_balancer/balancer_name.h"
 #include "controllers/service_sync.h"
+#include "keelson/api/core/service.h"
 #include "keelson/controller/events.h"
 #include "keelson/controller/finalizer.h"
 #include "keelson/controller/metadata.h"
@@ -31,7 +32,7 @@ constexpr char kBalancerFinalizer[] = "service.kubernetes.io/load-balancer-clean
 bool IsAnothersBalancer(const Service& subject) { return subject.spec().has_load_balancer_class(); }
 
 bool WantsBalancer(const Service& subject) {
-  return subject.spec().type() == "LoadBalancer" && !IsAnothersBalancer(subject) &&
+  return api::IsLoadBalancer(subject.spec()) && !IsAnothersBalancer(subject) &&
          !subject.metadata().has_deletion_timestamp();
 }
 

@@ -7,8 +7,8 @@
 #include <set>
 
 #include "base/strings.h"
-#include "controllers/pod_state.h"
 #include "controllers/replication/replica_plan.h"
+#include "keelson/api/core/pod.h"
 #include "keelson/controller/conditions.h"
 #include "keelson/controller/events.h"
 #include "keelson/controller/owner.h"
@@ -109,7 +109,7 @@ class Replicator {
       if (deleted.contains(metadata.uid())) {
         unseen.insert(metadata.uid());
       } else {
-        (HasFinished(*pod) ? members.finished : members.live).push_back(pod);
+        (api::HasFinished(pod->status()) ? members.finished : members.live).push_back(pod);
       }
     }
     deleted = std::move(unseen);
@@ -124,7 +124,9 @@ class Replicator {
     };
     const ObjectMeta& metadata = owner.metadata();
     KEELSON_ASSIGN_OR_RETURN(SharedList<Pod> changing, by_claim_.Find("/" + metadata.namespace_()));
-    std::erase_if(changing, [&](const auto& pod) { return !is_wanted(*pod) || HasFinished(*pod); });
+    std::erase_if(changing, [&](const auto& pod) {
+      return !is_wanted(*pod) || api::HasFinished(pod->status());
+    });
     if (!changing.empty()) KEELSON_RETURN_IF_ERROR(CheckAlive(ctx, owner));
     KEELSON_ASSIGN_OR_RETURN(const SharedList<Pod> owned, by_claim_.Find(metadata.uid()));
     std::ranges::copy_if(owned, std::back_inserter(changing),

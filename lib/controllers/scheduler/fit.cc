@@ -6,41 +6,23 @@
 
 #include "absl/strings/numbers.h"
 #include "base/strings.h"
+#include "keelson/api/core/pod.h"
+#include "keelson/meta/amounts.h"
 #include "keelson/service/host_ports.h"
 
 namespace keelson::controllers {
 namespace {
 
 using Amounts = std::map<std::string, Quantity>;
-using AmountMessages = google::protobuf::Map<std::string, meta::v1::Quantity>;
 
-// The server has validated them.
-Quantity AmountOf(const meta::v1::Quantity& message) {
-  return Quantity::From(message).value_or(Quantity());
-}
-
-Amounts Plus(Amounts sum, const AmountMessages& more) {
+Amounts Plus(Amounts sum, const QuantityMap& more) {
   for (const auto& [name, amount] : more) sum[name] += AmountOf(amount);
   return sum;
 }
 
-void RaiseTo(Amounts& peak, const Amounts& amounts) {
-  for (const auto& [name, amount] : amounts) peak[name] = std::max(peak[name], amount);
-}
-
-// The most that it needs at one time: an init container runs beside the sidecars before it.
+// The most that it needs at one time.
 Amounts RequestsOf(const core::v1::PodSpec& spec) {
-  Amounts running;
-  Amounts peak;
-  for (const core::v1::Container& container : spec.init_containers()) {
-    Amounts with_it = Plus(running, container.resources().requests());
-    RaiseTo(peak, with_it);
-    if (container.restart_policy() == "Always") running = std::move(with_it);
-  }
-  for (const core::v1::Container& container : spec.containers()) {
-    running = Plus(std::move(running), container.resources().requests());
-  }
-  RaiseTo(peak, running);
+  Amounts peak = api::PeakOfContainers(spec, api::Bound::kRequests);
   for (const auto& [name, amount] : spec.resources().requests()) peak[name] = AmountOf(amount);
   return Plus(std::move(peak), spec.overhead());
 }
@@ -91,7 +73,7 @@ bool Tolerates(const core::v1::PodSpec& spec, std::string_view key, std::string_
 }
 
 std::string Shortage(const NodeUsage& wanted, const core::v1::Node& node, const NodeUsage& used) {
-  const AmountMessages& allocatable = node.status().allocatable();
+  const QuantityMap& allocatable = node.status().allocatable();
   for (const auto& [name, amount] : wanted.resources) {
     if (amount.sign() == 0) continue;
     const auto limit = allocatable.find(name);

@@ -2,7 +2,7 @@
 #include "controllers/scheduler/placements.h"
 
 #include "base/strings.h"
-#include "controllers/pod_state.h"
+#include "keelson/api/core/pod.h"
 
 namespace keelson::controllers {
 
@@ -29,7 +29,7 @@ void Placements::NotePod(const CacheChange<core::v1::Pod>& change) {
   const std::string& node = pod.spec().node_name();
   const std::lock_guard lock(mutex_);
   Placed& placed = pods_[pod.metadata().uid()];
-  if (change.after == nullptr || HasFinished(pod)) {
+  if (change.after == nullptr || api::HasFinished(pod.status())) {
     unfit_.erase(KeyOf(pod.metadata()));
     if (!placed.node.empty()) RetryAll();
     Move(placed, "", {});

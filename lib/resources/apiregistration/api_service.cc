@@ -9,9 +9,9 @@
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
 #include "keelson/patch/apply.h"
-#include "keelson/rules/field.h"
 #include "keelson/server/resource.h"
 #include "resources/apiregistration/local_services.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
@@ -32,9 +32,9 @@ void PrepareApiService(APIService& service, const APIService* old) {
   SetAvailability(LocalAvailability(), ToTime(service.metadata().creation_timestamp()), service);
 }
 
-void ValidateApiServiceName(const APIService& service, const rules::Field& metadata) {
+void ValidateApiServiceName(const APIService& service, const Field& metadata) {
   const std::string required = Cat(service.spec().version(), ".", service.spec().group());
-  const auto check = [&](const std::string& name, const rules::Field& field) {
+  const auto check = [&](const std::string& name, const Field& field) {
     if (name == required || name.empty() || !CheckPathSegmentName(name).empty()) return;
     field.Invalid(name, Cat("must be `spec.version+\".\"+spec.group`: ", Quote(required)));
   };
@@ -42,13 +42,13 @@ void ValidateApiServiceName(const APIService& service, const rules::Field& metad
   check(service.metadata().name(), metadata / "name");
 }
 
-void ValidatePriority(int priority, int max, const rules::Field& field) {
+void ValidatePriority(int priority, int max, const Field& field) {
   if (priority > 0 && priority <= max) return;
   field.Invalid(priority, Cat("must be positive and less than ", max));
 }
 
-void ValidateApiServiceBackend(const APIServiceSpec& spec, const rules::Field& field) {
-  const rules::Field insecure = field / "insecureSkipTLSVerify";
+void ValidateApiServiceBackend(const APIServiceSpec& spec, const Field& field) {
+  const Field insecure = field / "insecureSkipTLSVerify";
   if (!spec.has_service()) {
     if (!spec.ca_bundle().empty()) {
       (field / "caBundle")
@@ -69,11 +69,10 @@ void ValidateApiServiceBackend(const APIServiceSpec& spec, const rules::Field& f
   }
 }
 
-void ValidateApiService(const APIService& service, const APIService* /*old*/,
-                        const rules::Field& root) {
+void ValidateApiService(const APIService& service, const APIService* /*old*/, const Field& root) {
   ValidateApiServiceName(service, root / "metadata");
   const APIServiceSpec& spec = service.spec();
-  const rules::Field field = root / "spec";
+  const Field field = root / "spec";
   if (!spec.group().empty()) {
     (field / "group").Name(spec.group(), CheckDnsSubdomain);
   } else if (spec.version() != "v1") {
@@ -86,9 +85,9 @@ void ValidateApiService(const APIService& service, const APIService* /*old*/,
 }
 
 void ValidateApiServiceStatus(const APIService& service, const APIService* /*old*/,
-                              const rules::Field& root) {
+                              const Field& root) {
   (root / "status" / "conditions")
-      .Each(service.status().conditions(), [](const auto& condition, const rules::Field& field) {
+      .Each(service.status().conditions(), [](const auto& condition, const Field& field) {
         (field / "status").OneOf(condition.status(), {"True", "False", "Unknown"});
       });
 }

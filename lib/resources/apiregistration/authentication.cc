@@ -9,8 +9,8 @@
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
-#include "keelson/rules/field.h"
 #include "resources/apiregistration/api_service.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
@@ -34,7 +34,7 @@ Texts PemCertificates(const std::string& pem) {
 void AddAuthorities(const std::string& pem, std::string& published) {
   Texts known = PemCertificates(published);
   for (const std::string& certificate : PemCertificates(pem)) {
-    if (rules::Contains(known, certificate)) continue;
+    if (Contains(known, certificate)) continue;
     Append(published, published.empty() || published.ends_with('\n') ? "" : "\n", certificate);
     known.push_back(certificate);
   }

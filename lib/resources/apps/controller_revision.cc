@@ -1,13 +1,26 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/ascii.h"
-#include "api/apps/apps.h"
 #include "base/strings.h"
+#include "keelson/api/apps/v1/types.pb.h"
+#include "keelson/base/json.h"
+#include "resources/vocabulary.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
 namespace {
 
 using apps::v1::ControllerRevision;
+
+void ValidateControllerRevision(const apps::v1::ControllerRevision& revision,
+                                const apps::v1::ControllerRevision* old, const Field& root) {
+  const Field data = root / "data";
+  if (old != nullptr) {
+    data.Immutable(revision.data(), old->data());
+  } else if (data.Present(revision.data().raw(), "data is mandatory")) {
+    const absl::StatusOr<Value> parsed = ParseJson(revision.data().raw());
+    if (!parsed.ok() || !parsed->is_map()) data.Required("data must be a valid JSON object");
+  }
+}
 
 // "daemonset.apps/agent".
 Value ControllerCell(const ControllerRevision& revision) {
@@ -25,7 +38,7 @@ Value ControllerCell(const ControllerRevision& revision) {
 absl::Status AddControllerRevisions(Catalog& catalog) {
   return catalog.Add(Resource<ControllerRevision>{
       .style = ResourceStyle::kBuiltin,
-      .write = {.validate = rules::ValidateControllerRevision},
+      .write = {.validate = ValidateControllerRevision},
       .table = {NameColumn(),
                 {{"Controller"}, ControllerCell},
                 {{"Revision"},

@@ -1,8 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "api/apps/apps.h"
+#include "keelson/api/apps/v1/types.pb.h"
+#include "resources/core/pod/spec.h"
+#include "resources/vocabulary.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
+namespace {
+
+void ValidateReplicaSet(const apps::v1::ReplicaSet& set, const apps::v1::ReplicaSet* old,
+                        const Field& root) {
+  ValidateReplicatedPods(SelectorOf(set.spec()), set.spec().template_(), StoredTemplate(old),
+                         root / "spec");
+}
+
+}  // namespace
 
 absl::Status AddReplicaSets(Catalog& catalog) {
   using T = apps::v1::ReplicaSet;
@@ -11,10 +22,10 @@ absl::Status AddReplicaSets(Catalog& catalog) {
                          .style = ResourceStyle::kBuiltin,
                          .raises_generation = SpecChanged<T>,
                          .write = {.prepare = DropDisabledPodFields<T>,
-                                   .validate = rules::ValidateReplicaSet,
+                                   .validate = ValidateReplicaSet,
                                    .warn = WarnOfNameAndPods<T>},
                          .status = {.prepare = DropTerminatingReplicas<T>,
-                                    .validate = rules::ValidateReplicaSetStatus<T>},
+                                    .validate = ValidateReplicaSetStatus<T>},
                          .table = ReplicaTable<T>(SelectorCell<T>),
                      },
                      SelectorText<T>);

@@ -6,13 +6,14 @@
 #include "absl/strings/str_split.h"
 #include "base/strings.h"
 #include "keelson/http/x509.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
 
 using RequestCondition = certificates::v1::CertificateSigningRequestCondition;
 
-void ValidateSignerName(const std::string& name, const rules::Field& field) {
+void ValidateSignerName(const std::string& name, const Field& field) {
   constexpr std::size_t kMaxDomain = 253;
   constexpr std::size_t kMaxName = 571;
   if (!field.Present(name)) return;
@@ -37,10 +38,10 @@ void ValidateSignerName(const std::string& name, const rules::Field& field) {
   field.MaxLength(name, kMaxName);
 }
 
-void ValidateUsages(const rules::List<std::string>& usages, const rules::Field& field) {
+void ValidateUsages(const List<std::string>& usages, const Field& field) {
   if (usages.empty()) field.Required();
   absl::flat_hash_set<std::string> seen;
-  field.Each(usages, [&seen](const std::string& usage, const rules::Field& item) {
+  field.Each(usages, [&seen](const std::string& usage, const Field& item) {
     item.OneOf(usage, {"any",
                        "cert sign",
                        "client auth",
@@ -81,16 +82,16 @@ bool RepeatsAType(const SigningRequest& request) {
 
 // As a condition that has been given can never be removed, what was stored amiss is excused.
 void ValidateRequestConditions(const SigningRequest& request, const SigningRequest& old,
-                               const rules::Field& field) {
+                               const Field& field) {
   const bool may_repeat = RepeatsAType(old);
   const bool may_lack_type = CountConditions(old, "") > 0;
   absl::flat_hash_set<std::string> seen;
   field.Each(request.status().conditions(),
-             [&](const RequestCondition& condition, const rules::Field& item) {
+             [&](const RequestCondition& condition, const Field& item) {
                if (!may_lack_type) (item / "type").Present(condition.type());
                if (!may_repeat) (item / "type").Unique(condition.type(), seen);
                if (!(item / "status").Present(condition.status())) return;
-               if (rules::IsAnyOf(condition.type(), {"Approved", "Denied", "Failed"})) {
+               if (IsAnyOf(condition.type(), {"Approved", "Denied", "Failed"})) {
                  (item / "status").OneOf(condition.status(), {"True"});
                } else {
                  (item / "status").OneOf(condition.status(), {"False", "True", "Unknown"});
@@ -106,8 +107,7 @@ void ValidateRequestConditions(const SigningRequest& request, const SigningReque
   }
 }
 
-void ValidateIssued(const std::string& certificate, const std::string& old,
-                    const rules::Field& field) {
+void ValidateIssued(const std::string& certificate, const std::string& old, const Field& field) {
   if (certificate == old) return;
   if (!old.empty()) field.Forbidden("updates may not modify existing certificate content");
   if (certificate.empty()) return;
@@ -124,11 +124,11 @@ int CountConditions(const SigningRequest& request, std::string_view type) {
 }
 
 void ValidateSigningRequest(const SigningRequest& request, const SigningRequest* old,
-                            const rules::Field& root) {
+                            const Field& root) {
   constexpr int kMinSeconds = 600;
   if (old != nullptr) return;  // An update changes nothing but metadata.
   const auto& spec = request.spec();
-  const rules::Field field = root / "spec";
+  const Field field = root / "spec";
   if (const absl::Status read = http::CheckSigningRequest(spec.request()); !read.ok()) {
     const bool framed =
         spec.request().find("-----BEGIN CERTIFICATE REQUEST-----") != std::string::npos;
@@ -145,9 +145,8 @@ void ValidateSigningRequest(const SigningRequest& request, const SigningRequest*
   }
 }
 
-void ValidateSigning(const SigningRequest& request, const SigningRequest* old,
-                     const rules::Field& root) {
-  const rules::Field conditions = root / "status" / "conditions";
+void ValidateSigning(const SigningRequest& request, const SigningRequest* old, const Field& root) {
+  const Field conditions = root / "status" / "conditions";
   ValidateRequestConditions(request, *old, conditions);
   for (const char* type : {"Approved", "Denied"}) {
     if (CountConditions(request, type) > CountConditions(*old, type)) {
@@ -158,8 +157,7 @@ void ValidateSigning(const SigningRequest& request, const SigningRequest* old,
                  root / "status" / "certificate");
 }
 
-void ValidateApproval(const SigningRequest& request, const SigningRequest* old,
-                      const rules::Field& root) {
+void ValidateApproval(const SigningRequest& request, const SigningRequest* old, const Field& root) {
   ValidateRequestConditions(request, *old, root / "status" / "conditions");
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "keelson/api/certificates/v1/types.pb.h"
-#include "keelson/rules/field.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 
@@ -10,11 +10,9 @@ using SigningRequest = certificates::v1::CertificateSigningRequest;
 
 // Of a write to the resource, to `status` and to `approval`.
 void ValidateSigningRequest(const SigningRequest& request, const SigningRequest* old,
-                            const rules::Field& root);
-void ValidateSigning(const SigningRequest& request, const SigningRequest* old,
-                     const rules::Field& root);
-void ValidateApproval(const SigningRequest& request, const SigningRequest* old,
-                      const rules::Field& root);
+                            const Field& root);
+void ValidateSigning(const SigningRequest& request, const SigningRequest* old, const Field& root);
+void ValidateApproval(const SigningRequest& request, const SigningRequest* old, const Field& root);
 
 int CountConditions(const SigningRequest& request, std::string_view type);
 

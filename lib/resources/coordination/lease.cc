@@ -2,8 +2,8 @@
 #include "resources/coordination/lease.h"
 
 #include "keelson/api/coordination/v1/types.pb.h"
-#include "keelson/rules/field.h"
 #include "keelson/server/resource.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
@@ -18,14 +18,14 @@ void DropCoordinatedElection(Lease& lease, const Lease* old) {
   }
 }
 
-void ValidateCoordinatedElection(const Lease& lease, const rules::Field& root) {
+void ValidateCoordinatedElection(const Lease& lease, const Field& root) {
   const std::string& strategy = lease.spec().strategy();
   if (strategy.empty() && !lease.spec().preferred_holder().empty()) {
     (root / "spec" / "preferredHolder").Forbidden("may only be specified if `strategy` is defined");
   }
   if (!lease.spec().has_strategy()) return;
   // Kubernetes has the name twice in this path.
-  const rules::Field field = root / "spec" / "strategy" / "strategy";
+  const Field field = root / "spec" / "strategy" / "strategy";
   if (strategy.find('/') == std::string::npos) {
     field.OneOf(strategy, {"OldestEmulationVersion"});
   } else {
@@ -33,7 +33,7 @@ void ValidateCoordinatedElection(const Lease& lease, const rules::Field& root) {
   }
 }
 
-void ValidateLease(const Lease& lease, const Lease* /*old*/, const rules::Field& root) {
+void ValidateLease(const Lease& lease, const Lease* /*old*/, const Field& root) {
   if (const auto& spec = lease.spec();
       spec.has_lease_duration_seconds() && spec.lease_duration_seconds() <= 0) {
     (root / "spec" / "leaseDurationSeconds")

@@ -10,10 +10,10 @@
 #include "keelson/api/core/v1/cluster.pb.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
-#include "keelson/rules/field.h"
 #include "keelson/server/lookup.h"
 #include "keelson/server/resource.h"
 #include "resources/core/core.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
@@ -52,7 +52,7 @@ class ComponentStatuses final : public rest::Getter, public rest::Lister {
   const Kind& kind() const override { return KindOf<ComponentStatus>(); }
 
   absl::StatusOr<SharedObject> Get(const rest::Call& call, const rest::GetOptions&) override {
-    if (!rules::Contains(kComponents, call.name)) {
+    if (!Contains(kComponents, call.name)) {
       return NotFoundError({"", "componentstatus"}, call.name);
     }
     return Report(call.ctx, call.name);
@@ -61,7 +61,7 @@ class ComponentStatuses final : public rest::Getter, public rest::Lister {
   absl::StatusOr<rest::ListResult> List(const rest::Call& call,
                                         const rest::ListOptions& options) override {
     for (const FieldSelector::Requirement& term : options.fields.requirements()) {
-      if (rules::IsAnyOf(term.field, {"metadata.name", "metadata.namespace"})) continue;
+      if (IsAnyOf(term.field, {"metadata.name", "metadata.namespace"})) continue;
       return BadRequestError(Cat(Quote(term.field),
                                  R"( is not a known field selector: only "metadata.name", )",
                                  R"("metadata.namespace")"));

@@ -1,21 +1,53 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "api/core/namespace.h"
+#include "keelson/api/core/namespace.h"
 
+#include "keelson/api/core/v1/namespace.pb.h"
 #include "keelson/base/status_macros.h"
-#include "keelson/rules/field.h"
 #include "keelson/server/resource.h"
 #include "resources/core/core.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
 
 using core::v1::Namespace;
 
+void ValidateNamespaceFinalizer(const std::string& name, const Field& field) {
+  if (field.Name(name, CheckQualifiedName) && name.find('/') == std::string::npos &&
+      !IsAnyOf(name, {"kubernetes", "orphan", "foregroundDeletion"})) {
+    field.Invalid(name, "name is neither a standard finalizer name nor is it fully qualified");
+  }
+}
+
+void ValidateNamespace(const core::v1::Namespace& object, const core::v1::Namespace* /*old*/,
+                       const Field& root) {
+  for (const std::string& name : object.spec().finalizers()) {
+    ValidateNamespaceFinalizer(name, root / "spec" / "finalizers");
+  }
+}
+
+// For the `finalize` subresource.
+void ValidateNamespaceFinalizers(const core::v1::Namespace& object,
+                                 const core::v1::Namespace* /*old*/, const Field& root) {
+  (root / "spec" / "finalizers").Each(object.spec().finalizers(), ValidateNamespaceFinalizer);
+}
+
+void ValidateNamespaceStatus(const core::v1::Namespace& object, const core::v1::Namespace* /*old*/,
+                             const Field& root) {
+  const bool deleted = object.metadata().has_deletion_timestamp();
+  if (object.status().phase() == (deleted ? "Terminating" : "Active")) return;
+  // Kubernetes spells the field so.
+  (root / "status" / "Phase")
+      .Invalid(object.status().phase(),
+               deleted ? "may only be 'Terminating' if `deletionTimestamp` is not empty"
+                       : "may only be 'Active' if `deletionTimestamp` is empty");
+}
+
 void PrepareNamespace(Namespace& object, const Namespace* old) {
-  rules::DefaultNamespace(object);  // A generated name is known only now.
+  api::DefaultNamespace(object);  // A generated name is known only now.
   if (old != nullptr) {
     *object.mutable_spec() = old->spec();
-  } else if (!rules::Contains(object.spec().finalizers(), "kubernetes")) {
+  } else if (!Contains(object.spec().finalizers(), "kubernetes")) {
     object.mutable_spec()->add_finalizers("kubernetes");
   }
 }
@@ -30,8 +62,8 @@ ResourceDefinition NamespaceDefinition() {
       .style = ResourceStyle::kBuiltin,
       .names = CheckDnsLabel,
       .return_deleted = true,
-      .write = {.prepare = PrepareNamespace, .validate = rules::ValidateNamespace},
-      .status = {.validate = rules::ValidateNamespaceStatus},
+      .write = {.prepare = PrepareNamespace, .validate = ValidateNamespace},
+      .status = {.validate = ValidateNamespaceStatus},
       .table = {NameColumn(),
                 {{"Status"}, [](const Namespace& n) { return n.status().phase(); }},
                 AgeColumn()},
@@ -65,7 +97,7 @@ class UpdateOnly final : public rest::Updater {
 rest::Route FinalizeRoute(const Store& store) {
   ResourceDefinition finalize = Resource<Namespace>{
       .style = ResourceStyle::kBuiltin,
-      .write = {.prepare = KeepNamespaceStatus, .validate = rules::ValidateNamespaceFinalizers},
+      .write = {.prepare = KeepNamespaceStatus, .validate = ValidateNamespaceFinalizers},
   };
   finalize.strategy.write.self_contained = true;
   return {.resource = store.kind(),

@@ -1,11 +1,27 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "api/core/replication_controller.h"
-
 #include "base/strings.h"
+#include "keelson/api/core/v1/replication_controller.pb.h"
 #include "resources/cells.h"
+#include "resources/core/pod/spec.h"
+#include "resources/vocabulary.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
+namespace {
+
+void ValidateReplicationController(const core::v1::ReplicationController& controller,
+                                   const core::v1::ReplicationController* old, const Field& root) {
+  const core::v1::ReplicationControllerSpec& spec = controller.spec();
+  if (!spec.has_template_()) return;
+  const core::v1::PodTemplateSpec& pod = spec.template_();
+  if (!LabelSelector::Equal(spec.selector()).Matches(pod.metadata().labels())) {
+    ValidateSelected(nullptr, pod, root / "spec");
+  }
+  ValidatePodTemplate(pod, StoredTemplate(old), root / "spec" / "template");
+  ValidateLongRunning(pod, "ReplicationController", root / "spec");
+}
+
+}  // namespace
 
 absl::Status AddReplicationControllers(Catalog& catalog) {
   using T = core::v1::ReplicationController;
@@ -15,9 +31,9 @@ absl::Status AddReplicationControllers(Catalog& catalog) {
       .stored_under = "controllers",
       .raises_generation = SpecChanged<T>,
       .write = {.prepare = DropDisabledPodFields<T>,
-                .validate = rules::ValidateReplicationController,
+                .validate = ValidateReplicationController,
                 .warn = WarnOfNameAndPods<T>},
-      .status = {.validate = rules::ValidateReplicaSetStatus<T>},
+      .status = {.validate = ValidateReplicaSetStatus<T>},
       .table =
           ReplicaTable<T>([](const T& rc) -> Value { return FormatLabels(rc.spec().selector()); }),
   };

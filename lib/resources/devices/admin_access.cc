@@ -10,8 +10,8 @@
 #include "base/strings.h"
 #include "keelson/api/resource/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
-#include "keelson/rules/field.h"
 #include "keelson/server/stores.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
@@ -32,11 +32,11 @@ absl::StatusOr<bool> AllowsAdminAccess(Store& namespaces, const rest::Call& call
 
 // Reports the first item of `list` that has admin access, unless the namespace allows it.
 template <typename Item, typename HasAccess>
-void CheckAdminAccess(Store& namespaces, const rest::Call& call, const rules::List<Item>& items,
-                      HasAccess has_access, const rules::Field& list) {
+void CheckAdminAccess(Store& namespaces, const rest::Call& call, const List<Item>& items,
+                      HasAccess has_access, const Field& list) {
   const auto first = std::ranges::find_if(items, has_access);
   if (first == items.end()) return;
-  const rules::Field field = list / (first - items.begin()) / "adminAccess";
+  const Field field = list / (first - items.begin()) / "adminAccess";
   const absl::StatusOr<bool> allowed = AllowsAdminAccess(namespaces, call);
   if (!allowed.ok()) {
     field.Forbidden(Cat("cannot read the namespace's labels: ", allowed.status().message()));
@@ -51,7 +51,7 @@ const ResourceClaimSpec& RequestsOf(const ResourceClaimTemplate& t) { return t.s
 
 template <typename T>
 void CheckRequests(Store& namespaces, const rest::Call& call, const Object& object,
-                   const Object* old, const rules::Field& root) {
+                   const Object* old, const Field& root) {
   if (old != nullptr) return;
   CheckAdminAccess(
       namespaces, call, RequestsOf(object.As<T>()).devices().requests(),
@@ -60,7 +60,7 @@ void CheckRequests(Store& namespaces, const rest::Call& call, const Object& obje
 }
 
 void CheckResults(Store& namespaces, const rest::Call& call, const Object& object,
-                  const Object* old, const rules::Field& root) {
+                  const Object* old, const Field& root) {
   const auto& now = object.As<ResourceClaim>().status().allocation().devices();
   const auto& before = old->As<ResourceClaim>().status().allocation().devices();
   const auto is_granted = [](const auto& result) { return result.admin_access(); };
@@ -74,7 +74,7 @@ void AddCheck(rest::WriteRules& write, const std::shared_ptr<Store>& namespaces,
   write.validate = [namespaces, check, others = std::move(write.validate)](
                        const rest::Call& call, const Object& object, const Object* old,
                        FieldErrors& errors) {
-    check(*namespaces, call, object, old, rules::Field(errors));
+    check(*namespaces, call, object, old, Field(errors));
     others(call, object, old, errors);
   };
 }

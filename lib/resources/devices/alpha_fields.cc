@@ -6,13 +6,13 @@
 
 #include "base/strings.h"
 #include "resources/devices/rules.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources::devices {
 namespace {
 
 using Counters = google::protobuf::Map<std::string, dra::Counter>;
 using CounterSets = std::map<std::string_view, const Counters*>;
-using rules::AmountOf;
 
 constexpr int kMaxTaints = 4;
 constexpr int kMaxBindingConditions = 4;

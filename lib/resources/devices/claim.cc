@@ -4,12 +4,12 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
 #include "keelson/rules/choice.h"
-#include "keelson/rules/field.h"
 #include "keelson/runtime/given_empty.h"
 #include "keelson/server/resource.h"
 #include "resources/devices/admin_access.h"
 #include "resources/devices/devices.h"
 #include "resources/devices/rules.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace devices {

@@ -2,6 +2,7 @@
 #include "absl/strings/str_split.h"
 #include "base/strings.h"
 #include "resources/devices/rules.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources::devices {
 namespace {

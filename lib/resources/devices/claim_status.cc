@@ -3,11 +3,12 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
-#include "api/core/pod_spec.h"
 #include "base/strings.h"
 #include "keelson/meta/ip.h"
 #include "keelson/rules/names.h"
+#include "resources/core/pod/spec.h"
 #include "resources/devices/rules.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources::devices {
 namespace {
@@ -73,7 +74,7 @@ void ValidateAllocationResult(const dra::AllocationResult& allocation, const Req
                  ValidateConfiguration(config.device_configuration(), at);
                });
   if (allocation.has_node_selector()) {
-    rules::ValidateNodeSelector(allocation.node_selector(), field / "nodeSelector");
+    ValidateNodeSelector(allocation.node_selector(), field / "nodeSelector");
   }
 }
 

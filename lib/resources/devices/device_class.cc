@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "keelson/rules/field.h"
 #include "keelson/rules/names.h"
 #include "keelson/server/resource.h"
 #include "resources/devices/devices.h"
 #include "resources/devices/rules.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace devices {
@@ -20,7 +20,7 @@ void ValidateDeviceClass(const dra::DeviceClass& object, const dra::DeviceClass*
   const dra::DeviceClassSpec& spec = object.spec();
   if (old != nullptr && Equal(spec, old->spec())) return;
   const Field field = root / "spec";
-  if (old == nullptr || !rules::Same(spec.selectors(), old->spec().selectors())) {
+  if (old == nullptr || !Same(spec.selectors(), old->spec().selectors())) {
     cel::Budget budget;
     ValidateSelectors(spec.selectors(), budget, field / "selectors");
   }

@@ -10,13 +10,11 @@
 
 #include "keelson/api/resource/v1/types.pb.h"
 #include "keelson/cel/program.h"
-#include "keelson/rules/field.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources::devices {
 
 namespace dra = resource::v1;
-using rules::Field;
-using rules::List;
 
 // Of the requests, constraints, configurations or selectors in one list, of the devices in an
 // allocation, and of a device's attributes and capacities together.

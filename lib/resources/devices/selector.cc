@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "resources/devices/rules.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources::devices {
 namespace {

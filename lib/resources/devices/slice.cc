@@ -2,6 +2,7 @@
 #include "keelson/server/resource.h"
 #include "resources/devices/devices.h"
 #include "resources/devices/rules.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace devices {

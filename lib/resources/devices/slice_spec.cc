@@ -2,11 +2,12 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "api/core/pod_spec.h"
 #include "base/strings.h"
 #include "keelson/rules/choice.h"
 #include "keelson/rules/names.h"
+#include "resources/core/pod/spec.h"
 #include "resources/devices/rules.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources::devices {
 namespace {
@@ -79,7 +80,7 @@ std::vector<std::string> TakeNodeSelection(const T& holder, const Field& field) 
   }
   if (holder.has_node_selector()) {
     chosen.emplace_back("`nodeSelector`");
-    rules::ValidateNodeSelector(holder.node_selector(), field / "nodeSelector");
+    ValidateNodeSelector(holder.node_selector(), field / "nodeSelector");
   }
   TakeFlag(holder.has_all_nodes(), holder.all_nodes(), "allNodes", field, chosen);
   return chosen;
@@ -98,7 +99,7 @@ void ValidateSliceNodes(const dra::ResourceSliceSpec& spec, const Field& field) 
   }
   if (spec.has_node_selector() && spec.node_selector().node_selector_terms_size() != 1) {
     (field / "nodeSelector" / "nodeSelectorTerms")
-        .Invalid(rules::ShownValue(spec.node_selector().node_selector_terms()),
+        .Invalid(ShownValue(spec.node_selector().node_selector_terms()),
                  "must have exactly one node selector term");
   }
 }

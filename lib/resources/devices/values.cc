@@ -7,6 +7,7 @@
 #include "keelson/base/json.h"
 #include "keelson/rules/names.h"
 #include "resources/devices/rules.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources::devices {
 namespace {

@@ -4,12 +4,12 @@
 #include "base/strings.h"
 #include "resources/flowcontrol/defaults.h"
 #include "resources/flowcontrol/validation.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources::flow {
 namespace {
 
 using Level = apf::PriorityLevelConfiguration;
-using rules::Field;
 
 constexpr int kMaxQueues = 10'000'000;
 // A flow's hand of queues is dealt from a hash with this many bits.

@@ -2,12 +2,12 @@
 #include "base/strings.h"
 #include "resources/flowcontrol/defaults.h"
 #include "resources/flowcontrol/validation.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources::flow {
 namespace {
 
-using rules::Field;
-using Words = rules::List<std::string>;
+using Words = List<std::string>;
 
 // Whether this member of a subject is the one that its kind calls for, and is there.
 bool TakeSubjectMember(const apf::Subject& subject, std::string_view kind, std::string_view member,
@@ -47,10 +47,9 @@ void ValidateSubject(const apf::Subject& subject, const Field& field) {
 
 // Whether the list has "*", which must then stand alone.
 bool TakeWildcard(const Words& words, std::string_view noun, const Field& field) {
-  if (!rules::Contains(words, "*")) return false;
+  if (!Contains(words, "*")) return false;
   if (words.size() > 1) {
-    field.Invalid(rules::ShownValue(words),
-                  Cat("if '*' is present, must not specify other ", noun));
+    field.Invalid(ShownValue(words), Cat("if '*' is present, must not specify other ", noun));
   }
   return true;
 }
@@ -59,9 +58,9 @@ void ValidateVerbs(const Words& verbs, const Field& field) {
   const std::initializer_list<std::string_view> known = {
       "create", "delete", "deletecollection", "get", "list", "patch", "proxy", "update", "watch"};
   if (verbs.empty()) field.Required("verbs must contain at least one value");
-  const auto is_known = [&](const std::string& verb) { return rules::IsAnyOf(verb, known); };
+  const auto is_known = [&](const std::string& verb) { return IsAnyOf(verb, known); };
   if (!TakeWildcard(verbs, "verbs", field) && !std::ranges::all_of(verbs, is_known)) {
-    field.NotSupported(rules::ShownValue(verbs), known);
+    field.NotSupported(ShownValue(verbs), known);
   }
 }
 

@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "resources/node/runtime_class.h"
 
-#include "api/core/pod_spec.h"
-#include "api/core/pod_topics.h"
 #include "base/strings.h"
 #include "keelson/api/node/v1/types.pb.h"
-#include "keelson/rules/field.h"
 #include "keelson/server/resource.h"
+#include "resources/core/pod/spec.h"
+#include "resources/core/pod/topics.h"
 #include "resources/node_labels.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
 
-void ValidateRuntimeScheduling(const node::v1::Scheduling& scheduling, const rules::Field& field) {
+void ValidateRuntimeScheduling(const node::v1::Scheduling& scheduling, const Field& field) {
   (field / "nodeSelector").Labels(scheduling.node_selector());
-  const rules::Field tolerations = field / "tolerations";
+  const Field tolerations = field / "tolerations";
   // Kubernetes has the list's name twice in these paths.
-  rules::ValidateTolerations(scheduling.tolerations(), tolerations / "tolerations");
+  ValidateTolerations(scheduling.tolerations(), tolerations / "tolerations");
   absl::flat_hash_set<std::string> seen;
   tolerations.Each(scheduling.tolerations(),
-                   [&seen](const core::v1::Toleration& one, const rules::Field& item) {
+                   [&seen](const core::v1::Toleration& one, const Field& item) {
                      item.Unique(Cat(Quote(one.key()), " ", Quote(one.operator_()), " ",
                                      Quote(one.value()), " ", Quote(one.effect())),
                                  seen);
@@ -27,13 +27,12 @@ void ValidateRuntimeScheduling(const node::v1::Scheduling& scheduling, const rul
 }
 
 void ValidateRuntimeClass(const node::v1::RuntimeClass& runtime, const node::v1::RuntimeClass* old,
-                          const rules::Field& root) {
+                          const Field& root) {
   (root / "handler").Name(runtime.handler(), CheckDnsLabel);
   if (old != nullptr) (root / "handler").Immutable(runtime.handler(), old->handler());
   core::v1::ResourceRequirements overhead;
   *overhead.mutable_limits() = runtime.overhead().pod_fixed();
-  rules::ValidateContainerResources(overhead, rules::PodClaims(core::v1::PodSpec()), {},
-                                    root / "overhead");
+  ValidateContainerResources(overhead, PodClaims(core::v1::PodSpec()), {}, root / "overhead");
   ValidateRuntimeScheduling(runtime.scheduling(), root / "scheduling");
 }
 

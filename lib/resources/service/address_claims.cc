@@ -9,6 +9,7 @@
 #include "keelson/meta/errors.h"
 #include "keelson/rules/address.h"
 #include "resources/catalog.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {

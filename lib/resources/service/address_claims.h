@@ -9,6 +9,7 @@
 #include "keelson/meta/identifiers.h"
 #include "keelson/registry/store.h"
 #include "keelson/service/allocator.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 

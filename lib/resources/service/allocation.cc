@@ -6,9 +6,11 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "keelson/api/core/service.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/rules/address.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
@@ -62,8 +64,7 @@ class PortAssignment {
 
   absl::Status Run(core::v1::ServiceSpec& spec, const core::v1::ServiceSpec* old) {
     KEELSON_RETURN_IF_ERROR(old == nullptr ? ForCreation(spec) : ForUpdate(spec, *old));
-    if (!rules::NeedsHealthCheckPort(spec) ||
-        (old != nullptr && rules::NeedsHealthCheckPort(*old))) {
+    if (!api::NeedsHealthCheckPort(spec) || (old != nullptr && api::NeedsHealthCheckPort(*old))) {
       return absl::OkStatus();
     }
     if (spec.health_check_node_port() == 0) {
@@ -88,7 +89,7 @@ class PortAssignment {
     std::map<int, int> shared;
     for (int i = 0; i < spec.ports_size(); ++i) {
       core::v1::ServicePort& port = *spec.mutable_ports(i);
-      if (port.node_port() == 0 && !rules::GetsNodePorts(spec)) continue;
+      if (port.node_port() == 0 && !api::GetsNodePorts(spec)) continue;
       int& number = shared[port.port()];
       if (number == 0 && requested.contains(port.port())) {
         number = requested[port.port()];
@@ -111,7 +112,7 @@ class PortAssignment {
         if (held.insert(port.node_port()).second) {
           KEELSON_RETURN_IF_ERROR(TakeFor(i, port.node_port()));
         }
-      } else if (rules::GetsNodePorts(spec)) {
+      } else if (api::GetsNodePorts(spec)) {
         KEELSON_ASSIGN_OR_RETURN(const int number, TakeAny());
         port.set_node_port(number);
       }
@@ -184,18 +185,18 @@ absl::StatusOr<rest::Settle> ServiceAllocation::Reserve(const Context& ctx,
   const ObjectKey key{service.metadata().namespace_(), service.metadata().name()};
   FieldErrors errors;
   CompleteServiceSpec(spec, before, rules::FamilyOf(addresses.range().first()),
-                      rules::Field(errors) / "spec");
+                      Field(errors) / "spec");
   if (!errors.empty()) return InvalidServiceError(key.name, errors);
 
   Holdings taken;
-  if (!rules::IsExternalName(spec) && !rules::IsHeadless(spec) &&
-      (before == nullptr || rules::IsExternalName(*before))) {
+  if (!api::IsExternalName(spec) && !api::IsHeadless(spec) &&
+      (before == nullptr || api::IsExternalName(*before))) {
     // No claim can be stored for an owner with such a name, and validation is about to refuse it.
     const bool pretend = dry_run || key.name.empty() || !CheckPathSegmentName(key.name).empty();
     KEELSON_RETURN_IF_ERROR(AssignAddress(ctx, addresses, key, spec, pretend));
     if (!pretend) taken.addresses = Holdings::Of(spec).addresses;
   }
-  if (rules::MayHaveNodePorts(spec)) {
+  if (api::MayHaveNodePorts(spec)) {
     absl::StatusOr<std::set<int>> numbers = AssignPorts(ctx, ports, service, before, dry_run);
     if (!numbers.ok()) {
       Release(key, taken);

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "keelson/api/core/service.h"
+
 #include "absl/strings/str_join.h"
 #include "base/strings.h"
 #include "keelson/api/core/v1/endpoints.pb.h"
 #include "keelson/api/networking/v1/types.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/rules/address.h"
-#include "keelson/rules/field.h"
 #include "keelson/server/resource.h"
 #include "resources/cells.h"
 #include "resources/networking/networking.h"
 #include "resources/service/allocation.h"
 #include "resources/service/spec.h"
 #include "resources/service/upkeep.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
@@ -19,11 +21,11 @@ namespace {
 using core::v1::Service;
 
 void PrepareService(Service& service, const Service* /*old*/) {
-  if (!rules::IsLoadBalancer(service.spec())) service.mutable_status()->clear_load_balancer();
+  if (!api::IsLoadBalancer(service.spec())) service.mutable_status()->clear_load_balancer();
 }
 
 void WarnOfIgnoredFields(const core::v1::ServiceSpec& spec, const rest::Call& call) {
-  if (rules::IsHeadless(spec)) {
+  if (api::IsHeadless(spec)) {
     const auto ignored = [&](const char* name) {
       call.Warn(Cat("spec.", name, " is ignored for headless services"));
     };
@@ -31,10 +33,10 @@ void WarnOfIgnoredFields(const core::v1::ServiceSpec& spec, const rest::Call& ca
     if (!spec.external_ips().empty()) ignored("externalIPs");
     if (spec.session_affinity() != "None") ignored("SessionAffinity");
   }
-  if (rules::IsExternalName(spec) && !spec.external_ips().empty()) {
+  if (api::IsExternalName(spec) && !spec.external_ips().empty()) {
     call.Warn("spec.externalIPs is ignored when spec.type is \"ExternalName\"");
   }
-  if (!rules::IsExternalName(spec) && !spec.external_name().empty()) {
+  if (!api::IsExternalName(spec) && !spec.external_name().empty()) {
     call.Warn("spec.externalName is ignored when spec.type is not \"ExternalName\"");
   }
 }
@@ -46,7 +48,7 @@ void WarnOfService(const Service& service, const Service* /*old*/, const rest::C
         "service.kubernetes.io/topology-mode instead");
   }
   const core::v1::ServiceSpec& spec = service.spec();
-  for (int i = 0; i < spec.cluster_ips_size() && !rules::IsHeadless(spec); ++i) {
+  for (int i = 0; i < spec.cluster_ips_size() && !api::IsHeadless(spec); ++i) {
     WarnOfOddAddress(call, FieldPath("spec.clusterIPs") / i, spec.cluster_ips(i));
   }
   for (int i = 0; i < spec.external_ips_size(); ++i) {
@@ -66,10 +68,10 @@ Value ClusterIpCell(const Service& service) {
 
 Value ExternalIpCell(const Service& service) {
   const core::v1::ServiceSpec& spec = service.spec();
-  if (rules::IsExternalName(spec)) return spec.external_name();
+  if (api::IsExternalName(spec)) return spec.external_name();
   std::vector<std::string> all = BalancerAddresses(service.status());
   all.insert(all.end(), spec.external_ips().begin(), spec.external_ips().end());
-  if (all.empty()) return rules::IsLoadBalancer(spec) ? "<pending>" : "<none>";
+  if (all.empty()) return api::IsLoadBalancer(spec) ? "<pending>" : "<none>";
   return absl::StrJoin(all, ",");
 }
 
@@ -85,8 +87,8 @@ Value ServicePortsCell(const Service& service) {
 
 ResourceDefinition ServiceDefinition(bool allow_loopback) {
   const auto validate = [allow_loopback](const Service& now, const Service* old,
-                                         const rules::Field& root) {
-    rules::ValidateService(now, old, allow_loopback, root);
+                                         const Field& root) {
+    ValidateService(now, old, allow_loopback, root);
   };
   return Resource<Service>{
       .fields = {{"spec.clusterIP", [](const Service& s) { return s.spec().cluster_ip(); }},
@@ -97,7 +99,7 @@ ResourceDefinition ServiceDefinition(bool allow_loopback) {
       .create_on_update = true,
       .return_deleted = true,
       .write = {.prepare = PrepareService, .validate = validate, .warn = WarnOfService},
-      .status = {.validate = rules::ValidateServiceStatus, .warn = WarnOfBalancer<Service>},
+      .status = {.validate = ValidateServiceStatus, .warn = WarnOfBalancer<Service>},
       .table = {NameColumn(),
                 {{"Type"}, [](const Service& s) { return s.spec().type(); }},
                 {{"Cluster-IP"}, ClusterIpCell},

@@ -6,7 +6,9 @@
 #include <map>
 
 #include "base/strings.h"
+#include "keelson/api/core/service.h"
 #include "keelson/rules/address.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
@@ -35,12 +37,12 @@ void KeepNodePorts(ServiceSpec& spec, const ServiceSpec& old) {
 }
 
 void KeepAllocated(ServiceSpec& spec, const ServiceSpec& old) {
-  if (!rules::IsExternalName(spec) && !rules::IsExternalName(old)) {
+  if (!api::IsExternalName(spec) && !api::IsExternalName(old)) {
     if (spec.cluster_ip().empty()) spec.set_cluster_ip(old.cluster_ip());
     if (spec.cluster_ips().empty()) *spec.mutable_cluster_ips() = old.cluster_ips();
   }
-  if (rules::GetsNodePorts(spec) && rules::GetsNodePorts(old)) KeepNodePorts(spec, old);
-  if (rules::NeedsHealthCheckPort(spec) && rules::NeedsHealthCheckPort(old) &&
+  if (api::GetsNodePorts(spec) && api::GetsNodePorts(old)) KeepNodePorts(spec, old);
+  if (api::NeedsHealthCheckPort(spec) && api::NeedsHealthCheckPort(old) &&
       spec.health_check_node_port() == 0) {
     spec.set_health_check_node_port(old.health_check_node_port());
   }
@@ -50,18 +52,18 @@ void KeepAllocated(ServiceSpec& spec, const ServiceSpec& old) {
 void FollowClusterIp(ServiceSpec& spec, const ServiceSpec& old) {
   if (spec.cluster_ip() == old.cluster_ip()) {
     if (spec.cluster_ips().empty()) *spec.mutable_cluster_ips() = old.cluster_ips();
-  } else if (rules::Same(spec.cluster_ips(), old.cluster_ips())) {
+  } else if (Same(spec.cluster_ips(), old.cluster_ips())) {
     spec.clear_cluster_ips();
     if (!spec.cluster_ip().empty()) spec.add_cluster_ips(spec.cluster_ip());
   }
 }
 
 void DropClusterIpFields(ServiceSpec& spec, const ServiceSpec& old) {
-  if (spec.cluster_ip() == old.cluster_ip() && rules::Same(spec.cluster_ips(), old.cluster_ips())) {
+  if (spec.cluster_ip() == old.cluster_ip() && Same(spec.cluster_ips(), old.cluster_ips())) {
     spec.clear_cluster_ip();
     spec.clear_cluster_ips();
   }
-  if (rules::Same(spec.ip_families(), old.ip_families())) spec.clear_ip_families();
+  if (Same(spec.ip_families(), old.ip_families())) spec.clear_ip_families();
   if (spec.ip_family_policy() == old.ip_family_policy()) spec.clear_ip_family_policy();
   if (spec.internal_traffic_policy() == old.internal_traffic_policy()) {
     spec.clear_internal_traffic_policy();
@@ -71,20 +73,19 @@ void DropClusterIpFields(ServiceSpec& spec, const ServiceSpec& old) {
 // A field that the same update also changes is left for validation to refuse.
 void DropForNewType(ServiceSpec& spec, const ServiceSpec& old) {
   const auto ceased = [&](bool (*holds)(const ServiceSpec&)) { return holds(old) && !holds(spec); };
-  if (rules::IsExternalName(spec) && !rules::IsExternalName(old)) DropClusterIpFields(spec, old);
-  if (ceased(rules::MayHaveNodePorts) &&
-      std::ranges::includes(NodePortsOf(old), NodePortsOf(spec))) {
+  if (api::IsExternalName(spec) && !api::IsExternalName(old)) DropClusterIpFields(spec, old);
+  if (ceased(api::MayHaveNodePorts) && std::ranges::includes(NodePortsOf(old), NodePortsOf(spec))) {
     for (core::v1::ServicePort& port : *spec.mutable_ports()) port.clear_node_port();
   }
-  if (ceased(rules::NeedsHealthCheckPort) &&
+  if (ceased(api::NeedsHealthCheckPort) &&
       spec.health_check_node_port() == old.health_check_node_port()) {
     spec.clear_health_check_node_port();
   }
-  if (ceased(rules::IsExternallyReachable) &&
+  if (ceased(api::IsExternallyReachable) &&
       spec.external_traffic_policy() == old.external_traffic_policy()) {
     spec.clear_external_traffic_policy();
   }
-  if (!ceased(rules::IsLoadBalancer)) return;
+  if (!ceased(api::IsLoadBalancer)) return;
   if (spec.allocate_load_balancer_node_ports() == old.allocate_load_balancer_node_ports()) {
     spec.clear_allocate_load_balancer_node_ports();
   }
@@ -92,13 +93,13 @@ void DropForNewType(ServiceSpec& spec, const ServiceSpec& old) {
 }
 
 // Going from two addresses or families to one takes the policy SingleStack, and nothing more.
-void FitToPolicy(rules::List<std::string>& list, const rules::List<std::string>& old,
-                 const std::string& policy, std::string_view noun, const rules::Field& field) {
+void FitToPolicy(List<std::string>& list, const List<std::string>& old, const std::string& policy,
+                 std::string_view noun, const Field& field) {
   if (policy != "SingleStack") {
     if (!list.empty() && list.size() < old.size()) {
       field.Invalid(policy, Cat("must be 'SingleStack' to release the secondary ", noun));
     }
-  } else if (list.size() == 2 && rules::Same(list, old)) {
+  } else if (list.size() == 2 && Same(list, old)) {
     list.RemoveLast();
   } else if (list.size() == 2) {
     field.Invalid(policy,
@@ -108,7 +109,7 @@ void FitToPolicy(rules::List<std::string>& list, const rules::List<std::string>&
 }
 
 // Adds the families that the addresses imply.
-void InferFamilies(ServiceSpec& spec, std::string_view family, const rules::Field& field) {
+void InferFamilies(ServiceSpec& spec, std::string_view family, const Field& field) {
   for (int i = spec.ip_families_size(); i < spec.cluster_ips_size(); ++i) {
     const std::optional<IpAddress> address = IpAddress::Parse(spec.cluster_ips(i));
     if (!address) return;
@@ -116,14 +117,13 @@ void InferFamilies(ServiceSpec& spec, std::string_view family, const rules::Fiel
       spec.add_ip_families(std::string(family));
     } else {
       (field / "clusterIPs" / i)
-          .Invalid(rules::ShownValue(spec.cluster_ips()),
+          .Invalid(ShownValue(spec.cluster_ips()),
                    Cat(rules::FamilyOf(*address), " is not configured on this cluster"));
     }
   }
 }
 
-void RequireOnlyFamily(const ServiceSpec& spec, std::string_view family,
-                       const rules::Field& field) {
+void RequireOnlyFamily(const ServiceSpec& spec, std::string_view family, const Field& field) {
   if (spec.ip_family_policy() == "RequireDualStack") {
     (field / "ipFamilyPolicy")
         .Invalid(spec.ip_family_policy(), "this cluster is not configured for dual-stack services");
@@ -138,19 +138,18 @@ void RequireOnlyFamily(const ServiceSpec& spec, std::string_view family,
 bool StillPrefersDualStack(const ServiceSpec& spec, const ServiceSpec& old) {
   return spec.ip_family_policy() == "PreferDualStack" &&
          old.ip_family_policy() == "PreferDualStack" && spec.type() == old.type() &&
-         rules::Same(spec.cluster_ips(), old.cluster_ips()) &&
-         rules::Same(spec.ip_families(), old.ip_families());
+         Same(spec.cluster_ips(), old.cluster_ips()) && Same(spec.ip_families(), old.ip_families());
 }
 
 void SettleFamilies(ServiceSpec& spec, const ServiceSpec& old, std::string_view family,
-                    const rules::Field& field) {
+                    const Field& field) {
   // With no address and no pods, nothing ties it to the cluster's families.
   const bool unbound = spec.cluster_ip() == "None" && spec.selector().empty();
   if (!spec.has_ip_family_policy()) {
     const char* fallback = unbound ? "RequireDualStack" : "SingleStack";
     spec.set_ip_family_policy(old.has_ip_family_policy() ? old.ip_family_policy() : fallback);
   }
-  rules::ValidateClusterIps(spec, old, field);
+  ValidateClusterIps(spec, old, field);
   if (!field.errors().empty()) return;
 
   const std::string& policy = spec.ip_family_policy();
@@ -171,18 +170,18 @@ void SettleFamilies(ServiceSpec& spec, const ServiceSpec& old, std::string_view 
 }  // namespace
 
 void CompleteServiceSpec(ServiceSpec& spec, const ServiceSpec* old, std::string_view family,
-                         const rules::Field& field) {
+                         const Field& field) {
   const ServiceSpec& before = old != nullptr ? *old : ServiceSpec::default_instance();
   KeepAllocated(spec, before);
   FollowClusterIp(spec, before);
   if (old != nullptr) DropForNewType(spec, before);
-  if (!rules::IsExternalName(spec) && !StillPrefersDualStack(spec, before)) {
+  if (!api::IsExternalName(spec) && !StillPrefersDualStack(spec, before)) {
     SettleFamilies(spec, before, family, field);
   }
 }
 
 void CompleteStoredSpec(ServiceSpec& spec, std::string_view family) {
-  if (rules::IsExternalName(spec)) return spec.clear_internal_traffic_policy();
+  if (api::IsExternalName(spec)) return spec.clear_internal_traffic_policy();
   if (spec.cluster_ip().empty()) return;
   if (spec.cluster_ips().empty()) spec.add_cluster_ips(spec.cluster_ip());
   if (!spec.ip_families().empty()) return;
@@ -190,7 +189,7 @@ void CompleteStoredSpec(ServiceSpec& spec, std::string_view family) {
     const std::optional<IpAddress> address = IpAddress::Parse(text);
     spec.add_ip_families(address ? rules::FamilyOf(*address) : std::string(family));
   }
-  if (rules::IsHeadless(spec) && spec.selector().empty()) {
+  if (api::IsHeadless(spec) && spec.selector().empty()) {
     spec.add_ip_families(family == "IPv4" ? "IPv6" : "IPv4");
   }
   spec.set_ip_family_policy(spec.ip_families_size() > 1 ? "RequireDualStack" : "SingleStack");
@@ -198,7 +197,7 @@ void CompleteStoredSpec(ServiceSpec& spec, std::string_view family) {
 
 Holdings Holdings::Of(const ServiceSpec& spec) {
   Holdings held;
-  if (rules::IsExternalName(spec)) return held;
+  if (api::IsExternalName(spec)) return held;
   const auto add = [&](const std::string& text) {
     if (const auto address = IpAddress::Parse(text)) held.addresses.insert(*address);
   };

@@ -6,15 +6,16 @@
 #include <set>
 #include <string_view>
 
-#include "api/core/service.h"
 #include "keelson/meta/ip.h"
+#include "resources/service/validation.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 
 // Keeps what was allocated and is left out of an update, drops what a new type has no use for, and
 // settles the IP families for a cluster that has only `family`.
 void CompleteServiceSpec(core::v1::ServiceSpec& spec, const core::v1::ServiceSpec* old,
-                         std::string_view family, const rules::Field& field);
+                         std::string_view family, const Field& field);
 
 // For a spec that is read from storage. One that is older than dual stack gets its lists of
 // addresses and families, and an ExternalName hides the traffic policy that was validated.

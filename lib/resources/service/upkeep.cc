@@ -9,12 +9,12 @@
 #include "absl/strings/str_join.h"
 #include "base/strings.h"
 #include "keelson/api/networking/v1/types.pb.h"
+#include "keelson/api/scheme.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/int_or_string.h"
 #include "keelson/meta/time.h"
-#include "keelson/rules/field.h"
-#include "keelson/runtime/declared.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 namespace {
@@ -47,7 +47,7 @@ class Suspects {
   std::map<Key, absl::Time> now_;
 };
 
-core::v1::Service KubernetesService(const IpAddress& address) {
+Object KubernetesService(const IpAddress& address) {
   core::v1::Service service;
   service.mutable_metadata()->set_name(kDefaultsName);
   StringMap& labels = *service.mutable_metadata()->mutable_labels();
@@ -58,9 +58,9 @@ core::v1::Service KubernetesService(const IpAddress& address) {
   port.set_name("https");
   port.set_port(443);
   *port.mutable_target_port() = MakeIntOrString(6443);
-  ApplyDeclaredDefaults(service);
-  rules::DefaultService(service);
-  return service;
+  Object object(std::move(service));
+  BuiltinScheme().Default(object);
+  return object;
 }
 
 // Thread-safe.
@@ -105,7 +105,7 @@ class ServiceUpkeep {
     KEELSON_ASSIGN_OR_RETURN(const auto object, found->object());
     const auto& cidr = object->As<networking::v1::ServiceCIDR>();
     const std::string range = allocation_->addresses.range().network().ToString();
-    if (rules::Contains(cidr.spec().cidrs(), range)) return absl::OkStatus();
+    if (Contains(cidr.spec().cidrs(), range)) return absl::OkStatus();
     const std::string stored = absl::StrJoin(cidr.spec().cidrs(), ",");
     if (std::ranges::count(cidr.status().conditions(), kOwnCidrMessage,
                            &meta::v1::Condition::message) == 0) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "resources/catalog.h"
+#include "resources/vocabulary.h"
 
 namespace keelson::resources {
 
@@ -11,5 +12,8 @@ absl::Status AddCsiDrivers(Catalog& catalog);
 absl::Status AddCsiNodes(Catalog& catalog);
 absl::Status AddCsiCapacities(Catalog& catalog);
 absl::Status AddVolumeAttachments(Catalog& catalog);
+
+// TooLong, if the keys and values that are handed to a driver come to more than 256 KiB.
+void ValidateDriverDataSize(const StringMap& data, const Field& field);
 
 }  // namespace keelson::resources
