@@ -3,7 +3,6 @@
 // The fields of a pod whose features Kubernetes has off by default. A write loses them, unless the
 // stored object uses that feature: a server that has it on may share the storage.
 #include <algorithm>
-#include <optional>
 
 #include "keelson/api/core/pod.h"
 #include "keelson/rules/name_set.h"
@@ -16,91 +15,110 @@ namespace {
 
 using core::v1::PodSpec;
 
-// Each of these returns whether there was anything to drop.
+struct GatedFeature {
+  bool (*is_used)(const PodSpec& spec);
+  void (*drop)(PodSpec& spec);
+};
 
-bool DropHostnameOverride(PodSpec& spec) {
-  const bool used = spec.has_hostname_override();
-  spec.clear_hostname_override();
-  return used;
-}
+bool HasHostnameOverride(const PodSpec& spec) { return spec.has_hostname_override(); }
+void DropHostnameOverride(PodSpec& spec) { spec.clear_hostname_override(); }
 
 template <typename T, typename Test>
 void EraseItems(List<T>& items, const Test& test) {
   items.erase(std::remove_if(items.begin(), items.end(), test), items.end());
 }
 
-bool DropImageVolumes(PodSpec& spec) {
-  const auto is_image = [](const core::v1::Volume& volume) {
-    return volume.volume_source().has_image();
-  };
-  if (std::ranges::none_of(spec.volumes(), is_image)) return false;
+bool IsImageVolume(const core::v1::Volume& volume) { return volume.volume_source().has_image(); }
+
+bool HasImageVolumes(const PodSpec& spec) {
+  return std::ranges::any_of(spec.volumes(), IsImageVolume);
+}
+
+void DropImageVolumes(PodSpec& spec) {
+  if (!HasImageVolumes(spec)) return;
   rules::NameSet images;
   for (const core::v1::Volume& volume : spec.volumes()) {
-    if (is_image(volume)) images.Insert(volume.name());
+    if (IsImageVolume(volume)) images.Insert(volume.name());
   }
   api::EditContainers(spec, [&](auto& container) {
     EraseItems(*container.mutable_volume_mounts(),
                [&](const auto& mount) { return images.Contains(mount.name()); });
   });
-  EraseItems(*spec.mutable_volumes(), is_image);
-  return true;
+  EraseItems(*spec.mutable_volumes(), IsImageVolume);
 }
 
-template <auto kHas, auto kClear>
-bool DropProjections(PodSpec& spec) {
-  bool used = false;
+template <auto kHas>
+bool HasProjections(const PodSpec& spec) {
+  for (const core::v1::Volume& volume : spec.volumes()) {
+    for (const auto& source : volume.volume_source().projected().sources()) {
+      if ((source.*kHas)()) return true;
+    }
+  }
+  return false;
+}
+
+template <auto kClear>
+void DropProjections(PodSpec& spec) {
   for (core::v1::Volume& volume : *spec.mutable_volumes()) {
     if (!volume.volume_source().has_projected()) continue;
     for (auto& source : *volume.mutable_volume_source()->mutable_projected()->mutable_sources()) {
-      used = used || (source.*kHas)();
       (source.*kClear)();
     }
   }
-  return used;
 }
 
 // Without this feature, only a sidecar has a restart policy of its own.
-bool DropRestartRules(PodSpec& spec) {
-  bool used = false;
-  const auto drop_policy = [&used](auto& container) {
-    used = used || container.has_restart_policy();
-    container.clear_restart_policy();
-  };
-  for (auto& container : *spec.mutable_containers()) drop_policy(container);
+bool HasRestartRules(const PodSpec& spec) {
+  for (const auto& container : spec.containers()) {
+    if (container.has_restart_policy()) return true;
+  }
+  for (const auto& container : spec.init_containers()) {
+    if (container.has_restart_policy() && !api::IsSidecar(container)) return true;
+  }
+  for (const auto& container : spec.ephemeral_containers()) {
+    if (container.ephemeral_container_common().has_restart_policy()) return true;
+  }
+  return AnyContainer(spec, [](const auto& one) { return !one.restart_policy_rules().empty(); });
+}
+
+void DropRestartRules(PodSpec& spec) {
+  for (auto& container : *spec.mutable_containers()) container.clear_restart_policy();
   for (auto& container : *spec.mutable_init_containers()) {
-    if (!api::IsSidecar(container)) drop_policy(container);
+    if (!api::IsSidecar(container)) container.clear_restart_policy();
   }
   for (auto& container : *spec.mutable_ephemeral_containers()) {
-    drop_policy(*container.mutable_ephemeral_container_common());
+    container.mutable_ephemeral_container_common()->clear_restart_policy();
   }
-  api::EditContainers(spec, [&used](auto& container) {
-    used = used || !container.restart_policy_rules().empty();
-    container.clear_restart_policy_rules();
-  });
-  return used;
+  api::EditContainers(spec, [](auto& container) { container.clear_restart_policy_rules(); });
 }
 
-bool DropVariableFiles(PodSpec& spec) {
-  bool used = false;
-  api::EditContainers(spec, [&used](auto& container) {
+bool HasVariableFiles(const PodSpec& spec) {
+  return AnyContainer(spec, [](const auto& container) {
+    for (const core::v1::EnvVar& variable : container.env()) {
+      if (variable.value_from().has_file_key_ref()) return true;
+    }
+    return false;
+  });
+}
+
+void DropVariableFiles(PodSpec& spec) {
+  api::EditContainers(spec, [](auto& container) {
     for (core::v1::EnvVar& variable : *container.mutable_env()) {
-      if (!variable.value_from().has_file_key_ref()) continue;
-      variable.mutable_value_from()->clear_file_key_ref();
-      used = true;
+      if (variable.has_value_from()) variable.mutable_value_from()->clear_file_key_ref();
     }
   });
-  return used;
 }
 
-bool DropStopSignals(PodSpec& spec) {
-  bool used = false;
-  api::EditContainers(spec, [&used](auto& container) {
+bool HasStopSignals(const PodSpec& spec) {
+  return AnyContainer(spec, [](const auto& one) { return one.lifecycle().has_stop_signal(); });
+}
+
+void DropStopSignals(PodSpec& spec) {
+  api::EditContainers(spec, [](auto& container) {
     if (!container.lifecycle().has_stop_signal()) return;
     container.mutable_lifecycle()->clear_stop_signal();
     if (container.lifecycle().ByteSizeLong() == 0) container.clear_lifecycle();
-    used = true;
   });
-  return used;
 }
 
 void ValidateHostnameOverride(const PodSpec& spec, const Field& field) {
@@ -139,14 +157,18 @@ void ValidateGatedParts(const Container& container, const PodSpec& spec, const F
 
 void DropDisabledFields(PodSpec& spec, const PodSpec* old) {
   using Source = core::v1::VolumeProjection;
-  std::optional<PodSpec> stored;
-  if (old != nullptr) stored = *old;
-  for (const auto drop :
-       {DropHostnameOverride, DropImageVolumes, DropRestartRules, DropVariableFiles,
-        DropStopSignals,
-        DropProjections<&Source::has_cluster_trust_bundle, &Source::clear_cluster_trust_bundle>,
-        DropProjections<&Source::has_pod_certificate, &Source::clear_pod_certificate>}) {
-    if (!stored || !drop(*stored)) drop(spec);
+  static constexpr GatedFeature kFeatures[] = {
+      {HasHostnameOverride, DropHostnameOverride},
+      {HasImageVolumes, DropImageVolumes},
+      {HasRestartRules, DropRestartRules},
+      {HasVariableFiles, DropVariableFiles},
+      {HasStopSignals, DropStopSignals},
+      {HasProjections<&Source::has_cluster_trust_bundle>,
+       DropProjections<&Source::clear_cluster_trust_bundle>},
+      {HasProjections<&Source::has_pod_certificate>,
+       DropProjections<&Source::clear_pod_certificate>}};
+  for (const GatedFeature& feature : kFeatures) {
+    if (old == nullptr || !feature.is_used(*old)) feature.drop(spec);
   }
 }
 
