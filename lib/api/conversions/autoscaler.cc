@@ -92,7 +92,7 @@ absl::Status WriteList(const google::protobuf::RepeatedPtrField<V2>& items,
   for (const V2& item : items) {
     const Value from = ToValue(item);
     Value to = Value::Map();
-    for (const MovedField& field : fields) CopyPath(from, field.in_v2, to, field.in_v1);
+    for (const MovedField& moved : fields) CopyPath(from, moved.in_v2, to, moved.in_v1);
     V1 converted;
     KEELSON_RETURN_IF_ERROR(FromValue(to, converted));
     Append(text, text.empty() ? "[" : ",", ToJson(converted));
@@ -120,7 +120,7 @@ void ReadList(const ObjectMeta& metadata, const char* key, std::span<const Moved
     if (!FromValue(item, decoded).ok()) return;
     const Value from = ToValue(decoded);
     Value to = Value::Map();
-    for (const MovedField& field : fields) CopyPath(from, field.in_v1, to, field.in_v2);
+    for (const MovedField& moved : fields) CopyPath(from, moved.in_v1, to, moved.in_v2);
     if (!FromValue(to, *result.Add()).ok()) return;
   }
   items = std::move(result);

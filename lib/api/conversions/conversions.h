@@ -15,6 +15,8 @@ void AddEventConversions(Scheme::Builder& builder);
 // shows. One that is malformed is dropped.
 void AddAutoscalerConversions(Scheme::Builder& builder);
 void DropV1Annotations(ObjectMeta& metadata);
+// What is converted to v2 gets these too.
+void DefaultAutoscaler(autoscaling::v2::HorizontalPodAutoscaler& autoscaler);
 
 // A target for the average use of CPU, in percent of what the pods request.
 autoscaling::v2::MetricSpec CpuMetric(std::int32_t percent);

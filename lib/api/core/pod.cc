@@ -7,9 +7,9 @@
 
 namespace keelson::api {
 
-bool HasCondition(const core::v1::Pod& pod, std::string_view type) {
-  return std::ranges::any_of(pod.status().conditions(), [type](const auto& condition) {
-    return condition.type() == type && condition.status() == "True";
+bool HasCondition(const core::v1::Pod& pod, std::string_view condition_type) {
+  return std::ranges::any_of(pod.status().conditions(), [condition_type](const auto& condition) {
+    return condition.type() == condition_type && condition.status() == "True";
   });
 }
 

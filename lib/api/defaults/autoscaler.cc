@@ -8,9 +8,9 @@ namespace {
 
 namespace v2 = autoscaling::v2;
 
-void AddScalingPolicy(const char* type, std::int32_t value, v2::HPAScalingRules& scaling) {
+void AddScalingPolicy(const char* unit, std::int32_t value, v2::HPAScalingRules& scaling) {
   v2::HPAScalingPolicy& policy = *scaling.add_policies();
-  policy.set_type(type);
+  policy.set_type(unit);
   policy.set_value(value);
   policy.set_period_seconds(15);
 }
@@ -34,14 +34,14 @@ void DefaultBehavior(v2::HorizontalPodAutoscalerBehavior& behavior) {
   if (!down.has_select_policy()) down.set_select_policy("Max");
 }
 
+}  // namespace
+
 void DefaultAutoscaler(v2::HorizontalPodAutoscaler& autoscaler) {
   DropV1Annotations(*autoscaler.mutable_metadata());
   v2::HorizontalPodAutoscalerSpec& spec = *autoscaler.mutable_spec();
   if (spec.metrics().empty()) *spec.add_metrics() = CpuMetric(80);
   if (spec.has_behavior()) DefaultBehavior(*spec.mutable_behavior());
 }
-
-}  // namespace
 
 void AddAutoscalerDefaults(Scheme::Builder& builder) { AddDefaults<DefaultAutoscaler>(builder); }
 

@@ -18,7 +18,7 @@ namespace {
 void DefaultReplicationController(core::v1::ReplicationController& controller) {
   core::v1::ReplicationControllerSpec& spec = *controller.mutable_spec();
   if (!spec.has_template_()) return;
-  const StringMap& labels = spec.template_().metadata().labels();
+  const auto& labels = spec.template_().metadata().labels();
   if (spec.selector().empty()) *spec.mutable_selector() = labels;
   if (controller.metadata().labels().empty()) {
     *controller.mutable_metadata()->mutable_labels() = labels;

@@ -18,7 +18,7 @@ inline bool HasFinished(const core::v1::PodStatus& status) {
 }
 
 // Whether the pod has that condition, with the status "True".
-bool HasCondition(const core::v1::Pod& pod, std::string_view type);
+bool HasCondition(const core::v1::Pod& pod, std::string_view condition_type);
 
 // Whether an init container goes on running beside the regular ones.
 inline bool IsSidecar(const core::v1::Container& init) { return init.restart_policy() == "Always"; }
