@@ -4,6 +4,7 @@
 #include "base/strings.h"
 #include "keelson/api/core/pod.h"
 #include "resources/core/pod/pod.h"
+#include "resources/core/pod/topics.h"
 #include "resources/vocabulary.h"
 
 namespace keelson::resources {
@@ -72,7 +73,7 @@ void AdoptAppArmorAnnotations(const StringMap& annotations, core::v1::PodSpec& s
   if (annotations.empty() || spec.os().name() == "windows") return;
   for (auto* list : {spec.mutable_init_containers(), spec.mutable_containers()}) {
     for (core::v1::Container& container : *list) {
-      const auto found = annotations.find(Cat(kAppArmorAnnotationPrefix, container.name()));
+      const auto found = annotations.find(Cat(kContainerAppArmorPrefix, container.name()));
       if (found == annotations.end() || container.security_context().has_app_armor_profile())
         continue;
       const auto profile = AppArmorProfileFor(found->second);

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #include "absl/time/time.h"
 #include "keelson/api/core/v1/pod.pb.h"
@@ -26,9 +25,6 @@ void SetPodCondition(const PodConditionChange& change, absl::Time now, core::v1:
 void PrepareNewPod(absl::Time now, core::v1::Pod& pod);
 
 Resource<core::v1::Pod>::Columns PodTable();
-
-inline constexpr std::string_view kAppArmorAnnotationPrefix =
-    "container.apparmor.security.beta.kubernetes.io/";
 
 // A write to the pod itself, and to each of its subresources. Only the first can be a creation.
 void ValidatePod(const core::v1::Pod& pod, const core::v1::Pod* old, const Field& root);

@@ -150,7 +150,7 @@ void ValidatePodSpecChange(const PodSpec& spec, const PodSpec& old, const Field&
 void ValidateFixedAnnotations(const Pod& pod, const Pod& old, const Field& root) {
   const auto compare = [&](const StringMap& these, const StringMap& those, bool values) {
     for (const auto& [key, value] : these) {
-      if (key != kMirrorPodAnnotation && !key.starts_with(kAppArmorAnnotationPrefix)) continue;
+      if (key != kMirrorPodAnnotation && !key.starts_with(kContainerAppArmorPrefix)) continue;
       const auto other = those.find(key);
       if (other != those.end() && (!values || other->second == value)) continue;
       (root / "metadata" / "annotations")
