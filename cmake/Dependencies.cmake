@@ -8,6 +8,9 @@ find_package(Protobuf CONFIG QUIET NAMES protobuf Protobuf)
 if(NOT TARGET protobuf::libprotobuf)
   find_package(Protobuf MODULE REQUIRED)
 endif()
+# Its code compiles only with the library of its own release, so look beside that first.
+find_program(KEELSON_PROTOC protoc HINTS "${Protobuf_DIR}/../../../bin" PATH_SUFFIXES tools/protobuf
+             REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(PkgConfig REQUIRED)
 

@@ -13,8 +13,12 @@ install(FILES LICENSE TYPE DOC)
 
 configure_package_config_file(cmake/keelson-config.cmake.in keelson-config.cmake
   INSTALL_DESTINATION "${package}" PATH_VARS CMAKE_INSTALL_INCLUDEDIR)
-write_basic_package_version_file(keelson-config-version.cmake COMPATIBILITY AnyNewerVersion)
+write_basic_package_version_file(keelson-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/keelson-config.cmake"
               "${PROJECT_BINARY_DIR}/keelson-config-version.cmake"
               cmake/AddTypes.cmake cmake/Dependencies.cmake
         DESTINATION "${package}")
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/packaging/Packages.cmake)
+endif()

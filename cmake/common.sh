@@ -84,5 +84,9 @@ build() {
     install_packages "${clang_packages[@]}"
   fi
   [[ -f $build_dir/build.ninja ]] || cmake --preset "$preset" --log-level=WARNING >/dev/null
+  # Only CI and the matrix ask for this: a newer compiler's warning must not stop a user.
+  if [[ ${KEELSON_WERROR:-} ]] && ! grep -q '_WERROR:BOOL=ON' "$build_dir/CMakeCache.txt"; then
+    cmake -DKEELSON_WERROR=ON --log-level=WARNING "$build_dir" >/dev/null
+  fi
   ninja -C "$build_dir" -j "$(nproc)" "$@"
 }

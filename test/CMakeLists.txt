@@ -15,12 +15,15 @@ target_include_directories(keelson_test_rest_client PRIVATE .)
 target_link_libraries(keelson_test_rest_client PUBLIC keelson::http keelson::meta)
 keelson_configure(keelson_test_rest_client PCH meta_test)
 
-# keelson_test(<layer> [TOPIC <folder>] [PCH meta|api] [LINK <library>...] [LAUNCHER <word>...])
+add_custom_target(threaded_tests)
+
+# keelson_test(<layer> [ONE_THREAD] [TOPIC <folder>] [PCH meta|api] [LINK <library>...]
+#              [LAUNCHER <word>...])
 #
 # Makes the program <layer>_test of every source in the current directory, or
-# <layer>_<folder>_test of those in that folder.
+# <layer>_<folder>_test of those in that folder. Unless it has ONE_THREAD, CI runs it under TSan too.
 function(keelson_test layer)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PCH;TOPIC" "LINK;LAUNCHER")
+  cmake_parse_arguments(PARSE_ARGV 1 arg ONE_THREAD "PCH;TOPIC" "LINK;LAUNCHER")
   if(NOT arg_PCH)
     set(arg_PCH meta)
   endif()
@@ -40,6 +43,10 @@ function(keelson_test layer)
                         RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/bin")
   keelson_configure(${name}_test PCH ${arg_PCH}_test)
   add_test(NAME ${name} COMMAND ${arg_LAUNCHER} $<TARGET_FILE:${name}_test>)
+  if(NOT arg_ONE_THREAD)
+    add_dependencies(threaded_tests ${name}_test)
+    set_tests_properties(${name} PROPERTIES LABELS threaded)
+  endif()
 endfunction()
 
 # keelson_server_scripts(<suite> <script>...)

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_layer(rpc PCH meta PUBLIC keelson::base protobuf::libprotobuf
-              PRIVATE PkgConfig::keelson_grpc NEEDS gRPC PkgConfig::keelson_grpc)
+if(KEELSON_GRPC)
+  keelson_layer(rpc PCH meta PUBLIC keelson::base protobuf::libprotobuf
+                PRIVATE PkgConfig::keelson_grpc NEEDS gRPC PkgConfig::keelson_grpc)
+endif()
 
 # Gives a layer that makes calls its messages.proto, which is generated apart from the public
 # messages so that it is not installed.

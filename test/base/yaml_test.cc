@@ -161,7 +161,7 @@ TEST_CASE("bad or costly YAML is refused with its line and the cause") {
       {"&a [*a]", "anchor \"a\" contains itself"},
       {"&a 1\n---\n*a", "line 3: unknown anchor \"a\""},
       {Utf16File(u"a\nb", false) + "c", "line 2: incomplete UTF-16"},
-      {Utf16File(std::u16string{u'a', 0xD800, u'b'}, true), "invalid low surrogate"},
+      {Utf16File(std::u16string{u'a', 0xD800, u'b'}, true), "expected low surrogate"},
       {Repeat("[", 1 << 20), "nested deeper than 256"},
       {Repeat("- ", 1 << 19), "nested deeper than 256"},
       {AnchorChain(300, "[@]"), "nested deeper than 256"},

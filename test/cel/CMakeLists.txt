@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_test(cel)
+keelson_test(cel ONE_THREAD)

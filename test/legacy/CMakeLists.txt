@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_test(legacy PCH meta LINK keelson::patch)
+keelson_test(legacy ONE_THREAD PCH meta LINK keelson::patch)

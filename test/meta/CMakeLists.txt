@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_test(meta)
+keelson_test(meta ONE_THREAD)

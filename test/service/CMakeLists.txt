@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_test(service PCH api LINK keelson::service)
+keelson_test(service ONE_THREAD PCH api LINK keelson::service)
