@@ -4,38 +4,22 @@
 # at once. CMake's own unity files hold the checkout's path, and so would keep ccache from sharing
 # results between checkouts.
 
-# A batch ends with the first folder that takes it past this many bytes of source.
-set(KEELSON_BATCH_BYTES 150000)
-
-# Replaces the sources in <variable> with files that include them by their paths from <root>.
+# Replaces the sources in <variable> with one file that includes them by their paths from <root>.
 function(keelson_batch_sources variable root name)
   if(NOT KEELSON_UNITY OR NOT ${variable})
     return()
   endif()
-  set(number 0)
-  set(bytes 0)
-  set(last "")
-  set(batches)
+  set(text "")
   foreach(source IN LISTS ${variable})
-    file(SIZE "${source}" size)
     cmake_path(RELATIVE_PATH source BASE_DIRECTORY "${root}")
-    cmake_path(GET source PARENT_PATH folder)
-    if(bytes GREATER KEELSON_BATCH_BYTES AND NOT folder STREQUAL last)
-      math(EXPR number "${number} + 1")
-      set(bytes 0)
-    endif()
-    math(EXPR bytes "${bytes} + ${size}")
-    set(last "${folder}")
-    string(APPEND text_${number} "#include \"${source}\"\n")
+    string(APPEND text "#include \"${source}\"\n")
   endforeach()
-  foreach(each RANGE ${number})
-    file(CONFIGURE OUTPUT ${name}_${each}.batch.cc CONTENT "${text_${each}}" @ONLY)
-    list(APPEND batches "${CMAKE_CURRENT_BINARY_DIR}/${name}_${each}.batch.cc")
-  endforeach()
-  set(${variable} ${batches} PARENT_SCOPE)
+  set(batch "${CMAKE_CURRENT_BINARY_DIR}/${name}.batch.cc")
+  file(CONFIGURE OUTPUT "${batch}" CONTENT "${text}" @ONLY)
+  set(${variable} "${batch}" PARENT_SCOPE)
 endfunction()
 
-# Likewise for protoc's sources, which become one. Each has a few tables of the same names.
+# Likewise for protoc's sources, each of which has a few tables of the same names.
 function(keelson_batch_generated variable root name)
   if(NOT KEELSON_UNITY OR NOT ${variable})
     return()

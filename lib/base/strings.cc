@@ -7,6 +7,26 @@
 
 namespace keelson {
 
+std::string Cat(const CatPiece& a, const CatPiece& b) { return absl::StrCat(a.Piece(), b.Piece()); }
+
+std::string Cat(const CatPiece& a, const CatPiece& b, const CatPiece& c, const CatPiece& d) {
+  return absl::StrCat(a.Piece(), b.Piece(), c.Piece(), d.Piece());
+}
+
+std::string Cat(const CatPiece& a, const CatPiece& b, const CatPiece& c, const CatPiece& d,
+                const CatPiece& e, const CatPiece& f, const CatPiece& g) {
+  return absl::StrCat(a.Piece(), b.Piece(), c.Piece(), d.Piece(), e.Piece(), f.Piece(), g.Piece());
+}
+
+void Append(std::string& out, const CatPiece& a, const CatPiece& b) {
+  absl::StrAppend(&out, a.Piece(), b.Piece());
+}
+
+void Append(std::string& out, const CatPiece& a, const CatPiece& b, const CatPiece& c,
+            const CatPiece& d) {
+  absl::StrAppend(&out, a.Piece(), b.Piece(), c.Piece(), d.Piece());
+}
+
 std::string Quote(std::string_view text) {
   constexpr std::string_view kEscaped = "\"\\\a\b\f\n\r\t\v";
   constexpr std::string_view kEscapes = "\"\\abfnrtv";

@@ -16,23 +16,34 @@ namespace keelson {
 inline absl::string_view ToAbsl(std::string_view text) { return {text.data(), text.size()}; }
 inline std::string_view ToStd(absl::string_view text) { return {text.data(), text.size()}; }
 
-template <typename T>
-decltype(auto) AsCatArgument(const T& value) {
-  if constexpr (std::is_same_v<T, std::string_view>) {
-    return ToAbsl(value);
-  } else {
-    return (value);
-  }
+// What absl::StrCat takes, or a std::string_view.
+class CatPiece : public absl::AlphaNum {
+ public:
+  using absl::AlphaNum::AlphaNum;
+  CatPiece(std::string_view text) : absl::AlphaNum(ToAbsl(text)) {}
+};
+
+// absl::StrCat and absl::StrAppend. A template is compiled anew for each length of a literal, so
+// the usual calls have none.
+std::string Cat(const CatPiece& a, const CatPiece& b = "");
+std::string Cat(const CatPiece& a, const CatPiece& b, const CatPiece& c, const CatPiece& d = "");
+std::string Cat(const CatPiece& a, const CatPiece& b, const CatPiece& c, const CatPiece& d,
+                const CatPiece& e, const CatPiece& f = "", const CatPiece& g = "");
+template <typename... More>
+std::string Cat(const CatPiece& a, const CatPiece& b, const CatPiece& c, const CatPiece& d,
+                const CatPiece& e, const CatPiece& f, const CatPiece& g, const CatPiece& h,
+                const More&... more) {
+  return Cat(Cat(a, b, c, d, e, f, g), h, more...);
 }
 
-// absl::StrCat and absl::StrAppend, for std::string_view too.
-template <typename... Pieces>
-std::string Cat(const Pieces&... pieces) {
-  return absl::StrCat(AsCatArgument(pieces)...);
-}
-template <typename... Pieces>
-void Append(std::string& out, const Pieces&... pieces) {
-  absl::StrAppend(&out, AsCatArgument(pieces)...);
+void Append(std::string& out, const CatPiece& a, const CatPiece& b = "");
+void Append(std::string& out, const CatPiece& a, const CatPiece& b, const CatPiece& c,
+            const CatPiece& d = "");
+template <typename... More>
+void Append(std::string& out, const CatPiece& a, const CatPiece& b, const CatPiece& c,
+            const CatPiece& d, const CatPiece& e, const More&... more) {
+  Append(out, a, b, c, d);
+  Append(out, e, more...);
 }
 
 // `text` in double quotes, with quotes, control characters and invalid UTF-8 escaped: the way to

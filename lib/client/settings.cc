@@ -2,15 +2,11 @@
 #include "client/settings.h"
 
 #include "base/strings.h"
-#include "keelson/base/json.h"
 #include "keelson/base/yaml.h"
 
 namespace keelson {
 
 absl::StatusOr<Value> ParseSecretDocument(std::string_view text) {
-  // Not all JSON is YAML: it spells some characters as two escapes.
-  absl::StatusOr<std::vector<Value>> json = ParseJsonDocuments(text);
-  if (json.ok() && json->size() == 1) return std::move(json->front());
   absl::StatusOr<Value> document = ParseYaml(text);
   if (document.ok()) return document;
   std::string why(document.status().message());

@@ -9,7 +9,6 @@
 #include <functional>
 #include <initializer_list>
 #include <memory>
-#include <new>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -43,17 +42,19 @@ struct Untyped<const T*> {
 template <typename R, typename... Ps>
 class UntypedHook {
  public:
-  explicit operator bool() const { return run_ != nullptr; }
-  R operator()(Ps... arguments) const {
-    return run_(large_ != nullptr ? large_.get() : small_, arguments...);
-  }
+  explicit operator bool() const { return callable_ != nullptr; }
+  R operator()(Ps... arguments) const { return callable_->Run(arguments...); }
 
  protected:
-  void Own(void* callable, void (*destroy)(void*)) { large_.reset(callable, destroy); }
+  struct Callable {
+    virtual ~Callable() = default;
+    virtual R Run(Ps... arguments) = 0;
+  };
 
-  R (*run_)(void* callable, Ps...) = nullptr;
-  alignas(void*) mutable std::byte small_[sizeof(void*)] = {};
-  std::shared_ptr<void> large_;
+  void Own(Callable* callable) { callable_.reset(callable); }
+
+ private:
+  std::shared_ptr<Callable> callable_;
 };
 
 }  // namespace internal
@@ -62,9 +63,9 @@ template <typename Signature>
 class TypedHook;
 
 // Any callable of that signature, or none. One that has no use for the time may leave out that
-// parameter. Copies may share the callable.
+// parameter. Copies share the callable.
 //
-// A std::function would compile some thirty functions for each kind and callable; this takes two.
+// A std::function would compile some thirty functions for each kind and callable; this takes five.
 template <typename R, typename First, typename... Rest>
 class TypedHook<R(First, Rest...)>
     : public internal::UntypedHook<R, typename internal::Untyped<First>::Type,
@@ -82,26 +83,27 @@ class TypedHook<R(First, Rest...)>
     }
     if constexpr (std::is_member_pointer_v<F>) {
       *this = std::mem_fn(callable);
-    } else if constexpr (std::is_trivially_copyable_v<F> && sizeof(F) <= sizeof(void*)) {
-      ::new (this->small_) F(static_cast<F&&>(callable));
-      this->run_ = Run<F>;
     } else {
-      this->Own(new F(std::move(callable)), [](void* owned) { delete static_cast<F*>(owned); });
-      this->run_ = Run<F>;
+      this->Own(new Holder<F>(static_cast<F&&>(callable)));
     }
   }
 
  private:
   template <typename F>
-  static R Run(void* callable, typename internal::Untyped<First>::Type first,
-               [[maybe_unused]] typename internal::Untyped<Rest>::Type... rest) {
-    F& hook = *static_cast<F*>(callable);
-    if constexpr (std::is_invocable_v<F&, First, Rest...>) {
-      return static_cast<R>(hook(static_cast<First>(first), static_cast<Rest>(rest)...));
-    } else {
-      return static_cast<R>(hook(static_cast<First>(first)));
+  struct Holder final : TypedHook::Callable {
+    explicit Holder(F&& given) : hook(static_cast<F&&>(given)) {}
+
+    R Run(typename internal::Untyped<First>::Type first,
+          [[maybe_unused]] typename internal::Untyped<Rest>::Type... rest) override {
+      if constexpr (std::is_invocable_v<F&, First, Rest...>) {
+        return static_cast<R>(hook(static_cast<First>(first), static_cast<Rest>(rest)...));
+      } else {
+        return static_cast<R>(hook(static_cast<First>(first)));
+      }
     }
-  }
+
+    F hook;
+  };
 };
 
 // A list of items that each pair a label with a hook. It keeps them as `Kept`, which is the same

@@ -59,10 +59,8 @@ enum class ResourceStyle {
   // As ResourceDefinition::Custom says. A write to the status ignores the metadata.
   kCustom,
   // It is kept as protobuf and served as that too, and takes strategic merge patches. An update
-  // need
-  // not name a `resourceVersion`, a finalizer's name needs a domain, a write to the status may
-  // change
-  // the metadata, and only `raises_generation` gives it a `generation`.
+  // need not name a `resourceVersion`, a finalizer's name needs a domain, a write to the status may
+  // change the metadata, and only `raises_generation` gives it a `generation`.
   kBuiltin,
 };
 
