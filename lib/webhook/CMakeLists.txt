@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_layer(webhook PCH meta PUBLIC keelson::http keelson::meta)
+keelson_layer(webhook PCH meta COLD . PUBLIC keelson::http keelson::meta)

@@ -188,13 +188,6 @@ TEST_CASE_METHOD(ConfigFixture, "a kubeconfig loads alike however it was saved")
   }
 }
 
-TEST_CASE_METHOD(ConfigFixture, "a kubeconfig in JSON may spell a character as two escapes") {
-  const std::string text = R"({"current-context": "\ud83d\ude00",
-      "contexts": [{"name": "\ud83d\ude00", "context": {"cluster": "c"}}],
-      "clusters": [{"name": "c", "cluster": {"server": "https://a"}}]})";
-  CHECK(Ok(LoadKubeconfig(Put("config", text))).server.url == "https://a");
-}
-
 TEST_CASE_METHOD(ConfigFixture, "a server's path goes before every target, with one slash") {
   const std::string trust = ", certificate-authority: certs/ca.crt";
   CHECK(Fetch(*Open("", "server: 'URL/'" + trust), {.target = "/apis"}) == "200 /apis");

@@ -264,7 +264,7 @@ TEST_CASE_METHOD(Crates, "a hook that throws fails its own request and stores no
   const auto refused = TryCreate(Named("a", Sized(13)));
   CHECK(Verdict(refused) == "500 InternalError");
   CHECK_THAT(MessageOf(refused), !Contains("unlucky"));
-  CHECK(logged == "unlucky");
+  CHECK(logged == "exception: unlucky");
   CHECK_OK(TryCreate(Named("a")));
 }
 

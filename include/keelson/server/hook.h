@@ -37,24 +37,39 @@ struct Untyped<const T*> {
   using Type = const google::protobuf::Message*;
 };
 
+// Shares a callable of any signature. Its members are compiled once, and not for each hook.
+class HookHandle {
+ public:
+  HookHandle();
+  HookHandle(const HookHandle& other);
+  HookHandle& operator=(const HookHandle& other);
+  ~HookHandle();
+
+  explicit operator bool() const { return held_ != nullptr; }
+
+ protected:
+  struct Held {
+    virtual ~Held();
+  };
+
+  void Own(Held* held);
+  Held& held() const { return *held_; }
+
+ private:
+  std::shared_ptr<Held> held_;
+};
+
 // The part of a TypedHook that is the same for every kind. Its caller vouches for the messages'
 // type.
 template <typename R, typename... Ps>
-class UntypedHook {
+class UntypedHook : public HookHandle {
  public:
-  explicit operator bool() const { return callable_ != nullptr; }
-  R operator()(Ps... arguments) const { return callable_->Run(arguments...); }
+  R operator()(Ps... arguments) const { return static_cast<Callable&>(held()).Run(arguments...); }
 
  protected:
-  struct Callable {
-    virtual ~Callable() = default;
+  struct Callable : Held {
     virtual R Run(Ps... arguments) = 0;
   };
-
-  void Own(Callable* callable) { callable_.reset(callable); }
-
- private:
-  std::shared_ptr<Callable> callable_;
 };
 
 }  // namespace internal
