@@ -79,7 +79,7 @@ void CheckAllowed(const Message& message, const FieldPath& path, std::vector<std
   std::vector<const FieldDescriptor*> fields;
   reflection.ListFields(message, &fields);
   for (const FieldDescriptor* field : fields) {
-    const std::string& name = field->json_name();
+    const std::string_view name = field->json_name();
     const std::optional<std::string> value = PlainValue(message, *field);
     if (value && (value->empty() || allows(Cat(name, "=", *value)))) continue;
     if (!allows(name)) {

@@ -12,7 +12,7 @@ namespace {
 std::string VolumeTypeName(const core::v1::VolumeSource& source) {
   std::vector<const google::protobuf::FieldDescriptor*> fields;
   source.GetReflection()->ListFields(source, &fields);
-  return fields.empty() ? "unknown" : fields.front()->camelcase_name();
+  return fields.empty() ? "unknown" : std::string(fields.front()->camelcase_name());
 }
 
 absl::StatusOr<std::string> SetUpVolume(const Context& ctx, const VolumePlugins& plugins,

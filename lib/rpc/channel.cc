@@ -6,10 +6,14 @@
 #include <grpc/grpc.h>
 #include <grpc/grpc_security.h>
 #include <grpc/support/time.h>
+#if __has_include(<grpc/credentials.h>)
+#include <grpc/credentials.h>
+#endif
 
 #include <chrono>
 #include <initializer_list>
 #include <stop_token>
+#include <tuple>
 #include <vector>
 
 #include "keelson/base/status_macros.h"
@@ -41,7 +45,7 @@ using Buffer = std::unique_ptr<grpc_byte_buffer, FreeWith<grpc_byte_buffer_destr
 
 Buffer ToBuffer(const WireMessage& message) {
   grpc_slice slice = grpc_slice_malloc(message.ByteSizeLong());
-  message.SerializeWithCachedSizesToArray(GRPC_SLICE_START_PTR(slice));
+  std::ignore = message.SerializeWithCachedSizesToArray(GRPC_SLICE_START_PTR(slice));
   Buffer buffer(grpc_raw_byte_buffer_create(&slice, 1));
   grpc_slice_unref(slice);
   return buffer;

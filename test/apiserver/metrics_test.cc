@@ -40,9 +40,9 @@ TEST_CASE("/metrics needs a caller who is allowed it") {
   CHECK(page.status == 200);
   CHECK(page.headers.Get("Content-Type") == "text/plain; version=0.0.4; charset=utf-8");
   CHECK_THAT(page.text,
-             Catch::Contains("\napiserver_request_total{code=\"403\",component=\"\",dry_run=\"\","
-                             "group=\"\",resource=\"\",scope=\"\",subresource=\"/metrics\","
-                             "verb=\"GET\",version=\"\"} 2\n"));
+             test::Contains("\napiserver_request_total{code=\"403\",component=\"\",dry_run=\"\","
+                            "group=\"\",resource=\"\",scope=\"\",subresource=\"/metrics\","
+                            "verb=\"GET\",version=\"\"} 2\n"));
   // The scrape itself is the one in flight.
   CHECK(SampleOf(page.text, "apiserver_current_inflight_requests") == "0 1");
 }
@@ -138,7 +138,7 @@ TEST_CASE("a route's series outlast its replacement, and go with its removal") {
   REQUIRE_OK(api.server().ReplaceRoutes(kind.group_resource(), {Computed::Route(kind)}));
   CHECK(SampleOf(get(), "apiserver_request_total", {R"(resource="relics")"}) == "2");
   api.server().RemoveRoutes(kind.group_resource());
-  CHECK_THAT(get(), !Catch::Contains("relics"));
+  CHECK_THAT(get(), !test::Contains("relics"));
 }
 
 TEST_CASE(

@@ -88,9 +88,9 @@ TEST_CASE("OpenAPI v2 has the same paths and definitions in the protobuf form") 
   CHECK(FieldsAt(answer.text, {8, 2, 1}) == KeysOf(json["paths"]));
   CHECK(FieldsAt(answer.text, {9, 1, 1}) == KeysOf(json["definitions"]));
   CHECK_THAT(FieldsAt(answer.text, {8, 2, 2, 8, 8, 1, 2, 3, 4}),
-             Catch::VectorContains(std::string("fieldValidation")));
+             Catch::Matchers::VectorContains(std::string("fieldValidation")));
   CHECK_THAT(FieldsAt(answer.text, {9, 1, 2, 25, 1, 1}),
-             Catch::VectorContains(std::string("binaryData")));
+             Catch::Matchers::VectorContains(std::string("binaryData")));
 }
 
 }  // namespace

@@ -160,7 +160,7 @@ TEST_CASE("an https backend is checked only against the authorities that its loc
   const Answer refused = get(Ok(http::MakeCertificateAuthority("wrong")).certificate);
   CHECK(refused.status == 503);
   CHECK_THAT(refused.text,
-             Catch::Contains("error trying to reach service") && Catch::Contains("certificate"));
+             test::Contains("error trying to reach service") && test::Contains("certificate"));
 }
 
 TEST_CASE("an upgrade reaches the backend with no redirect, and the handshake comes back") {

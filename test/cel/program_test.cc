@@ -42,22 +42,23 @@ TEST_CASE("an expression that fails says why") {
     INFO(expression);
     const absl::Status failure = RunOnSample(expression).status();
     CHECK(absl::IsInvalidArgument(failure));
-    CHECK_THAT(MessageOf(failure), Catch::Contains(std::string(words)));
+    CHECK_THAT(MessageOf(failure), test::Contains(std::string(words)));
   }
 }
 
 TEST_CASE("an expression that is malformed or mistyped is refused, with its place") {
   for (const auto& [expression, words] : kRefusedExpressions) {
     INFO(expression);
-    CHECK_THAT(MessageOf(CompileForSample(expression)), Catch::Contains(std::string(words)));
+    CHECK_THAT(MessageOf(CompileForSample(expression)), test::Contains(std::string(words)));
   }
-  CHECK_THAT(MessageOf(CompileForSample("'é' + 1")), Catch::EndsWith("\n | 'é' + 1\n | ....^"));
+  CHECK_THAT(MessageOf(CompileForSample("'é' + 1")),
+             Catch::Matchers::EndsWith("\n | 'é' + 1\n | ....^"));
 }
 
 TEST_CASE("cel.bind names a value, where the syntax has it") {
   constexpr std::string_view kExpression =
       "cel.bind(a, [1, 2], cel.bind(b, 1 / 0, a.map(x, x + a[1])))";
-  CHECK_THAT(MessageOf(Program::Compile(kExpression)), Catch::Contains("undeclared reference"));
+  CHECK_THAT(MessageOf(Program::Compile(kExpression)), test::Contains("undeclared reference"));
 
   Budget budget;
   const Program program = Ok(Program::Compile(kExpression, {}, budget, {.bind = true}));
@@ -84,7 +85,7 @@ TEST_CASE("a message's type has its fields, as JSON shows them") {
   CHECK(type_of("meta.ownerReferences[0].controller") == "bool");
   CHECK(type_of("meta.creationTimestamp") == "timestamp");
   CHECK_THAT(MessageOf(Program::Compile("meta.label", declared)),
-             Catch::Contains("undefined field"));
+             test::Contains("undefined field"));
 }
 
 TEST_CASE("costs are Kubernetes' own, as estimated and as counted") {
@@ -123,7 +124,7 @@ TEST_CASE("an expression beyond a limit of the compiler is refused") {
       {"[1]" + Times(60, ".map(x, {x: x})"), "too complex"},
   };
   for (const auto& [expression, words] : cases) {
-    CHECK_THAT(MessageOf(CompileForSample(expression)), Catch::Contains(words));
+    CHECK_THAT(MessageOf(CompileForSample(expression)), test::Contains(words));
   }
   CHECK(Ok(RunOnSample(Times(5000, "true && ") + "true")) == true);
 }
@@ -132,14 +133,14 @@ TEST_CASE("the patterns of many expressions can share one limit") {
   Budget budget{.steps = 100'000};
   const auto compile = [&] { return Program::Compile("'a'.matches('[a-z]{1000}')", {}, budget); };
   for (int i = 0; i < 3; ++i) CHECK_OK(compile());
-  CHECK_THAT(MessageOf(compile()), Catch::Contains("too many steps"));
+  CHECK_THAT(MessageOf(compile()), test::Contains("too many steps"));
 }
 
 TEST_CASE("a costly evaluation stops, whatever it would do with an error") {
   const std::string ten = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]";
   const std::string loops = Times(7, ten + ".all(x, ") + "true" + Times(7, ")") + " || true";
-  CHECK_THAT(MessageOf(RunOnSample(loops)), Catch::Contains("actual cost limit exceeded"));
-  CHECK_THAT(MessageOf(RunOnSample(loops, {.left = 100})), Catch::Contains("out of cost budget"));
+  CHECK_THAT(MessageOf(RunOnSample(loops)), test::Contains("actual cost limit exceeded"));
+  CHECK_THAT(MessageOf(RunOnSample(loops, {.left = 100})), test::Contains("out of cost budget"));
 
   Budget budget;
   const Context ended = Context().WithTimeout(absl::ZeroDuration());
@@ -150,17 +151,17 @@ TEST_CASE("a costly evaluation stops, whatever it would do with an error") {
 TEST_CASE("an evaluation that is cheap by Kubernetes' count still has its limits") {
   const std::string twice_over = "[[1]]" + Times(60, ".map(x, dyn([x, x]))");
   CHECK_THAT(MessageOf(RunOnSample(twice_over + ".all(x, x == x)", {.steps = 100'000})),
-             Catch::Contains("too many steps"));
+             test::Contains("too many steps"));
   const std::string letters = "'" + Times(1000, "a") + "'.split('')";
   CHECK_THAT(MessageOf(RunOnSample("[" + letters + "].all(l, l.all(x, l.indexOf(x) == 0))",
                                    {.steps = 100'000})),
-             Catch::Contains("too many steps"));
-  CHECK_THAT(MessageOf(RunOnSample(twice_over)), Catch::Contains("over 64 MiB"));
+             test::Contains("too many steps"));
+  CHECK_THAT(MessageOf(RunOnSample(twice_over)), test::Contains("over 64 MiB"));
   CHECK_THAT(MessageOf(RunOnSample("[any.s]" + Times(60, ".map(x, x + x)"))),
-             Catch::Contains("over 256 MiB"));
+             test::Contains("over 256 MiB"));
   CHECK_THAT(MessageOf(RunOnSample("[any.i]" + Times(20, ".map(x, dyn(" + Times(30, "[") + "x" +
                                                              Times(30, "]") + "))"))),
-             Catch::Contains("nested too deeply"));
+             test::Contains("nested too deeply"));
 }
 
 TEST_CASE("a lazy object makes only the fields that are read") {
@@ -176,7 +177,7 @@ TEST_CASE("a lazy object makes only the fields that are read") {
   CHECK(read == std::vector<std::string>{"a"});
   CHECK(MessageOf(Ok(Program::Compile("v.bad", declared)).Evaluate({}, {{"v", lazy}}, budget)) ==
         "error: broken");
-  CHECK_THAT(MessageOf(good.Evaluate({}, {}, budget)), Catch::Contains("no such attribute"));
+  CHECK_THAT(MessageOf(good.Evaluate({}, {}, budget)), test::Contains("no such attribute"));
 }
 
 TEST_CASE("an expression asks the authorizer, at most twice") {

@@ -218,7 +218,7 @@ TEST_CASE("a manager whose kind is missing or forbidden says why, fails and free
        .leader_election = LeaderElectionOptions{.name = "lead"}});
   manager.GetCache(kind);
 
-  CHECK_THAT(MessageOf(manager.Run(TestContext())), Catch::Matchers::Contains(why));
+  CHECK_THAT(MessageOf(manager.Run(TestContext())), test::Contains(why));
   CHECK_OK(RunAsLeader(Context().WithTimeout(absl::Seconds(10)), cluster.client(), {.name = "lead"},
                        [](const Context&) { return absl::OkStatus(); }));
 }
@@ -233,7 +233,7 @@ TEST_CASE("a mistyped key among a manager's informers is an error, and no contro
     manager.Add(NotingController(ran));
     const absl::Status ended = manager.Run(Context().WithTimeout(absl::Seconds(10)));
     CHECK(absl::IsInvalidArgument(ended));
-    CHECK_THAT(MessageOf(ended), Catch::Matchers::Contains('"' + key.kind + '"'));
+    CHECK_THAT(MessageOf(ended), test::Contains('"' + key.kind + '"'));
     CHECK(ran.empty());
   }
 }

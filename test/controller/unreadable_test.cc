@@ -46,8 +46,7 @@ TEST_CASE("an object that cannot be decoded is named, and holds up no other") {
   LooseOrchards it;
   it.Put("bad", bad);
   it.Put("good", "rows: 1");
-  CHECK_THAT(MessageOf(Api<Orchard>(it.client).List(TestContext())),
-             Catch::Matchers::Contains("default/bad"));
+  CHECK_THAT(MessageOf(Api<Orchard>(it.client).List(TestContext())), test::Contains("default/bad"));
   Journal ran;
   Manager manager(it.client);
   manager.Add(Controller<Orchard>("orchards", {}, [&](const Context&, const Orchard& orchard) {
@@ -59,8 +58,8 @@ TEST_CASE("an object that cannot be decoded is named, and holds up no other") {
   REQUIRE_OK(cache.WaitForSync(Context().WithTimeout(absl::Seconds(10))));
 
   CHECK(ran.Take() == "good");
-  CHECK_THAT(it.log.Take(), Catch::Matchers::Contains("default/bad") &&
-                                Catch::Matchers::Contains(bad.substr(0, bad.find(':'))));
+  CHECK_THAT(it.log.Take(),
+             test::Contains("default/bad") && test::Contains(bad.substr(0, bad.find(':'))));
   CHECK(absl::IsInternal(cache.Get({"default", "bad"}).status()));
   it.Put("bad", "rows: 2");
   CHECK(ran.Take() == "bad");

@@ -72,7 +72,7 @@ TEST_CASE("a pod that cannot be decoded is named, and is not replaced") {
 
   const auto owner =
       rig.AwaitStatus([](const auto& status) { return !status.conditions().empty(); });
-  CHECK_THAT(owner.status().conditions(0).message(), Catch::Contains("default/web-1"));
+  CHECK_THAT(owner.status().conditions(0).message(), test::Contains("default/web-1"));
   CHECK(rig.env.traffic().Requests({.verb = "create", .resource = "pods"}).empty());
 }
 

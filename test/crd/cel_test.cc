@@ -71,11 +71,11 @@ TEST_CASE("a rule chooses its message, its reason and the field to blame") {
     return cluster.Post(kWidgetsPath, WidgetYaml(spec));
   };
 
-  CHECK_THAT(Said(post("{size: 1}")), Catch::Contains("failed rule: self.size != 1"));
-  CHECK_THAT(Said(post("{size: 2, why: so}")), Catch::Contains("because so"));
-  CHECK_THAT(Said(post("{size: 2}")), Catch::Contains("not two"));
+  CHECK_THAT(Said(post("{size: 1}")), test::Contains("failed rule: self.size != 1"));
+  CHECK_THAT(Said(post("{size: 2, why: so}")), test::Contains("because so"));
+  CHECK_THAT(Said(post("{size: 2}")), test::Contains("not two"));
   CHECK(RuleCauses(post("{size: 3}")) == "Required spec.limits[a.b]");
-  CHECK_THAT(Said(post("{size: 4}")), Catch::Contains("no such key: why evaluating rule"));
+  CHECK_THAT(Said(post("{size: 4}")), test::Contains("no such key: why evaluating rule"));
   CHECK(RuleCauses(post("{}")) == "Invalid <nil>, Required spec.size");
   CHECK(post("{size: 5}").code == 201);
 }
@@ -111,7 +111,7 @@ TEST_CASE("a value that an update leaves alone is excused from a newer rule, wit
 
   const Answer excused = cluster.MergePatch(kWidgetPath, "{spec: {other: 1}}");
   CHECK(excused.code == 200);
-  CHECK_THAT(absl::StrJoin(excused.warnings, ""), Catch::Contains("failed rule: self < 5"));
+  CHECK_THAT(absl::StrJoin(excused.warnings, ""), test::Contains("failed rule: self < 5"));
   CHECK(RuleCauses(cluster.MergePatch(kWidgetPath, "{spec: {sizes: [9, 1]}}")) ==
         "Invalid spec.sizes[0]");
 }
@@ -135,7 +135,7 @@ TEST_CASE("a stored rule that does not compile fails writes by name, and hides n
   Cluster cluster({.server = {.storage = storage}});
   CHECK(cluster.Get(kWidgetPath)["spec"]["a"] == 1);
   CHECK_THAT(Said(cluster.MergePatch(kWidgetPath, "{spec: {a: 2}}")),
-             Catch::Contains("self.typo > 0") && Catch::Contains("undefined field 'typo'"));
+             test::Contains("self.typo > 0") && test::Contains("undefined field 'typo'"));
   CHECK(cluster.MergePatch(kWidgetCrdPath, "{metadata: {labels: {a: b}}}").code == 200);
   CHECK(cluster.Delete(kWidgetPath).code == 200);
   CHECK(cluster.MergePatch(kWidgetPath, "{metadata: {finalizers: null}}").code == 200);

@@ -58,11 +58,10 @@ TEST_CASE("a deprecated version names the best served one above it") {
         .push_back(WidgetCrd(kAnyFields, version)["spec"]["versions"].as_array()[0]);
   }
   Define(cluster, crd);
-  CHECK_THAT(
-      cluster.Get("/apis/example.com/v1beta1/widgets").warnings.at(0),
-      Catch::Contains("example.com/v1beta1 Widget is deprecated; use example.com/v1 Widget"));
+  CHECK_THAT(cluster.Get("/apis/example.com/v1beta1/widgets").warnings.at(0),
+             test::Contains("example.com/v1beta1 Widget is deprecated; use example.com/v1 Widget"));
   CHECK_THAT(cluster.Get("/apis/example.com/v2/widgets").warnings.at(0),
-             Catch::Contains("is deprecated") && !Catch::Contains("use"));
+             test::Contains("is deprecated") && !test::Contains("use"));
 }
 
 TEST_CASE("a format that is not enforced is warned of once") {
@@ -72,7 +71,7 @@ TEST_CASE("a format that is not enforced is warned of once") {
       c: {type: integer, format: int32}}})"));
   REQUIRE(created.warnings.size() == 1);
   CHECK_THAT(created.warnings[0],
-             Catch::Contains("unrecognized format") && Catch::Contains("colour"));
+             test::Contains("unrecognized format") && test::Contains("colour"));
   CHECK(cluster.MergePatch(kWidgetCrdPath, "{metadata: {labels: {a: b}}}").warnings.empty());
 }
 

@@ -62,7 +62,7 @@ void SwitchProtocols(RawSocket& client, const std::string& early = "") {
   const std::string head = client.ReadHead();
   REQUIRE(head.starts_with("HTTP/1.1 101 "));
   CHECK_THAT(head,
-             Catch::Contains("Upgrade: chat/1\r\n") && Catch::Contains("Connection: Upgrade\r\n"));
+             test::Contains("Upgrade: chat/1\r\n") && test::Contains("Connection: Upgrade\r\n"));
 }
 
 // More than the sockets on the way can hold.
@@ -199,7 +199,7 @@ TEST_CASE("a switch is refused where it was not asked for, or cannot be carried"
   const auto reply = Ok(transport->Send(
       TestContext(), {.headers = {{"Connection", "Upgrade"}, {"Upgrade", "chat/1"}}}));
   CHECK(reply->status() == 400);
-  CHECK_THAT(Ok(reply->ReadAll(TestContext())), Catch::Contains("cannot switch protocols"));
+  CHECK_THAT(Ok(reply->ReadAll(TestContext())), test::Contains("cannot switch protocols"));
 }
 
 TEST_CASE("a relay lets only so many requests wait for their answers") {

@@ -305,7 +305,7 @@ TEST_CASE("bad options for a node are named") {
     edit(options.nodes[1]);
     return test::MessageOf(CreateControlPlane(std::move(options)));
   };
-  using Catch::Contains;
+  using test::Contains;
   CHECK_THAT(message([](NodeOptions& node) { node.name = "node-0"; }), Contains("has its name"));
   CHECK_THAT(message([](NodeOptions& node) { node.runtime = nullptr; }), Contains("no runtime"));
   CHECK_THAT(message([](NodeOptions& node) { node.ip = "x"; }), Contains("not an IP address"));

@@ -29,7 +29,7 @@ TEST_CASE("pods run on simulated nodes, each with an address of its own") {
   }
   CHECK(addresses == std::set<std::string>{"10.128.0.2", "10.128.0.3", "10.128.4.2", "172.16.0.1",
                                            "172.16.0.2"});
-  CHECK_THROWS_WITH(env.runtime("node-2"), Catch::Contains("no simulated node"));
+  CHECK_THROWS_WITH(env.runtime("node-2"), test::Contains("no simulated node"));
 }
 
 TEST_CASE("a container that keeps failing is restarted at once, then with backoff") {

@@ -152,7 +152,7 @@ TEST_CASE("a configuration that does not fit its kind is refused with the path")
       {"spec: {containers: [null]}", ".spec.containers: element 0"},
       {"metadata: {managedFields: []}", "managedFields must be nil"},
   }));
-  CHECK_THAT(MessageOf(ManagedPod().ApplyYaml("one", yaml)), Catch::Contains(why));
+  CHECK_THAT(MessageOf(ManagedPod().ApplyYaml("one", yaml)), test::Contains(why));
 }
 
 TEST_CASE("without a schema, maps are owned by member and lists whole") {
@@ -213,7 +213,7 @@ TEST_CASE("cleared entries stay away until an apply finds the fields owned by be
   map.Update("one", "data: {a: z}");
   CHECK(map.metadata().managed_fields().empty());
   CHECK_THAT(MessageOf(map.ApplyYaml("two", "data: {a: x}")),
-             Catch::EndsWith(R"(conflict with "before-first-apply" using v1: .data.a)"));
+             Catch::Matchers::EndsWith(R"(conflict with "before-first-apply" using v1: .data.a)"));
 }
 
 TEST_CASE("beyond ten updaters, the oldest become one") {

@@ -83,13 +83,13 @@ TEST_CASE("a JSON patch that is built to cost much is refused") {
   CHECK(Outcome(JsonPatch(small, Repeated(10'001, check))) == 413);
   CHECK_THAT(refusal(Value::Map{{"a", Value::Array{std::string(1000, 'x')}}},
                      Repeated(64, "{op: copy, from: /a, path: /a/-}")),
-             Catch::Contains("the copies add over"));
+             test::Contains("the copies add over"));
 
   const Value nest = Document(
       "[{op: add, path: /b, value: []}, {op: move, from: /a, path: /b/0}, "
       "{op: move, from: /b, path: /a}]");
   CHECK_THAT(refusal(small, ListOf(900, [&](int i) { return nest.as_array()[i % 3]; })),
-             Catch::Contains("nested over 256 deep"));
+             test::Contains("nested over 256 deep"));
   CHECK(Outcome(JsonPatch(Value::Map{{"a", Repeated(50'000, "0")}},
                           Repeated(10'000, "{op: move, from: /a, path: /a}"))) == 413);
 }

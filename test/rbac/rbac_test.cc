@@ -52,9 +52,9 @@ TEST_CASE("a refusal names the bound roles that do not exist, and the others sti
   const std::string gone = R"(role.rbac.authorization.k8s.io "gone" not found)";
   bind("a1", "Role");
   bind("a2", "Role");
-  CHECK_THAT(refusal(), Catch::Contains(R"("default": RBAC: )" + gone));
+  CHECK_THAT(refusal(), test::Contains(R"("default": RBAC: )" + gone));
   bind("a3", "ClusterRole");
-  CHECK_THAT(refusal(), Catch::Contains("RBAC: [" + gone + ", cluster" + gone + "]"));
+  CHECK_THAT(refusal(), test::Contains("RBAC: [" + gone + ", cluster" + gone + "]"));
   CHECK(ann.Get("/api/v1/namespaces/default/pods").code == 200);
   CHECK(ann.Post(kReviews + "/selfsubjectrulesreviews", "{spec: {namespace: default}}").code ==
         201);
@@ -104,7 +104,7 @@ TEST_CASE("a role too vast to compare is refused at once") {
       {"metadata", Yaml("{name: vast}")},
       {"rules",
        Value::Array{Value::Map{{"apiGroups", many}, {"resources", many}, {"verbs", many}}}}};
-  CHECK_THAT(ann.Send("POST", kRoles, role)["message"].as_string(), Catch::Contains("too many"));
+  CHECK_THAT(ann.Send("POST", kRoles, role)["message"].as_string(), test::Contains("too many"));
 }
 
 TEST_CASE("binding a role takes its rights or the bind verb") {

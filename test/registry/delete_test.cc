@@ -81,7 +81,7 @@ TEST_CASE_METHOD(Crates, "finalizers hold an object until the last one goes") {
   CHECK(Version() == marked);
 
   CHECK(Verdict(TryPatch("a", Finalized("example.com/x"))) == "422 Invalid metadata.finalizers");
-  CHECK_THAT(MessageOf(TryCreate(Named("a"))), Catch::Contains("object is being deleted"));
+  CHECK_THAT(MessageOf(TryCreate(Named("a"))), test::Contains("object is being deleted"));
   const std::string last = Patch("a", DropFinalizer).metadata().resource_version();
   CHECK(Patch("a", DropFinalizer).metadata().resource_version() == last);
   CHECK(Verdict(TryGet("a")) == "404 NotFound");

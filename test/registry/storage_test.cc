@@ -70,7 +70,7 @@ TEST_CASE_METHOD(Crates, "two versions of a custom resource are views of one sto
 TEST_CASE_METHOD(Crates, "an undecodable value is named, and fails only the calls that need it") {
   Create("b");
   Ok(storage->Put(ctx, kKeyOfA, "junk", {}));
-  const auto names_key = Catch::Contains(std::string(kKeyOfA));
+  const auto names_key = test::Contains(std::string(kKeyOfA));
   CHECK_THAT(MessageOf(TryGet("a")), names_key);
   CHECK_THAT(MessageOf(store->List(At(), {})), names_key);
   CHECK(Verdict(TryPatch("a", Sized(1))) == "500 InternalError");

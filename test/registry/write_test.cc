@@ -9,9 +9,9 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Matchers::Contains;
 using Catch::Matchers::Matches;
 using rest::WriteOutcome;
+using test::Contains;
 
 Edit Generated(const std::string& prefix) {
   return [=](Crate& crate) { crate.mutable_metadata()->set_generate_name(prefix); };

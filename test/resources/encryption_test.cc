@@ -14,11 +14,11 @@ TEST_CASE("a kind of which any stored value is encrypted is not written, and can
                           "k8s:enc:aescbc:v1:key:bytes", {}));
 
   CHECK_THAT(cluster.Get("/api/v1/namespaces/other/configmaps/sealed")["message"].as_string(),
-             Catch::Contains("encrypted at rest"));
+             test::Contains("encrypted at rest"));
   for (const Answer& refused : {cluster.Post(maps, "metadata: {name: a}"),
                                 cluster.MergePatch(maps + "/plain", "data: {k: v}")}) {
     CHECK(refused.code == 403);
-    CHECK_THAT(refused["message"].as_string(), Catch::Contains("encrypts them at rest"));
+    CHECK_THAT(refused["message"].as_string(), test::Contains("encrypts them at rest"));
   }
   CHECK(cluster.Delete(maps + "/plain").code == 200);
   cluster.Create("/api/v1/namespaces/default/secrets", "metadata: {name: a}");

@@ -9,7 +9,7 @@ namespace {
 using PhraseCases = std::vector<std::pair<std::string, std::string>>;
 
 void CheckSays(const Answer& answer, const std::string& phrase) {
-  CHECK_THAT(answer["message"].as_string(), Catch::Contains(phrase));
+  CHECK_THAT(answer["message"].as_string(), test::Contains(phrase));
 }
 
 TEST_CASE("a custom object is refused in Kubernetes' words") {

@@ -194,7 +194,6 @@ TEST_CASE("protobuf input is checked, and its quantities made canonical") {
 
 TEST_CASE("damaged protobuf is refused, or gives an object whose JSON is well-formed") {
   const std::string bytes = Ok(Encode(RandomObject<Widget>(1, {.density = 1}), Format::kProtobuf));
-  const google::protobuf::LogSilencer no_utf8_complaints;
   int refused = 0;
   for (std::size_t at = 0; at < bytes.size(); ++at) {
     std::string damaged = bytes;

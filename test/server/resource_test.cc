@@ -61,13 +61,13 @@ TEST_CASE("a declared resource's rules judge its writes, and those of its status
   const RestClient api(server.Connect());
 
   CHECK_THAT(api.Post(kGizmos, "{metadata: {name: x}}")["message"].as_string(),
-             Catch::Contains("failed rule: self.metadata.name"));
+             test::Contains("failed rule: self.metadata.name"));
   CHECK(api.Post(kGizmos, "{metadata: {name: g}, spec: {size: 9}}").Causes() ==
         std::vector<std::string>{"Forbidden spec.size"});
   api.Create(kGizmos, "{metadata: {name: g}, spec: {size: 8}}");
   CHECK(api.MergePatch(kGizmos + "/g/status", "{status: {phase: Done}}").code == 200);
   CHECK_THAT(api.MergePatch(kGizmos + "/g/status", "{status: {phase: New}}")["message"].as_string(),
-             Catch::Contains("done is done"));
+             test::Contains("done is done"));
 }
 
 TEST_CASE("a server does not start with a rule that is wrong") {
@@ -75,12 +75,12 @@ TEST_CASE("a server does not start with a rule that is wrong") {
     return MessageOf(Server::Create({.resources = {Resource<Gizmo>{.rules = {rule}}}}));
   };
   CHECK_THAT(problem({.at = "spec", .rule = "self.weight > 0"}),
-             Catch::Contains("undefined field 'weight'"));
-  CHECK_THAT(problem({.at = "spec.weight", .rule = "true"}), Catch::Contains("spec.weight"));
+             test::Contains("undefined field 'weight'"));
+  CHECK_THAT(problem({.at = "spec.weight", .rule = "true"}), test::Contains("spec.weight"));
   CHECK_THAT(problem({.at = "spec.size", .rule = "self"}),
-             Catch::Contains("must evaluate to a bool"));
+             test::Contains("must evaluate to a bool"));
   CHECK_THAT(problem({.rule = "has(self.metadata.labels)"}),
-             Catch::Contains("undefined field 'labels'"));
+             test::Contains("undefined field 'labels'"));
 }
 
 TEST_CASE("a declared resource has its columns and selectable fields") {

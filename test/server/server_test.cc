@@ -47,9 +47,9 @@ TEST_CASE("a port serves the certificate that it is given, whose key stays out o
   const std::string both = own.key + own.certificate;
   Server server = Ok(Server::Create({}));
   CHECK_THAT(MessageOf(server.Listen(TestContext(), {.certificate = {{both, authority.key}}})),
-             Catch::Contains("key does not belong"));
+             test::Contains("key does not belong"));
   CHECK_THAT(MessageOf(server.Listen(TestContext(), {.client_authorities = own.key})),
-             Catch::Contains("no PEM certificate"));
+             test::Contains("no PEM certificate"));
 
   const ServerEndpoint endpoint = Ok(server.Listen(TestContext(), {.certificate = {{both, both}}}));
 
@@ -78,7 +78,7 @@ TEST_CASE("a kubeconfig that cannot be written is an error that names it") {
   const TempDir dir;
   Server server = Ok(Server::Create({}));
   CHECK_THAT(MessageOf(server.Serve(TestContext(), {.kubeconfig = dir / "absent/config"})),
-             Catch::Contains("absent/config"));
+             test::Contains("absent/config"));
 }
 
 TEST_CASE("a kubeconfig that keelson did not write, or that has more in it, is left as it is") {
@@ -91,7 +91,7 @@ TEST_CASE("a kubeconfig that keelson did not write, or that has more in it, is l
         std::string("not: [yaml"), std::string("# A comment, and no more.\n")}) {
     std::ofstream(options.kubeconfig) << text;
     CHECK_THAT(MessageOf(Ok(Server::Create({})).Listen(TestContext(), options)),
-               Catch::Contains(options.kubeconfig) && Catch::Contains("did not write"));
+               test::Contains(options.kubeconfig) && test::Contains("did not write"));
     CHECK(TextOf(options.kubeconfig) == text);
   }
 }
@@ -117,7 +117,7 @@ TEST_CASE("a key that is in the credentials directory by itself is not overwritt
   CHECK_THAT(
       MessageOf(
           Ok(Server::Create({})).Listen(TestContext(), {.credentials_directory = dir.path()})),
-      Catch::Contains("ca.key"));
+      test::Contains("ca.key"));
   CHECK(TextOf(dir / "ca.key") == "theirs");
 }
 
@@ -167,7 +167,7 @@ TEST_CASE("an in-process connection acts as the user it was made for") {
   const Server server = Ok(Server::Create({}));
   const Answer refused = RestClient(server.Connect({.name = "ann"})).Get("/metrics");
   CHECK(refused.code == 403);
-  CHECK_THAT(refused["message"].as_string(), Catch::Contains("ann"));
+  CHECK_THAT(refused["message"].as_string(), test::Contains("ann"));
 }
 
 }  // namespace

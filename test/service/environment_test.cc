@@ -201,7 +201,7 @@ TEST_CASE_METHOD(ContainerRig, "an environment that no process could take is ref
   for (int i = 0; i < 64; ++i) doubling += "- {name: A, value: $(A)$(A)}\n";
   CHECK(absl::IsResourceExhausted(Resolve(doubling).status()));
   CHECK_THAT(MessageOf(Resolve("envFrom: [{secretRef: {name: binary}}]")),
-             Catch::Matchers::Contains(R"(variable "Z": holds a NUL)"));
+             test::Contains(R"(variable "Z": holds a NUL)"));
 }
 
 }  // namespace

@@ -25,7 +25,7 @@ namespace keelson {
 namespace {
 
 namespace fs = std::filesystem;
-using Catch::Matchers::Contains;
+using test::Contains;
 using test::MessageOf;
 using test::Ok;
 

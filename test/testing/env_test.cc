@@ -66,7 +66,7 @@ TEST_CASE("a wait that fails shows the last state seen") {
   env.Restore(patient.TakeSnapshot());
   const absl::Status status = env.AwaitGone<ConfigMap>({"default", "a"});
   CHECK(absl::IsDeadlineExceeded(status));
-  CHECK_THAT(MessageOf(status), Catch::Contains("color: green"));
+  CHECK_THAT(MessageOf(status), test::Contains("color: green"));
   CHECK_THAT(env.Await<ConfigMap>({"", "a"}).status(), HasReason(Reason::kBadRequest));
 }
 
@@ -84,7 +84,7 @@ TEST_CASE("a wait that fails shows the reconciler's last errors") {
   REQUIRE(logged.get_future().wait_for(std::chrono::minutes(1)) == std::future_status::ready);
 
   CHECK_THAT(MessageOf(env.Await<ConfigMap>({"default", "never"})),
-             Catch::Contains("queue=failing key=default/a error=out of ink"));
+             test::Contains("queue=failing key=default/a error=out of ink"));
 }
 
 TEST_CASE("a step of the clock right after a failure's effects brings the retry") {
@@ -109,11 +109,11 @@ TEST_CASE("a step of the clock right after a failure's effects brings the retry"
 TEST_CASE("a mistake in setting up throws, and names its cause") {
   const Env env;
   CHECK_THROWS_WITH(env.Create<ConfigMap>("{metadata: {name: a}, dada: {}}"),
-                    Catch::Contains("dada"));
+                    test::Contains("dada"));
   CHECK_THROWS_WITH(env.Create<ConfigMap>("{metadata: {name: A}}"),
-                    Catch::Contains("metadata.name"));
-  CHECK_THROWS_WITH(env.Advance(absl::Seconds(1)), Catch::Contains("manual_clock"));
-  CHECK_THROWS_WITH(Env({.manifests = {"/absent/crds"}}), Catch::Contains("/absent/crds"));
+                    test::Contains("metadata.name"));
+  CHECK_THROWS_WITH(env.Advance(absl::Seconds(1)), test::Contains("manual_clock"));
+  CHECK_THROWS_WITH(Env({.manifests = {"/absent/crds"}}), test::Contains("/absent/crds"));
   CHECK_THAT(Api<ConfigMap>(env.client(), "default").Create(env.context(), MapNamed("A")).status(),
              HasCause("metadata.name"));
 }

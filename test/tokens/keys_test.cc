@@ -16,7 +16,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 const std::string kStoredKey = "/registry/keelson/token-signing-key";
 const std::string kKeySet = "/openid/v1/jwks";

@@ -7,7 +7,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 const std::string kExtra = "authentication.kubernetes.io/";
 

@@ -12,7 +12,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 using webhook::Caller;
 
 const ObjectKey kService = {"ns", "hook"};
@@ -59,7 +59,7 @@ TEST_CASE("calls to a url keep its path, say how long they wait, and share one c
   std::set<std::string> peers;
   for (const http::Request& request : server.backend.requests()) {
     CHECK(request.method == "POST");
-    CHECK_THAT(request.target, Catch::StartsWith("/a%20b?timeout="));
+    CHECK_THAT(request.target, Catch::Matchers::StartsWith("/a%20b?timeout="));
     CHECK(request.body == "[1]");
     peers.insert(request.peer_address);
   }
@@ -74,7 +74,7 @@ TEST_CASE("a path is called without its empty and dot segments") {
         {.url = server.Url("127.0.0.1", written), .authorities = server.authority.certificate},
         nullptr);
     REQUIRE_OK(caller.Post(TestContext(), "{}"));
-    CHECK_THAT(server.backend.requests().back().target, Catch::StartsWith(called));
+    CHECK_THAT(server.backend.requests().back().target, Catch::Matchers::StartsWith(called));
   }
 }
 

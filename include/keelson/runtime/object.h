@@ -77,7 +77,7 @@ class Object {
   template <ApiType T>
   const T* TryAs() const {
     if constexpr (MessageType<T>) {
-      return google::protobuf::DynamicCastToGenerated<T>(message());
+      return static_cast<const T*>(MessageLike(T::default_instance()));
     } else {
       return unstructured_.get();
     }
@@ -104,6 +104,8 @@ class Object {
   google::protobuf::Message* mutable_message() { return message_.get(); }
 
  private:
+  // Null unless the message is of the class of `sample`.
+  const google::protobuf::Message* MessageLike(const google::protobuf::Message& sample) const;
   [[noreturn]] void FailWrongType() const;
 
   std::unique_ptr<google::protobuf::Message> message_;

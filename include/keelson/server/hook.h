@@ -104,8 +104,10 @@ class TypedHook<R(First, Rest...)>
   }
 
  private:
+  using Callable = typename TypedHook::UntypedHook::Callable;
+
   template <typename F>
-  struct Holder final : TypedHook::Callable {
+  struct Holder final : Callable {
     explicit Holder(F&& given) : hook(static_cast<F&&>(given)) {}
 
     R Run(typename internal::Untyped<First>::Type first,

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #include <algorithm>
+#include <charconv>
 #include <map>
 
 #include "absl/strings/ascii.h"
@@ -51,9 +52,10 @@ std::optional<std::string> PercentDecoded(std::string_view text, bool plus_is_sp
       continue;
     }
     const std::string_view digits = text.substr(i + 1, 2);
-    if (digits.size() < 2 || !std::ranges::all_of(digits, absl::ascii_isxdigit))
-      return std::nullopt;
-    out += absl::HexStringToBytes(ToAbsl(digits));
+    unsigned char byte = 0;
+    const char* end = std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16).ptr;
+    if (end - digits.data() != 2) return std::nullopt;
+    out += static_cast<char>(byte);
     i += 2;
   }
   return out;

@@ -11,7 +11,6 @@
 namespace keelson::legacy {
 namespace {
 
-using google::protobuf::DynamicCastToGenerated;
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
@@ -81,20 +80,20 @@ ObjectMeta MetadataOf(const Object& object) {
   if (field == nullptr) return object.metadata();
   const Message* held = &object.message()->GetReflection()->GetMessage(*object.message(), field);
   ObjectMeta metadata;
-  if (const auto* top_level = DynamicCastToGenerated<flat::ObjectMeta>(held)) {
+  if (const auto* top_level = dynamic_cast<const flat::ObjectMeta*>(held)) {
     metadata = SharedMetadata(*top_level);
     const auto* binding = object.TryAs<flat::Binding>();
     const bool names_pod = binding != nullptr && !binding->pod_id().empty();
     metadata.set_name(names_pod ? binding->pod_id() : top_level->id());
     metadata.set_resource_version(VersionText(top_level->resource_version()));
-  } else if (const auto* nested = DynamicCastToGenerated<v1beta3::ObjectMeta>(held)) {
+  } else if (const auto* nested = dynamic_cast<const v1beta3::ObjectMeta*>(held)) {
     metadata = SharedMetadata(*nested);
     metadata.set_name(nested->name());
     metadata.set_resource_version(nested->resource_version());
     *metadata.mutable_labels() = nested->labels();
-  } else if (const auto* flat_list = DynamicCastToGenerated<flat::ListMeta>(held)) {
+  } else if (const auto* flat_list = dynamic_cast<const flat::ListMeta*>(held)) {
     metadata.set_resource_version(VersionText(flat_list->resource_version()));
-  } else if (const auto* list = DynamicCastToGenerated<v1beta3::ListMeta>(held)) {
+  } else if (const auto* list = dynamic_cast<const v1beta3::ListMeta*>(held)) {
     metadata.set_resource_version(list->resource_version());
   }
   return metadata;

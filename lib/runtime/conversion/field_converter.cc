@@ -153,8 +153,8 @@ absl::Status FieldConverter::operator()(const google::protobuf::Message& from,
   Run run(*plans_, lost);
   run.Convert(from, to, {});
   const runtime::MessagePlan& type = runtime::PlanOf(*to.GetDescriptor());
-  const GroupKind kind{type.gvk.group,
-                       type.gvk.kind.empty() ? type.descriptor->name() : type.gvk.kind};
+  const GroupKind kind{
+      type.gvk.group, type.gvk.kind.empty() ? std::string(type.descriptor->name()) : type.gvk.kind};
   // Either side may be the one whose metadata is an ObjectMeta.
   std::string_view name;
   for (const google::protobuf::Message* side : {&std::as_const(to), &from}) {

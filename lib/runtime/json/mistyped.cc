@@ -15,9 +15,9 @@ constexpr char kWireWordingPayload[] = "type.googleapis.com/keelson.runtime.Wire
 std::string GoTypeName(const runtime::FieldPlan& field, std::string_view wanted) {
   const google::protobuf::FieldDescriptor& element = *field.element().descriptor;
   const google::protobuf::Descriptor* message = element.message_type();
-  std::string name = element.type_name();
+  std::string name(element.type_name());
   if (message != nullptr) {
-    const std::string& package = message->file()->package();
+    const std::string_view package = message->file()->package();
     name = Cat(package.substr(package.rfind('.') + 1), ".", message->name());
   }
   if (wanted == "a list") return Cat("[]", name);

@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <typeinfo>
 
 #include "runtime/types/plan.h"
 
@@ -61,6 +62,12 @@ ObjectMeta* Object::mutable_metadata() {
   if (message_ == nullptr || plan_->metadata == nullptr) return nullptr;
   return static_cast<ObjectMeta*>(
       message_->GetReflection()->MutableMessage(message_.get(), plan_->metadata));
+}
+
+const google::protobuf::Message* Object::MessageLike(
+    const google::protobuf::Message& sample) const {
+  const google::protobuf::Message* held = message();
+  return held != nullptr && typeid(*held) == typeid(sample) ? held : nullptr;
 }
 
 void Object::FailWrongType() const {

@@ -293,8 +293,7 @@ class DeclaredChecker {
   void CheckMessage(const DeclaredField& field, const Message& message, const Message* old,
                     const FieldPath& path) {
     if (field.check != nullptr && field.check->format() == api::Check::LABEL_SELECTOR) {
-      const auto* selector =
-          google::protobuf::DynamicCastToGenerated<meta::v1::LabelSelector>(&message);
+      const auto* selector = dynamic_cast<const meta::v1::LabelSelector*>(&message);
       if (selector != nullptr) ValidateLabelSelector(*selector, path, errors_);
     }
     for (const DeclaredField* inner : field.inner->checks) CheckField(*inner, message, old, path);

@@ -31,7 +31,10 @@ auto WithAccessors(const FieldDescriptor& field, const Use& use) {
     case FieldDescriptor::CPPTYPE_ENUM:
       return use(&R::GetEnumValue, &R::SetEnumValue, &R::GetRepeatedEnumValue, &R::AddEnumValue);
     default:
-      return use(&R::GetString, &R::SetString, &R::GetRepeatedString, &R::AddString);
+      // A new protobuf has several of these.
+      using Put = void (R::*)(Message*, const FieldDescriptor*, std::string) const;
+      return use(&R::GetString, static_cast<Put>(&R::SetString), &R::GetRepeatedString,
+                 static_cast<Put>(&R::AddString));
   }
 }
 

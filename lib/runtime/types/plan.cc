@@ -39,7 +39,8 @@ WireType WireTypeOf(FieldDescriptor::Type type) {
 GroupVersionKind DeclaredKind(const Descriptor& descriptor) {
   if (!descriptor.options().HasExtension(api::kind)) return {};
   const api::KindOptions& kind = descriptor.options().GetExtension(api::kind);
-  return {kind.group(), kind.version(), kind.has_kind() ? kind.kind() : descriptor.name()};
+  return {kind.group(), kind.version(),
+          kind.has_kind() ? kind.kind() : std::string(descriptor.name())};
 }
 
 std::string UnsetBytes(const FieldPlan& field) {

@@ -116,7 +116,7 @@ class SchemaBuilder {
     const google::protobuf::EnumDescriptor* choices = field->element().descriptor->enum_type();
     if (choices != nullptr && property.one_of.empty()) {
       for (int i = 0; i < choices->value_count(); ++i) {
-        property.one_of.push_back(choices->value(i)->name());
+        property.one_of.emplace_back(choices->value(i)->name());
       }
     }
     return property;

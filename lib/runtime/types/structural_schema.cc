@@ -134,7 +134,8 @@ void AddOneofs(const MessagePlan& plan, Value& object) {
   for (const auto& [name, property] : SchemaOf(*plan.descriptor).properties) {
     const FieldPlan* field = plan.members.at(name).field;
     if (field == nullptr || field->oneof == nullptr) continue;
-    oneofs[field->oneof->full_name()].emplace_back(Value::Map{{"required", Value::Array{name}}});
+    oneofs[std::string(field->oneof->full_name())].emplace_back(
+        Value::Map{{"required", Value::Array{name}}});
   }
   for (auto& [name, cases] : oneofs) {
     Value none = Value::Map{{"not", Value::Map{{"anyOf", cases}}}};

@@ -10,7 +10,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 // For CN=u, O=dev; the same with O=system:masters added; and a self-signed certificate.
 const std::string kPlain = R"(-----BEGIN CERTIFICATE REQUEST-----

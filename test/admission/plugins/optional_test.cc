@@ -4,8 +4,8 @@
 namespace keelson {
 namespace {
 
-using Catch::Matchers::Contains;
 using Catch::Matchers::StartsWith;
+using test::Contains;
 using test::Yaml;
 
 constexpr char kHome[] = "/api/v1/namespaces/default/";

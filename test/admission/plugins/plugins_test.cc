@@ -15,9 +15,9 @@
 namespace keelson {
 namespace {
 
-using Catch::Matchers::Contains;
 using core::v1::LimitRange;
 using core::v1::Pod;
+using test::Contains;
 using test::Ok;
 
 constexpr char kPods[] = "/api/v1/namespaces/default/pods";

@@ -14,7 +14,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 const std::string kHome = "/api/v1/namespaces/default";
 const std::string kPods = kHome + "/pods";

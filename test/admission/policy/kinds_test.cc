@@ -7,7 +7,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 TEST_CASE("a policy is validated, and its expressions are compiled, when it is written") {
   const Cluster cluster;

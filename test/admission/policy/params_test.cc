@@ -5,7 +5,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 const std::string kSecretParams = "paramKind: {apiVersion: v1, kind: Secret}";
 

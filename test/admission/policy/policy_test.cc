@@ -13,7 +13,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 const std::string kFails = "\"object.data.none == 'x'\"";
 

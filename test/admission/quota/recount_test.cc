@@ -30,7 +30,7 @@ TEST_CASE("a quota counts what is there, and releases what finishes or goes") {
   env.Create<Pod>(PodText("b"));
   ApplyQuota(env, "{pods: 2, count/pods: 9}");
   REQUIRE_OK(AwaitUsed(env, "pods", 2));
-  CHECK_THROWS_WITH(env.Create<Pod>(PodText("c")), Catch::Matchers::Contains("exceeded quota"));
+  CHECK_THROWS_WITH(env.Create<Pod>(PodText("c")), test::Contains("exceeded quota"));
 
   first.mutable_status()->set_phase("Succeeded");
   REQUIRE_OK(pods.UpdateStatus(env.context(), first));
@@ -66,7 +66,7 @@ TEST_CASE("a custom kind is counted once it is served") {
 
   env.Apply("{apiVersion: example.com/v1, kind: Widget, metadata: {name: a}}");
   CHECK_THROWS_WITH(env.Apply("{apiVersion: example.com/v1, kind: Widget, metadata: {name: b}}"),
-                    Catch::Matchers::Contains("exceeded quota"));
+                    test::Contains("exceeded quota"));
 }
 
 testing::EnvOptions Over(const std::shared_ptr<Storage>& storage) {
@@ -97,7 +97,7 @@ TEST_CASE("a recount keeps the charge of a write that is under way") {
   }
   CHECK_OK(Api<ResourceQuota>(env.client(), "default").Update(env.context(), wider));
   CHECK_OK(AwaitUsed(env, "secrets", 0));
-  CHECK_THROWS_WITH(env.Create<Pod>(PodText("b")), Catch::Matchers::Contains("exceeded quota"));
+  CHECK_THROWS_WITH(env.Create<Pod>(PodText("b")), test::Contains("exceeded quota"));
 
   resume.set_value();
   CHECK(slow.get().metadata().name() == "slow");

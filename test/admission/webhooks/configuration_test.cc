@@ -7,7 +7,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 RuleCase WebhookCase(const std::string& changes, std::vector<std::string> causes) {
   for (std::string& cause : causes) cause.insert(cause.find(' ') + 1, "webhooks[0].");

@@ -28,7 +28,7 @@ TEST_CASE("a null that a patch puts in a custom object is refused where the sche
   const Answer refused = cluster.Post(kWidgetsPath, WidgetYaml("{}"));
   CHECK(refused.code == 422);
   CHECK_THAT(MessageIn(refused),
-             Catch::Contains("spec.note") && Catch::Contains("spec.parts[0].size"));
+             test::Contains("spec.note") && test::Contains("spec.parts[0].size"));
 }
 
 TEST_CASE("a patch's null is refused also where its webhook has another version than the URL") {
@@ -62,7 +62,7 @@ TEST_CASE("a patch cannot take a custom object's kind or version away") {
   const PatchedWidgets cluster("[{op: remove, path: /" + key + "}]");
   const Answer refused = cluster.Post(kWidgetsPath, WidgetYaml("{}"));
   CHECK(refused.code == 500);
-  CHECK_THAT(MessageIn(refused), Catch::Contains("its " + key));
+  CHECK_THAT(MessageIn(refused), test::Contains("its " + key));
 }
 
 TEST_CASE("a patch can add to a list that was sent empty") {

@@ -4,7 +4,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 TEST_CASE("both sorts of webhook see each write, with its options and its old object") {
   const std::string collection = GENERATE(kMutating, kValidating);

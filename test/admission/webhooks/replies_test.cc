@@ -6,7 +6,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 TEST_CASE("a denial keeps its code, words and warnings, and stores nothing") {
   const HookedCluster cluster;

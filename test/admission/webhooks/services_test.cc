@@ -9,7 +9,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 // The webhook default/a, which denies everything, on a TLS port of loopback.
 struct ListeningHook {

@@ -9,7 +9,7 @@
 namespace keelson::test {
 namespace {
 
-using Catch::Contains;
+using test::Contains;
 
 // For other threads than the test's, which may assert nothing. Gives the answer's body.
 Value SendPlainly(http::Transport& transport, const std::string& method, const std::string& path,

@@ -113,7 +113,7 @@ TEST_CASE("a field has its owners under whichever name a version gives it") {
   CHECK(w.Stored("a")["spec"] == Yaml("{size: 1}"));
 
   REQUIRE(w.cluster.MergePatch(Widgets("v1", "/a/scale"), "{spec: {replicas: 3}}").code == 200);
-  CHECK_THAT(ToJson(w.Stored("a")), !Catch::Contains("f:amount"));
+  CHECK_THAT(ToJson(w.Stored("a")), !test::Contains("f:amount"));
   REQUIRE(w.Apply("v3", "two", "{amount: 3}").code == 200);
   w.hook->StartFailing();
   CHECK(w.Apply("v1", "one", "{note: y}").code == 500);
@@ -124,7 +124,7 @@ TEST_CASE("an idle apply adds no default, and a field that an owner's version la
   REQUIRE(w.Apply("v1", "one", "{size: 1}").code == 201);
   CHECK(w.Apply("v2", "two", "{count: 1}")["metadata"]["generation"] == 1);
   CHECK_THAT(w.Apply("v2", "two", "{count: 1, color: blue}")["message"].as_string(),
-             Catch::StartsWith(".spec.color: field not declared in schema"));
+             Catch::Matchers::StartsWith(".spec.color: field not declared in schema"));
   const Answer patched = w.cluster.MergePatch(Widgets("v2", "/a"), "{spec: {color: blue}}");
   CHECK(patched.code == 200);
   CHECK(patched["metadata"]["managedFields"].is_null());

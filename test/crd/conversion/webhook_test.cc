@@ -13,7 +13,7 @@ namespace {
 void CheckConversionFails(const Answer& answer, const std::string& why) {
   CHECK(answer.code == 500);
   CHECK_THAT(answer["message"].as_string(),
-             Catch::Contains("conversion webhook for example.com/") && Catch::Contains(why));
+             test::Contains("conversion webhook for example.com/") && test::Contains(why));
 }
 
 TEST_CASE("a list is converted in batches, and no object version twice") {
@@ -84,7 +84,7 @@ TEST_CASE("a webhook that hangs holds up nobody who does not need it") {
   CHECK(stored.Sees(R"("size":2)"));
   released.count_down();
   CHECK(reader.get().ok());
-  CHECK_THAT(seen, Catch::Contains(R"("amount":1)"));
+  CHECK_THAT(seen, test::Contains(R"("amount":1)"));
 }
 
 TEST_CASE("a failed conversion fails only the requests that need it, and is tried again") {

@@ -28,7 +28,7 @@ TEST_CASE("a device selector must compile, and give a bool or an attribute") {
   CHECK_THAT(
       cluster.Post(kDeviceClasses, "{metadata: {name: a}, " + Selecting("1") + "}")["message"]
           .as_string(),
-      Catch::Contains("must evaluate to bool or the unknown type, not int"));
+      test::Contains("must evaluate to bool or the unknown type, not int"));
 }
 
 TEST_CASE("device selectors are limited in cost, length and number") {

@@ -59,7 +59,7 @@ TEST_CASE("a refusal has Kubernetes' field, value and phrase") {
             "must specify one of None, NoneOnDryRun"},
            {"/apis/certificates.k8s.io/v1/certificatesigningrequests", "spec: {}",
             "PEM block type must be CERTIFICATE REQUEST"}}) {
-    CHECK_THAT(TryToCreate(cluster, one)["message"].as_string(), Catch::Contains(one.phrase));
+    CHECK_THAT(TryToCreate(cluster, one)["message"].as_string(), test::Contains(one.phrase));
   }
 }
 
@@ -77,7 +77,7 @@ TEST_CASE("a warning has Kubernetes' field and phrase") {
             "scheduling.nodeSelector: deprecated since v1.14"}}) {
     std::string warnings;
     for (const std::string& warning : TryToCreate(cluster, one).warnings) warnings += warning;
-    CHECK_THAT(warnings, Catch::Contains(one.phrase));
+    CHECK_THAT(warnings, test::Contains(one.phrase));
   }
 }
 

@@ -137,7 +137,8 @@ class ContainerChecker {
   // The two types have the same fields under the same numbers.
   static core::v1::Container AsContainer(const core::v1::EphemeralContainer& ephemeral) {
     core::v1::Container container;
-    container.ParseFromString(ephemeral.ephemeral_container_common().SerializeAsString());
+    std::ignore =
+        container.ParseFromString(ephemeral.ephemeral_container_common().SerializeAsString());
     return container;
   }
 
