@@ -2,6 +2,7 @@
 #
 # A layer is one name in four places: include/keelson/X, lib/X, test/X and the target keelson::X.
 # layers.txt lists them in rows; a layer may use only those in the rows above its own.
+include(CheckCXXCompilerFlag)
 include("${CMAKE_CURRENT_LIST_DIR}/Batches.cmake")
 
 set(KEELSON_GENERATED "${PROJECT_BINARY_DIR}/generated")
@@ -18,8 +19,13 @@ if(KEELSON_FUZZ)
   set(KEELSON_LIBRARY_OPTIONS -O1 -fsanitize=fuzzer-no-link -D_GLIBCXX_ASSERTIONS)
 endif()
 
-# For code that a busy server seldom runs. It takes a third less time to compile than with -O2.
+# For code that a busy server seldom runs. It compiles a fifth to a third quicker than with -O2.
 set(KEELSON_COLD_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+# -O2 implies this where g++ has it, and a precompiled header made with it is no use without it.
+check_cxx_compiler_flag(-munroll-only-small-loops KEELSON_HAS_SMALL_UNROLL)
+if(KEELSON_HAS_SMALL_UNROLL)
+  list(APPEND KEELSON_COLD_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-munroll-only-small-loops>)
+endif()
 
 # Gives one of the project's own targets its warnings and, with PCH, a shared precompiled header.
 function(keelson_configure target)

@@ -72,7 +72,7 @@ void CheckAllowed(const Message& message, const FieldPath& path, std::vector<std
   const auto* row =
       std::ranges::find(kAllowed, message.GetDescriptor()->name(), &AllowedFields::message);
   if (row == std::end(kAllowed)) return;
-  const auto allows = [row](const std::string& word) {
+  const auto allows = [row](std::string_view word) {
     return row->fields.find(Cat(" ", word, " ")) != std::string_view::npos;
   };
   const google::protobuf::Reflection& reflection = *message.GetReflection();
