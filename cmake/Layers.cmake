@@ -20,12 +20,13 @@ if(KEELSON_FUZZ)
 endif()
 
 # For code that a busy server seldom runs. It compiles a fifth to a third quicker than with -O2.
-set(KEELSON_COLD_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
-# -O2 implies this where g++ has it, and a precompiled header made with it is no use without it.
-check_cxx_compiler_flag(-munroll-only-small-loops KEELSON_HAS_SMALL_UNROLL)
-if(KEELSON_HAS_SMALL_UNROLL)
-  list(APPEND KEELSON_COLD_OPTIONS $<$<CONFIG:Release,RelWithDebInfo>:-munroll-only-small-loops>)
+set(KEELSON_COLD_OPTIONS -O1)
+# -O2 implies these where g++ has them, and its precompiled header is no use without them.
+check_cxx_compiler_flag("-munroll-only-small-loops -mvzeroupper" KEELSON_HAS_O2_TUNING)
+if(KEELSON_HAS_O2_TUNING)
+  list(APPEND KEELSON_COLD_OPTIONS -munroll-only-small-loops -mvzeroupper)
 endif()
+list(TRANSFORM KEELSON_COLD_OPTIONS REPLACE ".+" "$<$<CONFIG:Release,RelWithDebInfo>:\\0>")
 
 # Gives one of the project's own targets its warnings and, with PCH, a shared precompiled header.
 function(keelson_configure target)

@@ -29,7 +29,7 @@ std::string Within(std::initializer_list<int> innermost_first, std::string bytes
   for (const int number : innermost_first) {
     google::protobuf::UnknownFieldSet outer;
     outer.AddLengthDelimited(number, bytes);
-    bytes = outer.SerializeAsString();
+    REQUIRE(outer.SerializeToString(&bytes));
   }
   return bytes;
 }

@@ -12,6 +12,7 @@
 #include "keelson/meta/field_error.h"
 #include "keelson/rest/route.h"
 #include "keelson/rest/strategy.h"
+#include "keelson/rules/field.h"
 #include "keelson/runtime/diff.h"
 #include "keelson/runtime/kind.h"
 #include "keelson/runtime/object.h"
@@ -20,10 +21,6 @@
 #include "keelson/server/version.h"
 
 namespace keelson {
-namespace rules {
-class Field;  // In keelson/rules/field.h.
-}  // namespace rules
-
 // The `status` subresource. With it, a plain write leaves the object's `status` alone, and a write
 // to the subresource changes nothing else but, perhaps, metadata.
 struct StatusRules {
