@@ -17,8 +17,12 @@
 #include <vector>
 
 #include "fuzz/tree_mutator.h"
-#include "google/protobuf/stubs/logging.h"
+#include "google/protobuf/stubs/common.h"
 #include "keelson/base/json.h"
+
+#if GOOGLE_PROTOBUF_VERSION < 4022000
+#include "google/protobuf/stubs/logging.h"
+#endif
 
 // Weak, so that they are null where libFuzzer is not linked.
 extern "C" {
@@ -81,7 +85,9 @@ int RunEngine(const Target& target, double cpu_seconds, Texts arguments) {
     return 2;
   }
   current = {target, target.words(), cpu_seconds};
+#if GOOGLE_PROTOBUF_VERSION < 4022000
   google::protobuf::SetLogHandler(nullptr);  // Without NDEBUG, it logs each string not in UTF-8.
+#endif
   std::signal(SIGVTALRM, ReportHang);
   arguments.insert(arguments.begin(), {"keelson-fuzz", "-timeout=0", "-report_slow_units=1000000"});
   std::vector<char*> pointers;
