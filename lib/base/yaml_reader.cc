@@ -167,10 +167,10 @@ class YamlComposer {
 };
 
 absl::StatusOr<std::vector<Value>> ComposeYaml(std::string_view text, const ParseOptions& options,
-                                               std::size_t max_nodes = SIZE_MAX) {
+                                               std::size_t max_values = SIZE_MAX) {
   std::vector<Value> documents;
   YamlComposer composer(options);
-  KEELSON_RETURN_IF_ERROR(ReadYamlSyntax(text, max_nodes, [&](std::span<const YamlNode> nodes) {
+  KEELSON_RETURN_IF_ERROR(ReadYamlSyntax(text, max_values, [&](std::span<const YamlNode> nodes) {
     KEELSON_ASSIGN_OR_RETURN(Value document, composer.ComposeDocument(nodes));
     if (!document.is_null()) documents.push_back(std::move(document));
     return absl::OkStatus();
@@ -186,8 +186,7 @@ absl::StatusOr<std::vector<Value>> ParseYamlDocuments(std::string_view text,
 }
 
 std::size_t CountYamlValues(std::string_view text, std::size_t most) {
-  // Each value is a node, and so is its key.
-  const absl::StatusOr<std::vector<Value>> documents = ComposeYaml(text, {}, 2 * most);
+  const absl::StatusOr<std::vector<Value>> documents = ComposeYaml(text, {}, most);
   if (!documents.ok()) return absl::IsResourceExhausted(documents.status()) ? most + 1 : 0;
   std::size_t count = 0;
   for (const Value& document : *documents) count += CountValues(document);

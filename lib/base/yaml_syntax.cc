@@ -25,8 +25,8 @@ std::string_view YamlText(const yaml_char_t* text) {
 
 class YamlSyntaxReader {
  public:
-  YamlSyntaxReader(std::string_view text, std::size_t max_nodes)
-      : input_(text, parser_), nodes_left_(max_nodes) {
+  YamlSyntaxReader(std::string_view text, std::size_t max_values)
+      : input_(text, parser_), values_left_(max_values) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_input(&parser_, YamlInput::Read, &input_);
   }
@@ -54,6 +54,15 @@ class YamlSyntaxReader {
   }
 
  private:
+  struct OpenNode {
+    std::size_t index;
+    bool is_mapping;
+    std::size_t children = 0;
+
+    // Counts a child, and returns whether it is a key.
+    bool TakeKey() { return children++ % 2 == 0 && is_mapping; }
+  };
+
   std::size_t line() const { return event_.start_mark.line + 1; }
 
   absl::Status RecordEvent() {
@@ -83,15 +92,16 @@ class YamlSyntaxReader {
     if (YamlText(tag).size() > kMaxTagSize) {
       return YamlError(line(), Cat("a tag is longer than ", kMaxTagSize, " bytes"));
     }
-    if (nodes_left_-- == 0) return absl::ResourceExhaustedError("too many nodes");
+    const bool is_key = !open_.empty() && open_.back().TakeKey();
+    if (!is_key && values_left_-- == 0) return absl::ResourceExhaustedError("too many values");
     if (anchor != nullptr) anchors_[std::string(YamlText(anchor))] = nodes_.size();
-    open_.push_back(nodes_.size());
+    open_.push_back({nodes_.size(), type == YamlNode::Type::kMapping});
     nodes_.push_back({.type = type, .line = line(), .tag = std::string(YamlText(tag))});
     return absl::OkStatus();
   }
 
   YamlNode& Close() {
-    YamlNode& node = nodes_[open_.back()];
+    YamlNode& node = nodes_[open_.back().index];
     open_.pop_back();
     node.end = nodes_.size();
     return node;
@@ -139,18 +149,18 @@ class YamlSyntaxReader {
 
   yaml_parser_t parser_{};
   YamlInput input_;
-  std::size_t nodes_left_;
+  std::size_t values_left_;
   yaml_event_t event_{};
   std::vector<YamlNode> nodes_;
-  std::vector<std::size_t> open_;
+  std::vector<OpenNode> open_;
   absl::flat_hash_map<std::string, std::size_t> anchors_;
 };
 
 }  // namespace
 
-absl::Status ReadYamlSyntax(std::string_view text, std::size_t max_nodes,
+absl::Status ReadYamlSyntax(std::string_view text, std::size_t max_values,
                             const std::function<absl::Status(std::span<const YamlNode>)>& visit) {
-  return YamlSyntaxReader(text, max_nodes).Read(visit);
+  return YamlSyntaxReader(text, max_values).Read(visit);
 }
 
 absl::Status YamlError(std::size_t line, std::string_view why) {

@@ -29,8 +29,8 @@ struct YamlNode {
 
 // Passes each document to `visit`, up to the first error from either.
 //
-// ResourceExhausted: the documents have over `max_nodes` together.
-absl::Status ReadYamlSyntax(std::string_view text, std::size_t max_nodes,
+// ResourceExhausted: the documents have over `max_values` nodes that are no keys.
+absl::Status ReadYamlSyntax(std::string_view text, std::size_t max_values,
                             const std::function<absl::Status(std::span<const YamlNode>)>& visit);
 
 // InvalidArgument.

@@ -2,10 +2,19 @@
 #include "keelson/meta/errors.h"
 
 #include "absl/strings/str_cat.h"
+#include "google/protobuf/text_format.h"
 #include "support/check.h"
 
 namespace keelson::test {
 namespace {
+
+std::string TextOf(const google::protobuf::Message& message) {
+  google::protobuf::TextFormat::Printer printer;
+  printer.SetSingleLineMode(true);
+  std::string text;
+  REQUIRE(printer.PrintToString(message, &text));
+  return text.substr(0, text.size() - 1);  // Each field ends in a space.
+}
 
 TEST_CASE("errors carry the code, reason and message of kube-apiserver") {
   const GroupResource deployments{"apps", "deployments"};
@@ -34,7 +43,7 @@ TEST_CASE("errors carry the code, reason and message of kube-apiserver") {
   }
   const meta::v1::StatusDetails details =
       ToApiStatus(ServerTimeoutError(deployments, "create", 2)).details();
-  CHECK(details.ShortDebugString() ==
+  CHECK(TextOf(details) ==
         R"(name: "create" group: "apps" kind: "deployments" retry_after_seconds: 2)");
 }
 
@@ -73,7 +82,7 @@ TEST_CASE("an Invalid error has a cause for each field error, and says each once
         R"(Deployment.apps "x" is invalid: [spec.containers[0].name: Required value, )"
         "spec[a]: Invalid value: -1: too low]");
   REQUIRE(status.details().causes_size() == 3);
-  CHECK(status.details().causes(1).ShortDebugString() ==
+  CHECK(TextOf(status.details().causes(1)) ==
         R"(reason: "FieldValueInvalid" message: "Invalid value: -1: too low" field: "spec[a]")");
 }
 

@@ -74,7 +74,8 @@ void InOwnNetworks(const std::function<void(const Networks&)>& body) {
   CHECK_OK(FeedProgram(ctx,
                        {"unshare", "-Urn", "env", Cat(kInChild, "=1"),
                         std::filesystem::read_symlink("/proc/self/exe").string(), "--abort",
-                        "--warn", "NoTests", Catch::getResultCapture().getCurrentTestName()},
+                        "--warn", CATCH_VERSION_MAJOR >= 3 ? "UnmatchedTestSpec" : "NoTests",
+                        Catch::getResultCapture().getCurrentTestName()},
                        ""));
 }
 
