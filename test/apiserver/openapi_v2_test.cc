@@ -17,7 +17,8 @@ std::vector<std::string> FieldsAt(const std::string& message, std::initializer_l
       google::protobuf::UnknownFieldSet fields;
       REQUIRE(fields.ParseFromString(bytes));
       for (int i = 0; i < fields.field_count(); ++i) {
-        if (fields.field(i).number() == number) level.emplace_back(fields.field(i).length_delimited());
+        if (fields.field(i).number() == number)
+          level.emplace_back(fields.field(i).length_delimited());
       }
     }
   }
