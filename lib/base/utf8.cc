@@ -2,12 +2,27 @@
 #include "base/utf8.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <iterator>
 #include <utility>
 
 #include "utf8/unchecked.h"
 
 namespace keelson {
+namespace {
+
+// Nearly all text is ASCII, and the library takes a byte at a time.
+std::size_t SkipAsciiWords(std::string_view text) {
+  std::size_t at = 0;
+  for (std::uint64_t word = 0; at + sizeof word <= text.size(); at += sizeof word) {
+    std::memcpy(&word, text.data() + at, sizeof word);
+    if ((word & 0x8080808080808080) != 0) break;
+  }
+  return at;
+}
+
+}  // namespace
 
 Utf8Character DecodeUtf8(std::string_view text) {
   constexpr std::size_t kLongest = 4;
@@ -22,7 +37,7 @@ void AppendUtf8(std::string& out, char32_t code) {
 }
 
 std::size_t FindInvalidUtf8(std::string_view text) {
-  const auto invalid = utf8::find_invalid(text.begin(), text.end());
+  const auto invalid = utf8::find_invalid(text.begin() + SkipAsciiWords(text), text.end());
   return invalid == text.end() ? std::string_view::npos : invalid - text.begin();
 }
 
