@@ -61,6 +61,7 @@ unpack_containerd() {
   unpack_package runc usr/sbin/runc
   unpack_package containernetworking-plugins usr/lib/cni/host-local
   unpack_package busybox-static bin/busybox
+  unpack_package busybox-static usr/bin/busybox # Where Debian 13 has it.
 }
 
 unpack_nft() {
