@@ -81,6 +81,7 @@ def a_credentials_folder_of_its_layout_is_used_unchanged(cluster):
     folder.mkdir()
     openssl(
         *("req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"),
+        *("-addext", "keyUsage=critical,keyCertSign,digitalSignature"),
         *("-subj", "/CN=keelson", "-keyout", str(folder / "ca.key"), "-out", str(folder / "ca.crt")),
     )
     (folder / "admin-token").write_text(secrets.token_urlsafe(32) + "\n")
