@@ -3,7 +3,32 @@
 
 #include <algorithm>
 
+#include "base/activity.h"
+
 namespace keelson {
+namespace {
+
+bool BlockUnder(const Context& ctx, std::unique_lock<std::mutex>& lock,
+                std::condition_variable_any& condition, const std::function<bool()>& ready) {
+  return ctx.deadline() == Context::TimePoint::max()
+             ? condition.wait(lock, ctx.stop_token(), std::cref(ready))
+             : condition.wait_until(lock, ctx.stop_token(), ctx.deadline(), std::cref(ready));
+}
+
+bool WaitUnder(const Context& ctx, std::unique_lock<std::mutex>& lock,
+               std::condition_variable_any& condition, const std::function<bool()>& ready,
+               bool sleeping) {
+  if (Activity::Current() == nullptr) return BlockUnder(ctx, lock, condition, ready);
+  const Activity::Idle idle(condition, sleeping);
+  return BlockUnder(ctx, lock, condition, [&] {
+    const std::uint64_t question = idle.Question();
+    if (ready()) return true;
+    if (!ctx.done()) idle.Answer(question);
+    return false;
+  });
+}
+
+}  // namespace
 
 struct Context::Link {
   struct Forward {
@@ -57,17 +82,14 @@ absl::Status Context::status() const {
 absl::Status Context::Wait(std::unique_lock<std::mutex>& lock,
                            std::condition_variable_any& condition,
                            const std::function<bool()>& ready) const {
-  const bool met = deadline_ == TimePoint::max()
-                       ? condition.wait(lock, stop_, std::cref(ready))
-                       : condition.wait_until(lock, stop_, deadline_, std::cref(ready));
-  return met ? absl::OkStatus() : status();
+  return WaitUnder(*this, lock, condition, ready, /*sleeping=*/false) ? absl::OkStatus() : status();
 }
 
 absl::Status Context::Sleep(absl::Duration duration) const {
   std::mutex mutex;
   std::condition_variable_any never;
   std::unique_lock lock(mutex);
-  WithTimeout(duration).Wait(lock, never, [] { return false; }).IgnoreError();
+  WaitUnder(WithTimeout(duration), lock, never, [] { return false; }, /*sleeping=*/true);
   return status();
 }
 

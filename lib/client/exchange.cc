@@ -181,7 +181,7 @@ absl::Status RateLimiter::Wait(const Context& ctx, const RateLimit& limit) {
   }
   full_at_ = full_at;
   lock.unlock();
-  return turn <= now ? absl::OkStatus() : ctx.Sleep(absl::FromChrono(turn - now));
+  return turn <= now ? absl::OkStatus() : SleepBeforeRetry(ctx, absl::FromChrono(turn - now));
 }
 
 absl::StatusOr<std::unique_ptr<http::Reply>> Exchange::Run(const Context& ctx,
@@ -196,7 +196,7 @@ absl::StatusOr<std::unique_ptr<http::Reply>> Exchange::Run(const Context& ctx,
     const absl::Duration pause = std::max(*attempt.retry_after, pauses.Next());
     // The server's own error says more than a deadline that passed while waiting.
     if (pause >= TimeLeft(ctx)) return std::move(attempt.reply);
-    KEELSON_RETURN_IF_ERROR(ctx.Sleep(pause));
+    KEELSON_RETURN_IF_ERROR(SleepBeforeRetry(ctx, pause));
   }
 }
 

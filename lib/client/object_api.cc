@@ -194,7 +194,10 @@ absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
   RequestBuilder request = Collection("GET");
   request.Param("watch", "true").Labels(options.labels).Fields(options.fields);
   if (!options.resource_version.empty()) request.Param("resourceVersion", options.resource_version);
-  if (options.bookmarks) request.Param("allowWatchBookmarks", "true");
+  if (options.bookmarks || options.initial_events) request.Param("allowWatchBookmarks", "true");
+  if (options.initial_events) {
+    request.Param("sendInitialEvents", "true").Param("resourceVersionMatch", "NotOlderThan");
+  }
   absl::Duration patience = absl::InfiniteDuration();
   if (options.timeout != absl::InfiniteDuration()) {
     const absl::Duration asked =

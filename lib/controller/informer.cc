@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "absl/strings/numbers.h"
+#include "base/activity.h"
 #include "base/guarded.h"
 #include "base/random.h"
 #include "base/retry_pauses.h"
@@ -55,7 +56,7 @@ class Reflector {
 
  private:
   void Pause(const Context& ctx, RetryPauses& pauses) {
-    ctx.Sleep(std::min(pauses.Next(), PatienceLeft())).IgnoreError();
+    SleepBeforeRetry(ctx, std::min(pauses.Next(), PatienceLeft())).IgnoreError();
   }
 
   absl::Status ListUntilDone(const Context& ctx) {
@@ -284,6 +285,7 @@ ObjectInformer::ObjectInformer(ObjectApi api, InformerOptions options)
 absl::Status ObjectInformer::Run(const Context& ctx) const {
   controller::CacheState& state = *cache_.state_;
   if (!state.Open()) return absl::FailedPreconditionError("an informer can be run only once");
+  const Activity::Scope scope(*api_.client().options().clock);
   absl::Status ended = Reflector(api_, options_, state).Run(ctx);
   if (!ended.ok()) state.SetError(ended);
   state.Close();

@@ -9,13 +9,13 @@
 #include <limits>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <utility>
 
 #include "base/guarded.h"
 #include "base/random.h"
 #include "base/status_code.h"
 #include "base/strings.h"
+#include "base/thread.h"
 #include "controller/failures.h"
 #include "controller/stopwatch.h"
 #include "keelson/api/coordination/v1/types.pb.h"
@@ -166,10 +166,8 @@ class Candidacy {
   absl::Status Lead(const Context& ctx, const std::function<absl::Status(const Context&)>& work) {
     Log(LogLevel::kInfo, "took the lead");
     const Context term(lost_.get_token());
-    const std::jthread renewer(
-        [&](std::stop_token stop) { KeepRenewing(term.WithStop(std::move(stop))); });
-    const std::jthread watchdog(
-        [&](std::stop_token stop) { EnforceDeadline(term.WithStop(std::move(stop))); });
+    const Thread renewer(term, [this](const Context& own) { KeepRenewing(own); });
+    const Thread watchdog(term, [this](const Context& own) { EnforceDeadline(own); });
     return Guarded([&] { return work(ctx.WithStop(lost_.get_token())); });
   }
 

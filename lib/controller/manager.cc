@@ -5,13 +5,14 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
-#include <thread>
 #include <utility>
 #include <vector>
 
+#include "base/activity.h"
 #include "base/guarded.h"
 #include "base/status_code.h"
 #include "base/strings.h"
+#include "base/thread.h"
 #include "controller/failures.h"
 #include "controller/reconcile.h"
 #include "keelson/api/scheme.h"
@@ -33,13 +34,11 @@ class Crew {
 
   // Runs every job, also those added meanwhile, until `ctx` ends; then waits for them.
   void Run(const Context& ctx) {
-    std::vector<std::jthread> threads;  // Joined after the lock is released.
+    std::vector<Thread> threads;  // Joined after the lock is released.
     std::unique_lock lock(mutex_);
     while (ctx.Wait(lock, added_, [&] { return threads.size() < jobs_.size(); }).ok() &&
            !ctx.done()) {
-      threads.emplace_back([&ctx, job = &jobs_[threads.size()]](std::stop_token stop) {
-        (*job)(ctx.WithStop(std::move(stop)));
-      });
+      threads.emplace_back(ctx, std::cref(jobs_[threads.size()]));
     }
   }
 
@@ -123,13 +122,15 @@ class Manager::State {
       }
       phase_ = Phase::kRunning;
     }
+    const Activity::Scope scope(*client_.options().clock);
     return RunToEnd(ctx);
   }
 
   void Start() {
     const std::lock_guard lock(mutex_);
     if (phase_ != Phase::kNew) return;
-    background_ = std::jthread([this] { RunToEnd(Context()).IgnoreError(); });
+    const Activity::Scope scope(*client_.options().clock);
+    background_ = Thread([this](const Context& ctx) { RunToEnd(ctx).IgnoreError(); });
     phase_ = Phase::kRunning;
   }
 
@@ -152,8 +153,8 @@ class Manager::State {
 
   absl::Status RunToEnd(const Context& ctx) {
     Fail("the manager", Guarded([&] {
-           const std::jthread informing([this](std::stop_token stop) {
-             Fail("the informers", Guarded([&] { informers_.Run(Context(std::move(stop))); }));
+           const Thread informing([this](const Context& own) {
+             Fail("the informers", Guarded([&] { informers_.Run(own); }));
            });
            return RunTasks(ctx.WithStop(stop_.get_token()));
          }));
@@ -223,7 +224,7 @@ class Manager::State {
   std::map<InformerKey, SharedCache> caches_;
   Phase phase_ = Phase::kNew;
   absl::Status error_;
-  std::jthread background_;
+  Thread background_;
 };
 
 Manager::Manager(Client client, ManagerOptions options)

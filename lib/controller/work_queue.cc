@@ -7,15 +7,15 @@
 #include <mutex>
 #include <optional>
 #include <set>
-#include <thread>
 #include <utility>
 #include <vector>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "base/activity.h"
 #include "base/guarded.h"
 #include "base/strings.h"
+#include "base/thread.h"
 #include "controller/queue_metrics.h"
 #include "keelson/meta/errors.h"
 
@@ -108,8 +108,7 @@ class WorkQueue::State {
   }
 
   void Process(const Context& ctx, const Work& work, const std::string& key, absl::Time since) {
-    options_.clock->BeginWork();
-    const absl::Cleanup end_work = [this] { options_.clock->EndWork(); };
+    const Activity::SleepsAre working(Activity::Sleep::kWork);
     const absl::Time start = options_.clock->Now();
     if (metrics_) metrics_->queue_duration->Observe(absl::ToDoubleSeconds(start - since));
     const absl::StatusOr<Next> next = Guarded([&] { return work(ctx, key); });
@@ -172,10 +171,10 @@ void WorkQueue::AddAfter(const std::string& key, absl::Duration delay) const {
 std::size_t WorkQueue::size() const { return state_->size(); }
 
 void WorkQueue::Run(const Context& ctx, const Work& work) const {
-  std::vector<std::jthread> workers(std::max(state_->options().workers, 1));
-  for (std::jthread& worker : workers) {
-    worker = std::jthread(
-        [&](std::stop_token stop) { state_->RunWorker(ctx.WithStop(std::move(stop)), work); });
+  const Activity::Scope scope(*state_->options().clock);
+  std::vector<Thread> workers(std::max(state_->options().workers, 1));
+  for (Thread& worker : workers) {
+    worker = Thread(ctx, [&](const Context& own) { state_->RunWorker(own, work); });
   }
   state_->RunTimers(ctx);
 }

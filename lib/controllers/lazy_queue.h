@@ -3,9 +3,9 @@
 
 #include <mutex>
 #include <string>
-#include <thread>
 #include <utility>
 
+#include "base/thread.h"
 #include "keelson/controller/work_queue.h"
 
 namespace keelson::controllers {
@@ -31,7 +31,7 @@ class LazyQueue {
   void Stop() {
     std::unique_lock lock(mutex_);
     open_ = used_ = true;
-    const std::jthread runner = std::move(runner_);
+    const Thread runner = std::move(runner_);
     lock.unlock();
   }
 
@@ -39,8 +39,7 @@ class LazyQueue {
   void Note(bool& fact) {
     const std::lock_guard lock(mutex_);
     if (std::exchange(fact, true) || !open_ || !used_) return;
-    runner_ =
-        std::jthread([this](const std::stop_token& stop) { queue_.Run(Context(stop), work_); });
+    runner_ = Thread([this](const Context& ctx) { queue_.Run(ctx, work_); });
   }
 
   const WorkQueue queue_;
@@ -48,7 +47,7 @@ class LazyQueue {
   std::mutex mutex_;
   bool open_ = false;
   bool used_ = false;
-  std::jthread runner_;
+  Thread runner_;
 };
 
 }  // namespace keelson::controllers

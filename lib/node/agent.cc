@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <map>
-#include <thread>
 #include <utility>
 
+#include "base/thread.h"
 #include "keelson/controller/informer.h"
 #include "node/backoff.h"
 #include "node/node_worker.h"
@@ -43,11 +43,11 @@ class Agent {
     absl::Status services;
     absl::Status pods;
     {
-      const std::jthread threads[] = {
-          std::jthread([&] { services = EndAll(services_.Run(ctx)); }),
-          std::jthread([&] { pods = EndAll(pods_.Run(ctx)); }),
-          std::jthread([&] { Work(ctx, queues_.chores, &NodeWorker::DoChore); }),
-          std::jthread([&] { Work(ctx, queues_.images, &NodeWorker::DoImageJob); })};
+      const Thread threads[] = {
+          Thread([&](const Context&) { services = EndAll(services_.Run(ctx)); }),
+          Thread([&](const Context&) { pods = EndAll(pods_.Run(ctx)); }),
+          Thread([&](const Context&) { Work(ctx, queues_.chores, &NodeWorker::DoChore); }),
+          Thread([&](const Context&) { Work(ctx, queues_.images, &NodeWorker::DoImageJob); })};
       // Until then every container would look like an orphan, or would start without its variables.
       if (pods_.cache().WaitForSync(ctx).ok() && services_.cache().WaitForSync(ctx).ok()) {
         Work(ctx, queues_.pods, &NodeWorker::SyncPod);

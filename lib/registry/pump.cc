@@ -19,18 +19,18 @@ void Pump::Schedule(std::weak_ptr<Client> client, std::chrono::milliseconds dela
   const auto [slot, added] = due_.try_emplace(std::move(client), time);
   if (!added && slot->second <= time) return;
   slot->second = time;
-  if (!thread_.joinable()) {
-    thread_ = std::jthread([this](std::stop_token stop) { Run(Context(std::move(stop))); });
+  if (!thread_.started()) {
+    thread_ = Thread([this](const Context& ctx) { Run(ctx); });
   }
+  rescheduled_ = true;
   changed_.notify_one();
 }
 
 void Pump::Stop() {
-  std::jthread joined_last;
+  Thread joined_last;
   const std::lock_guard lock(mutex_);
   stopped_ = true;
   joined_last = std::move(thread_);
-  changed_.notify_one();
 }
 
 void Pump::Run(const Context& ctx) {
@@ -38,11 +38,12 @@ void Pump::Run(const Context& ctx) {
   while (!stopped_) {
     const auto next =
         std::ranges::min_element(due_, {}, [](const auto& slot) { return slot.second; });
-    if (next == due_.end()) {
-      changed_.wait(lock);
-    } else if (const Context::TimePoint time = next->second;
-               time > std::chrono::steady_clock::now()) {
-      changed_.wait_until(lock, time);
+    const absl::Duration delay =
+        next == due_.end() ? absl::InfiniteDuration()
+                           : absl::FromChrono(next->second - std::chrono::steady_clock::now());
+    if (delay > absl::ZeroDuration()) {
+      rescheduled_ = false;
+      ctx.WithTimeout(delay).Wait(lock, changed_, [this] { return rescheduled_; }).IgnoreError();
     } else {
       const std::weak_ptr<Client> client = next->first;
       due_.erase(next);

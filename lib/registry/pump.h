@@ -6,8 +6,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <thread>
 
+#include "base/thread.h"
 #include "keelson/base/context.h"
 
 namespace keelson::registry {
@@ -32,10 +32,11 @@ class Pump {
   void Run(const Context& ctx);
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  std::condition_variable_any changed_;
+  bool rescheduled_ = false;
   bool stopped_ = false;
   std::map<std::weak_ptr<Client>, Context::TimePoint, std::owner_less<>> due_;
-  std::jthread thread_;
+  Thread thread_;
 };
 
 }  // namespace keelson::registry

@@ -2,12 +2,12 @@
 #include "keelson/server/default_objects.h"
 
 #include <atomic>
-#include <thread>
 #include <utility>
 
 #include "absl/time/clock.h"
 #include "base/guarded.h"
 #include "base/strings.h"
+#include "base/thread.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
@@ -56,11 +56,12 @@ absl::Status StoreMissing(const Context& ctx, Storage& storage,
   if (next >= missing.size() || absl::Now() - start < kSlowTrial) return store(missing.size());
 
   std::vector<absl::Status> results(kConcurrentWrites);
-  std::vector<std::jthread> writers;
+  std::vector<Thread> writers;
   writers.reserve(results.size());
   for (absl::Status& result : results) {
-    writers.emplace_back(
-        [&, own = &result] { *own = Guarded([&] { return store(missing.size()); }); });
+    writers.emplace_back([&, own = &result](const Context&) {
+      *own = Guarded([&] { return store(missing.size()); });
+    });
   }
   writers.clear();
   for (const absl::Status& result : results) KEELSON_RETURN_IF_ERROR(result);

@@ -9,7 +9,7 @@
 #include "keelson/runtime/declared.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/server/assembly.h"
-#include "server/versions.h"
+#include "keelson/server/version.h"
 
 namespace keelson {
 namespace {

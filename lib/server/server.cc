@@ -8,14 +8,15 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "base/thread.h"
 #include "keelson/base/metrics.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/server/version.h"
 #include "keelson/storage/memory.h"
 #include "server/callers.h"
 #include "server/credentials.h"
 #include "server/kubeconfig.h"
 #include "server/tasks.h"
-#include "server/versions.h"
 
 namespace keelson {
 namespace {
@@ -71,7 +72,7 @@ struct Server::State {
   std::shared_ptr<Readiness> readiness = std::make_shared<Readiness>();
   std::shared_ptr<ApiServer> api;
   std::shared_ptr<http::Handler> front;  // `api`, behind any middleware.
-  std::jthread tasks;
+  Thread tasks;
   std::mutex mutex;  // Guards the rest.
   std::optional<http::Listener> listener;
   bool stopped = false;

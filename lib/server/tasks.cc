@@ -35,18 +35,18 @@ struct TaskRunner {
     }
   }
 
-  void operator()(const std::stop_token& stop) {
-    const Context ctx(stop);
+  void operator()(const Context& ctx) {
     for (const ServerTask& task : startup) {
       const Outcome outcome = RunUntilDone(ctx, task, /*at_startup=*/true);
       if (outcome == kStopped) return;
       if (outcome == kDeferred) background.push_back(task);
     }
     readiness->Set(absl::OkStatus());
-    std::vector<std::jthread> threads;
+    std::vector<Thread> threads;
     threads.reserve(background.size());
     for (const ServerTask& task : background) {
-      threads.emplace_back([&, own = &task] { RunUntilDone(ctx, *own, /*at_startup=*/false); });
+      threads.emplace_back(
+          [&, own = &task](const Context&) { RunUntilDone(ctx, *own, /*at_startup=*/false); });
     }
   }
 
@@ -77,11 +77,11 @@ absl::Status Readiness::Wait(const Context& ctx) const {
   return {waited.code(), Cat("the server is not ready: ", status_.message())};
 }
 
-std::jthread StartTasks(std::vector<ServerTask> startup, std::vector<ServerTask> background,
-                        std::shared_ptr<ApiServer> api, std::shared_ptr<Readiness> readiness,
-                        Logger logger) {
-  return std::jthread(TaskRunner{std::move(startup), std::move(background), std::move(api),
-                                 std::move(readiness), std::move(logger)});
+Thread StartTasks(std::vector<ServerTask> startup, std::vector<ServerTask> background,
+                  std::shared_ptr<ApiServer> api, std::shared_ptr<Readiness> readiness,
+                  Logger logger) {
+  return Thread(TaskRunner{std::move(startup), std::move(background), std::move(api),
+                           std::move(readiness), std::move(logger)});
 }
 
 }  // namespace keelson

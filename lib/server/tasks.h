@@ -4,9 +4,9 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
+#include "base/thread.h"
 #include "keelson/base/logger.h"
 #include "keelson/server/assembly.h"
 
@@ -27,8 +27,8 @@ class Readiness {
 
 // Runs the startup tasks, reports that they are done, and runs the background tasks. Destroying
 // the thread stops and joins them all.
-std::jthread StartTasks(std::vector<ServerTask> startup, std::vector<ServerTask> background,
-                        std::shared_ptr<ApiServer> api, std::shared_ptr<Readiness> readiness,
-                        Logger logger);
+Thread StartTasks(std::vector<ServerTask> startup, std::vector<ServerTask> background,
+                  std::shared_ptr<ApiServer> api, std::shared_ptr<Readiness> readiness,
+                  Logger logger);
 
 }  // namespace keelson

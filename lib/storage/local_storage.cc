@@ -5,13 +5,13 @@
 #include <condition_variable>
 #include <mutex>
 #include <span>
-#include <thread>
 #include <utility>
 
 #include "absl/container/btree_map.h"
 #include "absl/container/btree_set.h"
 #include "absl/container/flat_hash_set.h"
 #include "base/strings.h"
+#include "base/thread.h"
 #include "base/wakeup.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -285,9 +285,8 @@ class LocalStorage final : public Storage {
   }
 
   void ScheduleExpiry(absl::Time time, const std::string& key) {
-    if (!expirer_.joinable()) {
-      expirer_ = std::jthread([this](std::stop_token stop) {
-        const Context ctx(std::move(stop));
+    if (!expirer_.started()) {
+      expirer_ = Thread([this](const Context& ctx) {
         while (earlier_expiry_.Wait(ctx, *clock_, ExpireSome())) continue;
       });
     }
@@ -309,7 +308,7 @@ class LocalStorage final : public Storage {
   bool committing_ = false;
 
   Wakeup earlier_expiry_;
-  std::jthread expirer_;  // Last, so that it is joined first.
+  Thread expirer_;  // Last, so that it is joined first.
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include "base/activity.h"
 #include "base/strings.h"
 #include "keelson/api/authentication/v1/types.pb.h"
 #include "keelson/api/coordination/v1/types.pb.h"
@@ -16,7 +17,6 @@
 #include "keelson/storage/memory.h"
 #include "keelson/webhook/resolver.h"
 #include "testing/recent_errors.h"
-#include "testing/settling_clock.h"
 #include "testing/snapshot.h"
 
 namespace keelson::testing {
@@ -99,9 +99,9 @@ class MappedHandlers {
 struct Env::State {
   explicit State(EnvOptions& options)
       : timeout(options.timeout),
-        manual_clock(options.manual_clock ? std::make_shared<SettlingClock>() : nullptr),
-        client_options{.clock = manual_clock ? manual_clock : SystemClock(),
-                       .logger = errors->Before(options.logger)},
+        manual_clock(options.manual_clock ? std::make_shared<ManualClock>() : nullptr),
+        clock(std::make_shared<WatchedClock>(manual_clock ? manual_clock : SystemClock())),
+        client_options{.clock = clock, .logger = errors->Before(options.logger)},
         server(StartServer(options)),
         client(server.Connect(), client_options),
         own(ConnectAs(server.api(), {.name = "admin", .groups = {std::string(kMastersGroup)}}),
@@ -138,7 +138,8 @@ struct Env::State {
   }
 
   const absl::Duration timeout;
-  const std::shared_ptr<SettlingClock> manual_clock;
+  const std::shared_ptr<ManualClock> manual_clock;
+  const std::shared_ptr<WatchedClock> clock;
   const std::shared_ptr<RecentErrors> errors = std::make_shared<RecentErrors>();
   const ClientOptions client_options;
   std::shared_ptr<Storage> storage;
@@ -277,6 +278,7 @@ void Env::Advance(absl::Duration duration) const {
   if (state_->manual_clock == nullptr) {
     throw std::runtime_error("Env could not advance its clock: set EnvOptions::manual_clock");
   }
+  state_->clock->activity()->AwaitLull(Context().WithTimeout(absl::Seconds(1)));
   state_->manual_clock->Advance(duration);
 }
 

@@ -24,11 +24,6 @@ class Clock {
   // The time since some fixed moment, for measuring how long things take, which Now() does not
   // tell: the time of day can be set. Unless overridden, the machine's steady clock.
   virtual absl::Duration Elapsed() const;
-
-  // A work queue calls these around each piece of work, on its thread, so that a clock which a test
-  // steps can let the work finish first.
-  virtual void BeginWork() const {}
-  virtual void EndWork() const {}
 };
 
 // The machine's own time.

@@ -48,6 +48,10 @@ struct WatchOptions {
   // Called from Next, in the place of an event whose object cannot be decoded. If empty, the watch
   // ends with that object's error.
   std::function<void(const UnreadableObject&)> on_unreadable;
+  // A streaming list: starts with an ADDED for each object, from a state no older than
+  // `resource_version` or else the newest, and then a bookmark with the annotation
+  // "k8s.io/initial-events-end". It implies `bookmarks`. A server without them says Invalid.
+  bool initial_events = false;
 };
 
 struct WriteOptions {

@@ -17,8 +17,8 @@
 #include "keelson/runtime/kind.h"
 #include "keelson/runtime/object.h"
 #include "keelson/runtime/scheme.h"
+#include "keelson/runtime/version.h"
 #include "keelson/server/hook.h"
-#include "keelson/server/version.h"
 
 namespace keelson {
 // The `status` subresource. With it, a plain write leaves the object's `status` alone, and a write

@@ -1,74 +1,21 @@
 // SPDX-License-Identifier: Apache-2.0
+//
+// Serves a stored resource in its other versions. A Server does so for Resource<T>::versions.
 #pragma once
 
-#include <functional>
-#include <map>
-#include <string>
-#include <utility>
-#include <vector>
-
-#include "absl/status/status.h"
-#include "keelson/runtime/kind.h"
-#include "keelson/runtime/object.h"
+#include "keelson/rest/route.h"
 #include "keelson/runtime/scheme.h"
+#include "keelson/runtime/version.h"
+#include "keelson/server/resource.h"
 
 namespace keelson {
 
-// Another version of a stored resource. Version<V, Stored> is the way to write one; see there.
-struct VersionDefinition {
-  Kind kind;
-  GroupVersionKind stored;
-  std::vector<std::pair<std::string, std::string>> renames;
-  std::vector<std::string> retyped;
-  Scheme::Builder::Converter from_stored;
-  Scheme::Builder::Converter to_stored;
-  Scheme::Builder::Defaulter defaults;
-  std::map<std::string, std::string> fields;
-};
+// Gives each of the resource's versions the selectable fields under the names that its renames
+// make.
+void RenameSelectableFields(ResourceDefinition& resource);
 
-// Declares that the objects stored as `Stored` are also served as V, a message with a
-// `(keelson.api.kind)` option. Validation, admission, tables and storage see only `Stored`.
-//
-// Fields that match by name convert by themselves, as with a FieldConverter, and the hooks then
-// deal with the rest. An update through V changes only what differs from V's view of the object, so
-// it never erases what V cannot show. Every hook may be left empty, and runs on many threads at
-// once.
-template <MessageType V, MessageType Stored>
-struct Version {
-  // A field of V and its counterpart, as the .proto files name them: {"spec.db", "spec.database"}.
-  // Field selectors follow them.
-  std::vector<std::pair<std::string, std::string>> renames;
-  // Fields that have one name but two types, and so are left to the hooks.
-  std::vector<std::string> retyped;
-  // Should not fail: an object that it refuses cannot be read, listed or watched in this version.
-  std::function<absl::Status(const Stored& from, V& to)> from_stored;
-  // An error, such as BadRequestError, refuses the write and is what the caller gets.
-  std::function<absl::Status(const V& from, Stored& to)> to_stored;
-  // Runs on what is written, before it is converted.
-  std::function<void(V&)> defaults;
-  // As rest::Route::selector_fields: V's name for each selectable field, and Stored's. If given,
-  // these and the renamed ones are all that V's selectors may name.
-  std::map<std::string, std::string> fields;
-
-  operator VersionDefinition() const {
-    VersionDefinition result{.kind = KindOf<V>(),
-                             .stored = KindOf<Stored>().gvk,
-                             .renames = renames,
-                             .retyped = retyped,
-                             .from_stored = Untyped(from_stored),
-                             .to_stored = Untyped(to_stored),
-                             .fields = fields};
-    if (defaults) result.defaults = [hook = defaults](Object& object) { hook(object.As<V>()); };
-    return result;
-  }
-
- private:
-  template <MessageType From, MessageType To>
-  static Scheme::Builder::Converter Untyped(
-      const std::function<absl::Status(const From&, To&)>& hook) {
-    if (!hook) return nullptr;
-    return [hook](const Object& from, Object& to) { return hook(from.As<From>(), to.As<To>()); };
-  }
-};
+// The stored kind's `route` as a view in that version. `scheme` has had AddVersion.
+rest::Route RouteInVersion(rest::Route route, const VersionDefinition& version,
+                           const Scheme& scheme);
 
 }  // namespace keelson

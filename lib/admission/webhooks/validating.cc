@@ -3,12 +3,12 @@
 #include <atomic>
 #include <cstddef>
 #include <system_error>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "admission/webhooks/hook_source.h"
 #include "base/guarded.h"
+#include "base/thread.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/admission/webhooks.h"
 #include "keelson/base/status_macros.h"
@@ -34,10 +34,10 @@ void SendTogether(const Context& ctx, std::vector<Consultation>& consultations) 
       each.response = Guarded([&] { return each.hook->Send(ctx, std::move(each.review)); });
     }
   };
-  std::vector<std::jthread> helpers;
+  std::vector<Thread> helpers;
   try {
     while (helpers.size() + 1 < std::min(consultations.size(), kMaxParallelCalls)) {
-      helpers.emplace_back(work);
+      helpers.emplace_back([&](const Context&) { work(); });
     }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do.
   }

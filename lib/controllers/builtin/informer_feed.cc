@@ -4,11 +4,11 @@
 #include <mutex>
 #include <set>
 #include <string>
-#include <thread>
 #include <utility>
 #include <vector>
 
 #include "base/strings.h"
+#include "base/thread.h"
 #include "base/wakeup.h"
 #include "controllers/kinds.h"
 #include "keelson/controller/informer.h"
@@ -58,7 +58,7 @@ class KindWatchers {
     Kind kind;
     ObjectInformer informer;
     Subscription subscription;
-    std::jthread thread;
+    Thread thread;
   };
 
   absl::Status FollowDiscovery(const Context& ctx) {
@@ -107,11 +107,9 @@ class KindWatchers {
         [this, which = kind.gvk.group_kind()](const CacheChange<Object>& change) {
           Forward(which, change.object().metadata(), change.after == nullptr);
         });
-    watcher->thread =
-        std::jthread([this, informer = watcher->informer](const std::stop_token& stop) {
-          const Context ctx(stop);
-          Report(informer.Run(ctx), ctx);
-        });
+    watcher->thread = Thread([this, informer = watcher->informer](const Context& ctx) {
+      Report(informer.Run(ctx), ctx);
+    });
     return watcher;
   }
 

@@ -95,9 +95,9 @@ void SharedManager::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
       manager_.client().options().logger.Log(LogLevel::kError, "a controller cannot start",
                                              {{"error", ToStd(added.message())}});
     }
-    if (runner_.joinable()) return true;
-    runner_ = std::jthread([this](const std::stop_token& stop) {
-      if (!manager_.Run(Context(stop)).ok()) failed_.request_stop();
+    if (runner_.started()) return true;
+    runner_ = Thread([this](const Context& ctx) {
+      if (!manager_.Run(ctx).ok()) failed_.request_stop();
     });
     return true;
   });

@@ -4,9 +4,9 @@
 #include <functional>
 #include <mutex>
 #include <stop_token>
-#include <thread>
 #include <vector>
 
+#include "base/thread.h"
 #include "keelson/controller/manager.h"
 #include "keelson/controllers/feed.h"
 
@@ -44,7 +44,7 @@ class SharedManager final : public MetadataObserver {
   std::vector<Dormant> dormant_;
   Manager manager_;
   std::stop_source failed_;
-  std::jthread runner_;  // Last: it uses the rest.
+  Thread runner_;  // Last: it uses the rest.
 };
 
 }  // namespace keelson::controllers

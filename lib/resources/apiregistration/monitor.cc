@@ -32,7 +32,7 @@ ExtensionMonitor::ExtensionMonitor(std::shared_ptr<const AggregationSurroundings
                                    const std::shared_ptr<ApiServer>& api, const APIService& service)
     : surroundings_(std::move(surroundings)), api_(api), server_(surroundings_, service) {
   Publish();
-  thread_ = std::jthread([this](std::stop_token stop) { Run(Context(std::move(stop))); });
+  thread_ = Thread([this](const Context& ctx) { Run(ctx); });
 }
 
 void ExtensionMonitor::Update(const APIService& service) {
@@ -42,7 +42,7 @@ void ExtensionMonitor::Update(const APIService& service) {
 }
 
 void ExtensionMonitor::Stop() {
-  thread_.request_stop();
+  thread_.Stop();
   const std::lock_guard lock(mutex_);
   stopped_ = true;
 }

@@ -5,9 +5,9 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <vector>
 
+#include "base/thread.h"
 #include "base/wakeup.h"
 #include "resources/apiregistration/extension_server.h"
 
@@ -55,7 +55,7 @@ class ExtensionMonitor {
   Availability reported_;
   absl::Time may_overrule_ = absl::InfinitePast();
 
-  std::jthread thread_;  // Last: it uses the rest.
+  Thread thread_;  // Last: it uses the rest.
 };
 
 }  // namespace keelson::resources
