@@ -309,6 +309,22 @@ TEST_CASE("Stop ends a handler's context, delivers its answer and closes the por
   CHECK_OK(Listener::Create(HandlerOf(Echo), {.address = listener.address().ToString()}));
 }
 
+TEST_CASE("Drain closes an idle connection, and answers a request that has begun") {
+  auto listener = Ok(Listener::Create(HandlerOf(Echo)));
+  RawSocket idle(listener.address().port);
+  RawSocket busy(listener.address().port);
+  REQUIRE(busy.Write(
+      "PUT /a HTTP/1.1\r\nHost: h\r\nContent-Length: 4\r\nExpect: 100-continue\r\n\r\n"));
+  REQUIRE_THAT(busy.ReadHead(), StartsWith("HTTP/1.1 100"));
+
+  auto drained = std::async(std::launch::async, [&] { listener.Drain(TestContext()); });
+
+  CHECK(idle.ReadToEnd().empty());
+  CHECK(busy.Write("body"));
+  CHECK_THAT(busy.ReadToEnd(), EndsWith("PUT /a body"));
+  drained.get();
+}
+
 TEST_CASE("Stop ends a waiting stream cleanly, and breaks one that has more to send") {
   Feed feed;
   auto quiet = Ok(Listener::Create(feed.Handler("first"), TlsListenerOptions()));

@@ -44,6 +44,12 @@ struct ListenerLimits {
   absl::Duration idle_timeout = absl::Seconds(120);
 };
 
+// The paths of the two PEM files that hold Credentials.
+struct CredentialFiles {
+  std::string certificate;
+  std::string key;
+};
+
 struct ListenerOptions {
   // HOST:PORT, such as "[::1]:8443". Port 0 picks a free port; no host means every interface.
   std::string address = "127.0.0.1:0";
@@ -56,6 +62,10 @@ struct ListenerOptions {
   ListenerLimits limits;
   // For what no handler sees: failed handshakes, exceptions, a shortage of descriptors.
   Logger logger;
+  // In place of `credentials`. The files are read again for each new connection, so they may be
+  // replaced in any way and order; open connections go on. While they are missing, half written or
+  // no pair, the last good pair is presented, and the cause is logged once.
+  std::optional<CredentialFiles> credential_files;
 };
 
 // Serves a Handler on a TCP port, over HTTP/1.1 and WebSocket, with threads of its own.
@@ -70,6 +80,7 @@ class Listener {
   // Returns once the port accepts connections.
   //
   // InvalidArgument: the address, the credentials or a limit cannot be used.
+  // NotFound, PermissionDenied: one of `credential_files` cannot be read.
   // Unavailable: the address cannot be bound, as when it is in use.
   static absl::StatusOr<Listener> Create(std::shared_ptr<Handler> handler,
                                          const ListenerOptions& options = {});
@@ -87,6 +98,10 @@ class Listener {
   // A stream that is waiting ends as if it were complete; one with more to send is broken off.
   // Do not call it from a handler or a stream.
   void Stop();
+
+  // Closes the port and the idle connections, lets the requests that have begun be answered, and
+  // then stops. It stops at once when `ctx` ends, which is what an endless stream waits for.
+  void Drain(const Context& ctx);
 
  private:
   class Impl;

@@ -43,7 +43,7 @@ class Acceptor final : public Task {
 
   void Run() noexcept override {
     if (watch_ == nullptr) return;
-    if (service_.stopping()) {
+    if (service_.draining()) {
       watch_.reset();
       socket_ = Descriptor();
       service_.Remove(*this);

@@ -49,13 +49,7 @@ absl::StatusOr<Listener> Listener::Create(std::shared_ptr<Handler> handler,
   if (handler == nullptr) return absl::InvalidArgumentError("a listener needs a handler");
   KEELSON_RETURN_IF_ERROR(CheckLimits(options.limits));
   KEELSON_ASSIGN_OR_RETURN(const HostPort where, HostPort::Parse(options.address));
-  std::optional<TlsContext> tls;
-  if (options.credentials.has_value()) {
-    KEELSON_ASSIGN_OR_RETURN(
-        tls, TlsContext::ForServer(*options.credentials, options.client_authorities));
-  } else if (!options.client_authorities.empty()) {
-    return absl::InvalidArgumentError("client certificates need TLS: set the credentials too");
-  }
+  KEELSON_ASSIGN_OR_RETURN(std::unique_ptr<ServerTls> tls, ServerTls::Create(options));
   absl::StatusOr<ListeningSocket> bound = ListenOn(where);
   if (!bound.ok()) return CannotListen(options.address, ToStd(bound.status().message()));
 
@@ -82,9 +76,11 @@ const HostPort& Listener::address() const { return impl_->address; }
 std::string Listener::url() const {
   HostPort where = address();
   if (where.host == "0.0.0.0" || where.host == "::") where.host = "127.0.0.1";
-  return Cat(impl_->tls().has_value() ? "https://" : "http://", where.ToString());
+  return Cat(impl_->tls() != nullptr ? "https://" : "http://", where.ToString());
 }
 
 void Listener::Stop() { impl_->Stop(); }
+
+void Listener::Drain(const Context& ctx) { impl_->Drain(ctx); }
 
 }  // namespace keelson::http

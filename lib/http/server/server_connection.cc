@@ -97,19 +97,19 @@ ServerConnection::Then ServerConnection::Flush() {
 ServerConnection::Then ServerConnection::Open() {
   auto watch = service_.reactor().Add(channel_->socket(), weak_from_this());
   absl::Status status = watch.status();
-  const std::optional<TlsContext>& tls = service_.tls();
-  if (status.ok() && tls.has_value()) status = channel_->StartTls(*tls);
+  ServerTls* const tls = service_.tls();
+  if (status.ok() && tls != nullptr) status = channel_->StartTls(*tls->Current());
   if (!status.ok()) {
     Log(LogLevel::kError, "cannot serve a connection", status);
     return Close();
   }
   watch_ = *std::move(watch);
-  Enter(tls.has_value() ? Phase::kHandshake : Phase::kRequest, service_.limits().read_timeout);
+  Enter(tls != nullptr ? Phase::kHandshake : Phase::kRequest, service_.limits().read_timeout);
   return kGoOn;
 }
 
 ServerConnection::Then ServerConnection::Handshake() {
-  if (service_.stopping() || Overdue()) return Close();
+  if (service_.draining() || Overdue()) return Close();
   const Channel::Result result = channel_->Handshake();
   if (result == Channel::kBlocked) return channel_->has_output() ? kGoOn : AwaitInput();
   if (result == Channel::kDone) {
@@ -158,7 +158,7 @@ ServerConnection::Then ServerConnection::AwaitRequest() {
   const Channel::Result result = Receive();
   if (result == Channel::kDone) return kGoOn;
   if (result != Channel::kBlocked) return Close();
-  return !reader_.has_value() && Overdue() ? HangUp() : AwaitInput();
+  return !reader_.has_value() && (service_.draining() || Overdue()) ? HangUp() : AwaitInput();
 }
 
 Request ServerConnection::TakeRequest() {
@@ -229,7 +229,7 @@ ServerConnection::Then ServerConnection::Refuse(const Refusal& refusal) {
 }
 
 ServerConnection::Then ServerConnection::Respond(Response response) {
-  if (service_.stopping()) writer_.DisableKeepAlive();
+  if (service_.draining()) writer_.DisableKeepAlive();
   if (!writer_.Start(response, channel_->output())) return FinishResponse();
   phase_ = Phase::kStream;
   stream_ = std::move(response.stream);
@@ -340,7 +340,7 @@ ServerConnection::Then ServerConnection::HangUp() {
 ServerConnection::Then ServerConnection::Drain() {
   const Channel::Result result = channel_->Read(in_);
   in_.clear();
-  if (service_.stopping() || Overdue()) return Close();
+  if (service_.draining() || Overdue()) return Close();
   if (result == Channel::kDone) return kGoOn;
   return result == Channel::kBlocked ? AwaitInput() : Close();
 }

@@ -17,7 +17,7 @@ std::size_t MaxWorkers(const ListenerLimits& limits) {
 }  // namespace
 
 Service::Service(std::shared_ptr<Handler> handler, const ListenerOptions& options,
-                 std::optional<TlsContext> tls, std::unique_ptr<Reactor> reactor)
+                 std::unique_ptr<ServerTls> tls, std::unique_ptr<Reactor> reactor)
     : handler_(std::move(handler)),
       limits_(options.limits),
       logger_(options.logger),
@@ -42,6 +42,15 @@ void Service::Remove(Task& task) {
 std::size_t Service::task_count() {
   const std::lock_guard lock(mutex_);
   return tasks_.size();
+}
+
+void Service::Drain(const Context& ctx) {
+  draining_ = true;
+  std::unique_lock lock(mutex_);
+  for (const std::shared_ptr<Task>& task : tasks_) pool_->Schedule(*task);
+  ctx.Wait(lock, emptied_, [this] { return tasks_.empty(); }).IgnoreError();
+  lock.unlock();
+  Stop();
 }
 
 void Service::Stop() {

@@ -6,13 +6,12 @@
 #include <cstddef>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <stop_token>
 
 #include "absl/container/flat_hash_set.h"
 #include "base/system/reactor.h"
 #include "base/system/worker_pool.h"
-#include "http/tls/tls_context.h"
+#include "http/tls/server_tls.h"
 #include "keelson/http/listener.h"
 
 namespace keelson::http {
@@ -22,15 +21,17 @@ class Service {
  public:
   // Throws std::runtime_error if the system is out of threads.
   Service(std::shared_ptr<Handler> handler, const ListenerOptions& options,
-          std::optional<TlsContext> tls, std::unique_ptr<Reactor> reactor);
+          std::unique_ptr<ServerTls> tls, std::unique_ptr<Reactor> reactor);
   ~Service() { Stop(); }
 
   Handler& handler() const { return *handler_; }
   const ListenerLimits& limits() const { return limits_; }
   const Logger& logger() const { return logger_; }
-  const std::optional<TlsContext>& tls() const { return tls_; }
+  ServerTls* tls() const { return tls_.get(); }  // Null for plain HTTP.
   const Context& context() const { return context_; }
   bool stopping() const { return stop_.stop_requested(); }
+  // No further request is to be awaited.
+  bool draining() const { return draining_ || stopping(); }
   Reactor& reactor() const { return *reactor_; }
   // Shared, because a stream's wake may come after the listener is gone.
   const std::shared_ptr<WorkerPool>& pool() const { return pool_; }
@@ -45,12 +46,15 @@ class Service {
 
   // Waits for every task to remove itself, and joins the threads.
   void Stop();
+  // First lets the tasks finish their requests, for as long as `ctx` lasts.
+  void Drain(const Context& ctx);
 
  private:
   const std::shared_ptr<Handler> handler_;
   const ListenerLimits limits_;
   const Logger logger_;
-  const std::optional<TlsContext> tls_;
+  const std::unique_ptr<ServerTls> tls_;
+  std::atomic<bool> draining_ = false;
   std::stop_source stop_;
   const Context context_{stop_.get_token()};
   const std::unique_ptr<Reactor> reactor_;
@@ -60,7 +64,7 @@ class Service {
 
   std::once_flag stopped_;
   std::mutex mutex_;
-  std::condition_variable emptied_;
+  std::condition_variable_any emptied_;
   absl::flat_hash_set<std::shared_ptr<Task>> tasks_;
 };
 
