@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: Apache-2.0
-keelson_layer(controller PCH meta PUBLIC keelson::client)
+keelson_layer(controller PCH meta COLD webhooks PUBLIC keelson::client)
