@@ -15,6 +15,7 @@
 #include "keelson/meta/file_options.pb.h"
 #include "runtime/json/json_scalars.h"
 #include "runtime/json/json_text.h"
+#include "runtime/json/kept_json.h"
 #include "runtime/json/merge_duplicates.h"
 #include "runtime/json/mistyped.h"
 #include "runtime/protobuf/empty_mark.h"
@@ -35,7 +36,8 @@ class JsonTranscoder final : public JsonHandler {
  public:
   using Type = JsonToken::Type;
 
-  JsonTranscoder(const MessagePlan& root, DecodeReport* report) : root_(root), report_(report) {
+  JsonTranscoder(const MessagePlan& root, DecodeReport* report)
+      : root_(root), report_(report), lossless_(IsLossless(root)) {
     frames_.reserve(16);
     opened_.reserve(32);
     seen_.reserve(256);
@@ -70,7 +72,8 @@ class JsonTranscoder final : public JsonHandler {
     if (frame.member != nullptr) {
       Seen& seen = seen_[frame.first_seen + frame.member->index];
       if (std::exchange(seen, Seen::kKey) != Seen::kNo) NoteDuplicate();
-    } else if (report_ != nullptr && report_->unknown_fields.size() < kMaxUnknownFields) {
+    } else if (report_ != nullptr && report_->unknown_fields.size() < kMaxUnknownFields &&
+               !(frame.keeps && IsOpenEnded(*frame.message))) {
       report_->unknown_fields.push_back(Path());
     }
     return true;
@@ -95,6 +98,8 @@ class JsonTranscoder final : public JsonHandler {
   struct Frame {
     const MessagePlan* message = nullptr;
     const FieldPlan* field = nullptr;
+    // Whether what its fields cannot hold is kept beside them.
+    bool keeps = false;
     // The sizes of the three stacks when it started.
     std::size_t first_opened = 0;
     std::size_t first_seen = 0;
@@ -132,6 +137,7 @@ class JsonTranscoder final : public JsonHandler {
     if (capture_) {
       if (--capture_depth_ > 0) return true;
       capture_.reset();
+      if (!skipped_.empty() && frames_.back().keeps) KeepMember(out_, frames_.back().key, skipped_);
       skipped_.clear();
     } else {
       if (frames_.back().index == 0) MarkIfEmptyMember();
@@ -150,8 +156,11 @@ class JsonTranscoder final : public JsonHandler {
   void MarkIfEmptyMember() {
     const FieldPlan* field = frames_.back().field;
     if (field == nullptr || frames_.size() < 2) return;
-    const MemberPlan* member = frames_[frames_.size() - 2].member;
-    if (member != nullptr && member->field == field && IsBuiltIn(*field->descriptor->file())) {
+    const Frame& owner = frames_[frames_.size() - 2];
+    if (owner.member == nullptr || owner.member->field != field) return;
+    if (owner.keeps) {
+      KeepMember(out_, field->name, field->shape == FieldPlan::Shape::kList ? "[]" : "{}");
+    } else if (IsBuiltIn(*field->descriptor->file())) {
       AppendGivenEmpty(out_, field->number);
     }
   }
@@ -175,12 +184,35 @@ class JsonTranscoder final : public JsonHandler {
 
   absl::Status TakeInFrame(const JsonToken& token) {
     const Frame& frame = frames_.back();
+    if (frame.keeps) KeepScalar(frame, token);
     if (frame.message != nullptr) return TakeMember(frame.member, token);
     if (frame.field->HasMessageItems()) ++items_;
     if (frame.field->shape == FieldPlan::Shape::kList) return TakeElement(*frame.field, token);
     Open(frame.field->number);
     AppendBytesField(out_, 1, frame.key);
     return TakeElement(frame.field->map_value(), token);
+  }
+
+  // Keeps a scalar that the field for it, if there is one, would not give back.
+  void KeepScalar(const Frame& frame, const JsonToken& token) {
+    if (token.type == Type::kMap || token.type == Type::kArray) return;
+    const FieldPlan* field = frame.member != nullptr ? frame.member->field : frame.field;
+    if (field == nullptr) {
+      if (frame.member == nullptr) KeepMember(out_, frame.key, token);
+    } else if (frame.message != nullptr && IsLeftOut(*field, token)) {
+      KeepMember(out_, field->name, token);
+    } else if (token.type == Type::kNumber &&
+               field->element().type == FieldDescriptor::TYPE_DOUBLE &&
+               IsRoundedInteger(token.text)) {
+      const bool in_list = field->shape == FieldPlan::Shape::kList;
+      KeepInteger(out_, *field, in_list ? Cat(frame.index) : Cat(frame.key), token.text);
+    }
+  }
+
+  static bool IsLeftOut(const FieldPlan& field, const JsonToken& token) {
+    if (token.type == Type::kNull) return true;
+    return field.json == FieldRules::OMIT_EMPTY &&
+           token.text == (token.type == Type::kNumber ? "0" : "");
   }
 
   absl::Status TakeMember(const MemberPlan* member, const JsonToken& token) {
@@ -226,7 +258,22 @@ class JsonTranscoder final : public JsonHandler {
   absl::Status TakeElement(const FieldPlan& field, const JsonToken& token) {
     if (field.message == nullptr) return AppendScalarField(out_, field, token);
     Open(field.number);
+    const bool is_scalar = token.type != Type::kMap && token.type != Type::kArray;
+    if (is_scalar && Keeps() && field.message->form != Form::kRawJson) {
+      return TakeSpelled(*field.message, token);
+    }
     return TakeMessage(*field.message, token);
+  }
+
+  // A message that is a scalar in JSON, which is to be written as it was read.
+  absl::Status TakeSpelled(const MessagePlan& plan, const JsonToken& token) {
+    const std::size_t start = out_.size();
+    if (absl::Status taken = TakeMessage(plan, token); !taken.ok()) {
+      out_.resize(start);
+      if (!AppendStandIn(out_, plan.form, token)) return taken;
+    }
+    KeepSpelling(out_, start, plan, token);
+    return absl::OkStatus();
   }
 
   absl::Status TakeMessage(const MessagePlan& plan, const JsonToken& token) {
@@ -313,9 +360,12 @@ class JsonTranscoder final : public JsonHandler {
 
   void Open(std::uint32_t number) { opened_.push_back(OpenField(out_, number)); }
 
+  bool Keeps() const { return frames_.empty() ? lossless_ : frames_.back().keeps; }
+
   void Push(const MessagePlan* message, const FieldPlan* field) {
     frames_.push_back({.message = message,
                        .field = field,
+                       .keeps = Keeps() && (message == nullptr || KeepsJsonInside(*message)),
                        .first_opened = opened_.size(),
                        .first_seen = seen_.size(),
                        .first_key = map_keys_.size()});
@@ -347,6 +397,7 @@ class JsonTranscoder final : public JsonHandler {
 
   const MessagePlan& root_;
   DecodeReport* report_;
+  bool lossless_;
   std::string out_;
   std::vector<Frame> frames_;
   std::vector<std::size_t> opened_;

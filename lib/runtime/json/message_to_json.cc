@@ -11,6 +11,7 @@
 #include "base/strings.h"
 #include "keelson/meta/time.h"
 #include "runtime/json/json_text.h"
+#include "runtime/json/kept_json.h"
 #include "runtime/protobuf/empty_mark.h"
 #include "runtime/protobuf/protobuf_format.h"
 #include "runtime/types/annotations.h"
@@ -314,21 +315,42 @@ class JsonEmitter {
   std::string scratch_;
 };
 
+std::string LosslessJson(const Message& message, const GroupVersionKind& gvk) {
+  const Value json = MessageToValue(message, {});
+  if (!json.is_map()) return ToJson(json);
+  std::string out;
+  JsonTextWriter writer(out);
+  writer.StartMap();
+  PutKind(writer, gvk);
+  for (const auto& [key, member] : json.as_map()) {
+    writer.Key(key);
+    ReplayValue(member, writer);
+  }
+  writer.EndMap();
+  return out;
+}
+
 }  // namespace
 
 std::string MessageToJson(const Message& message, const GroupVersionKind& gvk, Embedded embedded) {
+  const MessagePlan& plan = PlanOf(*message.GetDescriptor());
+  if (IsLossless(plan)) return LosslessJson(message, gvk);
   const std::string serialized = Serialize(message);
   std::string out;
   out.reserve(2 * serialized.size() + 128);
   JsonTextWriter writer(out);
-  JsonEmitter(writer, embedded).PutRoot(PlanOf(*message.GetDescriptor()), serialized, gvk);
+  JsonEmitter(writer, embedded).PutRoot(plan, serialized, gvk);
   return out;
 }
 
 Value MessageToValue(const Message& message, const GroupVersionKind& gvk) {
+  const MessagePlan& plan = PlanOf(*message.GetDescriptor());
+  const std::string serialized = Serialize(message);
   ValueBuilder builder;
-  JsonEmitter(builder).PutRoot(PlanOf(*message.GetDescriptor()), Serialize(message), gvk);
-  return builder.Take();
+  JsonEmitter(builder).PutRoot(plan, serialized, gvk);
+  Value json = builder.Take();
+  if (IsLossless(plan)) RestoreKeptJson(plan, serialized, json);
+  return json;
 }
 
 Value SerializedToValue(const MessagePlan& plan, std::string_view bytes,

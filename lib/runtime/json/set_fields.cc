@@ -2,6 +2,7 @@
 #include <cstddef>
 
 #include "keelson/runtime/encoding.h"
+#include "runtime/json/kept_json.h"
 #include "runtime/types/annotations.h"
 #include "runtime/types/field_values.h"
 #include "runtime/types/plan.h"
@@ -47,6 +48,10 @@ Value SpelledZero(const Message& message, const FieldPlan& field) {
 bool MatchSetField(const Message& message, const FieldPlan& field, Value& json) {
   const google::protobuf::Reflection& reflection = *message.GetReflection();
   if (field.shape != FieldPlan::Shape::kSingle) {
+    if (reflection.FieldSize(message, field.descriptor) == 0 &&
+        RulesOf(*field.descriptor).required()) {
+      return false;
+    }
     if (!json.is_null()) MatchSetFieldsOfItems(message, field, json);
     return !json.is_null();
   }
@@ -70,7 +75,10 @@ void MatchSetFields(const Message& message, Value& json) {
   for (const FieldPlan& field : plan.fields) {
     if (field.json == FieldRules::INLINE) {
       MatchSetFields(message.GetReflection()->GetMessage(message, field.descriptor), json);
-    } else if (!MatchSetField(message, field, json.Ensure(field.name))) {
+      continue;
+    }
+    const bool as_read = HasKeptMember(message, field.name) && json.Find(field.name) != nullptr;
+    if (!MatchSetField(message, field, json.Ensure(field.name)) && !as_read) {
       json.mutable_map().Erase(field.name);
     }
   }
