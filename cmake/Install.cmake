@@ -4,7 +4,8 @@ set(package "${CMAKE_INSTALL_LIBDIR}/cmake/keelson")
 
 get_property(targets GLOBAL PROPERTY KEELSON_TARGETS)
 install(TARGETS ${targets} EXPORT keelson)
-install(TARGETS keelson_check_types EXPORT keelson DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/keelson")
+install(TARGETS keelson_check_types keelson_crd_types EXPORT keelson
+        DESTINATION "${CMAKE_INSTALL_LIBEXECDIR}/keelson")
 install(EXPORT keelson NAMESPACE keelson:: FILE keelson-targets.cmake DESTINATION "${package}")
 
 install(DIRECTORY include/keelson TYPE INCLUDE)
@@ -16,7 +17,7 @@ configure_package_config_file(cmake/keelson-config.cmake.in keelson-config.cmake
 write_basic_package_version_file(keelson-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/keelson-config.cmake"
               "${PROJECT_BINARY_DIR}/keelson-config-version.cmake"
-              cmake/AddTypes.cmake cmake/Dependencies.cmake
+              cmake/AddCrdTypes.cmake cmake/AddTypes.cmake cmake/Dependencies.cmake
         DESTINATION "${package}")
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -14,8 +14,9 @@ else()
 endif()
 
 keelson_add_types(gadget_types gadget.proto)
+keelson_add_crd_types(lamp_types lamps.yaml)
 add_executable(consumer main.cc)
-target_link_libraries(consumer PRIVATE gadget_types keelson::controlplane)
+target_link_libraries(consumer PRIVATE gadget_types lamp_types keelson::controlplane)
 
 keelson_add_types(lossy_types lossy.proto)
 set_target_properties(lossy_types PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // Starts a control plane in this process, prints the OpenAPI document of a kind of its own, and
-// watches a Pod and an object of that kind being made.
+// watches a Pod and an object of that kind being made. It also prints an object whose type comes
+// from a CRD.
 #include <iostream>
 #include <string>
 
 #include "gadget.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controlplane/control_plane.h"
+#include "keelson/runtime/encoding.h"
+#include "lamp_types.h"
 
 using namespace keelson;
 
@@ -47,6 +50,10 @@ absl::Status Run(const Context& ctx) {
 }
 
 int main() {
+  example_com::v1::Lamp lamp;
+  lamp.set_watts(40);
+  std::cout << ToJson(lamp) << '\n';
+
   const absl::Status status = Run(Context().WithTimeout(absl::Seconds(60)));
   if (!status.ok()) std::cerr << status << '\n';
   return status.ok() ? 0 : 1;
