@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -11,11 +10,12 @@
 #include "absl/strings/cord.h"
 #include "base/strings.h"
 #include "base/utf8.h"
+#include "meta/status_text.h"
 
 namespace keelson {
 namespace {
 
-constexpr char kStatusPayload[] = "type.googleapis.com/keelson.meta.v1.Status";
+constexpr char kStatusPayload[] = "keelson/status";
 
 struct ReasonFacts {
   Reason reason;
@@ -65,19 +65,10 @@ Reason ReasonOfCode(absl::StatusCode code) {
 }
 
 // A reason that is absent or new is told by the HTTP code.
-const ReasonFacts& FactsOf(const meta::v1::Status& status) {
-  const std::string_view name = status.reason();
+const ReasonFacts& FactsOf(std::string_view name, int http_code) {
   if (name == "TryAgainLater") return FindReason(&ReasonFacts::reason, Reason::kServerTimeout);
   const ReasonFacts& named = FindReason(&ReasonFacts::name, name);
-  return named.reason != Reason::kUnknown ? named
-                                          : FindReason(&ReasonFacts::http_code, status.code());
-}
-
-std::optional<meta::v1::Status> CarriedStatus(const absl::Status& error) {
-  const auto payload = error.GetPayload(kStatusPayload);
-  meta::v1::Status status;
-  if (!payload || !status.ParseFromString(std::string(*payload))) return std::nullopt;
-  return status;
+  return named.reason != Reason::kUnknown ? named : FindReason(&ReasonFacts::http_code, http_code);
 }
 
 meta::v1::Status Failure(Reason reason, std::string_view message) {
@@ -216,9 +207,9 @@ absl::Status InternalError(std::string_view message) {
 
 absl::Status FromApiStatus(const meta::v1::Status& status) {
   if (status.status() == "Success") return absl::OkStatus();
-  absl::Status error(FactsOf(status).code, status.message());
+  absl::Status error(FactsOf(status.reason(), status.code()).code, status.message());
   // From a view: clang 19 and g++ give the constructor that takes a string different symbols.
-  error.SetPayload(kStatusPayload, absl::Cord(ToAbsl(status.SerializeAsString())));
+  error.SetPayload(kStatusPayload, absl::Cord(ToAbsl(status_text::Write(status))));
   return error;
 }
 
@@ -229,14 +220,19 @@ meta::v1::Status ToApiStatus(const absl::Status& error) {
     success.set_code(200);
     return success;
   }
-  if (std::optional<meta::v1::Status> carried = CarriedStatus(error)) return *std::move(carried);
-  return Failure(ReasonOfCode(error.code()), ToStd(error.message()));
+  auto payload = error.GetPayload(kStatusPayload);
+  if (!payload) return Failure(ReasonOfCode(error.code()), ToStd(error.message()));
+  meta::v1::Status status = status_text::Read(ToStd(payload->Flatten()));
+  status.set_message(std::string(error.message()));
+  return status;
 }
 
 Reason ReasonOf(const absl::Status& error) {
   if (error.ok()) return Reason::kUnknown;
-  const std::optional<meta::v1::Status> carried = CarriedStatus(error);
-  return carried ? FactsOf(*carried).reason : ReasonOfCode(error.code());
+  auto payload = error.GetPayload(kStatusPayload);
+  if (!payload) return ReasonOfCode(error.code());
+  const status_text::Head head = status_text::ReadHead(ToStd(payload->Flatten()));
+  return FactsOf(head.reason, head.code).reason;
 }
 
 bool IsBadRequest(const absl::Status& error) { return ReasonOf(error) == Reason::kBadRequest; }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/meta/errors.h"
 
+#include <random>
+
 #include "absl/strings/str_cat.h"
 #include "google/protobuf/text_format.h"
 #include "support/check.h"
@@ -56,6 +58,54 @@ TEST_CASE("every reason survives the wire") {
   CHECK(IsExpired(MakeError(Reason::kGone, "")));
   CHECK_FALSE(IsConflict(AlreadyExistsError({"", "pods"}, "x")));
   CHECK_FALSE(IsBadRequest(InvalidError({"", "Pod"}, "x", {})));
+}
+
+TEST_CASE("a printed error is plain text, and says its message once") {
+  CHECK(NotFoundError({"apps", "deployments"}, "web").ToString() ==
+        R"(NOT_FOUND: deployments.apps "web" not found )"
+        "[keelson/status='404 NotFound; name=web; group=apps; kind=deployments']");
+  CHECK(MakeError(Reason::kExpired, "old").ToString() ==
+        "FAILED_PRECONDITION: old [keelson/status='410 Expired']");
+}
+
+TEST_CASE("an error keeps every field of its Status, whatever bytes they hold") {
+  std::mt19937 random(3);
+  const auto text = [&] {
+    constexpr std::string_view kPieces[] = {"; ", "=", "%",  "%41", "`",    "\"",     "'",
+                                            "\\", " ", "\n", "é",   "name", {"\0", 1}};
+    std::string joined;
+    for (auto left = 1 + random() % 4; left > 0; --left) {
+      joined += kPieces[random() % std::size(kPieces)];
+    }
+    return joined;
+  };
+  for (int round = 0; round < 200; ++round) {
+    meta::v1::Status status;
+    status.set_status(round % 2 == 0 ? "Failure" : text());
+    status.set_message("m");
+    status.set_reason(text());
+    status.set_code(round % 3 == 0 ? -1 : 410);
+    meta::v1::ListMeta& metadata = *status.mutable_metadata();
+    metadata.set_self_link(text());
+    metadata.set_resource_version(text());
+    metadata.set_continue_(text());
+    metadata.set_remaining_item_count(round);
+    meta::v1::StatusDetails& details = *status.mutable_details();
+    if (round % 5 != 0) {
+      details.set_name(text());
+      details.set_group(text());
+      details.set_kind(text());
+      details.set_uid(text());
+      details.set_retry_after_seconds(round);
+      details.add_causes()->set_field(text());
+      details.add_causes();
+      details.add_causes()->set_reason(text());
+      details.mutable_causes(2)->set_message(text());
+    }
+    const absl::Status error = FromApiStatus(status);
+    REQUIRE(TextOf(ToApiStatus(error)) == TextOf(status));
+    REQUIRE(error.ToString().find('\\') == std::string::npos);
+  }
 }
 
 TEST_CASE("a reason that is not known is kept, and judged by its code") {
