@@ -6,6 +6,7 @@
 
 #include "http/sockets.h"
 #include "keelson/http/base_url.h"
+#include "keelson/http/duplex.h"
 #include "support/check.h"
 
 namespace keelson::test {
@@ -192,14 +193,24 @@ TEST_CASE("a body that the backend breaks off is broken off for the client") {
   CHECK(absl::IsUnavailable(reply->ReadAll(TestContext()).status()));
 }
 
-TEST_CASE("a switch is refused where it was not asked for, or cannot be carried") {
-  const RawServer backend({2, [](RawSocket& peer) { AgreeToSwitch(peer); }});
+TEST_CASE("a switch is refused where it was not asked for, and is carried in process") {
+  const RawServer backend({2, [](RawSocket& peer) {
+                             AgreeToSwitch(peer);
+                             peer.Write(peer.Read(1));
+                           }});
   const auto transport = http::MakeInProcessTransport(std::make_shared<Relaying>(backend.url()));
   CHECK(Ok(transport->Send(TestContext(), {}))->status() == 503);
   const auto reply = Ok(transport->Send(
       TestContext(), {.headers = {{"Connection", "Upgrade"}, {"Upgrade", "chat/1"}}}));
-  CHECK(reply->status() == 400);
-  CHECK_THAT(Ok(reply->ReadAll(TestContext())), test::Contains("cannot switch protocols"));
+  const std::unique_ptr<http::Duplex> duplex = reply->TakeDuplex();
+  REQUIRE(duplex != nullptr);
+  CHECK(reply->TakeDuplex() == nullptr);
+  duplex->Queue("x");
+  REQUIRE_OK(duplex->Flush(TestContext()));
+  std::string echoed;
+  CHECK(Ok(duplex->Read(TestContext(), echoed)));
+  CHECK(echoed == "x");
+  CHECK_FALSE(Ok(duplex->Read(TestContext(), echoed)));
 }
 
 TEST_CASE("a relay lets only so many requests wait for their answers") {

@@ -11,6 +11,8 @@
 
 namespace keelson::http {
 
+class Duplex;
+
 // A response as a client receives it. For one thread at a time; destroy it to hang up.
 class Reply {
  public:
@@ -27,10 +29,14 @@ class Reply {
 
   // The rest of the body. ResourceExhausted: it is longer than `max_bytes`.
   absl::StatusOr<std::string> ReadAll(const Context& ctx, std::size_t max_bytes = 1 << 30);
+
+  // After a 101, gives the connection, once. It may outlive the reply. Null for any other status,
+  // and from a transport that cannot switch protocols. A reply that wraps another must pass it on.
+  virtual std::unique_ptr<Duplex> TakeDuplex();
 };
 
 // Carries requests to one server. Thread-safe. It follows no redirect, and never sends a request
-// twice unless its method is GET or HEAD.
+// twice unless its method is GET or HEAD and it asks for no upgrade.
 class Transport {
  public:
   virtual ~Transport() = default;
@@ -43,6 +49,9 @@ class Transport {
   // InvalidArgument: the target or a header holds a character that HTTP forbids.
   // Cancelled, DeadlineExceeded: `ctx` ended first.
   virtual absl::StatusOr<std::unique_ptr<Reply>> Send(const Context& ctx, Request request) = 0;
+
+  // The server's host and port as its URL has them, to label metrics. Empty if there is no URL.
+  virtual std::string host() const { return {}; }
 };
 
 // Calls `handler` directly, on the caller's thread.

@@ -15,8 +15,8 @@ namespace keelson::http {
 // directions do not wait for each other. The tunnel is destroyed when both have ended, when either
 // side breaks, or when the transport stops.
 //
-// Only a Listener can carry one; the other transports answer 400 in its place. Calls are made as
-// for any Stream, except that Read and Write may come before a wake.
+// A Listener and the in-process transport carry one; others answer 400 in its place. Calls are made
+// as for any Stream, except that Read and Write may come before a wake.
 class Tunnel : public Stream {
  public:
   enum class Intake {

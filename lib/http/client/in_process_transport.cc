@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/strings.h"
+#include "http/client/in_process_tunnel.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/http/guarded.h"
 #include "keelson/http/syntax.h"
@@ -108,12 +109,14 @@ class HandlerTransport final : public Transport {
     KEELSON_RETURN_IF_ERROR(CheckRequest(request));
     KEELSON_RETURN_IF_ERROR(ctx.status());
     const Request line{.method = request.method, .target = request.target};
+    const bool may_switch = AsksToUpgrade(request);
     absl::StatusOr<Response> response = GuardedHandle(*handler_, ctx, std::move(request));
     KEELSON_RETURN_IF_ERROR(ctx.status());
     if (!response.ok()) {
       response = GuardedRefuse(*handler_, line, 500, ToStd(response.status().message()));
     } else if (IsTunnel(*response)) {
-      response = GuardedRefuse(*handler_, line, 400, "a call in process cannot switch protocols");
+      if (may_switch) return MakeTunnelReply(handler_, *std::move(response));
+      response = GuardedRefuse(*handler_, line, 400, "the request is not an HTTP/1.1 upgrade");
     }
     if (line.method == "HEAD" || !(StatusAllowsBody(response->status) || response->websocket)) {
       response->body.clear();

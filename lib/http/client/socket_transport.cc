@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "http/client/client_connection.h"
 #include "http/client/dialer.h"
+#include "http/streams/socket_duplex.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/http/base_url.h"
 #include "keelson/http/syntax.h"
@@ -86,8 +87,15 @@ class SocketReply final : public Reply {
     return false;
   }
 
+  std::unique_ptr<Duplex> TakeDuplex() override {
+    if (head_.status != 101 || connection_ == nullptr) return nullptr;
+    const std::shared_ptr<ClientConnection> owner = std::move(connection_);
+    return MakeSocketDuplex({owner, &owner->channel()}, owner->TakeUnparsed());
+  }
+
  private:
   void ReleaseIfDone() {
+    if (head_.status == 101) return;
     if (failure_.ok() && !connection_->response_done()) return;
     const std::shared_ptr<IdleConnections> idle = idle_.lock();
     if (idle != nullptr && failure_.ok() && connection_->reusable()) {
@@ -115,7 +123,8 @@ class PooledTransport final : public Transport {
   absl::StatusOr<std::unique_ptr<Reply>> Send(const Context& ctx, Request request) override {
     KEELSON_RETURN_IF_ERROR(CheckRequest(request));
     KEELSON_RETURN_IF_ERROR(ctx.status());
-    if (std::unique_ptr<ClientConnection> used = idle_->Take()) {
+    // An upgrade may start a command, so it must not meet a connection that is just being closed.
+    if (std::unique_ptr<ClientConnection> used = AsksToUpgrade(request) ? nullptr : idle_->Take()) {
       auto reply = SendOn(ctx, std::move(used), request);
       // The server may have closed the connection just as the request set out.
       const bool repeatable = request.method == "GET" || request.method == "HEAD";
@@ -126,6 +135,8 @@ class PooledTransport final : public Transport {
     KEELSON_ASSIGN_OR_RETURN(std::unique_ptr<ClientConnection> fresh, dialer_->Dial(ctx));
     return SendOn(ctx, std::move(fresh), request);
   }
+
+  std::string host() const override { return server_.authority; }
 
  private:
   absl::StatusOr<std::unique_ptr<Reply>> SendOn(const Context& ctx,

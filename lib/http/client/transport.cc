@@ -3,6 +3,7 @@
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/http/duplex.h"
 
 namespace keelson::http {
 
@@ -17,5 +18,7 @@ absl::StatusOr<std::string> Reply::ReadAll(const Context& ctx, std::size_t max_b
   }
   return body;
 }
+
+std::unique_ptr<Duplex> Reply::TakeDuplex() { return nullptr; }
 
 }  // namespace keelson::http
