@@ -24,10 +24,10 @@ macro(_keelson_find_module name module)
 endmacro()
 _keelson_find_module(yaml yaml-0.1 REQUIRED)
 _keelson_find_module(re2 re2 REQUIRED)
+_keelson_find_module(zlib zlib REQUIRED)
 
 # The rest is optional: a layer that lacks one of these is left out.
 _keelson_find_module(sqlite sqlite3 QUIET)
-_keelson_find_module(zlib zlib QUIET)
 _keelson_find_module(grpc grpc QUIET)
 
 # Its own CMake package would demand eight Boost libraries that its users need not link.

@@ -17,9 +17,9 @@ if(KEELSON_DPKG)
   # This ties the package to the release of Abseil and protobuf that it was compiled with.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(needed libabsl-dev libprotobuf-dev protobuf-compiler libssl-dev libyaml-dev libre2-dev
-      pkg-config)
+      zlib1g-dev pkg-config)
   if(TARGET keelson::storage_sqlite)
-    list(APPEND needed libsqlite3-dev zlib1g-dev)
+    list(APPEND needed libsqlite3-dev)
   endif()
   if(TARGET keelson::rpc)
     list(APPEND needed libgrpc-dev)

@@ -24,6 +24,14 @@ absl::Status AsOversized(const absl::Status& verdict) {
   return verdict.ok() ? verdict : OversizedReply(ToStd(verdict.message()));
 }
 
+// Under its resource's kind, it could be written back as if it were whole.
+void MarkIfMetadataOnly(const Kind& kind, Object& object) {
+  if (kind.prototype != nullptr || !IsMetadataOnly(kind)) return;
+  auto& partial = object.As<Unstructured>();
+  partial.set_gvk(KindOf<PartialObjectMetadata>().gvk);
+  partial.mutable_content() = Value::Map();
+}
+
 }  // namespace
 
 absl::Status UnreadableReply(const absl::Status& cause) {
@@ -72,6 +80,7 @@ absl::StatusOr<Object> ReadObject(const ObjectApi& api, std::string_view body) {
   }
   absl::StatusOr<Object> object = Decode(body, format, api.kind());
   if (!object.ok()) return UnreadableReply(object.status());
+  MarkIfMetadataOnly(api.kind(), *object);
   return object;
 }
 
@@ -82,6 +91,7 @@ absl::StatusOr<ObjectList<Object>> ReadList(const ObjectApi& api, std::string_vi
   KEELSON_RETURN_IF_ERROR(AsOversized(limits.CheckListItems(body, format, api.kind())));
   absl::StatusOr<ObjectList<Object>> list = DecodeListReply(api, body, format);
   if (!list.ok()) return UnreadableReply(list.status());
+  for (Object& item : list->items) MarkIfMetadataOnly(api.kind(), item);
   return list;
 }
 

@@ -6,18 +6,28 @@
 #include <optional>
 
 #include "client/exchange.h"
+#include "client/request_metrics.h"
 #include "keelson/client/client.h"
 #include "keelson/runtime/rest_mapper.h"
 
 namespace keelson {
 
 struct Client::State {
-  std::shared_ptr<http::Transport> transport;
-  ClientOptions options;
-  client_internal::RateLimiter limiter;
+  // What clients that differ only in their options have in common.
+  struct Server {
+    std::shared_ptr<http::Transport> transport;
+    client_internal::RateLimiter limiter;
 
-  std::mutex discovery_mutex;
-  std::optional<RestMapper> discovered;
+    std::mutex discovery_mutex;
+    std::optional<RestMapper> discovered;
+  };
+
+  // Gives the clock and the registry their defaults.
+  State(std::shared_ptr<Server> common, ClientOptions chosen);
+
+  std::shared_ptr<Server> server;
+  ClientOptions options;
+  std::shared_ptr<client_internal::RequestMetrics> metrics;
 };
 
 }  // namespace keelson

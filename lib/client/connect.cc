@@ -10,8 +10,10 @@
 #include "base/strings.h"
 #include "base/system/files.h"
 #include "client/credentials.h"
+#include "client/gzip.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/config.h"
+#include "keelson/http/base_url.h"
 #include "keelson/http/escape.h"
 
 namespace keelson {
@@ -97,6 +99,28 @@ class AuthenticatingTransport final : public http::Transport {
 
   absl::StatusOr<std::unique_ptr<http::Reply>> Send(const Context& ctx,
                                                     http::Request request) override {
+    if (!client_internal::MayAskForGzip(request)) return SendAsUser(ctx, std::move(request));
+    if (!config_.disable_compression) request.headers.Add("Accept-Encoding", "gzip");
+    KEELSON_ASSIGN_OR_RETURN(auto reply, SendAsUser(ctx, std::move(request)));
+    return client_internal::Inflated(std::move(reply));
+  }
+
+  std::string host() const override {
+    return http::BaseUrl::Parse(config_.server.url, "the URL").value_or(http::BaseUrl()).authority;
+  }
+
+ private:
+  struct Login {
+    ClientCredentials credentials;
+    std::string authorization;
+    std::string authorities;
+    std::shared_ptr<http::Transport> transport;  // Presents the certificate, and trusts those.
+    absl::Time expiry;
+  };
+  using SharedLogin = std::shared_ptr<const Login>;
+
+  absl::StatusOr<std::unique_ptr<http::Reply>> SendAsUser(const Context& ctx,
+                                                          http::Request request) {
     if (!config_.impersonate.name.empty() && !request.headers.Has("Impersonate-User")) {
       Impersonate(config_.impersonate, request.headers);
     }
@@ -114,16 +138,6 @@ class AuthenticatingTransport final : public http::Transport {
     }
     return SendAs(ctx, renewed, std::move(request));
   }
-
- private:
-  struct Login {
-    ClientCredentials credentials;
-    std::string authorization;
-    std::string authorities;
-    std::shared_ptr<http::Transport> transport;  // Presents the certificate, and trusts those.
-    absl::Time expiry;
-  };
-  using SharedLogin = std::shared_ptr<const Login>;
 
   absl::StatusOr<std::unique_ptr<http::Reply>> SendAs(const Context& ctx, const SharedLogin& login,
                                                       http::Request request) {

@@ -146,8 +146,8 @@ absl::StatusOr<std::vector<DiscoveredResource>> Discovery::Refresh(
   KEELSON_RETURN_IF_ERROR(DiscoverUnder(ctx, client_, "api", found, *failed));
   KEELSON_RETURN_IF_ERROR(DiscoverUnder(ctx, client_, "apis", found, *failed));
   RestMapper mapper = MapperOf(found);
-  const std::lock_guard lock(client_.state_->discovery_mutex);
-  client_.state_->discovered = std::move(mapper);
+  const std::lock_guard lock(client_.state_->server->discovery_mutex);
+  client_.state_->server->discovered = std::move(mapper);
   return found;
 }
 
@@ -169,8 +169,8 @@ absl::StatusOr<Kind> Discovery::Resolve(const Context& ctx, std::string_view nam
 }
 
 std::optional<RestMapper> Discovery::Known() const {
-  const std::lock_guard lock(client_.state_->discovery_mutex);
-  return client_.state_->discovered;
+  const std::lock_guard lock(client_.state_->server->discovery_mutex);
+  return client_.state_->server->discovered;
 }
 
 absl::StatusOr<Kind> Discovery::Look(

@@ -14,6 +14,7 @@
 #include "base/strings.h"
 #include "client/bodies.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/http/syntax.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson::client_internal {
@@ -32,8 +33,9 @@ absl::Duration TimeLeft(const Context& ctx) {
   return absl::FromChrono(ctx.deadline() - std::chrono::steady_clock::now());
 }
 
+// An upgrade is a GET, but may start a command.
 bool IsRead(const http::Request& request) {
-  return request.method == "GET" || request.method == "HEAD";
+  return (request.method == "GET" || request.method == "HEAD") && !http::AsksToUpgrade(request);
 }
 
 // Takes a quoted string off the front of `text`.
@@ -129,8 +131,10 @@ Attempt Refused(const Exchange& exchange, const Context& ctx, const http::Reques
   return {error, asked.value_or(absl::ZeroDuration())};
 }
 
-Attempt TryOnce(const Exchange& exchange, const Context& ctx, const http::Request& request) {
+Attempt TryOnce(const Exchange& exchange, const Context& ctx, const http::Request& request,
+                bool is_retry) {
   absl::StatusOr<std::unique_ptr<http::Reply>> sent = exchange.transport.Send(ctx, request);
+  exchange.metrics.CountAttempt(request.method, sent.ok() ? (*sent)->status() : 0, is_retry);
   if (!sent.ok()) {
     const bool again =
         absl::IsUnavailable(sent.status()) || (absl::IsUnknown(sent.status()) && IsRead(request));
@@ -139,6 +143,7 @@ Attempt TryOnce(const Exchange& exchange, const Context& ctx, const http::Reques
   }
   http::Reply& reply = **sent;
   ReportWarnings(reply.headers(), exchange.options);
+  if (reply.status() == 101 && http::AsksToUpgrade(request)) return {std::move(sent)};
   if (reply.status() / 100 != 2) return Refused(exchange, ctx, request, reply);
   if (exchange.body == nullptr) return {std::move(sent)};
 
@@ -190,7 +195,7 @@ absl::StatusOr<std::unique_ptr<http::Reply>> Exchange::Run(const Context& ctx,
   for (int retries = 0;; ++retries) {
     KEELSON_RETURN_IF_ERROR(ctx.status());
     if (options.rate_limit) KEELSON_RETURN_IF_ERROR(limiter.Wait(ctx, *options.rate_limit));
-    Attempt attempt = TryOnce(*this, ctx, request);
+    Attempt attempt = TryOnce(*this, ctx, request, retries > 0);
     LogAttempt(options.logger, request, attempt);
     if (!attempt.retry_after || retries >= max_retries) return std::move(attempt.reply);
     const absl::Duration pause = std::max(*attempt.retry_after, pauses.Next());

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "client/request_metrics.h"
 #include "keelson/client/client.h"
 #include "keelson/http/transport.h"
 
@@ -29,11 +30,12 @@ struct Exchange {
   const ClientOptions& options;
   const GroupVersion& version;
   RateLimiter& limiter;
+  RequestMetrics& metrics;
   int max_retries;
   // If set, receives the whole body, so that a read that breaks half way can be repeated.
   std::string* body;
 
-  // A reply with a 2xx status, or the last attempt's error.
+  // A reply with a 2xx status or the 101 that was asked for, or the last attempt's error.
   absl::StatusOr<std::unique_ptr<http::Reply>> Run(const Context& ctx,
                                                    const http::Request& request) const;
 };

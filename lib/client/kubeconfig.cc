@@ -232,6 +232,7 @@ absl::StatusOr<ClientConfig> ReadKubeconfig(const std::string& path_list,
   };
   const auto read_cluster = [&](const KubeconfigEntry& entry, const Settings& cluster) {
     for_plugin = ReadCluster(entry, cluster, config.server);
+    config.disable_compression = cluster.Flag("disable-compression");
     config.authorities_file = entry.Resolve(cluster.Text("certificate-authority"));
   };
   const auto read_user = [&](const KubeconfigEntry& entry, const Settings& user) {

@@ -8,6 +8,7 @@
 #include "base/retry_pauses.h"
 #include "base/strings.h"
 #include "client/bodies.h"
+#include "client/conflicts.h"
 #include "client/dialect.h"
 #include "client/exchange.h"
 #include "client/object_watch.h"
@@ -24,9 +25,6 @@ namespace {
 
 constexpr std::string_view kAcceptProtobuf =
     "application/vnd.kubernetes.protobuf, application/json";
-constexpr int kMaxModifyAttempts = 20;
-// It stays short, as a conflict passes quickly.
-constexpr Backoff kConflictBackoff{absl::Milliseconds(10), absl::Milliseconds(160)};
 
 // A cluster serves any other message type as a custom resource, which has no protobuf form.
 Format WireFormatOf(const Kind& kind) {
@@ -36,8 +34,24 @@ Format WireFormatOf(const Kind& kind) {
                                                                     : Format::kJson;
 }
 
+// If `kind` is metadata-only. `as` is the kind to answer with; whole objects are not accepted.
+void AskForMetadata(RequestBuilder& request, const Kind& kind, std::string_view as) {
+  if (!IsMetadataOnly(kind)) return;
+  const std::string parameters = Cat(";as=", as, ";g=meta.k8s.io;v=v1");
+  std::string accept = Cat(MediaType(Format::kJson), parameters);
+  if (kind.prototype != nullptr) {
+    accept = Cat(MediaType(Format::kProtobuf), parameters, ",", accept);
+  }
+  request.Header("Accept", accept);
+}
+
 absl::Status CheckIsOfKind(const Object& object, const Kind& kind) {
   if (object.empty()) return absl::InvalidArgumentError("the object is empty");
+  if (IsMetadataOnly(kind) || object.TryAs<PartialObjectMetadata>() != nullptr) {
+    return absl::InvalidArgumentError(Cat("to create, update or apply only the metadata of a ",
+                                          kind.gvk.kind,
+                                          " would erase its content: use Patch or Modify"));
+  }
   if (object.gvk().kind.empty() || object.gvk() == kind.gvk) return absl::OkStatus();
   // One message may serve several versions.
   if (object.message() != nullptr && kind.prototype != nullptr &&
@@ -57,24 +71,6 @@ void AddWriteOptions(RequestBuilder& request, const Client& client, const WriteO
   if (options.strict) request.Param("fieldValidation", "Strict");
 }
 
-Value DeleteOptionsJson(const DeleteOptions& options) {
-  constexpr const char* kPolicies[] = {"", "Background", "Foreground", "Orphan"};
-  Value json = Value::Map{{"apiVersion", "v1"}, {"kind", "DeleteOptions"}};
-  if (options.propagation != DeleteOptions::Propagation::kDefault) {
-    json.Ensure("propagationPolicy") = kPolicies[static_cast<int>(options.propagation)];
-  }
-  if (options.grace_period) {
-    json.Ensure("gracePeriodSeconds") =
-        absl::ToInt64Seconds(absl::Ceil(*options.grace_period, absl::Seconds(1)));
-  }
-  if (!options.uid.empty()) json.Ensure("preconditions").Ensure("uid") = options.uid;
-  if (!options.resource_version.empty()) {
-    json.Ensure("preconditions").Ensure("resourceVersion") = options.resource_version;
-  }
-  if (options.dry_run) json.Ensure("dryRun").mutable_array().emplace_back("All");
-  return json;
-}
-
 ObjectKey KeyFor(const ObjectApi& api, const Object& object) {
   return client_internal::IdentityOf(api, object).key;
 }
@@ -91,6 +87,20 @@ absl::Status KeepIdentity(const ObjectApi& api, const Object& current, Object& e
       Cat("an edit may not ",
           now.key.name == read.key.name ? "change the resourceVersion of " : "rename ",
           Quote(read.key.name)));
+}
+
+// An update of what has no content would erase that, so the change goes as a patch.
+absl::StatusOr<Object> WriteEdited(const Context& ctx, const ObjectApi& api, const Object& current,
+                                   const Object& edited, const WriteOptions& options,
+                                   std::string_view subresource) {
+  if (!IsMetadataOnly(api.kind())) {
+    KEELSON_ASSIGN_OR_RETURN(Updated<Object> updated,
+                             api.Update(ctx, edited, options, subresource));
+    return std::move(updated.object);
+  }
+  Value patch = MakeMergePatch(ToValue(current), ToValue(edited));
+  patch.Ensure("metadata").Ensure("resourceVersion") = current.metadata().resource_version();
+  return api.Patch(ctx, current.metadata().name(), PatchType::kMerge, patch, options, subresource);
 }
 
 std::size_t MaxBytesFor(const ObjectApi& api) { return api.client().options().max_response_bytes; }
@@ -192,6 +202,7 @@ absl::Status ObjectApi::ForEachPage(
 absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
                                              const WatchOptions& options) const {
   RequestBuilder request = Collection("GET");
+  AskForMetadata(request, *kind_, "PartialObjectMetadata");
   request.Param("watch", "true").Labels(options.labels).Fields(options.fields);
   if (!options.resource_version.empty()) request.Param("resourceVersion", options.resource_version);
   if (options.bookmarks || options.initial_events) request.Param("allowWatchBookmarks", "true");
@@ -247,16 +258,16 @@ absl::StatusOr<Object> ObjectApi::Modify(const Context& ctx, std::string_view na
                                          const std::function<absl::Status(Object&)>& edit,
                                          const WriteOptions& options,
                                          std::string_view subresource) const {
-  RetryPauses pauses(kConflictBackoff);
+  RetryPauses pauses(client_internal::kConflictBackoff);
   for (int attempt = 0;; ++attempt) {
     KEELSON_ASSIGN_OR_RETURN(Object current, Get(ctx, name));
     Object edited = current;
     KEELSON_RETURN_IF_ERROR(edit(edited));
     KEELSON_RETURN_IF_ERROR(KeepIdentity(*this, current, edited));
     if (Equal(current, edited)) return current;
-    absl::StatusOr<Updated<Object>> updated = Update(ctx, edited, options, subresource);
-    if (updated.ok()) return std::move(updated->object);
-    if (!IsConflict(updated.status()) || attempt + 1 == kMaxModifyAttempts) return updated.status();
+    absl::StatusOr<Object> written = WriteEdited(ctx, *this, current, edited, options, subresource);
+    if (!IsConflict(written.status()) || attempt + 1 == client_internal::kMaxConflictAttempts)
+      return written;
     KEELSON_RETURN_IF_ERROR(pauses.Sleep(ctx));
   }
 }
@@ -282,7 +293,7 @@ absl::StatusOr<Object> ObjectApi::Apply(const Context& ctx, const Object& object
   const ObjectKey key = KeyFor(*this, object);
   ApplyOptions pinned = options;
   absl::StatusOr<Object> applied;
-  for (int attempt = 0; attempt < kMaxModifyAttempts; ++attempt) {
+  for (int attempt = 0; attempt < client_internal::kMaxConflictAttempts; ++attempt) {
     KEELSON_ASSIGN_OR_RETURN(const Object current,
                              FetchObject(ctx, Item("GET", key.name, {}, key.namespace_), *this));
     if (current.metadata().uid() != uid) {
@@ -313,21 +324,6 @@ absl::StatusOr<Object> ObjectApi::SendApply(const Context& ctx, const Object& ob
       ctx, request.Body(client_internal::ApplyBody(fields), MediaType(PatchType::kApply)), *this);
 }
 
-absl::Status ObjectApi::Delete(const Context& ctx, std::string_view name,
-                               const DeleteOptions& options) const {
-  return Item("DELETE", name).Body(ToJson(DeleteOptionsJson(options))).Do(ctx).status();
-}
-
-absl::Status ObjectApi::DeleteCollection(const Context& ctx, const ListOptions& which,
-                                         const DeleteOptions& options) const {
-  if (kind_->namespaced && namespace_.empty()) {
-    return absl::InvalidArgumentError(Cat("a namespace is needed to DELETE ", kind_->plural));
-  }
-  RequestBuilder request = Collection("DELETE");
-  request.Labels(which.labels).Fields(which.fields).Body(ToJson(DeleteOptionsJson(options)));
-  return request.Do(ctx).status();
-}
-
 absl::StatusOr<std::int32_t> ObjectApi::GetScale(const Context& ctx, std::string_view name) const {
   KEELSON_ASSIGN_OR_RETURN(const ApiReply reply,
                            Item("GET", name, "scale").Header("Accept", "application/json").Do(ctx));
@@ -353,19 +349,12 @@ absl::Status ObjectApi::Bind(const Context& ctx, std::string_view name, std::str
   return Item("POST", name, "binding").Body(ToJson(binding)).Do(ctx).status();
 }
 
-absl::Status ObjectApi::Evict(const Context& ctx, std::string_view name,
-                              const DeleteOptions& options) const {
-  Value eviction = Value::Map{{"apiVersion", "policy/v1"}, {"kind", "Eviction"}};
-  eviction.Ensure("metadata").Ensure("name") = name;
-  eviction.Ensure("deleteOptions") = DeleteOptionsJson(options);
-  return Item("POST", name, "eviction").Body(ToJson(eviction)).MaxRetries(0).Do(ctx).status();
-}
-
 RequestBuilder ObjectApi::Collection(std::string method, std::string_view own_namespace) const {
   RequestBuilder request(client_, std::move(method), kind_->gvk.group_version());
   request.Resource(kind_->plural);
   if (kind_->namespaced) request.Namespace(namespace_.empty() ? own_namespace : namespace_);
   if (format_ == Format::kProtobuf) request.Header("Accept", kAcceptProtobuf);
+  AskForMetadata(request, *kind_, "PartialObjectMetadataList");
   return request;
 }
 
@@ -373,6 +362,7 @@ RequestBuilder ObjectApi::Item(std::string method, std::string_view name,
                                std::string_view subresource, std::string_view own_namespace) const {
   RequestBuilder request = Collection(std::move(method), own_namespace);
   request.Name(name).SubResource(subresource);
+  AskForMetadata(request, *kind_, "PartialObjectMetadata");
   return request;
 }
 

@@ -2,6 +2,7 @@
 #include "keelson/client/request.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "absl/strings/str_split.h"
 #include "base/strings.h"
@@ -149,13 +150,22 @@ RequestBuilder& RequestBuilder::Fail(std::string_view why) {
 
 absl::StatusOr<std::unique_ptr<http::Reply>> RequestBuilder::Run(const Context& ctx,
                                                                  std::string* body) const {
-  Client::State& state = *client_.state_;
-  if (state.transport == nullptr) return absl::InvalidArgumentError("the client has no transport");
+  const Client::State& state = *client_.state_;
+  Client::State::Server& server = *state.server;
+  if (server.transport == nullptr) return absl::InvalidArgumentError("the client has no transport");
   http::Request request = request_;
   KEELSON_ASSIGN_OR_RETURN(request.target, Target());
-  const client_internal::Exchange exchange{*state.transport, state.options, version_,
-                                           state.limiter,    max_retries_,  body};
-  return exchange.Run(ctx.WithTimeout(state.options.timeout), request);
+  const client_internal::Exchange exchange{
+      *server.transport, state.options, version_, server.limiter,
+      *state.metrics,    max_retries_,  body};
+  const auto start = std::chrono::steady_clock::now();
+  auto reply = exchange.Run(ctx.WithTimeout(state.options.timeout), request);
+  // As in client-go, a watch or another stream has no duration.
+  if (body != nullptr) {
+    const std::chrono::duration<double> took = std::chrono::steady_clock::now() - start;
+    state.metrics->ObserveDuration(request.method, took.count());
+  }
+  return reply;
 }
 
 }  // namespace keelson

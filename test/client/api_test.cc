@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "absl/strings/str_replace.h"
+#include "client/scripted_server.h"
 #include "gizmo.pb.h"
 #include "keelson/api/apps/v1/types.pb.h"
 #include "keelson/api/core/v1/config.pb.h"
@@ -454,6 +455,48 @@ spec:
     const ObjectApi api(client, Ok(Discovery(client).Find(ctx, shared.gvk())));
     CHECK_OK(api.Delete(ctx, shared.metadata().name()));
   }
+}
+
+TEST_CASE("a deletion gives the object, and says whether it is gone") {
+  FOR_EACH_CLUSTER(cluster);
+  const Context ctx = TestContext();
+  const auto maps = ApiOf<ConfigMap>(cluster);
+  CreateIn<ConfigMap>(cluster, "{metadata: {name: a}, data: {k: v}}");
+  CHECK(IsConflict(maps.DeleteAndGet(ctx, "a", {.uid = "other"}).status()));
+  CHECK(IsConflict(maps.DeleteAndGet(ctx, "a", {.resource_version = "1"}).status()));
+  const Deleted<ConfigMap> map = Ok(maps.DeleteAndGet(ctx, "a"));
+  CHECK(map.gone);
+  CHECK(map.object.data().at("k") == "v");
+  CHECK(IsNotFound(maps.DeleteAndGet(ctx, "a").status()));
+
+  CreateIn<ConfigMap>(cluster, "metadata: {name: b, finalizers: [example.com/f]}");
+  const Deleted<ConfigMap> held = Ok(maps.DeleteAndGet(ctx, "b"));
+  CHECK_FALSE(held.gone);
+  CHECK(held.object.metadata().has_deletion_timestamp());
+
+  const auto pods = ApiOf<core::v1::Pod>(cluster);
+  CreateIn<core::v1::Pod>(
+      cluster, "{metadata: {name: p}, spec: {nodeName: n1, containers: [{name: c, image: i}]}}");
+  CHECK_FALSE(Ok(pods.DeleteAndGet(ctx, "p")).gone);
+  CHECK(Ok(pods.DeleteAndGet(ctx, "p", {.grace_period = absl::ZeroDuration()})).gone);
+  CHECK(IsNotFound(pods.Get(ctx, "p").status()));
+
+  CreateIn<core::v1::Service>(cluster, "{metadata: {name: s}, spec: {ports: [{port: 80}]}}");
+  CHECK(Ok(ApiOf<core::v1::Service>(cluster).DeleteAndGet(ctx, "s")).gone);
+  // The finalizer of "b" keeps it.
+  const Api<core::v1::Namespace> namespaces(cluster.client());
+  CHECK_FALSE(Ok(namespaces.DeleteAndGet(ctx, cluster.namespace_name())).gone);
+}
+
+TEST_CASE("a deletion that meets a newer version gives that one") {
+  const auto version = [](const std::string& number) {
+    return Turn{.pieces = {R"({"metadata":{"name":"a","resourceVersion":")" + number + R"("}})"}};
+  };
+  const ScriptedServer server{version("1"), FailureTurn(409, "Conflict"), version("2"),
+                              Turn{.pieces = {R"({"kind":"Status","status":"Success"})"}}};
+  const auto deleted = Ok(Api<ConfigMap>(server.client(), "n").DeleteAndGet(TestContext(), "a"));
+  CHECK(deleted.object.metadata().resource_version() == "2");
+  CHECK_THAT(server.requests().at(3).body, Contains(R"("resourceVersion":"2")"));
 }
 
 TEST_CASE("a manifest's error names the file and the object, and a malformed one changes nothing") {

@@ -51,6 +51,10 @@ class Api {
       : untyped_(std::move(client), OfThisType(std::move(kind)), std::move(namespace_name)) {}
 
   Api In(std::string namespace_name) const { return Api(untyped_.In(std::move(namespace_name))); }
+  // The same objects without their content; see MetadataOf.
+  Api<PartialObjectMetadata> Metadata() const {
+    return {untyped_.client(), MetadataOf(untyped_.kind()), untyped_.namespace_name()};
+  }
   const ObjectApi& untyped() const { return untyped_; }
 
   absl::StatusOr<T> Get(const Context& ctx, std::string_view name) const {
@@ -131,6 +135,15 @@ class Api {
   absl::Status Delete(const Context& ctx, std::string_view name,
                       const DeleteOptions& options = {}) const {
     return untyped_.Delete(ctx, name, options);
+  }
+  // Also gives the object, and whether it is gone. For most kinds a server answers with a Status
+  // alone, so this reads first, which needs the right to `get`, and deletes only that version.
+  //
+  // Conflict: a precondition does not hold, or the object changed before each of 20 attempts.
+  absl::StatusOr<Deleted<T>> DeleteAndGet(const Context& ctx, std::string_view name,
+                                          const DeleteOptions& options = {}) const {
+    KEELSON_ASSIGN_OR_RETURN(auto deleted, untyped_.DeleteAndGet(ctx, name, options));
+    return Deleted<T>{std::move(deleted.object.template As<T>()), deleted.gone};
   }
   absl::Status DeleteCollection(const Context& ctx, const ListOptions& which = {},
                                 const DeleteOptions& options = {}) const {

@@ -69,8 +69,8 @@ struct ClientOptions {
   std::shared_ptr<Clock> clock = SystemClock();
   // Also for whatever is built on this client. `Logger()` discards everything.
   Logger logger = Logger::ToStderr(LogLevel::kWarning);
-  // If set, it gets the metrics of the work queues of whatever is built on this client, such as a
-  // Manager's controllers.
+  // Gets the series of this client's requests, and those of whatever is built on it, such as a
+  // Manager. If null, the client makes a registry of its own.
   std::shared_ptr<MetricRegistry> metrics;
 
   // For the versions that have one.
@@ -89,7 +89,11 @@ class Client {
   // Does not contact it.
   static absl::StatusOr<Client> FromEnvironment(ClientOptions options = {});
 
+  // Its `clock` and its `metrics` are never null.
   const ClientOptions& options() const;
+  // A client with other options that shares this one's connections, rate limit and discovery, and
+  // its registry unless `options` has one. It does no I/O.
+  Client WithOptions(ClientOptions options) const;
 
  private:
   friend class Discovery;

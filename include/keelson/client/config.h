@@ -64,6 +64,9 @@ struct ClientConfig {
   User impersonate;
   // Says when credentials expire.
   std::shared_ptr<Clock> clock = SystemClock();
+
+  // Do not ask for gzip, which on a fast network may cost the server more time than it saves.
+  bool disable_compression = false;
 };
 
 struct ClientConfigOptions {
@@ -91,7 +94,8 @@ absl::StatusOr<ClientConfig> LoadInClusterConfig(const ClientConfigOptions& opti
 absl::StatusOr<ClientConfig> FindClientConfig(const ClientConfigOptions& options = {});
 
 // A socket transport that adds the credentials to each request, unless that has its own. This call
-// neither contacts the server nor runs a plugin.
+// neither contacts the server nor runs a plugin. It asks for gzip and inflates it, unless a request
+// has an Accept-Encoding or a Range of its own.
 //
 // Send fails with Unauthenticated when a plugin does. After a 401 it renews the credentials, and if
 // they have changed, sends a GET or a HEAD once more.

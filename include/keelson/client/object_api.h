@@ -11,6 +11,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "keelson/client/client.h"
+#include "keelson/client/metadata_only.h"
 #include "keelson/client/options.h"
 #include "keelson/client/request.h"
 #include "keelson/patch/patch.h"
@@ -27,6 +28,14 @@ struct Updated {
   T object;
   // The object did not exist, and its kind is one that an update creates.
   bool created = false;
+};
+
+template <typename T>
+struct Deleted {
+  // As it last was if it is gone, and otherwise as it is now, with its deletionTimestamp.
+  T object;
+  // False while a finalizer or a grace period keeps it.
+  bool gone = true;
 };
 
 template <typename T>
@@ -97,6 +106,8 @@ class ObjectApi {
 
   absl::Status Delete(const Context& ctx, std::string_view name,
                       const DeleteOptions& options = {}) const;
+  absl::StatusOr<Deleted<Object>> DeleteAndGet(const Context& ctx, std::string_view name,
+                                               const DeleteOptions& options = {}) const;
   absl::Status DeleteCollection(const Context& ctx, const ListOptions& which = {},
                                 const DeleteOptions& options = {}) const;
 
@@ -114,6 +125,8 @@ class ObjectApi {
                       std::string_view own_namespace = {}) const;
   absl::StatusOr<Object> SendApply(const Context& ctx, const Object& object,
                                    const ApplyOptions& options, std::string_view subresource) const;
+  absl::StatusOr<ApiReply> SendDelete(const Context& ctx, std::string_view name,
+                                      const DeleteOptions& options) const;
   absl::Status SetBody(RequestBuilder& request, const Object& object) const;
 
   Client client_;

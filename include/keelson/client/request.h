@@ -81,6 +81,7 @@ class RequestBuilder {
   // the Status in the body, or else one with the reason for its HTTP code. See also Api<T>.
   absl::StatusOr<ApiReply> Do(const Context& ctx) const;
   // Likewise, but returns once the headers have come. No time-out or size limit holds after that.
+  // A 101 is a success too, for a request that asks to upgrade.
   absl::StatusOr<std::unique_ptr<http::Reply>> Open(const Context& ctx) const;
 
  private:
