@@ -29,6 +29,16 @@ struct IndexState {
 };
 
 }  // namespace controller
+namespace {
+
+absl::StatusOr<std::uint64_t> AwaitedVersion(std::string_view resource_version) {
+  std::uint64_t version = 0;
+  if (absl::SimpleAtoi(ToAbsl(resource_version), &version)) return version;
+  return absl::InvalidArgumentError(
+      Cat("cannot wait for resourceVersion ", Quote(resource_version), ": it is not a number"));
+}
+
+}  // namespace
 
 Subscription& Subscription::operator=(Subscription&& other) noexcept {
   Subscription ending(std::move(other));
@@ -69,17 +79,20 @@ std::vector<UnreadableObject> ObjectCache::Unreadable() const { return state_->U
 
 std::size_t ObjectCache::size() const { return state_->size(); }
 
-bool ObjectCache::synced() const { return state_->CheckSynced().ok(); }
+absl::Status ObjectCache::CheckSynced() const { return state_->CheckSynced(); }
 
-absl::Status ObjectCache::WaitForSync(const Context& ctx) const { return state_->WaitFor(ctx, 0); }
+absl::Status ObjectCache::WaitForSync(const Context& ctx) const {
+  return state_->WaitFor(ctx, "", 0);
+}
 
 absl::Status ObjectCache::WaitFor(const Context& ctx, std::string_view resource_version) const {
-  std::uint64_t version = 0;
-  if (!absl::SimpleAtoi(ToAbsl(resource_version), &version)) {
-    return absl::InvalidArgumentError(
-        Cat("cannot wait for resourceVersion ", Quote(resource_version), ": it is not a number"));
-  }
-  return state_->WaitFor(ctx, version);
+  KEELSON_ASSIGN_OR_RETURN(const std::uint64_t version, AwaitedVersion(resource_version));
+  return state_->WaitFor(ctx, "", version);
+}
+
+absl::Status ObjectCache::WaitFor(const Context& ctx, const ObjectMeta& written) const {
+  KEELSON_ASSIGN_OR_RETURN(const std::uint64_t version, AwaitedVersion(written.resource_version()));
+  return state_->WaitFor(ctx, written.namespace_(), version);
 }
 
 ObjectIndex ObjectCache::AddIndex(

@@ -3,7 +3,6 @@
 
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "base/guarded.h"
 #include "base/strings.h"
 #include "keelson/meta/errors.h"
@@ -16,13 +15,15 @@ absl::StatusOr<std::shared_ptr<const Object>> CacheState::Get(const ObjectKey& k
   if (const auto found = unreadable_.find(key); found != unreadable_.end()) {
     return found->second.object.error;
   }
-  return synced_ ? NotFoundError(resource_, key.name) : NotSynced();
+  if (key.namespace_.empty() && progress_.confined()) return progress_.NotWatched("");
+  KEELSON_RETURN_IF_ERROR(progress_.CheckSynced(key.namespace_));
+  return NotFoundError(resource_, key.name);
 }
 
 absl::StatusOr<SharedList<Object>> CacheState::List(std::string_view namespace_name,
                                                     const LabelSelector& labels) const {
   const std::lock_guard lock(mutex_);
-  if (!synced_) return NotSynced();
+  KEELSON_RETURN_IF_ERROR(progress_.CheckSynced(namespace_name));
   SharedList<Object> objects;
   const ObjectKey first{std::string(namespace_name), ""};
   for (auto at = entries_.lower_bound(first); at != entries_.end(); ++at) {
@@ -52,28 +53,28 @@ std::size_t CacheState::size() const {
   return entries_.size();
 }
 
+std::int64_t CacheState::size(std::size_t part) const {
+  const std::lock_guard lock(mutex_);
+  return tallies_[part].objects;
+}
+
 absl::Status CacheState::CheckSynced() const {
   const std::lock_guard lock(mutex_);
-  return synced_ ? absl::OkStatus() : NotSynced();
+  return progress_.CheckSynced("");
 }
 
-absl::Status CacheState::WaitFor(const Context& ctx, std::uint64_t version) const {
+absl::Status CacheState::WaitFor(const Context& ctx, std::string_view namespace_name,
+                                 std::uint64_t version) const {
   std::unique_lock lock(mutex_);
-  const auto reached = [&] { return synced_ && version_ >= version; };
+  if (!progress_.Watches(namespace_name)) return progress_.NotWatched(namespace_name);
+  const auto reached = [&] { return progress_.HasReached(namespace_name, version); };
   const absl::Status waited = ctx.Wait(lock, progressed_, [&] { return reached() || closed_; });
   if (reached()) return absl::OkStatus();
-  if (closed_) return WithLastError(absl::StatusCode::kFailedPrecondition, "has stopped");
-  return WithLastError(waited.code(), Cat("has not caught up, and ", waited.message()));
-}
-
-absl::Status CacheState::NotSynced() const {
-  return WithLastError(absl::StatusCode::kUnavailable, "has not finished its first list");
-}
-
-absl::Status CacheState::WithLastError(absl::StatusCode code, std::string_view message) const {
-  std::string text = Cat("the informer of ", resource_.ToString(), " ", message);
-  if (!last_error_.ok()) Append(text, ": ", last_error_.message());
-  return {code, text};
+  if (closed_) {
+    return progress_.Explain(absl::StatusCode::kFailedPrecondition, "has stopped", namespace_name);
+  }
+  return progress_.Explain(waited.code(), Cat("has not caught up, and ", waited.message()),
+                           namespace_name);
 }
 
 Subscription CacheState::Subscribe(ChangeHandler handler, Order order) {
@@ -114,22 +115,26 @@ void CacheState::Close() {
   progressed_.notify_all();
 }
 
-void CacheState::SetError(absl::Status error) {
+void CacheState::SetError(std::size_t part, absl::Status error) {
   const std::lock_guard lock(mutex_);
-  last_error_ = std::move(error);
+  progress_.SetError(part, std::move(error));
 }
 
-void CacheState::Put(std::shared_ptr<const Object> object) {
+void CacheState::Put(std::size_t part, std::shared_ptr<const Object> object) {
   const ObjectMeta& metadata = object->metadata();
-  std::unique_lock lock(mutex_);
+  std::unique_lock lock = LockForChange();
   if (!unreadable_.empty()) unreadable_.erase(KeyOf(metadata));
   Entry& entry = entries_[KeyOf(metadata)];
-  entry.list = list_;
+  entry.list = tallies_[part].lists;
   const bool replaced = entry.object != nullptr && entry.object->metadata().uid() != metadata.uid();
-  if (entry.object != nullptr && !replaced &&
-      entry.object->metadata().resource_version() == metadata.resource_version()) {
-    return;
+  if (entry.object == nullptr) {
+    ++tallies_[part].objects;
+  } else {
+    const std::string& held = entry.object->metadata().resource_version();
+    if (!replaced && held == metadata.resource_version()) return;
+    progress_.Release(held);
   }
+  progress_.Hold(part, metadata.resource_version());
   std::shared_ptr<const Object> before = std::exchange(entry.object, object);
   if (replaced) {
     const CacheChange<Object> changes[] = {{std::move(before), nullptr},
@@ -141,68 +146,94 @@ void CacheState::Put(std::shared_ptr<const Object> object) {
   }
 }
 
-void CacheState::Remove(std::shared_ptr<const Object> last) {
-  std::unique_lock lock(mutex_);
+void CacheState::Remove(std::size_t part, std::shared_ptr<const Object> last) {
+  std::unique_lock lock = LockForChange();
   const ObjectKey key = KeyOf(last->metadata());
+  progress_.Hold(part, last->metadata().resource_version());
+  progress_.Release(last->metadata().resource_version());
   unreadable_.erase(key);
-  if (entries_.erase(key) == 0) return;
+  if (Extract(part, key) == nullptr) return;
   const CacheChange<Object> change{std::move(last), nullptr};
   Publish(lock, {&change, 1});
 }
 
-bool CacheState::Note(const UnreadableObject& object) {
-  std::unique_lock lock(mutex_);
+bool CacheState::Note(std::size_t part, const UnreadableObject& object) {
+  std::unique_lock lock = LockForChange();
+  progress_.Hold(part, object.resource_version);
+  progress_.Release(object.resource_version);
   const auto known = unreadable_.find(object.key);
   const bool news = known == unreadable_.end() ||
                     known->second.object.resource_version != object.resource_version;
   if (object.deleted) {
     unreadable_.erase(object.key);
   } else {
-    unreadable_[object.key] = {object, list_};
+    unreadable_[object.key] = {object, tallies_[part].lists};
   }
   const auto readable = entries_.find(object.key);
   if (readable == entries_.end()) return news;
-  readable->second.list = list_;
+  readable->second.list = tallies_[part].lists;
   if (object.deleted || readable->second.object->metadata().uid() != object.uid) {
-    const CacheChange<Object> change{std::move(readable->second.object), nullptr};
-    entries_.erase(readable);
+    const CacheChange<Object> change{Extract(part, object.key), nullptr};
     Publish(lock, {&change, 1});
   }
   return news;
 }
 
-void CacheState::BeginList() {
+void CacheState::BeginList(std::size_t part) {
   const std::lock_guard lock(mutex_);
-  ++list_;
+  ++tallies_[part].lists;
 }
 
-void CacheState::EndList() {
+void CacheState::EndList(std::size_t part) {
   SharedList<Object> vanished;
   {
     const std::lock_guard lock(mutex_);
-    absl::erase_if(unreadable_, [this](const auto& entry) { return entry.second.list != list_; });
-    for (const auto& [key, entry] : entries_) {
-      if (entry.list != list_) vanished.push_back(entry.object);
+    const std::uint64_t list = tallies_[part].lists;
+    const bool alone = progress_.parts() == 1;
+    const ObjectKey first{alone ? "" : progress_.namespace_of(part), ""};
+    const auto ours = [&](const ObjectKey& key) {
+      return alone || key.namespace_ == first.namespace_;
+    };
+    absl::erase_if(unreadable_, [&](const auto& entry) {
+      return ours(entry.first) && entry.second.list != list;
+    });
+    for (auto at = entries_.lower_bound(first); at != entries_.end() && ours(at->first); ++at) {
+      if (at->second.list != list) vanished.push_back(at->second.object);
     }
   }
-  for (auto& object : vanished) Remove(std::move(object));
+  for (auto& object : vanished) Remove(part, std::move(object));
 }
 
-void CacheState::Reach(std::string_view resource_version) {
-  std::uint64_t version = 0;
-  const bool numeric = absl::SimpleAtoi(ToAbsl(resource_version), &version);
+void CacheState::Reach(std::size_t part, std::string_view resource_version) {
   const std::lock_guard lock(mutex_);
-  if (numeric) version_ = version;
-  synced_ = true;
-  last_error_ = absl::OkStatus();
+  progress_.Reach(part, resource_version);
   progressed_.notify_all();
+}
+
+std::unique_lock<std::mutex> CacheState::LockForChange() {
+  std::unique_lock lock(mutex_);
+  if (publishing_) Context().Wait(lock, published_, [this] { return !publishing_; }).IgnoreError();
+  return lock;
+}
+
+std::shared_ptr<const Object> CacheState::Extract(std::size_t part, const ObjectKey& key) {
+  const auto found = entries_.find(key);
+  if (found == entries_.end()) return nullptr;
+  std::shared_ptr<const Object> object = std::move(found->second.object);
+  entries_.erase(found);
+  --tallies_[part].objects;
+  progress_.Release(object->metadata().resource_version());
+  return object;
 }
 
 void CacheState::Publish(std::unique_lock<std::mutex>& lock,
                          std::span<const CacheChange<Object>> changes) {
   // Whoever subscribes from here on finds these changes in the store instead.
   const Subscribers present = subscribers_;
+  publishing_ = true;
   for (const auto& subscriber : present) Deliver(lock, *subscriber, changes);
+  publishing_ = false;
+  published_.notify_all();
 }
 
 void CacheState::Deliver(std::unique_lock<std::mutex>& lock, Subscriber& subscriber,

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "absl/container/btree_map.h"
+#include "controller/cache_progress.h"
 #include "keelson/base/logger.h"
 #include "keelson/controller/cache.h"
 
@@ -28,14 +29,19 @@ struct Subscriber {
   std::thread::id caller;
 };
 
-// The objects behind a cache, and those who hear of their changes. Any thread may read; only the
-// informer's writes.
+// The objects behind a cache, and those who hear of their changes. Any thread may read. Each
+// part is written by one thread of the informer, and those take turns.
 class CacheState : public std::enable_shared_from_this<CacheState> {
  public:
   enum class Order { kFirst, kLast };
 
-  CacheState(GroupResource resource, Logger logger)
-      : resource_(std::move(resource)), logger_(std::move(logger)) {}
+  // One part for each of `namespaces`, which are as CacheProgress takes them.
+  CacheState(const GroupResource& resource, const std::vector<std::string>& namespaces,
+             Logger logger)
+      : resource_(resource),
+        logger_(std::move(logger)),
+        progress_(resource, namespaces),
+        tallies_(namespaces.size()) {}
 
   absl::StatusOr<std::shared_ptr<const Object>> Get(const ObjectKey& key) const;
   absl::StatusOr<SharedList<Object>> List(std::string_view namespace_name,
@@ -43,9 +49,11 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
   absl::Status CheckReadable(const ObjectKey& key) const;
   std::vector<UnreadableObject> Unreadable() const;
   std::size_t size() const;
+  std::int64_t size(std::size_t part) const;
   absl::Status CheckSynced() const;
-  // For the first list, and for at least `version`.
-  absl::Status WaitFor(const Context& ctx, std::uint64_t version) const;
+  // For the first list, and for at least `version`. The namespace is empty if it is not known.
+  absl::Status WaitFor(const Context& ctx, std::string_view namespace_name,
+                       std::uint64_t version) const;
 
   Subscription Subscribe(ChangeHandler handler, Order order);
   void Unsubscribe(const std::shared_ptr<Subscriber>& subscriber);
@@ -53,17 +61,17 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
   // False unless this is the first call.
   bool Open();
   void Close();
-  void SetError(absl::Status error);
+  void SetError(std::size_t part, absl::Status error);
 
   // These three return once the handlers have heard.
-  void Put(std::shared_ptr<const Object> object);
-  void Remove(std::shared_ptr<const Object> last);
+  void Put(std::size_t part, std::shared_ptr<const Object> object);
+  void Remove(std::size_t part, std::shared_ptr<const Object> last);
   // Stands for either of those. Returns false if it is no news.
-  bool Note(const UnreadableObject& object);
-  // The second removes what has not been Put or noted since the first.
-  void BeginList();
-  void EndList();
-  void Reach(std::string_view resource_version);
+  bool Note(std::size_t part, const UnreadableObject& object);
+  // The second removes what has not been Put or noted in the part since the first.
+  void BeginList(std::size_t part);
+  void EndList(std::size_t part);
+  void Reach(std::size_t part, std::string_view resource_version);
 
  private:
   struct Entry {
@@ -74,10 +82,16 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
     UnreadableObject object;
     std::uint64_t list = 0;
   };
+  struct Tally {
+    std::uint64_t lists = 0;
+    std::int64_t objects = 0;
+  };
   using Subscribers = std::vector<std::shared_ptr<Subscriber>>;
 
-  absl::Status NotSynced() const;
-  absl::Status WithLastError(absl::StatusCode code, std::string_view message) const;
+  // Waits until every handler has heard of the last change, in whichever part that was.
+  std::unique_lock<std::mutex> LockForChange();
+  // Null if there is none.
+  std::shared_ptr<const Object> Extract(std::size_t part, const ObjectKey& key);
   void Publish(std::unique_lock<std::mutex>& lock, std::span<const CacheChange<Object>> changes);
   void Deliver(std::unique_lock<std::mutex>& lock, Subscriber& subscriber,
                std::span<const CacheChange<Object>> changes);
@@ -88,15 +102,15 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
   mutable std::mutex mutex_;
   mutable std::condition_variable_any progressed_;
   std::condition_variable turn_ended_;
+  std::condition_variable_any published_;
   absl::btree_map<ObjectKey, Entry> entries_;
   absl::btree_map<ObjectKey, UnreadableEntry> unreadable_;
   Subscribers subscribers_;
-  std::uint64_t list_ = 0;
-  std::uint64_t version_ = 0;
+  CacheProgress progress_;
+  std::vector<Tally> tallies_;  // By part.
+  bool publishing_ = false;
   bool opened_ = false;
-  bool synced_ = false;
   bool closed_ = false;
-  absl::Status last_error_;
 };
 
 }  // namespace keelson::controller

@@ -14,6 +14,11 @@ inline bool IsOutage(const absl::Status& error) {
          IsTooManyRequests(error);
 }
 
+// What a request meets whose server, or whose own program, is shutting down.
+inline bool IsFarewell(const absl::Status& error) {
+  return IsOutage(error) || absl::IsCancelled(error);
+}
+
 // It will be the same until someone changes the cluster or the program.
 inline bool IsRefusal(const absl::Status& error) {
   return absl::IsNotFound(error) || absl::IsPermissionDenied(error) ||

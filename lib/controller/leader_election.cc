@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "base/guarded.h"
+#include "base/own_metrics.h"
 #include "base/random.h"
 #include "base/status_code.h"
 #include "base/strings.h"
@@ -124,11 +125,21 @@ class LeaseLock {
 class Candidacy {
  public:
   Candidacy(const Client& client, const LeaderElectionOptions& options)
-      : options_(options), client_(client.options()), lease_(client, options) {}
+      : options_(options),
+        client_(client.options()),
+        lease_(client, options),
+        leading_(OwnGauge(*client_.metrics, "leader_election_master_status",
+                          "1 while this program leads, and 0 while it stands by.",
+                          {{"name", options.name}})) {}
 
   absl::Status Run(const Context& ctx, const std::function<absl::Status(const Context&)>& work) {
+    caller_ = ctx;
     absl::Status result = Win(ctx);
-    if (result.ok()) result = Lead(ctx, work);
+    if (result.ok()) {
+      leading_->Add(1);
+      result = Guarded([&] { return Lead(ctx, work); });
+      leading_->Add(-1);
+    }
     if (lost_.stop_requested()) {
       Log(LogLevel::kWarning, "lost the lead");
       return absl::AbortedError(Cat("lost the lease ", Quote(options_.name)));
@@ -136,8 +147,7 @@ class Candidacy {
     // `ctx` may have ended, and a stop should not wait long for a server that is gone.
     const absl::Status released =
         Guarded([&] { return lease_.Release(Context().WithTimeout(absl::Seconds(1))); });
-    if (!released.ok() && !IsNotFound(released))
-      Log(LogLevel::kWarning, "cannot release the lease", released);
+    if (!released.ok() && !IsNotFound(released)) Report("cannot release the lease", released);
     return result;
   }
 
@@ -168,7 +178,7 @@ class Candidacy {
     const Context term(lost_.get_token());
     const Thread renewer(term, [this](const Context& own) { KeepRenewing(own); });
     const Thread watchdog(term, [this](const Context& own) { EnforceDeadline(own); });
-    return Guarded([&] { return work(ctx.WithStop(lost_.get_token())); });
+    return work(ctx.WithStop(lost_.get_token()));
   }
 
   void KeepRenewing(const Context& ctx) {
@@ -198,9 +208,7 @@ class Candidacy {
     const Context brief = ctx.WithTimeout(options_.renew_deadline / 2);
     const absl::StatusOr<bool> held = Guarded([&] { return lease_.Hold(brief); });
     const bool outrun = IsConflict(held.status()) || IsAlreadyExists(held.status());
-    if (!held.ok() && !outrun && !ctx.done()) {
-      Log(LogLevel::kWarning, "cannot hold the lease", held.status());
-    }
+    if (!held.ok() && !outrun && !ctx.done()) Report("cannot hold the lease", held.status());
     return held;
   }
 
@@ -227,14 +235,18 @@ class Candidacy {
   void Log(LogLevel level, std::string_view message) const {
     client_.logger.Log(level, message, {{"lease", options_.name}, {"identity", lease_.identity()}});
   }
-  void Log(LogLevel level, std::string_view message, const absl::Status& error) const {
-    client_.logger.Log(level, message,
+  void Report(std::string_view message, const absl::Status& error) const {
+    // A program and its server often stop together, and the lease then runs out by itself.
+    const bool expected = caller_.done() && controller::IsFarewell(error);
+    client_.logger.Log(expected ? LogLevel::kDebug : LogLevel::kWarning, message,
                        {{"lease", options_.name}, {"error", ToStd(error.message())}});
   }
 
   const LeaderElectionOptions& options_;
   const ClientOptions& client_;
   LeaseLock lease_;
+  const std::shared_ptr<Gauge> leading_;
+  Context caller_;
   std::stop_source lost_;
   std::mutex mutex_;
   // When the last attempt that succeeded began, which is before any rival can have seen it.

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <deque>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -13,42 +12,12 @@
 #include "base/status_code.h"
 #include "base/strings.h"
 #include "base/thread.h"
-#include "controller/failures.h"
+#include "controller/crew.h"
+#include "controller/monitoring.h"
 #include "controller/reconcile.h"
-#include "keelson/api/scheme.h"
-#include "keelson/client/discovery.h"
+#include "controller/shared_informers.h"
 
 namespace keelson {
-namespace controller {
-
-// Jobs that start and stop together, each on a thread of its own.
-class Crew {
- public:
-  using Job = std::function<void(const Context&)>;
-
-  void Add(Job job) {
-    const std::lock_guard lock(mutex_);
-    jobs_.push_back(std::move(job));
-    added_.notify_all();
-  }
-
-  // Runs every job, also those added meanwhile, until `ctx` ends; then waits for them.
-  void Run(const Context& ctx) {
-    std::vector<Thread> threads;  // Joined after the lock is released.
-    std::unique_lock lock(mutex_);
-    while (ctx.Wait(lock, added_, [&] { return threads.size() < jobs_.size(); }).ok() &&
-           !ctx.done()) {
-      threads.emplace_back(ctx, std::cref(jobs_[threads.size()]));
-    }
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable_any added_;
-  std::deque<Job> jobs_;  // Growing moves none of them.
-};
-
-}  // namespace controller
 namespace {
 
 bool WaitForCaches(const Context& ctx, const std::vector<ObjectCache>& caches) {
@@ -56,62 +25,50 @@ bool WaitForCaches(const Context& ctx, const std::vector<ObjectCache>& caches) {
                      [&](const ObjectCache& cache) { return cache.WaitForSync(ctx).ok(); });
 }
 
-// Waits for a server that is away. OK if `ctx` ends first.
-absl::Status CheckIsKind(const Context& ctx, const Client& client, const GroupKind& key) {
-  const auto is_it = [&](const Kind& kind) { return kind.gvk.group_kind() == key; };
-  if (std::ranges::any_of(BuiltinScheme().kinds(), is_it)) return absl::OkStatus();
-  do {
-    absl::Status found = Discovery(client).Find(ctx, {key.group, "", key.kind}).status();
-    if (found.ok() || ctx.done()) break;
-    if (IsNotFound(found)) {
-      return absl::InvalidArgumentError(Cat("ManagerOptions::informers has a key for the kind ",
-                                            Quote(key.kind), " in the group ", Quote(key.group),
-                                            ", which nothing uses and the server does not have"));
-    }
-    if (!controller::IsOutage(found)) return found;
-    client.options().logger.Log(LogLevel::kWarning, "cannot read the server's kinds",
-                                {{"error", ToStd(found.message())}});
-  } while (ctx.Sleep(absl::Seconds(1)).ok());
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 class Manager::State {
  public:
   State(Client client, ManagerOptions options)
-      : client_(std::move(client)), options_(std::move(options)) {}
+      : client_(std::move(client)),
+        options_(std::move(options)),
+        informers_(client_, options_,
+                   [this](std::string_view what, const absl::Status& error) { Fail(what, error); }),
+        health_(client_.options().logger),
+        readiness_(client_.options().logger) {
+    readiness_.Add("running", [this](const Context&) { return CheckRunning(); });
+    readiness_.Add("informer-sync", [this](const Context&) { return informers_.CheckSynced(); });
+  }
 
   const Client& client() const { return client_; }
-
-  // A cache that is `handed_out` may be read by any controller or task, so all of them wait for it.
-  ObjectCache CacheOf(const Kind& kind, bool handed_out) {
-    const InformerKey key{kind.gvr(),
-                          kind.prototype == nullptr ? "" : kind.prototype->GetTypeName()};
-    const auto configured = options_.informers.find(kind.gvk.group_kind());
-    const auto fresh = std::make_shared<const ObjectInformer>(
-        ObjectApi(client_, kind, kind.namespaced ? options_.namespace_ : ""),
-        configured == options_.informers.end() ? InformerOptions() : configured->second);
-
-    const std::lock_guard lock(mutex_);
-    const auto [entry, added] =
-        caches_.try_emplace(key, SharedCache{fresh->cache(), kind.gvk.group_kind()});
-    entry->second.handed_out |= handed_out;
-    if (added) {
-      informers_.Add([this, fresh, resource = kind.group_resource()](const Context& ctx) {
-        Fail(Cat("the informer of ", resource.ToString()), fresh->Run(ctx));
-      });
-    }
-    return entry->second.cache;
-  }
+  controller::SharedInformers& informers() { return informers_; }
+  controller::Probe& health() { return health_; }
+  controller::Probe& readiness() { return readiness_; }
 
   void AddTask(std::string name, std::vector<ObjectCache> caches, Task task) {
     tasks_.Add([this, what = std::move(name), needed = std::move(caches),
                 run = std::move(task)](const Context& ctx) {
-      if (!WaitForCaches(ctx, needed) || !WaitForCaches(ctx, HandedOut())) return;
-      const absl::Status result = Guarded([&] { return run(ctx); });
-      if (!ctx.done()) Fail(what, result);
+      if (WaitForCaches(ctx, needed) && WaitForCaches(ctx, informers_.HandedOut())) {
+        RunTask(ctx, what, run);
+      }
     });
+  }
+
+  void AddReplicaTask(std::string name, Task task) {
+    replica_tasks_.Add([this, what = std::move(name), run = std::move(task)](const Context& ctx) {
+      RunTask(ctx, what, run);
+    });
+  }
+
+  absl::StatusOr<std::uint16_t> MonitoringPort(const Context& ctx) {
+    if (options_.monitoring_address.empty()) {
+      return absl::FailedPreconditionError("ManagerOptions::monitoring_address is not set");
+    }
+    std::unique_lock lock(mutex_);
+    KEELSON_RETURN_IF_ERROR(
+        ctx.Wait(lock, changed_, [this] { return port_ != 0 || phase_ == Phase::kEnded; }));
+    if (phase_ != Phase::kEnded) return port_;
+    return error_.ok() ? absl::FailedPreconditionError("the Manager has stopped") : error_;
   }
 
   absl::Status Run(const Context& ctx) {
@@ -137,38 +94,58 @@ class Manager::State {
   absl::Status Stop() {
     stop_.request_stop();
     std::unique_lock lock(mutex_);
-    ended_.wait(lock, [this] { return phase_ != Phase::kRunning; });
+    Context().Wait(lock, changed_, [this] { return phase_ != Phase::kRunning; }).IgnoreError();
     return error_;
   }
 
  private:
   enum class Phase { kNew, kRunning, kEnded };
-  // A resource, and the type that its objects are decoded to.
-  using InformerKey = std::pair<GroupVersionResource, std::string>;
-  struct SharedCache {
-    ObjectCache cache;
-    GroupKind kind;
-    bool handed_out = false;
-  };
 
   absl::Status RunToEnd(const Context& ctx) {
-    Fail("the manager", Guarded([&] {
-           const Thread informing([this](const Context& own) {
-             Fail("the informers", Guarded([&] { informers_.Run(own); }));
-           });
-           return RunTasks(ctx.WithStop(stop_.get_token()));
-         }));
+    Fail("the manager", Guarded([&] { return RunAll(ctx.WithStop(stop_.get_token())); }));
+    informers_.Close();
     const std::lock_guard lock(mutex_);
     phase_ = Phase::kEnded;
-    ended_.notify_all();
+    changed_.notify_all();
     return error_;
   }
 
-  absl::Status RunTasks(const Context& ctx) {
-    // A mistyped key would leave a controller without its selector, at work on every object.
-    for (const auto& [key, unused] : options_.informers) {
-      if (!Uses(key)) KEELSON_RETURN_IF_ERROR(CheckIsKind(ctx, client_, key));
+  // What is started first here is stopped last.
+  absl::Status RunAll(const Context& ctx) {
+    const std::stop_callback on_stop(ctx.stop_token(), [this] { informers_.ExpectEnd(); });
+    KEELSON_ASSIGN_OR_RETURN(const std::optional<http::Listener> endpoints, Listen());
+    const Thread serving([this](const Context& own) {
+      Fail("the tasks", Guarded([&] { replica_tasks_.Run(own); }));
+    });
+    const Thread informing([this](const Context& own) {
+      Fail("the informers", Guarded([&] { informers_.Run(own); }));
+    });
+    {
+      const std::lock_guard lock(mutex_);
+      run_ = ctx;
+      if (endpoints) port_ = endpoints->address().port;
+      changed_.notify_all();
     }
+    Fail("the manager", Guarded([&] { return RunTasks(ctx); }));
+    stop_.request_stop();
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::optional<http::Listener>> Listen() const {
+    if (options_.monitoring_address.empty()) return std::nullopt;
+    absl::StatusOr<http::Listener> listener = controller::ServeMonitoring(
+        options_.monitoring_address, client_.options(), health_, readiness_);
+    if (!listener.ok()) {
+      return Explained(Cat("monitoring_address ", Quote(options_.monitoring_address)),
+                       listener.status());
+    }
+    client_.options().logger.Log(LogLevel::kInfo, "serving /healthz, /readyz and /metrics",
+                                 {{"address", listener->address().ToString()}});
+    return std::optional(*std::move(listener));
+  }
+
+  absl::Status RunTasks(const Context& ctx) {
+    KEELSON_RETURN_IF_ERROR(informers_.CheckKeys(ctx));
     const auto run = [this](const Context& term) {
       tasks_.Run(term);
       return absl::OkStatus();
@@ -185,19 +162,16 @@ class Manager::State {
     }
   }
 
-  bool Uses(const GroupKind& kind) {
-    const std::lock_guard lock(mutex_);
-    return std::ranges::any_of(caches_,
-                               [&](const auto& entry) { return entry.second.kind == kind; });
+  void RunTask(const Context& ctx, const std::string& name, const Task& task) {
+    const absl::Status result = Guarded([&] { return task(ctx); });
+    if (!ctx.done()) Fail(name, result);
   }
 
-  std::vector<ObjectCache> HandedOut() {
-    std::vector<ObjectCache> caches;
+  absl::Status CheckRunning() {
     const std::lock_guard lock(mutex_);
-    for (const auto& [key, shared] : caches_) {
-      if (shared.handed_out) caches.push_back(shared.cache);
-    }
-    return caches;
+    if (phase_ == Phase::kEnded) return absl::UnavailableError("the Manager has stopped");
+    if (!run_) return absl::UnavailableError("the Manager has not started");
+    return run_->done() ? absl::UnavailableError("the Manager is stopping") : absl::OkStatus();
   }
 
   // Stops everything, unless `error` is OK. The first error is the one that Run returns.
@@ -215,13 +189,17 @@ class Manager::State {
 
   const Client client_;
   const ManagerOptions options_;
-  controller::Crew informers_;
+  controller::SharedInformers informers_;
   controller::Crew tasks_;
+  controller::Crew replica_tasks_;
+  controller::Probe health_;
+  controller::Probe readiness_;
   std::stop_source stop_;
 
   std::mutex mutex_;
-  std::condition_variable ended_;
-  std::map<InformerKey, SharedCache> caches_;
+  std::condition_variable_any changed_;
+  std::optional<Context> run_;  // Once all has been started.
+  std::uint16_t port_ = 0;
   Phase phase_ = Phase::kNew;
   absl::Status error_;
   Thread background_;
@@ -247,13 +225,14 @@ Manager::~Manager() {
 const Client& Manager::client() const { return state_->client(); }
 
 ObjectCache Manager::GetCache(const Kind& kind) {
-  return state_->CacheOf(kind, /*handed_out=*/true);
+  return state_->informers().CacheOf(kind, /*handed_out=*/true);
 }
 
 void Manager::Add(ObjectController controller) {
-  std::vector<ObjectCache> caches{state_->CacheOf(controller.kind, /*handed_out=*/false)};
+  std::vector<ObjectCache> caches{
+      state_->informers().CacheOf(controller.kind, /*handed_out=*/false)};
   for (const ObjectController::Trigger& trigger : controller.triggers) {
-    caches.push_back(state_->CacheOf(trigger.kind, /*handed_out=*/false));
+    caches.push_back(state_->informers().CacheOf(trigger.kind, /*handed_out=*/false));
   }
   std::string name = controller.name;
   state_->AddTask(
@@ -266,6 +245,29 @@ void Manager::Add(ObjectController controller) {
 
 void Manager::Add(std::string name, Task task) {
   state_->AddTask(std::move(name), {}, std::move(task));
+}
+
+void Manager::AddOnEveryReplica(std::string name, Task task, Check ready) {
+  if (ready) AddReadyCheck(name, std::move(ready));
+  state_->AddReplicaTask(std::move(name), std::move(task));
+}
+
+void Manager::AddHealthCheck(std::string name, Check check) {
+  state_->health().Add(std::move(name), std::move(check));
+}
+
+void Manager::AddReadyCheck(std::string name, Check check) {
+  state_->readiness().Add(std::move(name), std::move(check));
+}
+
+absl::Status Manager::CheckHealthy(const Context& ctx) const { return state_->health().Check(ctx); }
+
+absl::Status Manager::CheckReady(const Context& ctx) const {
+  return state_->readiness().Check(ctx);
+}
+
+absl::StatusOr<std::uint16_t> Manager::MonitoringPort(const Context& ctx) const {
+  return state_->MonitoringPort(ctx);
 }
 
 absl::Status Manager::Run(const Context& ctx) { return state_->Run(ctx); }

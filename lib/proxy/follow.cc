@@ -127,11 +127,11 @@ void ApplyService(const CacheChange<core::v1::Service>& change, const Logger& lo
 }  // namespace
 
 absl::Status FollowServices(const Context& ctx, const Client& client, Proxier& proxier) {
-  Manager manager(client,
-                  {.informers = {{GroupKind{"", "Service"},
-                                  {.labels = "!service.kubernetes.io/service-proxy-name",
-                                   .transform = DropManagedFields}},
-                                 {GroupKind{"", "Endpoints"}, {.transform = DropManagedFields}}}});
+  Manager manager(
+      client,
+      {.informers = {For<core::v1::Service>({.labels = "!service.kubernetes.io/service-proxy-name",
+                                             .transform = DropManagedFields}),
+                     For<core::v1::Endpoints>({.transform = DropManagedFields})}});
   const auto services = manager.GetCache<core::v1::Service>();
   const auto endpoints = manager.GetCache<core::v1::Endpoints>();
   manager.Add("proxier", [&](const Context& running) {

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "controller/faulty_line.h"
+#include "controller/informed.h"
 #include "controller/rig.h"
 #include "support/test_cluster.h"
 
@@ -15,60 +16,17 @@ namespace {
 
 using core::v1::ConfigMap;
 
-std::string DescribeChange(const CacheChange<ConfigMap>& change) {
-  const char* sign = change.before == nullptr ? "+" : change.after == nullptr ? "-" : "~";
-  return sign + NameAndValue(change.object());
-}
-
-Lines NamesAndValues(absl::StatusOr<SharedList<ConfigMap>> maps) {
-  Lines lines;
-  for (const auto& map : Ok(std::move(maps))) lines.push_back(NameAndValue(*map));
-  return lines;
-}
-
-// An informer of ValueMaps at the end of a faulty line, and a sound way to write them.
-struct Informed {
-  explicit Informed(const TestCluster& cluster, InformerOptions options = {.labels = "v"})
-      : space(cluster.namespace_name()),
-        maps(cluster.client(), space),
-        line(std::make_shared<FaultyLine>(cluster.transport())),
-        informer(Api<ConfigMap>(Client(line, {.max_retries = 0, .logger = Logger()}), space),
-                 std::move(options)),
-        cache(informer.cache()),
-        subscription(cache.Subscribe([this](const CacheChange<ConfigMap>& change) {
-          heard.Note(DescribeChange(change));
-        })) {}
-
-  void Start() {
-    running.emplace([this](const Context& ctx) { return informer.Run(ctx); });
-    REQUIRE_OK(cache.WaitForSync(TestContext()));
-  }
-  void PutAndWait(const std::string& name, const std::string& value) const {
-    REQUIRE_OK(cache.WaitFor(TestContext(), PutValue(maps, name, value)));
-  }
-  // Pages of lists, without the samples that show whether a watch can be resumed.
-  int lists() const { return line->Count("limit=") - line->Count("limit=1"); }
-
-  std::string space;
-  Api<ConfigMap> maps;
-  std::shared_ptr<FaultyLine> line;
-  Informer<ConfigMap> informer;
-  Cache<ConfigMap> cache;
-  Journal heard;
-  Subscription subscription;
-  std::optional<BackgroundCall> running;
-};
-
 TEST_CASE("an informer lists in pages and then follows every change") {
   FOR_EACH_CLUSTER(cluster);
-  Informed it(cluster, {.labels = "v", .page_size = 2});
+  Informed it(cluster, {.labels = "v", .page_size = 2, .streaming_lists = false});
   for (const char* name : {"a", "b", "c", "d", "e"}) PutValue(it.maps, name, "1");
   CHECK(absl::IsUnavailable(it.cache.Get({it.space, "a"}).status()));
   CHECK(absl::IsUnavailable(it.cache.List().status()));
 
   it.Start();
   CHECK(it.heard.Take(5) == Lines{"+a=1", "+b=1", "+c=1", "+d=1", "+e=1"});
-  CHECK(it.lists() == 3);
+  CHECK(it.pages() == 3);
+  CHECK(it.streams() == 0);
   const auto first = Ok(it.cache.Get({it.space, "a"}));
   REQUIRE_OK(it.maps.Delete(TestContext(), "b"));
   it.PutAndWait("a", "2");
@@ -91,11 +49,13 @@ TEST_CASE("a broken watch resumes with no list and loses nothing") {
 
   CHECK(it.heard.Take(3) == Lines{"+a=1", "~a=2", "~a=3"});
   CHECK(it.lists() == 1);
+  CHECK(it.log.empty());
 }
 
 TEST_CASE("after an expired watch an informer reports what changed, vanished or was replaced") {
   FOR_EACH_CLUSTER(cluster);
-  Informed it(cluster, {.labels = "v", .page_size = 2});
+  const bool streaming = GENERATE(false, true);
+  Informed it(cluster, {.labels = "v", .page_size = 2, .streaming_lists = streaming});
   it.Start();
   for (const char* name : {"changed", "gone", "replaced", "same"}) it.PutAndWait(name, "1");
   REQUIRE(it.heard.Take(4).size() == 4);
@@ -117,7 +77,7 @@ TEST_CASE("after an expired watch an informer reports what changed, vanished or 
 
 TEST_CASE("a list whose snapshot expires starts again and reports each object once") {
   FOR_EACH_CLUSTER(cluster);
-  Informed it(cluster, {.labels = "v", .page_size = 1});
+  Informed it(cluster, {.labels = "v", .page_size = 1, .streaming_lists = false});
   for (const char* name : {"a", "b", "c"}) PutValue(it.maps, name, "1");
   it.line->AnswerNext("continue=", 410, FaultyLine::kExpired);
   it.Start();
@@ -150,7 +110,7 @@ TEST_CASE("a bookmark moves the resume point and touches neither cache nor handl
 
 TEST_CASE("an informer notices a silent peer by itself") {
   const TestCluster cluster(TestCluster::Via::kInProcess);
-  Informed it(cluster, {.watch_timeout = absl::Milliseconds(100)});
+  Informed it(cluster, {.watch_timeout = absl::Milliseconds(100), .streaming_lists = false});
   it.line->AnswerNext("watch=", 200, std::nullopt);
   it.Start();
   PutValue(it.maps, "a", "1");
@@ -238,7 +198,7 @@ TEST_CASE("a cache lists by namespace and selector, and its indexes follow their
   }
   CHECK(NamesAndValues(it.cache.List()) == Lines{"a=x", "b=y"});
   CHECK(NamesAndValues(it.cache.List(it.space, Ok(LabelSelector::Parse("v=y")))) == Lines{"b=y"});
-  CHECK(NamesAndValues(it.cache.List("keelson")).empty());
+  CHECK(absl::IsFailedPrecondition(it.cache.List("keelson").status()));
 }
 
 TEST_CASE("a transform trims objects and cannot change which they are") {
@@ -293,7 +253,8 @@ TEST_CASE("a late handler hears what is there, and may use the cache, throw or u
 
 TEST_CASE("under random writes and faults a cache and its handlers end up as the server is") {
   FOR_EACH_CLUSTER(cluster);
-  Informed it(cluster, {.labels = "v", .page_size = 2});
+  const bool streaming = GENERATE(false, true);
+  Informed it(cluster, {.labels = "v", .page_size = 2, .streaming_lists = streaming});
   std::map<std::string, std::shared_ptr<const ConfigMap>> told;
   int out_of_step = 0;
   const Subscription follower = it.cache.Subscribe([&](const CacheChange<ConfigMap>& change) {
@@ -350,7 +311,7 @@ TEST_CASE("an informer that may not list keeps trying, and its cache says why it
   const auto line = std::make_shared<FaultyLine>(cluster.transport());
   line->AnswerNext("limit=", 403, "not for you");
   line->AnswerNext("limit=", 200, std::nullopt);
-  const Informer<ConfigMap> informer{Api<ConfigMap>(Client(line))};
+  const Informer<ConfigMap> informer(Api<ConfigMap>(Client(line)), {.streaming_lists = false});
   BackgroundCall running([&](const Context& ctx) { return informer.Run(ctx); });
   REQUIRE_OK(line->AwaitCount(TestContext(), "limit=", 2));
 

@@ -14,8 +14,7 @@ using core::v1::ConfigMap;
 using core::v1::Secret;
 
 ManagerOptions OfValueMaps(const TestCluster& cluster) {
-  return {.namespace_ = cluster.namespace_name(),
-          .informers = {{GroupKind{"", "ConfigMap"}, {.labels = "v"}}}};
+  return {.namespace_ = cluster.namespace_name(), .informers = {For<ConfigMap>({.labels = "v"})}};
 }
 
 Controller<ConfigMap> NotingController(Journal& journal) {
@@ -139,7 +138,7 @@ TEST_CASE("controllers and caches of one kind share one informer, also when adde
 
   CHECK(ran.Take() == "a=1");
   CHECK(manager.GetCache<ConfigMap>().size() == 1);
-  CHECK(line->Count("limit=") == 1);
+  CHECK(line->Count("/configmaps") == 1);
 }
 
 TEST_CASE("a controller whose kind is not served holds up neither the others nor a stop") {
@@ -184,6 +183,11 @@ TEST_CASE("a task or informer that cannot go on stops the manager with its error
   std::string expected;
   SECTION("a task fails") {
     manager.Add("mine", [](const Context&) { return absl::DataLossError("no disk"); });
+    expected = "error: mine: no disk";
+  }
+  SECTION("every replica's task fails") {
+    manager.AddOnEveryReplica("mine",
+                              [](const Context&) { return absl::DataLossError("no disk"); });
     expected = "error: mine: no disk";
   }
   SECTION("a task throws") {
@@ -236,6 +240,109 @@ TEST_CASE("a mistyped key among a manager's informers is an error, and no contro
     CHECK_THAT(MessageOf(ended), test::Contains('"' + key.kind + '"'));
     CHECK(ran.empty());
   }
+}
+
+TEST_CASE("a kind's options are given by its type, with a transform of that type or of any") {
+  const TestCluster cluster(TestCluster::Via::kInProcess);
+  const std::string& space = cluster.namespace_name();
+  const Api<ConfigMap> maps(cluster.client(), space);
+  PutValue(maps, "a", "1");
+  PutValue(maps, "b", "2");
+  Manager manager(cluster.client(),
+                  {.informers = {For<ConfigMap>({.labels = "v=1",
+                                                 .transform = [](auto& map) { map.clear_data(); }}),
+                                 For<core::v1::Namespace>({.transform = DropManagedFields})}});
+  const Cache<ConfigMap> typed = manager.GetCache<ConfigMap>();
+  const Cache<Unstructured> untyped(
+      manager.GetCache(internal::AsUnstructured(KindOf<ConfigMap>())));
+  const Cache<core::v1::Namespace> spaces = manager.GetCache<core::v1::Namespace>();
+  manager.Start();
+  for (const ObjectCache& cache : {typed.untyped(), untyped.untyped(), spaces.untyped()}) {
+    REQUIRE_OK(cache.WaitForSync(TestContext()));
+  }
+
+  CHECK(typed.size() == 1);
+  CHECK(Ok(typed.Get({space, "a"}))->data().empty());
+  CHECK(untyped.size() == 1);
+  CHECK(Ok(spaces.Get({"", space}))->metadata().managed_fields().empty());
+  CHECK_FALSE(For<Secret>({}).second.transform);
+  static_assert(!std::convertible_to<void (*)(Secret&), Transform<ConfigMap>>);
+}
+
+TEST_CASE("a kind that has two entries among a manager's informers is an error") {
+  const TestCluster cluster(TestCluster::Via::kInProcess);
+  Manager manager(cluster.client(), {.informers = {For<Secret>({.transform = DropManagedFields}),
+                                                   For<Secret>({.labels = "v"})}});
+  CHECK_THAT(MessageOf(manager.Run(TestContext())), test::Contains("\"Secret\" twice"));
+}
+
+TEST_CASE("a manager can be told to list in pages") {
+  const TestCluster cluster(TestCluster::Via::kInProcess);
+  const auto line = std::make_shared<FaultyLine>(cluster.transport());
+  Manager manager(Client(line), {.streaming_lists = false});
+  manager.Start();
+  REQUIRE_OK(manager.GetCache<Secret>().WaitForSync(TestContext()));
+  CHECK(line->Count("limit=") == 1);
+  CHECK(line->Count("sendInitialEvents") == 0);
+}
+
+TEST_CASE("every replica's task needs neither the lead nor a cache, and stops last") {
+  const TestCluster cluster(TestCluster::Via::kInProcess);
+  const auto line = std::make_shared<FaultyLine>(cluster.transport());
+  line->Cut();
+  Journal ran;
+  Manager manager(Client(line), {.leader_election = LeaderElectionOptions{.name = "lead"}});
+  const Cache<Secret> cache = manager.GetCache<Secret>();
+  manager.AddOnEveryReplica("server", [&](const Context& ctx) {
+    ran.Note("serving");
+    UntilStopped(ctx).IgnoreError();
+    ran.Note(MessageOf(cache.WaitFor(Context().WithTimeout({}), "999999999")));
+    return absl::OkStatus();
+  });
+  manager.Add("leader", [&](const Context& ctx) {
+    ran.Note("leading");
+    UntilStopped(ctx).IgnoreError();
+    ran.Note("led");
+    return absl::OkStatus();
+  });
+  manager.Start();
+  CHECK(ran.Take() == "serving");
+  line->Mend();
+  CHECK(ran.Take() == "leading");
+
+  CHECK_OK(manager.Stop());
+  CHECK(ran.Take(2) == Lines{"led", "error: the informer of secrets has stopped"});
+}
+
+TEST_CASE("a manager whose server goes while it stops logs no warning") {
+  std::optional<TestCluster> cluster(std::in_place, TestCluster::Via::kInProcess);
+  const auto line = std::make_shared<FaultyLine>(cluster->transport());
+  Journal log;
+  Journal ran;
+  Journal may_end;
+  Manager manager(Client(line, {.max_retries = 0, .logger = LoggerInto(log)}),
+                  {.leader_election = LeaderElectionOptions{.name = "lead"}});
+  manager.GetCache<Secret>();
+  manager.Add("slow", [&](const Context& ctx) {
+    ran.Note("leading");
+    UntilStopped(ctx).IgnoreError();
+    ran.Note("stopping");
+    may_end.Take();
+    return absl::OkStatus();
+  });
+  manager.Start();
+  REQUIRE(ran.Take() == "leading");
+  BackgroundCall stopping([&](const Context&) { return manager.Stop(); });
+  REQUIRE(ran.Take() == "stopping");
+
+  const int before = line->Count("/secrets");
+  SECTION("it is unplugged") { line->Unplug(); }
+  SECTION("it is destroyed") { cluster.reset(); }
+  CHECK_OK(line->AwaitCount(TestContext(), "/secrets", before + 2));
+  may_end.Note("now");
+  CHECK_OK(stopping.Join());
+  log.Note("nothing else");
+  CHECK(log.Take() == "nothing else");
 }
 
 TEST_CASE("with default options a client's errors are not discarded") {

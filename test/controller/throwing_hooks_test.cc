@@ -49,7 +49,8 @@ TEST_CASE("an informer outlives a transport that throws, in a list or in a watch
   line->ExpireNextWatch();
   // A list throws; then a list, a watch that expires and a list get through; then a watch throws.
   const auto transport = std::make_shared<ThrowingTransport>(line, 4);
-  const Informer<ConfigMap> informer{Api<ConfigMap>(Client(transport), cluster.namespace_name())};
+  const Informer<ConfigMap> informer(Api<ConfigMap>(Client(transport), cluster.namespace_name()),
+                                     {.streaming_lists = false});
   BackgroundCall running([&](const Context& ctx) { return informer.Run(ctx); });
   CHECK(transport->thrown.Take().ends_with("limit=500"));
   CHECK(transport->thrown.Take().ends_with("watch=true"));
@@ -128,7 +129,8 @@ TEST_CASE("an informer starts again when the pages of its list go round in a cir
   for (const std::string token : {"a", "b", "a"}) {
     line->AnswerNext("limit=", 200, R"({"items":[],"metadata":{"continue":")" + token + "\"}}");
   }
-  const Informer<ConfigMap> informer{Api<ConfigMap>(Client(line), cluster.namespace_name())};
+  const Informer<ConfigMap> informer(Api<ConfigMap>(Client(line), cluster.namespace_name()),
+                                     {.streaming_lists = false});
   BackgroundCall running([&](const Context& ctx) { return informer.Run(ctx); });
   CHECK_OK(informer.cache().WaitForSync(TestContext()));
   CHECK(line->Count("continue=") == 2);

@@ -117,7 +117,8 @@ TEST_CASE("a protobuf list, or one nested too deep, loses only its bad item") {
   Cluster cluster;
   const auto line = std::make_shared<FaultyLine>(cluster.server().Connect());
   line->AnswerNext("limit=", 200, body);
-  const Informer<core::v1::Pod> informer(Api<core::v1::Pod>(Client(line, {.logger = Logger()})));
+  const Informer<core::v1::Pod> informer(Api<core::v1::Pod>(Client(line, {.logger = Logger()})),
+                                         {.streaming_lists = false});
   const BackgroundCall running([&](const Context& ctx) { return informer.Run(ctx); });
   REQUIRE_OK(informer.cache().WaitForSync(TestContext()));
 

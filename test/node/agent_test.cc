@@ -212,9 +212,13 @@ TEST_CASE("when a runtime has lost its containers, only those that may restart d
 TEST_CASE("no container starts before the Services have been listed") {
   const Rig rig(0);
   const auto runtime = NewRuntime(rig);
-  rig.traffic().Delay({.verb = "list", .resource = "services"}, absl::Seconds(1));
+  rig.traffic().Delay({.verb = "watch", .resource = "services"}, absl::Seconds(1));
   const std::jthread agent = rig.StartAgent(runtime);
-  REQUIRE_OK(rig.traffic().AwaitRequests(rig.context(), {.verb = "list", .resource = "services"}));
+  // A watch that is held back is in the record, but AwaitRequests counts it only once it is open.
+  const Context ctx = rig.context();
+  while (rig.traffic().Requests({.resource = "services"}).empty()) {
+    REQUIRE_OK(ctx.Sleep(absl::Milliseconds(2)));
+  }
   rig.AddPod("p");
   rig.Create<core::v1::Service>("{metadata: {name: late}, spec: {ports: [{port: 81}]}}");
   REQUIRE_OK(rig.Await<Lease>({"kube-node-lease", "node-0"}));

@@ -79,9 +79,11 @@ class ObjectCache {
   absl::Status CheckReadable(const ObjectKey& key) const;
   std::vector<UnreadableObject> Unreadable() const;
   std::size_t size() const;
-  bool synced() const;
+  bool synced() const { return CheckSynced().ok(); }
+  absl::Status CheckSynced() const;
   absl::Status WaitForSync(const Context& ctx) const;
   absl::Status WaitFor(const Context& ctx, std::string_view resource_version) const;
+  absl::Status WaitFor(const Context& ctx, const ObjectMeta& written) const;
   ObjectIndex AddIndex(std::function<std::vector<std::string>(const Object&)> values) const;
   Subscription Subscribe(std::function<void(const CacheChange<Object>&)> handler) const;
 
@@ -130,7 +132,8 @@ class Index {
 // A read-only local copy of the objects of one kind, kept current by an Informer.
 //
 // It may lag the server, even behind the caller's own writes, and may skip versions of an object.
-// Use Api<T>::Get when the answer must be current. No call does I/O.
+// Use Api<T>::Get when the answer must be current. No call does I/O. Of several namespaces, each
+// syncs and lags by itself.
 //
 // An object that cannot be decoded is not taken for deleted: the cache keeps the last state that it
 // could read, if any, and handlers hear nothing until the object is mended or does go.
@@ -148,15 +151,18 @@ class Cache {
   // The newest version seen.
   //
   // NotFound: absent from this cache, though the server may have it.
-  // Unavailable: the first list has not finished, so absence is unknown.
+  // Unavailable: the first list of its namespace has not finished, so absence is unknown.
+  // FailedPrecondition: its namespace is not watched.
   // Internal: it exists, but no version seen could be decoded.
   absl::StatusOr<std::shared_ptr<const T>> Get(const ObjectKey& key) const {
     KEELSON_ASSIGN_OR_RETURN(auto object, untyped_.Get(key));
     return internal::Typed<T>(std::move(object));
   }
 
-  // In order of namespace and name; an empty namespace means all.
-  // Unavailable: the first list has not finished.
+  // In order of namespace and name; an empty namespace means all that are watched.
+  //
+  // Unavailable: the first list of one of them has not finished.
+  // FailedPrecondition: the namespace is not watched.
   absl::StatusOr<SharedList<T>> List(std::string_view namespace_name = {},
                                      const LabelSelector& labels = {}) const {
     return internal::Typed<T>(untyped_.List(namespace_name, labels));
@@ -168,16 +174,25 @@ class Cache {
   std::vector<UnreadableObject> Unreadable() const { return untyped_.Unreadable(); }
 
   std::size_t size() const { return untyped_.size(); }
-  // Whether the first list has finished, and the handlers have heard of all of it.
+  // Whether the first list of each namespace has finished, and the handlers have heard all of it.
   bool synced() const { return untyped_.synced(); }
+  // Unavailable if not, with the informer's last error.
+  absl::Status CheckSynced() const { return untyped_.CheckSynced(); }
 
   // Cancelled, DeadlineExceeded: `ctx` ended first. The message has the informer's last error.
   // FailedPrecondition: the informer has stopped.
   absl::Status WaitForSync(const Context& ctx) const { return untyped_.WaitForSync(ctx); }
 
-  // Blocks until the cache, its indexes and its handlers have caught up with `resource_version`,
-  // which must come from a reply about this same resource. A write that the informer's selectors
-  // hide from it is passed only with the next event or bookmark. Errors are as for WaitForSync.
+  // Blocks until the cache, its indexes and its handlers have caught up with `written`, as a write
+  // returned it. A write that the informer's selectors hide from it is passed only with the next
+  // event or bookmark. Errors are as for WaitForSync, and:
+  //
+  // FailedPrecondition: its namespace is not watched.
+  absl::Status WaitFor(const Context& ctx, const T& written) const {
+    return untyped_.WaitFor(ctx, written.metadata());
+  }
+  // Likewise for a version from a reply about this same resource. Of several namespaces, it waits
+  // for the one in which that version shows up, or else for all.
   absl::Status WaitFor(const Context& ctx, std::string_view resource_version) const {
     return untyped_.WaitFor(ctx, resource_version);
   }
@@ -189,7 +204,7 @@ class Cache {
   }
 
   // Tells `handler` of what the cache holds, as additions, on this thread. Then tells it of each
-  // change once that is in the cache: in order, one at a time, on the informer's thread.
+  // change once that is in the cache: in order, one at a time, on a thread of the informer.
   //
   // Nothing is buffered, so a slow handler holds the informer back: hand real work to a WorkQueue.
   // It may use the cache, but not wait for it. If it throws, that is logged.

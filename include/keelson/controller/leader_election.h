@@ -36,7 +36,8 @@ std::string NewCandidateIdentity();
 // Waits to hold the Lease, calls `work` on this thread while renewing it, and releases it once
 // `work` has returned. The Context of `work` ends with `ctx`, or when the lead is lost.
 //
-// Candidates need not agree on the time of day, and may be client-go programs.
+// Candidates need not agree on the time of day, and may be client-go programs. Meanwhile the
+// client's metrics have leader_election_master_status.
 //
 // Returns what `work` does, or:
 //   Aborted: the lead was lost. Call again to stand again.
