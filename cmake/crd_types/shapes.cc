@@ -15,7 +15,7 @@ constexpr std::string_view kQuantityPattern =
 
 bool IsJust(const Value& schema, std::string_view type) {
   return schema["type"].as_string() == type && !schema["nullable"].as_bool() &&
-         !schema[kIntOrString].as_bool() && !schema[kPreserveUnknown].as_bool() &&
+         !schema[kIntOrStringFlag].as_bool() && !schema[kPreserveUnknown].as_bool() &&
          !schema[kEmbeddedResource].as_bool();
 }
 
@@ -51,7 +51,7 @@ bool IsLabelSelector(const Value& schema) {
 
 Shape ShapeOf(const Value& schema) {
   const std::string& type = schema["type"].as_string();
-  if (schema[kIntOrString].as_bool()) return Shape::kIntOrString;
+  if (schema[kIntOrStringFlag].as_bool()) return Shape::kIntOrString;
   if (type.empty()) return Shape::kAny;
   if (type == "array") return Shape::kList;
   if (type != "object") return Shape::kScalar;

@@ -26,7 +26,7 @@ absl::Status CheckKeywords(const Value& schema, const std::string& path) {
     if (!schema[keyword].is_null()) return NotStructural(Cat(path, ".", keyword), "not supported");
   }
   for (const std::string_view flag :
-       {kIntOrString, kPreserveUnknown, kEmbeddedResource, std::string_view("nullable")}) {
+       {kIntOrStringFlag, kPreserveUnknown, kEmbeddedResource, std::string_view("nullable")}) {
     KEELSON_RETURN_IF_ERROR(CheckKeyword(schema, path, flag, Type::kBool));
   }
   for (const char* list : {"required", "allOf", "anyOf", "oneOf"}) {
@@ -43,11 +43,11 @@ absl::Status CheckType(const Value& schema, const std::string& path) {
     return NotStructural(Cat(path, ".type"), Cat("must be object with ", kEmbeddedResource));
   }
   if (type.empty()) {
-    if (schema[kIntOrString].as_bool() || schema[kPreserveUnknown].as_bool()) {
+    if (schema[kIntOrStringFlag].as_bool() || schema[kPreserveUnknown].as_bool()) {
       return absl::OkStatus();
     }
     return NotStructural(Cat(path, ".type"),
-                         Cat("required, without ", kIntOrString, " or ", kPreserveUnknown));
+                         Cat("required, without ", kIntOrStringFlag, " or ", kPreserveUnknown));
   }
   if (type == "array" && schema["items"].is_null()) {
     return NotStructural(Cat(path, ".items"), "required for an array");

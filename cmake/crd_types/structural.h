@@ -9,7 +9,7 @@
 
 namespace keelson::crd_types {
 
-inline constexpr std::string_view kIntOrString = "x-kubernetes-int-or-string";
+inline constexpr std::string_view kIntOrStringFlag = "x-kubernetes-int-or-string";
 inline constexpr std::string_view kPreserveUnknown = "x-kubernetes-preserve-unknown-fields";
 inline constexpr std::string_view kEmbeddedResource = "x-kubernetes-embedded-resource";
 
