@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: Apache-2.0
 keelson_layer(crd PCH api COLD definition lifecycle PUBLIC keelson::api keelson::server keelson::rules
-              keelson::webhook PRIVATE PkgConfig::keelson_re2)
+              keelson::webhook)

@@ -1,15 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/server/resource.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/cel/rule_set.h"
-#include "keelson/runtime/declared.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/runtime/json_content.h"
 #include "keelson/server/assembly.h"
 #include "keelson/server/version.h"
+#include "server/declared.h"
+#include "server/write_hooks.h"
 
 namespace keelson {
 namespace {
@@ -22,6 +26,13 @@ const google::protobuf::FieldDescriptor* StatusField(const google::protobuf::Mes
 
 // Gives `to` the status of `from`, or none when that is null.
 void CopyStatus(const Object* from, Object& to) {
+  if (to.keeps_json()) {
+    Value content = JsonContent(to);
+    const Value source = from != nullptr ? JsonContent(*from) : Value();
+    content.mutable_map().Erase("status");
+    if (const Value* status = source.Find("status")) content.Ensure("status") = *status;
+    return SetJsonContent(to, std::move(content));
+  }
   if (google::protobuf::Message* message = to.mutable_message()) {
     const auto* field = StatusField(*message);
     const auto* reflection = message->GetReflection();
@@ -72,18 +83,6 @@ void PrepareFirst(rest::WriteRules& rules, std::function<void(Object&, const Obj
   };
 }
 
-// Makes the checks that the message declares run before the rules' own `validate` hook.
-void ValidateDeclaredFirst(rest::WriteRules& rules, ObjectPart part) {
-  rules.validate = [part, then = std::move(rules.validate)](const rest::Call& call,
-                                                            const Object& object, const Object* old,
-                                                            FieldErrors& errors) {
-    if (object.message() != nullptr) {
-      ValidateDeclared(*object.message(), old != nullptr ? old->message() : nullptr, part, errors);
-    }
-    if (then) then(call, object, old, errors);
-  };
-}
-
 bool ContentDiffers(const Object& object, const Object& old) {
   if (const auto* unstructured = object.TryAs<Unstructured>()) {
     return unstructured->content() != old.As<Unstructured>().content();
@@ -93,16 +92,6 @@ bool ContentDiffers(const Object& object, const Object& old) {
   now.mutable_map().Erase("metadata");
   before.mutable_map().Erase("metadata");
   return now != before;
-}
-
-void ValidateRulesLast(rest::WriteRules& write, const cel::RuleSet& rules) {
-  write.validate = [rules, first = std::move(write.validate)](
-                       const rest::Call& call, const Object& object, const Object* old,
-                       FieldErrors& errors) {
-    if (first) first(call, object, old, errors);
-    for (const std::string& warning : rules.Validate(call.ctx, object, old, errors))
-      call.Warn(warning);
-  };
 }
 
 absl::Status AddRules(ResourceDefinition& definition) {
@@ -115,13 +104,13 @@ absl::Status AddRules(ResourceDefinition& definition) {
       const cel::RuleSet rules,
       cel::RuleSet::FromRules(SchemaOf(*definition.kind.prototype->GetDescriptor()),
                               definition.rules));
-  ValidateRulesLast(definition.strategy.write, rules);
-  if (definition.status) ValidateRulesLast(definition.status->write, rules);
+  ValidateRulesLast(rules, definition);
   return absl::OkStatus();
 }
 
-// Adds to the hooks what `status`, the message's declared checks and the CEL rules ask for.
-absl::Status AddImpliedRules(ResourceDefinition& definition) {
+// Adds to the hooks what `status` asks for, and what is declared of this version.
+absl::Status AddImpliedRules(const Value& declared, ResourceDefinition& definition) {
+  KEELSON_RETURN_IF_ERROR(AddDeclaredValidation(declared, definition));
   const Kind& kind = definition.kind;
   std::optional<StatusRules>& status = definition.status;
   if (status) {
@@ -136,13 +125,10 @@ absl::Status AddImpliedRules(ResourceDefinition& definition) {
     PrepareFirst(status->write, [rule = status->metadata](Object& object, const Object* old) {
       KeepAllButStatus(*old, rule, object);
     });
-    ValidateDeclaredFirst(status->write, ObjectPart::kStatus);
     status->write.self_contained = true;
     definition.strategy.validate_other_parts = status->write.validate;
   }
-  ValidateDeclaredFirst(definition.strategy.write,
-                        status ? ObjectPart::kAllButStatus : ObjectPart::kAll);
-  return AddRules(definition);
+  return absl::OkStatus();
 }
 
 // Takes the definition's table and the rules of its status.
@@ -164,44 +150,10 @@ StoredResource WithOwnRoutes(std::shared_ptr<Store> store, ResourceDefinition& d
   return result;
 }
 
-}  // namespace
-
-ResourceDefinition ResourceDefinition::Custom(Kind kind, bool status_subresource) {
-  ResourceDefinition result{.kind = std::move(kind), .table = NameAndAgeTable()};
-  result.strategy.storage.json = true;
-  result.strategy.write.unconditional_update = false;
-  // With the subresource, the old status is back in place before this runs.
-  result.strategy.write.raises_generation = ContentDiffers;
-  if (status_subresource) {
-    result.status = StatusRules{.metadata = StatusRules::Metadata::kIgnored,
-                                .write = {.unconditional_update = false}};
-  }
-  return result;
-}
-
-absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
-                                                  ResourceDefinition definition) {
-  RenameSelectableFields(definition);
-  KEELSON_RETURN_IF_ERROR(AddImpliedRules(definition));
-  KEELSON_ASSIGN_OR_RETURN(std::shared_ptr<Store> store,
-                           registry.MakeStore(definition.kind, definition.strategy));
-  StoredResource result = WithOwnRoutes(std::move(store), definition);
-  const std::vector<rest::Route> own = result.routes;
-  const Scheme& scheme = registry.options().scheme;
-  for (const VersionDefinition& version : definition.versions) {
-    if (scheme.Find(version.kind.gvk) == nullptr) {
-      return absl::InvalidArgumentError(
-          Cat(version.kind.gvk.ToString(), " is not in the server's Scheme"));
-    }
-    for (const rest::Route& each : own)
-      result.routes.push_back(RouteInVersion(each, version, scheme));
-  }
-  return result;
-}
-
-absl::StatusOr<StoredResource> MakeStoredVersion(const Store& store, ResourceDefinition version,
-                                                 const rest::Converter& converter) {
-  KEELSON_RETURN_IF_ERROR(AddImpliedRules(version));
+absl::StatusOr<StoredResource> MakeVersion(const Store& store, const Value& declared,
+                                           ResourceDefinition version,
+                                           const rest::Converter& converter) {
+  KEELSON_RETURN_IF_ERROR(AddImpliedRules(declared, version));
   const rest::Strategy& strategy = version.strategy;
   StoredResource result = WithOwnRoutes(
       store.InVersion({version.kind, strategy.write, strategy.validate_other_parts, converter}),
@@ -214,6 +166,101 @@ absl::StatusOr<StoredResource> MakeStoredVersion(const Store& store, ResourceDef
     }
   }
   return result;
+}
+
+// As a CRD serves it, and with the hooks of `stored`, to which nothing implied has been added.
+absl::StatusOr<std::vector<rest::Route>> RoutesOfDeclaredVersion(const ResourceDefinition& stored,
+                                                                 const VersionDefinition& version,
+                                                                 const Store& store,
+                                                                 const Scheme& scheme) {
+  const Value& declared = DeclaredVersion(stored.kind, version.kind);
+  // A status that only C++ asks for is every version's.
+  const bool undeclared =
+      stored.status && !DeclaresStatus(DeclaredVersion(stored.kind, stored.kind));
+  ResourceDefinition own = ResourceDefinition::Custom(
+      version.kind,
+      DeclaresStatus(declared) || (undeclared && StatusField(*version.kind.prototype) != nullptr));
+  own.table = DeclaredTable(declared);
+  own.strategy.write = HooksInVersion(stored.strategy.write, scheme, stored.kind.gvk);
+  if (own.status && stored.status) {
+    own.status = stored.status;
+    own.status->write = HooksInVersion(stored.status->write, scheme, stored.kind.gvk);
+  }
+  KEELSON_ASSIGN_OR_RETURN(StoredResource made,
+                           MakeVersion(store, declared, std::move(own), rest::Converter(scheme)));
+  for (rest::Route& route : made.routes) route.selector_fields = version.fields;
+  AddDeclaredRoutes(stored.kind, scheme, made);
+  return std::move(made.routes);
+}
+
+absl::StatusOr<std::vector<rest::Route>> RoutesOfVersion(const ResourceDefinition& stored,
+                                                         const VersionDefinition& version,
+                                                         const StoredResource& made,
+                                                         const Scheme& scheme) {
+  if (scheme.Find(version.kind.gvk) == nullptr) {
+    return absl::InvalidArgumentError(
+        Cat(version.kind.gvk.ToString(), " is not in the server's Scheme"));
+  }
+  if (version.kind.keeps_json) return RoutesOfDeclaredVersion(stored, version, *made.store, scheme);
+  std::vector<rest::Route> views;
+  views.reserve(made.routes.size());
+  for (const rest::Route& each : made.routes)
+    views.push_back(RouteInVersion(each, version, scheme));
+  return views;
+}
+
+}  // namespace
+
+ResourceDefinition ResourceDefinition::Custom(const Kind& kind, bool status_subresource) {
+  const Value& declared = DeclaredVersion(kind, kind);
+  ResourceDefinition result{.kind = KeepingJson(kind), .table = DeclaredTable(declared)};
+  result.versions = ServedVersionsOf(result.kind, {});
+  result.strategy.storage.json = true;
+  result.strategy.write.unconditional_update = false;
+  // With the subresource, the old status is back in place before this runs.
+  result.strategy.write.raises_generation = ContentDiffers;
+  if (status_subresource || DeclaresStatus(declared)) {
+    result.status = StatusRules{.metadata = StatusRules::Metadata::kIgnored,
+                                .write = {.unconditional_update = false}};
+  }
+  return result;
+}
+
+absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
+                                                  ResourceDefinition definition) {
+  const Kind& kind = definition.kind;
+  const Scheme& scheme = registry.options().scheme;
+  KEELSON_RETURN_IF_ERROR(CheckDeclaration(kind));
+  AddDeclaredReading(definition);
+  KEELSON_RETURN_IF_ERROR(AddRules(definition));
+  const ResourceDefinition plain = definition.versions.empty() ? ResourceDefinition() : definition;
+  KEELSON_RETURN_IF_ERROR(AddImpliedRules(DeclaredVersion(kind, kind), definition));
+  KEELSON_ASSIGN_OR_RETURN(std::shared_ptr<Store> store,
+                           registry.MakeStore(kind, definition.strategy));
+  StoredResource own = WithOwnRoutes(std::move(store), definition);
+  AddDeclaredRoutes(kind, scheme, own);
+  StoredResource result{.store = own.store};
+  std::vector<rest::Route> others;
+  for (const VersionDefinition& version : definition.versions) {
+    KEELSON_ASSIGN_OR_RETURN(auto routes, RoutesOfVersion(plain, version, own, scheme));
+    std::ranges::move(routes, std::back_inserter(others));
+  }
+  ServeAsDeclared(kind, std::move(own.routes), result.routes);
+  ServeAsDeclared(kind, std::move(others), result.routes);
+  return result;
+}
+
+absl::StatusOr<StoredResource> MakeStoredVersion(const Store& store, ResourceDefinition version,
+                                                 const rest::Converter& converter) {
+  const Kind kind = version.kind;
+  KEELSON_RETURN_IF_ERROR(CheckDeclaration(kind));
+  KEELSON_RETURN_IF_ERROR(AddRules(version));
+  KEELSON_ASSIGN_OR_RETURN(StoredResource made, MakeVersion(store, DeclaredVersion(kind, kind),
+                                                            std::move(version), converter));
+  for (rest::Route& route : made.routes) {
+    if (kind.keeps_json) route.prune = PruneKeptJson;
+  }
+  return made;
 }
 
 }  // namespace keelson

@@ -15,6 +15,7 @@
 #include "keelson/storage/memory.h"
 #include "server/callers.h"
 #include "server/credentials.h"
+#include "server/declared.h"
 #include "server/kubeconfig.h"
 #include "server/tasks.h"
 
@@ -29,10 +30,12 @@ absl::StatusOr<Scheme> ExtendScheme(const Scheme& base,
   if (resources.empty()) return base;
   Scheme::Builder builder(base);
   for (const ResourceDefinition& resource : resources) {
+    // A fault in the declaration says more than what it leads to here.
+    if (!resource.versions.empty()) KEELSON_RETURN_IF_ERROR(CheckDeclaration(resource.kind));
     builder.Add(resource.kind);
     if (resource.defaults) builder.AddDefaults(resource.kind.gvk, resource.defaults);
     for (const VersionDefinition& version : resource.versions) {
-      KEELSON_RETURN_IF_ERROR(AddVersion(version, resource.kind, builder));
+      KEELSON_RETURN_IF_ERROR(AddServedVersion(version, resource.kind, builder));
     }
   }
   return builder.Build();

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // Makes a ResourceDefinition of a Resource<T>, once for every T.
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <iterator>
 #include <typeinfo>
 #include <utility>
 
 #include "keelson/meta/time.h"
 #include "keelson/rules/field.h"
 #include "keelson/server/resource.h"
+#include "server/declared.h"
 
 namespace keelson {
 namespace {
@@ -44,18 +43,6 @@ Value NameOfObject(const ObjectMeta& metadata, absl::Time /*now*/) { return meta
 
 Value AgeOfObject(const ObjectMeta& metadata, absl::Time now) {
   return FormatAge(metadata.creation_timestamp(), now);
-}
-
-rest::Table BetweenNameAndAge(rest::Table table) {
-  table.columns.insert(table.columns.begin(), NameColumn().heading);
-  table.columns.push_back({.name = "Age", .type = "date"});
-  table.cells = [middle = std::move(table.cells)](const Object& object, absl::Time now) {
-    Value::Array row{NameOfObject(object.metadata(), now)};
-    std::ranges::move(middle(object, now), std::back_inserter(row));
-    row.push_back(AgeOfObject(object.metadata(), now));
-    return row;
-  };
-  return table;
 }
 
 rest::Table TableOfColumns(const std::vector<internal::UntypedColumn>& columns,
@@ -118,7 +105,7 @@ void SetStrategy(const internal::UntypedResource& resource, MessageOfKind messag
 ResourceDefinition DefinitionInStyle(const Kind& kind, ResourceStyle style, bool has_status) {
   if (style == ResourceStyle::kCustom) return ResourceDefinition::Custom(kind, has_status);
   ResourceDefinition result{.kind = kind, .strategy = {.qualified_finalizers = true}};
-  if (has_status) result.status = StatusRules();
+  if (has_status || DeclaresStatus(DeclaredVersion(kind, kind))) result.status = StatusRules();
   return result;
 }
 
@@ -131,10 +118,10 @@ rest::Column Wide(std::string name) { return {.name = std::move(name), .priority
 
 rest::Table NameAndAgeTable(std::vector<rest::Column> columns,
                             std::function<Value::Array(const Object&)> cells) {
-  return BetweenNameAndAge(
-      {std::move(columns), [middle = std::move(cells)](const Object& object, absl::Time) {
-         return middle ? middle(object) : Value::Array();
-       }});
+  return DeclaredTable(
+      {}, {std::move(columns), [middle = std::move(cells)](const Object& object, absl::Time) {
+             return middle ? middle(object) : Value::Array();
+           }});
 }
 
 ResourceDefinition internal::Define(const Kind& kind, const UntypedResource& resource) {
@@ -145,17 +132,18 @@ ResourceDefinition internal::Define(const Kind& kind, const UntypedResource& res
       resource.status_subresource || status.prepare || status.validate || status.warn);
   SetStrategy(resource, message_of, result.strategy);
   if (result.status) SetWriteHooks(resource, status, message_of, result.status->write);
+  const Value& declared = DeclaredVersion(kind, kind);
   if (!resource.table.empty()) {
     result.table = TableOfColumns(resource.table, message_of);
-  } else if (!resource.columns.empty()) {
-    result.table = BetweenNameAndAge(TableOfColumns(resource.columns, message_of));
+  } else if (!resource.columns.empty() || declared.Find("additionalPrinterColumns") != nullptr) {
+    result.table = DeclaredTable(declared, TableOfColumns(resource.columns, message_of));
   }
   if (resource.defaults) {
     result.defaults = [defaults = resource.defaults, message_of](Object& object) {
       defaults(message_of(object));
     };
   }
-  result.versions = resource.versions;
+  result.versions = ServedVersionsOf(result.kind, resource.versions);
   result.rules = resource.rules;
   return result;
 }

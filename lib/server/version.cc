@@ -58,6 +58,8 @@ void RenameSelectableFields(ResourceDefinition& resource) {
 rest::Route RouteInVersion(rest::Route route, const VersionDefinition& version,
                            const Scheme& scheme) {
   route.resource = version.kind;
+  route.openapi_schema = nullptr;
+  route.prune = nullptr;
   route.selector_fields = version.fields;
   route.merge = [scheme](const Object& current, const Object& sent) {
     return MergeFromView(scheme, current, sent);

@@ -6,5 +6,5 @@ target_sources(runtime_test_types PRIVATE ${unchecked})
 keelson_test(runtime LINK runtime_test_types)
 
 add_test(NAME check-types
-         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-types-test" $<TARGET_FILE:keelson::check_types>
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/check-types-test" $<TARGET_FILE:keelson::check_rules>
                  "${KEELSON_PROTOC}")

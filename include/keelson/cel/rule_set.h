@@ -50,4 +50,7 @@ class RuleSet {
 // itself: the rules of a part that has errors are checked for their form alone.
 void CheckRules(const Value& schema, const FieldPath& path, FieldErrors& errors);
 
+// What that finds in the CRD that a kind's message declares, in any version, as FaultsOf words it.
+std::vector<std::string> RuleFaultsOf(const google::protobuf::Descriptor& kind);
+
 }  // namespace keelson::cel

@@ -3,42 +3,23 @@
 // The CustomResourceDefinition of a kind that a .proto file declares.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "absl/status/statusor.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/client.h"
+#include "keelson/runtime/definition.h"
 #include "keelson/runtime/kind.h"
 
 namespace keelson {
 
-struct PrinterColumn {
-  std::string name;  // "Size".
-  std::string path;  // JSONPath: ".spec.size".
-  // "integer", "number", "string", "boolean" or "date". If empty, that of the field at `path`, or
-  // "string" when `path` is more than field names.
-  std::string type;
-  std::string description;
-  int priority = 0;  // Above 0, only `kubectl get -o wide` shows it.
-};
-
-struct CrdOptions {
-  bool status_subresource = false;
-  // What `kubectl get` shows between the name and the age.
-  std::vector<PrinterColumn> columns;
-};
-
-// The manifest, with one version. For a file, see Encode in keelson/runtime/encoding.h.
+// The manifest, with all that the .proto file declares: see keelson/meta/options.proto. The kind is
+// the stored version. For a file, see keelson_add_types' option CRD.
 //
-// Its schema has what the fields declare (see keelson/meta/options.proto): defaults, checks, and
-// list and map types; `required`, `one_of` and each oneof are enforced. `immutable` becomes a CEL
-// rule. The keys of labels are not checked, and neither is a message from where it contains itself.
-// A built-in message, such as a PodTemplateSpec, brings only the defaults of its lists' keys: the
-// rest are for the object that is made from it.
+// A message is not checked from where it contains itself. A built-in message, such as a
+// PodTemplateSpec, brings only the defaults of its lists' keys: the rest are for the object that is
+// made from it.
 //
 // InvalidArgument: the kind has no message, group, version, plural or metadata; keelson_add_types
-// would refuse it; or the options name a field that it lacks.
+// would refuse it, CEL rules aside; or the options do not suit it.
 absl::StatusOr<Unstructured> MakeCrd(const Kind& kind, const CrdOptions& options = {});
 
 template <MessageType T>
@@ -47,7 +28,7 @@ absl::StatusOr<Unstructured> MakeCrd(const CrdOptions& options = {}) {
 }
 
 // Creates or updates the definition by a forced server-side apply, and blocks until its objects can
-// be listed. Besides the errors of a write:
+// be listed; a conversion webhook need not answer yet. Besides the errors of a write:
 //
 // FailedPrecondition: another definition has one of its names, or it is being deleted.
 // DeadlineExceeded: it was not served within the client's time-out.

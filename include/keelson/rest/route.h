@@ -74,10 +74,8 @@ struct Route {
   // The same resource or subresource in versions that have no URL, which admission still counts
   // among the equivalent ones. Give them to one of the routes that are served.
   std::vector<Route> unserved_versions;
-  // Removes from an Unstructured that was sent or patched what its schema does not know, and names
-  // that in the report, which may be null. An error refuses the object as undecodable. Since it is
-  // the schema of one version, the object must then name its kind and version, which any other
-  // route takes from the URL.
+  // Removes from an object that was sent or patched what its schema does not know, and names that
+  // in the report, which may be null. An error refuses the object as undecodable.
   std::function<absl::Status(Object& object, DecodeReport* report)> prune;
   Manners manners;
   // For a view whose fields are named otherwise: all that its field selectors may name, beside
@@ -97,6 +95,9 @@ struct Route {
   std::vector<GroupVersion> body_aliases;
 
   const Kind& wire_kind() const { return body ? *body : resource; }
+  // `prune` has the schema of one version, so an Unstructured must name its kind and version. Any
+  // other object takes them from the URL.
+  bool needs_named_kind() const { return prune && wire_kind().prototype == nullptr; }
 };
 
 }  // namespace keelson::rest

@@ -18,8 +18,9 @@ void ApplyDeclaredDefaults(google::protobuf::Message& message);
 // Which of a message's own fields to check.
 enum class ObjectPart { kAll, kAllButStatus, kStatus };
 
-// Runs the declared checks at any depth. `old` is of the same type, or null for a creation. As in
-// Kubernetes, an integer must also fit in 63 bits, and any other number be finite.
+// Runs the declared checks at any depth, but for CEL rules. `old` is of the same type, or null for
+// a creation. As in Kubernetes, an integer must also fit in 63 bits, and any other number be
+// finite.
 void ValidateDeclared(const google::protobuf::Message& message,
                       const google::protobuf::Message* old, ObjectPart part, FieldErrors& errors);
 

@@ -18,7 +18,8 @@
 namespace keelson {
 
 // An object with some of its top-level fields set aside, as protobuf bytes, until the rest has been
-// edited. Of an Unstructured, none is. `whole` must outlive it. Thread-safe.
+// edited. Of an Unstructured, or an object that keeps its JSON, none is. `whole` must outlive it.
+// Thread-safe.
 class Excerpt {
  public:
   enum class ManagedFields { kKeep, kSetAside };

@@ -27,7 +27,8 @@ namespace keelson {
 //   scheme_builder.AddConversion<Widget, OldWidget>(converter);
 //
 // A field goes to the field of the same name in the .proto file, at any depth and through lists and
-// maps. One that has no such counterpart is dropped. A field that is unset, or zero and therefore
+// maps, and an enum's value to the value of the same name. What has no counterpart is dropped.
+// A field that is unset, or zero and therefore
 // left out of JSON, leaves its counterpart unset.
 //
 // An immutable, thread-safe handle; copies share. Build works out the plan for each pair of types.

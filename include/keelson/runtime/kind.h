@@ -26,7 +26,11 @@ struct Kind {
   const google::protobuf::Message* prototype = nullptr;
   // Null when the shape is unknown.
   std::shared_ptr<const Schema> schema;
+  // Set by KeepingJson, of keelson/runtime/json_content.h.
+  bool keeps_json = false;
 
+  // Whether its objects are JSON in the first place, as custom resources are.
+  bool is_json() const { return prototype == nullptr || keeps_json; }
   GroupVersionResource gvr() const { return {gvk.group, gvk.version, plural}; }
   GroupResource group_resource() const { return {gvk.group, plural}; }
   // An empty object of this kind.

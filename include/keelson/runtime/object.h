@@ -13,6 +13,7 @@
 namespace keelson {
 
 namespace runtime {
+struct KeptJson;
 struct MessagePlan;
 }  // namespace runtime
 
@@ -102,8 +103,12 @@ class Object {
   // Null unless the object holds a message.
   const google::protobuf::Message* message() const { return message_.get(); }
   google::protobuf::Message* mutable_message() { return message_.get(); }
+  // Whether it has its JSON beside the message: see keelson/runtime/json_content.h.
+  bool keeps_json() const { return kept_ != nullptr; }
 
  private:
+  friend struct runtime::KeptJson;
+
   // Null unless the message is of the class of `sample`.
   const google::protobuf::Message* MessageLike(const google::protobuf::Message& sample) const;
   [[noreturn]] void FailWrongType() const;
@@ -112,6 +117,7 @@ class Object {
   std::unique_ptr<Unstructured> unstructured_;
   const runtime::MessagePlan* plan_ = nullptr;
   std::shared_ptr<const GroupVersionKind> other_gvk_;
+  std::shared_ptr<const runtime::KeptJson> kept_;
 };
 
 }  // namespace keelson

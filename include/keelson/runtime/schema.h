@@ -57,8 +57,8 @@ struct Schema {
 // its descriptor is. Thread-safe.
 const Schema& SchemaOf(const google::protobuf::Descriptor& descriptor);
 
-// The `openAPIV3Schema` that a CRD needs for a kind's message, with its declared defaults, checks
-// and descriptions. The message must pass CheckType. Thread-safe.
+// The `openAPIV3Schema` that a CRD needs for a kind's message, with its declared defaults, checks,
+// rules and descriptions. The message must pass CheckType. Thread-safe.
 Value StructuralSchemaOf(const google::protobuf::Descriptor& kind);
 
 }  // namespace keelson

@@ -29,10 +29,13 @@ struct VersionDefinition {
 // Declares that the objects stored as `Stored` are also served as V, a message with a
 // `(keelson.api.kind)` option. Validation, admission, tables and storage see only `Stored`.
 //
-// Fields that match by name convert by themselves, as with a FieldConverter, and the hooks then
-// deal with the rest. An update through V changes only what differs from V's view of the object, so
-// it never erases what V cannot show. Every hook may be left empty, and runs on many threads at
-// once.
+// A version that Stored's .proto file declares needs this only for its hooks, and is served as a
+// CRD's is instead: see docs/versioning.md.
+//
+// Fields that match by name or by `stored_as` convert by themselves, as with a FieldConverter, and
+// the hooks then deal with the rest. An update through V changes only what differs from V's view of
+// the object, so it never erases what V cannot show. Every hook may be left empty, and runs on many
+// threads at once.
 template <MessageType V, MessageType Stored>
 struct Version {
   // A field of V and its counterpart, as the .proto files name them: {"spec.db", "spec.database"}.
@@ -70,6 +73,16 @@ struct Version {
     return [hook](const Object& from, Object& to) { return hook(from.As<From>(), to.As<To>()); };
   }
 };
+
+// The `given` versions of a kind, and then one for each other that its .proto file declares, which
+// converts by name and by `stored_as` alone. AddVersion refuses one whose message is not linked in.
+std::vector<VersionDefinition> VersionsOf(const Kind& stored,
+                                          std::vector<VersionDefinition> given = {});
+
+// A JSON path in the stored version, such as ".spec.database", as another version has it: by name
+// and by `stored_as`. Empty if that lacks the field. What follows a "[" stays as it is.
+std::string PathInVersion(const google::protobuf::Descriptor& version,
+                          const google::protobuf::Descriptor& stored, const std::string& path);
 
 // Adds the version's kind, its defaults, and its conversions to and from `stored`.
 //

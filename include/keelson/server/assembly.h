@@ -79,7 +79,8 @@ struct StoredResource {
 };
 
 // InvalidArgument: as for Registry::MakeStore, `status` is asked of a message that has none, a
-// rule does not compile, or a version is not in the registry's Scheme.
+// rule does not compile, a cluster would refuse what the message declares, or a version is not in
+// the registry's Scheme.
 absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
                                                   ResourceDefinition definition);
 

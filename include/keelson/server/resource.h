@@ -48,7 +48,9 @@ struct ResourceDefinition {
 
   // The rules that Kubernetes has for a custom resource: it is kept and served as JSON, an update
   // must name a `resourceVersion`, and `generation` follows all but the metadata and the status.
-  static ResourceDefinition Custom(Kind kind, bool status_subresource);
+  // A message of yours gets all that its .proto file declares, and is pruned, defaulted, validated
+  // and stored as under its generated CRD: see keelson/runtime/json_content.h.
+  static ResourceDefinition Custom(const Kind& kind, bool status_subresource);
 };
 
 // Kubernetes treats its own kinds and custom resources differently.
@@ -138,6 +140,8 @@ ResourceDefinition Define(const Kind& kind, const UntypedResource& resource);
 // built-in kinds are declared so too. For what has no member here, convert it to a
 // ResourceDefinition and edit that.
 //
+// With no member set, it has all that T's .proto file declares. The members add to that.
+//
 // Every hook may be left empty, and runs on many threads at once.
 template <MessageType T>
 struct Resource {
@@ -170,7 +174,7 @@ struct Resource {
   Columns columns;
   // What field selectors can name, beside the name and the namespace.
   Fields fields;
-  // The other versions that are served, each a Version<V, T>.
+  // Each a Version<V, T>: a further version to serve, or the hooks of a declared one.
   std::vector<VersionDefinition> versions;
   // As a CRD's CEL rules, and judged after the hooks. Server::Create fails if one does not compile.
   std::vector<cel::Rule> rules;

@@ -38,7 +38,7 @@ Value WriteOptionsIn(const Query& query) {
 Value ValueAsSent(const Object& object, const std::string& body) {
   Value shown = ValueAsServed(object);
   const Format format = DetectFormat(body);
-  if (object.message() != nullptr && body.find("[]") != std::string::npos &&
+  if (object.message() != nullptr && !object.keeps_json() && body.find("[]") != std::string::npos &&
       format != Format::kProtobuf) {
     RestoreEmptyLists(
         (format == Format::kJson ? ParseJson(body) : ParseYaml(body)).value_or(Value()), shown);
@@ -56,7 +56,7 @@ absl::Status CheckEditedKind(const rest::Route& route, const Value& edited) {
   for (const auto& [key, expected] :
        {std::pair("kind", kind.gvk.kind), std::pair("apiVersion", kind.gvk.api_version())}) {
     const Value& claimed = edited[key];
-    if (claimed.is_null() ? route.prune != nullptr : claimed.as_string() != expected) {
+    if (claimed.is_null() ? route.needs_named_kind() : claimed.as_string() != expected) {
       return MisfitError(kind, Cat("its ", key, " was changed from ", Quote(expected)));
     }
   }
@@ -174,10 +174,10 @@ absl::Status ExchangeOrigin::KeepIdentity(const Kind& kind, const ObjectMeta& be
   if (operation_ == AdmissionRequest::kUpdate && after.name() != before.name()) {
     errors.Invalid("metadata.name", after.name(), "field is immutable");
   }
-  // The subresources of an Unstructured ignore the metadata. Of the others, one with a body of its
-  // own, such as a Scale, judges the uid itself.
+  // The subresources of a custom resource ignore the metadata. Of the others, one with a body of
+  // its own, such as a Scale, judges the uid itself.
   const rest::Route& route = endpoint_.route;
-  const bool ignored = route.resource.prototype == nullptr && !route.subresource.empty();
+  const bool ignored = route.resource.is_json() && !route.subresource.empty();
   if (after.uid() != before.uid() && (ignored || !route.body)) {
     const bool counts = old_ != nullptr && !ignored;
     if (counts && !after.uid().empty() && after.uid() != old_->metadata().uid()) {
@@ -205,7 +205,8 @@ absl::StatusOr<Object> ExchangeOrigin::Read(const Value& edited, const ServedVer
   if (!reader->route.converter) return result;
   // That version has a service of its own.
   const rest::Route& own = endpoint_.route;
-  if (!own.prune || own.body || result.gvk() == object.gvk() || reader->converter.is_remote()) {
+  if (!own.needs_named_kind() || own.body || result.gvk() == object.gvk() ||
+      reader->converter.is_remote()) {
     return reader->converter.Convert(exchange_.call.ctx, std::move(result), object.gvk());
   }
   // The versions differ in their schemas alone, and a conversion would drop the webhook's nulls.

@@ -23,6 +23,7 @@ std::string DefinitionName(std::string_view message) {
       {"keelson.meta.v1.IntOrString", "io.k8s.apimachinery.pkg.util.intstr.IntOrString"},
       {"keelson.meta.v1.RawExtension", "io.k8s.apimachinery.pkg.runtime.RawExtension"},
       {"keelson.meta.", "io.k8s.apimachinery.pkg.apis.meta."},
+      {"keelson.scaling.", "io.k8s.api.autoscaling.v1."},
       {"keelson.apiextensions.", "io.k8s.apiextensions-apiserver.pkg.apis.apiextensions."},
       {"keelson.apiregistration.", "io.k8s.kube-aggregator.pkg.apis.apiregistration."},
       {"keelson.", "io.k8s.api."}};
@@ -105,7 +106,7 @@ Value OpenApiSchemas::AddKind(const Kind& kind, const Value& ready_made) {
     definition = kind.schema != nullptr ? Describe(*kind.schema) : Describe(Schema());
   }
   MarkAsKind(kind.gvk, definition);
-  if (kind.prototype == nullptr) {
+  if (kind.is_json()) {
     definition.Ensure("properties").Ensure("metadata") =
         Annotatable(Use(SchemaOf(*ObjectMeta::descriptor())));
   }

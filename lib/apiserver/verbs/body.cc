@@ -155,8 +155,9 @@ absl::StatusOr<Object> DecodeBody(const Exchange& exchange, const Endpoint& read
   const std::string_view body = spelled.bytes();
   const Format format = spelled.format();
   KEELSON_RETURN_IF_ERROR(BodyLimitsOf(exchange).CheckItems(body, format, kind));
-  KEELSON_RETURN_IF_ERROR(route.prune ? RequireClaimedKind(exchange, body, format, kind, validation)
-                                      : CheckClaimedKind(body, format, route));
+  KEELSON_RETURN_IF_ERROR(route.needs_named_kind()
+                              ? RequireClaimedKind(exchange, body, format, kind, validation)
+                              : CheckClaimedKind(body, format, route));
   DecodeReport report;
   DecodeReport* wanted = validation == FieldValidation::kIgnore ? nullptr : &report;
   absl::StatusOr<Object> object = Pruned(route, Decode(body, format, kind, wanted), wanted);

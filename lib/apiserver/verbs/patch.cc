@@ -121,7 +121,7 @@ absl::StatusOr<Object> PatchObject(const Exchange& exchange, PatchType type,
   }
   const Excerpt scope = ScopeOfPatch(exchange.endpoint->is_view ? view : current, type, patch);
   KEELSON_ASSIGN_OR_RETURN(const Value patched, PatchWireForm(exchange, scope.part(), type, patch));
-  if (exchange.endpoint->route.prune)
+  if (exchange.endpoint->route.needs_named_kind())
     KEELSON_RETURN_IF_ERROR(RequirePatchedKind(patched, kind.gvk));
   if (type != PatchType::kStrategic) KEELSON_RETURN_IF_ERROR(CheckPatchedKind(patched, kind.gvk));
   absl::StatusOr<Object> object =

@@ -32,6 +32,9 @@ class OldItems {
   }
 
   const Value* Find(const Value& item) const {
+    for (const std::string& name : keys_) {
+      if (item.Find(name) == nullptr) return nullptr;
+    }
     const auto found = items_.empty() ? items_.end() : items_.find(KeyOf(item));
     return found != items_.end() ? found->second : nullptr;
   }

@@ -7,6 +7,7 @@
 #include "base/strings.h"
 #include "cel/data/open_api.h"
 #include "cel/rules/tree.h"
+#include "keelson/runtime/definition.h"
 #include "keelson/runtime/encoding.h"
 
 namespace keelson::cel {
@@ -104,6 +105,19 @@ void CheckRules(const Value& schema, const FieldPath& path, FieldErrors& errors)
   if (const auto root = CompileRuleTree(schema)) {
     CheckRuleTree(schema, *root, /*estimates=*/true, path, errors);
   }
+}
+
+std::vector<std::string> RuleFaultsOf(const google::protobuf::Descriptor& kind) {
+  const DeclaredDefinition& declared = DefinitionOf(kind);
+  std::vector<std::string> faults;
+  for (std::size_t i = 0; i < declared.versions.size(); ++i) {
+    FieldErrors errors;
+    CheckRules(declared.versions[i]["schema"]["openAPIV3Schema"], {}, errors);
+    for (const FieldError& error : errors) {
+      faults.push_back(FaultInSchema(*declared.messages[i], error));
+    }
+  }
+  return faults;
 }
 
 }  // namespace keelson::cel

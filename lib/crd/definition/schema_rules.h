@@ -3,12 +3,14 @@
 // What a definition's schema must be like. Each function takes the JSON form of a root schema.
 #pragma once
 
-#include "crd/schema/custom_schema.h"
 #include "keelson/rules/field.h"
+#include "keelson/runtime/custom_schema.h"
 
 namespace keelson::crd {
 
 using rules::Field;
+using structural::Patterns;
+using structural::ValidationBudget;
 
 // The keywords that may be used, and how they go together. Returns false if one of them keeps the
 // schema from having a structure at all.

@@ -173,34 +173,6 @@ class StructureChecker {
   Patterns& patterns_;
 };
 
-void ValidateDefault(const CustomSchema& schema, bool in_metadata, ValidationBudget& budget,
-                     const Field& field) {
-  const Value& value = *schema.default_value;
-  Value pruned = value;
-  DecodeReport report;
-  if (const absl::Status status = Prune(schema, pruned, &report); !status.ok()) {
-    field.Invalid(value, ToStd(status.message()));
-    return;
-  }
-  if (!in_metadata && !report.unknown_fields.empty()) {
-    field.Invalid(
-        value, Cat("must not have unknown fields, such as ", Quote(report.unknown_fields.front())));
-  }
-  ValidateEmbedded(schema, value, field.path(), field.errors());
-  ValidateValue(schema, value, nullptr, field.path(), budget, field.errors());
-}
-
-void ValidateDefaults(const CustomSchema& schema, bool in_metadata, ValidationBudget& budget,
-                      const Field& field) {
-  if (budget.left < 0) return;
-  if (schema.default_value) ValidateDefault(schema, in_metadata, budget, field / "default");
-  if (schema.items) ValidateDefaults(*schema.items, in_metadata, budget, field / "items");
-  for (const auto& [name, property] : schema.properties) {
-    ValidateDefaults(*property, in_metadata || (schema.embedded_resource && name == "metadata"),
-                     budget, (field / "properties").Key(name));
-  }
-}
-
 }  // namespace
 
 void ValidateStructuralSchema(const Value& root, Patterns& patterns, ValidationBudget& budget,
@@ -208,10 +180,10 @@ void ValidateStructuralSchema(const Value& root, Patterns& patterns, ValidationB
   const std::size_t errors_before = field.errors().size();
   StructureChecker(patterns).CheckRoot(root, field);
   if (field.errors().size() != errors_before) return;
-  const auto compiled = CustomSchema::Compile(root, patterns);
+  const auto compiled = structural::CustomSchema::Compile(root, patterns);
   if (compiled.ok()) {
     (*compiled)->embedded_resource = true;
-    ValidateDefaults(**compiled, /*in_metadata=*/false, budget, field);
+    structural::ValidateDefaults(**compiled, field.path(), budget, field.errors());
   } else {
     field.Invalid("", ToStd(compiled.status().message()));
   }

@@ -22,9 +22,10 @@ void ValidateCrdNames(const CrdNames& names, const Field& field) {
   };
   if (!names.plural().empty()) label(names.plural(), field / "plural");
   if (!names.singular().empty()) label(names.singular(), field / "singular");
-  if (!names.kind().empty()) ValidateKindName(names.kind(), field.path() / "kind", field.errors());
+  if (!names.kind().empty())
+    structural::ValidateKindName(names.kind(), field.path() / "kind", field.errors());
   if (!names.list_kind().empty()) {
-    ValidateKindName(names.list_kind(), field.path() / "listKind", field.errors());
+    structural::ValidateKindName(names.list_kind(), field.path() / "listKind", field.errors());
   }
   if (!names.kind().empty() && names.kind() == names.list_kind()) {
     (field / "listKind").Invalid(names.list_kind(), "kind and listKind may not be the same");
@@ -207,12 +208,11 @@ class VersionPartsChecker {
     if (fields == nullptr) return;
     if (schema.is_map())
       return ValidateSelectableFields(*fields, schema, field / "selectableFields");
-    // One of the two is shared, and the other is not.
-    for (const Value& version : spec_["versions"].as_array()) {
-      if (&owner != &spec_ && &owner != &version) continue;
-      const Value& other = &owner == &spec_ ? version["schema"] : spec_["validation"];
-      ValidateSelectableFields(*fields, other["openAPIV3Schema"], field / "selectableFields");
-    }
+    // As in Kubernetes, the versions may not agree on just one of the two.
+    (field / "selectableFields")
+        .Invalid("", &owner == &spec_ ? "may only be set when validations.schema is included"
+                                      : "may only be set when `version.schema.openAPIV3Schema` is "
+                                        "not included");
   }
 
   const Value& spec_;

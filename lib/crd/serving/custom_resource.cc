@@ -4,8 +4,6 @@
 #include <algorithm>
 
 #include "base/strings.h"
-#include "crd/schema/published_schema.h"
-#include "crd/serving/columns.h"
 #include "crd/serving/custom_versions.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/crd/scale.h"
@@ -14,57 +12,6 @@
 
 namespace keelson::crd {
 namespace {
-
-using ScaleSubresource = apiextensions::v1::CustomResourceSubresourceScale;
-
-void ValidateReplicasAt(const Object& object, const std::string& path, FieldErrors& errors) {
-  const Value& replicas = ContentAt(object, path);
-  if (path.empty() || replicas.is_null()) return;
-  if (!replicas.is_int() || replicas.as_int() < 0) {
-    errors.Invalid(FieldPath(path), replicas, "should be a non-negative integer");
-  } else if (replicas.as_int() > INT32_MAX) {
-    errors.Invalid(FieldPath(path), replicas, Cat("should be less than or equal to ", INT32_MAX));
-  }
-}
-
-void ValidateScaleStatus(const ScaleSubresource& scale, const Object& object, FieldErrors& errors) {
-  ValidateReplicasAt(object, scale.status_replicas_path(), errors);
-  const std::string& path = scale.label_selector_path();
-  const Value& selector = ContentAt(object, path);
-  if (!path.empty() && !selector.is_null() && !selector.is_string()) {
-    errors.Invalid(FieldPath(path), selector, "must be a string");
-  }
-}
-
-void WarnOfBareFinalizers(const rest::Call& call, const Object& object, const Object* old) {
-  absl::flat_hash_set<std::string> known = {"kubernetes", "orphan", "foregroundDeletion"};
-  if (old != nullptr) {
-    known.insert(old->metadata().finalizers().begin(), old->metadata().finalizers().end());
-  }
-  for (const std::string& finalizer : object.metadata().finalizers()) {
-    if (finalizer.find('/') != std::string::npos || known.contains(finalizer)) continue;
-    call.Warn(Cat("metadata.finalizers: ", Quote(finalizer),
-                  ": prefer a domain-qualified finalizer name to avoid accidental conflicts with "
-                  "other finalizer writers"));
-  }
-}
-
-void SetCustomValidation(const std::shared_ptr<const VersionSchema>& schema,
-                         const ScaleSubresource& scale, ResourceDefinition& definition) {
-  definition.strategy.write.validate = [schema, scale](const rest::Call& call, const Object& object,
-                                                       const Object* old, FieldErrors& errors) {
-    schema->Validate(call, object, old, errors);
-    ValidateReplicasAt(object, scale.spec_replicas_path(), errors);
-    ValidateScaleStatus(scale, object, errors);
-    if (errors.empty()) WarnOfBareFinalizers(call, object, old);
-  };
-  if (!definition.status) return;
-  definition.status->write.validate = [schema, scale](const rest::Call& call, const Object& object,
-                                                      const Object* old, FieldErrors& errors) {
-    schema->ValidateStatus(call, object, *old, errors);
-    ValidateScaleStatus(scale, object, errors);
-  };
-}
 
 // No object outlives its definition's clean-up, or lands under the next definition of that name.
 rest::Anchor DefinitionAnchor(std::shared_ptr<Store> definitions, const Crd& crd) {
@@ -82,49 +29,15 @@ rest::Anchor DefinitionAnchor(std::shared_ptr<Store> definitions, const Crd& crd
   };
 }
 
-ScalePaths CustomScalePaths(const Crd& crd, const ScaleSubresource& scale) {
-  ScalePaths paths{scale.spec_replicas_path(), scale.status_replicas_path()};
-  paths.selector = [path = scale.label_selector_path()](const Object& object) {
-    return ContentAt(object, path).as_string();
-  };
-  for (const CrdVersion& version : crd.spec().versions()) {
-    if (!version.subresources().has_scale()) continue;
-    paths.spec_replicas_elsewhere[Cat(crd.spec().group(), "/", version.name())] =
-        version.subresources().scale().spec_replicas_path();
-  }
-  return paths;
-}
-
-// The best version that is served and not deprecated, if it ranks above `deprecated`.
-std::string_view SuccessorOf(const Crd& crd, const std::string& deprecated) {
-  std::string_view best = deprecated;
-  for (const CrdVersion& other : crd.spec().versions()) {
-    if (other.served() && !other.deprecated() && IsPreferredVersion(other.name(), best)) {
-      best = other.name();
-    }
-  }
-  return best == deprecated ? "" : best;
-}
-
-std::string DeprecationWarning(const Crd& crd, const CrdVersion& version,
-                               const GroupVersionKind& gvk) {
-  if (!version.deprecated()) return "";
-  if (version.has_deprecation_warning()) return version.deprecation_warning();
-  std::string warning = Cat(gvk.api_version(), " ", gvk.kind, " is deprecated");
-  if (const std::string_view successor = SuccessorOf(crd, version.name()); !successor.empty()) {
-    Append(warning, "; use ", gvk.group, "/", successor, " ", gvk.kind);
-  }
-  return warning;
-}
-
 ResourceDefinition DefineCustomVersion(const Crd& crd, const CrdVersion& version,
                                        const CustomVersions& versions) {
-  const auto& subresources = version.subresources();
-  ResourceDefinition definition = ResourceDefinition::Custom(
-      *versions.scheme.Find(CustomKind(crd, version.name()).gvk), subresources.has_status());
-  definition.table = CustomTable(version);
-  definition.strategy.fields = CustomSelectableFields(version);
-  SetCustomValidation(versions.schemas->at(version.name()), subresources.scale(), definition);
+  const Value& source = versions.SourceOf(version);
+  ResourceDefinition definition =
+      ResourceDefinition::Custom(*versions.scheme.Find(CustomKind(crd, version.name()).gvk),
+                                 version.subresources().has_status());
+  definition.table = custom::TableOf(source);
+  definition.strategy.fields = custom::SelectableFieldsOf(source);
+  custom::ValidateFirst(source, versions.schemas->at(version.name()), definition);
   return definition;
 }
 
@@ -137,8 +50,8 @@ ResourceDefinition DefineCustomStore(const Crd& crd, const CustomVersions& versi
   strategy.anchor = DefinitionAnchor(definitions, crd);
   strategy.storage.other_versions = OtherVersionNames(crd);
   versions.SetReading(stored.name(), strategy.storage);
-  for (const CrdVersion& version : crd.spec().versions()) {
-    for (rest::SelectableField& field : CustomSelectableFields(version)) {
+  for (const Value& version : versions.sources) {
+    for (rest::SelectableField& field : custom::SelectableFieldsOf(version)) {
       if (std::ranges::count(strategy.fields, field.path, &rest::SelectableField::path) > 0)
         continue;
       strategy.fields.push_back(std::move(field));
@@ -176,12 +89,13 @@ rest::Manners CustomManners() {
 
 void AddCustomRoutes(const Crd& crd, const CrdVersion& version, const CustomVersions& versions,
                      StoredResource made, std::vector<rest::Route>& routes) {
+  const Value& source = versions.SourceOf(version);
   for (rest::Route& route : made.routes) {
     // As in Kubernetes, a status write comes to own the metadata it sends, though that is dropped.
     if (route.subresource == "status") route.ignored_fields = {"spec"};
     route.scheme = versions.scheme;
     if (route.converter) route.convert_for_owners = versions.convert_for_owners;
-    route.openapi_schema = PublishedSchema(version);
+    route.openapi_schema = custom::PublishedSchema(source);
     route.prune = [schema = versions.schemas->at(version.name())](Object& object,
                                                                   DecodeReport* report) {
       return schema->Prune(object, report);
@@ -189,11 +103,13 @@ void AddCustomRoutes(const Crd& crd, const CrdVersion& version, const CustomVers
   }
   if (version.subresources().has_scale()) {
     made.routes.push_back(MakeScaleRoute(
-        made.store, CustomScalePaths(crd, version.subresources().scale()), versions.converter));
+        made.store, custom::ScalePathsOf(source, versions.sources, crd.spec().group()),
+        versions.converter));
   }
   for (rest::Route& route : made.routes) {
     route.manners = CustomManners();
-    route.deprecation_warning = DeprecationWarning(crd, version, route.resource.gvk);
+    route.deprecation_warning =
+        custom::DeprecationWarning(source, versions.sources, route.resource.gvk);
     routes.push_back(std::move(route));
   }
 }

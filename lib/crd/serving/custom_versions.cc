@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "crd/serving/custom_versions.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/strings.h"
@@ -66,12 +67,14 @@ absl::Status CheckDeclared(const VersionSchema& schema, Object& object) {
 
 absl::StatusOr<CustomVersions> CustomVersions::Compile(
     const Crd& crd, std::shared_ptr<webhook::ServiceResolver> resolver) {
-  Patterns patterns;
+  structural::Patterns patterns;
+  Value::Array sources;
   auto compiled = std::make_shared<Schemas>();
   Scheme::Builder builder;
   for (const CrdVersion& version : crd.spec().versions()) {
-    KEELSON_ASSIGN_OR_RETURN(const auto schema,
-                             VersionSchema::Compile(crd, SchemaSource(version), patterns));
+    KEELSON_ASSIGN_OR_RETURN(
+        const auto schema, VersionSchema::Compile(sources.emplace_back(ToValue(version)),
+                                                  !crd.spec().preserve_unknown_fields(), patterns));
     (*compiled)[version.name()] = schema;
     Kind kind = CustomKind(crd, version.name());
     kind.schema = MergeSchema(schema->root());
@@ -83,7 +86,7 @@ absl::StatusOr<CustomVersions> CustomVersions::Compile(
   } else {
     AddRelabelling(crd, *compiled, builder);
   }
-  CustomVersions result{.schemas = compiled};
+  CustomVersions result{.sources = std::move(sources), .schemas = compiled};
   KEELSON_ASSIGN_OR_RETURN(result.scheme, builder.Build());
   result.converter =
       rest::Converter(result.scheme, remote ? ThenPruned(remote, compiled) : nullptr);
@@ -95,6 +98,12 @@ absl::StatusOr<CustomVersions> CustomVersions::Compile(
     return converted;
   };
   return result;
+}
+
+const Value& CustomVersions::SourceOf(const CrdVersion& version) const {
+  return *std::find_if(sources.begin(), sources.end(), [&](const Value& source) {
+    return source["name"].as_string() == version.name();
+  });
 }
 
 void CustomVersions::SetReading(const std::string& storage_version,
@@ -125,10 +134,6 @@ std::vector<std::string> OtherVersionNames(const Crd& crd) {
     if (&version != StorageVersion(crd)) names.push_back(version.name());
   }
   return names;
-}
-
-Value SchemaSource(const CrdVersion& version) {
-  return ToValue(version.schema().open_api_v3_schema());
 }
 
 }  // namespace keelson::crd

@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "crd/definition/definition.h"
-#include "crd/schema/version_schema.h"
 #include "keelson/rest/route.h"
 #include "keelson/rest/strategy.h"
+#include "keelson/server/custom.h"
 #include "keelson/webhook/resolver.h"
 
 namespace keelson::crd {
+
+using custom::VersionSchema;
 
 // All the versions of a definition, served or not, and the ways between them.
 struct CustomVersions {
@@ -25,6 +27,11 @@ struct CustomVersions {
   // Prunes an object that is read, and gives it the defaults of the version that it is stored in.
   void SetReading(const std::string& storage_version, rest::StorageRules& storage) const;
 
+  // `version` is one of the definition's.
+  const Value& SourceOf(const CrdVersion& version) const;
+
+  // The JSON of each.
+  Value::Array sources;
   std::shared_ptr<const Schemas> schemas;
   // Each version's kind, with its defaults.
   Scheme scheme;
@@ -39,7 +46,5 @@ Kind CustomKind(const Crd& crd, const std::string& version);
 
 // The names of all its versions but that for storage, which it must have.
 std::vector<std::string> OtherVersionNames(const Crd& crd);
-
-Value SchemaSource(const CrdVersion& version);
 
 }  // namespace keelson::crd

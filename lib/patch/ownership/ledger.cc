@@ -116,7 +116,7 @@ Owner& Ledger::Ensure(const Entry& identity) {
 }
 
 void Ledger::FollowSchema(const Kind& kind) {
-  if (kind.prototype != nullptr) return;  // A compiled schema never changes.
+  if (!kind.is_json()) return;  // A compiled schema never changes.
   const std::string version = kind.gvk.api_version();
   for (Owner& owner : owners_) {
     if (owner.entry().api_version() != version) continue;

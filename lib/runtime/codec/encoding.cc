@@ -13,6 +13,7 @@
 #include "runtime/json/json_to_message.h"
 #include "runtime/json/message_to_json.h"
 #include "runtime/json/unstructured_json.h"
+#include "runtime/objects/json_content.h"
 #include "runtime/protobuf/protobuf_format.h"
 
 namespace keelson {
@@ -43,6 +44,9 @@ std::string_view MediaType(Format format) {
 absl::StatusOr<std::string> Encode(const Object& object, Format format) {
   KEELSON_RETURN_IF_ERROR(CheckTypeOf(object.message()));
   if (format == Format::kYaml) return ToYaml(ToValue(object));
+  if (format == Format::kJson && object.keeps_json()) {
+    return runtime::UnstructuredToJson(ToUnstructured(object));
+  }
   if (const google::protobuf::Message* message = object.message()) {
     return format == Format::kJson ? runtime::MessageToJson(*message, object.gvk())
                                    : SealEnvelope(object.gvk(), runtime::ToProtobuf(*message));
@@ -55,7 +59,7 @@ absl::StatusOr<Object> Decode(std::string_view bytes, Format format, const Kind&
                               DecodeReport* report) {
   KEELSON_RETURN_IF_ERROR(CheckTypeOf(kind.prototype));
   if (format == Format::kProtobuf) return FromEnvelope(bytes, kind);
-  if (format == Format::kJson && kind.prototype != nullptr && DetectFormat(bytes) == format) {
+  if (format == Format::kJson && !kind.is_json() && DetectFormat(bytes) == format) {
     Object object = kind.New();
     KEELSON_RETURN_IF_ERROR(runtime::JsonToMessage(bytes, *object.mutable_message(), report));
     return object;
@@ -64,11 +68,13 @@ absl::StatusOr<Object> Decode(std::string_view bytes, Format format, const Kind&
   absl::StatusOr<Value> value =
       format == Format::kJson ? ParseJson(bytes, options) : ParseYaml(bytes, options);
   if (!value.ok()) return BadRequestError(ToStd(value.status().message()));
+  if (kind.keeps_json) return runtime::ValueToKeptJson(*std::move(value), kind, report);
   if (kind.prototype != nullptr) return FromValue(*value, kind, report);
   return runtime::ValueToUnstructured(*std::move(value), kind.gvk, report);
 }
 
 Value ToValue(const Object& object) {
+  if (object.keeps_json()) return runtime::UnstructuredToValue(ToUnstructured(object));
   if (object.message() != nullptr) return runtime::MessageToValue(*object.message(), object.gvk());
   return object.empty() ? Value() : runtime::UnstructuredToValue(object.As<Unstructured>());
 }
@@ -78,7 +84,7 @@ Value ToValue(const google::protobuf::Message& message) {
 }
 
 Value ValueAsServed(const Object& object) {
-  if (object.message() == nullptr) return ToValue(object);
+  if (!runtime::IsMessageAlone(object)) return ToValue(object);
   absl::StatusOr<Value> served = ParseJson(
       runtime::MessageToJson(*object.message(), object.gvk(), runtime::Embedded::kWithKind));
   return served.ok() ? *std::move(served) : ToValue(object);
@@ -86,6 +92,7 @@ Value ValueAsServed(const Object& object) {
 
 absl::StatusOr<Object> FromValue(const Value& value, const Kind& kind, DecodeReport* report) {
   if (kind.prototype == nullptr) return runtime::ValueToUnstructured(value, kind.gvk, report);
+  if (kind.keeps_json) return runtime::ValueToKeptJson(value, kind, report);
   KEELSON_RETURN_IF_ERROR(runtime::ClaimedKind(value).status());
   Object object = kind.New();
   KEELSON_RETURN_IF_ERROR(FromValue(value, *object.mutable_message(), report));

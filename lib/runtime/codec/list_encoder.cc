@@ -42,7 +42,7 @@ ListEncoder::ListEncoder(const Kind& kind, Format format, const meta::v1::ListMe
                 kind.list_kind.empty() ? kind.gvk.kind + "List" : kind.list_kind},
       metadata_(metadata),
       items_(std::move(items)),
-      unstructured_(kind.prototype == nullptr) {
+      unstructured_(format == Format::kProtobuf ? kind.prototype == nullptr : kind.is_json()) {
   if (!unstructured_ && kind.gvk != KindOf<meta::v1::PartialObjectMetadata>().gvk) {
     runtime::AppendJsonStart(item_type_, kind.gvk);
   }

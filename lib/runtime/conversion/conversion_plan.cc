@@ -110,9 +110,7 @@ class FieldConverter::Builder::Planner {
 
   bool ValuesMatch(const runtime::FieldPlan& source, const runtime::FieldPlan& target) const {
     if (source.descriptor->cpp_type() != target.descriptor->cpp_type()) return false;
-    if (source.message == nullptr) {
-      return source.descriptor->enum_type() == target.descriptor->enum_type();
-    }
+    if (source.message == nullptr) return true;
     // The fields of a Time and of a Quantity, say, have nothing to do with each other.
     return source.message->form == target.message->form ||
            Find(*source.message->descriptor, *target.message->descriptor) != nullptr;

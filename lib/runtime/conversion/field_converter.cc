@@ -80,11 +80,15 @@ class FieldConverter::Run {
       receiver = receiver->GetReflection()->MutableMessage(receiver, field->descriptor);
     }
     const runtime::FieldDescriptor* target = step.to.back()->descriptor;
-    if (source.message == nullptr) {
+    if (source.message == nullptr && source.descriptor->enum_type() == target->enum_type()) {
       return runtime::CopyScalars(*holder, source.descriptor, *receiver, target);
     }
     FieldPath path = parent;
     for (const FieldPlan* field : step.from) path = runtime::PathOfField(path, *field);
+    if (source.message == nullptr) {
+      TakeEnums(*holder, source.descriptor, *receiver, target, path);
+      return;
+    }
     if (target->is_map()) return TakeEntries(step, *holder, *receiver, path);
     const google::protobuf::Reflection& out = *receiver->GetReflection();
     runtime::VisitMessages(*holder, source, path, [&](const Message& item, const FieldPath& at) {
@@ -93,6 +97,27 @@ class FieldConverter::Run {
                                         : *out.MutableMessage(receiver, target),
                   at);
     });
+  }
+
+  // Between two enum types, by the values' names. Returns whether the target has all of those.
+  bool TakeEnums(const Message& from, const runtime::FieldDescriptor* source, Message& to,
+                 const runtime::FieldDescriptor* target, const FieldPath& path) {
+    const google::protobuf::Reflection& in = *from.GetReflection();
+    const bool list = source->is_repeated();
+    bool whole = true;
+    for (int i = 0; i < (list ? in.FieldSize(from, source) : 1); ++i) {
+      const auto* value = target->enum_type()->FindValueByName(
+          (list ? in.GetRepeatedEnum(from, source, i) : in.GetEnum(from, source))->name());
+      if (value == nullptr) {
+        Lose(list ? path / i : path);
+        whole = false;
+      } else if (list) {
+        to.GetReflection()->AddEnum(&to, target, value);
+      } else {
+        to.GetReflection()->SetEnum(&to, target, value);
+      }
+    }
+    return whole;
   }
 
   void TakeEntries(const Plan::Step& step, const Message& from, Message& to,
@@ -106,7 +131,11 @@ class FieldConverter::Run {
       Message& added = *to.GetReflection()->AddMessage(&to, target.descriptor);
       const std::string key = runtime::KeyOfEntry(entry);
       added.GetReflection()->SetString(&added, added.GetDescriptor()->map_key(), key);
-      if (value->message_type() == nullptr) {
+      if (value->enum_type() != new_value->enum_type()) {
+        if (!TakeEnums(entry, value, added, new_value, path.Key(key))) {
+          to.GetReflection()->RemoveLast(&to, target.descriptor);
+        }
+      } else if (value->message_type() == nullptr) {
         runtime::CopyScalars(entry, value, added, new_value);
       } else {
         TakeMessage(step, entry.GetReflection()->GetMessage(entry, value),

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/runtime/version.h"
 
+#include <algorithm>
+
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/runtime/field_converter.h"
+#include "runtime/conversion/counterparts.h"
+#include "runtime/types/annotations.h"
 
 namespace keelson {
 namespace {
@@ -37,6 +41,7 @@ absl::StatusOr<FieldConverter> MatchFields(const VersionDefinition& version, con
   const Descriptor& kept = *stored.prototype->GetDescriptor();
   FieldConverter::Builder builder;
   builder.Add(own, kept, version.renames);
+  KEELSON_RETURN_IF_ERROR(runtime::AddStoredNames(own, kept, builder));
   for (const std::string& path : version.retyped) LeaveToHooks(own, kept, path, builder);
   return builder.Build();
 }
@@ -51,9 +56,29 @@ Scheme::Builder::Converter ByNameThen(const FieldConverter& by_name,
 
 }  // namespace
 
+std::vector<VersionDefinition> VersionsOf(const Kind& stored,
+                                          std::vector<VersionDefinition> given) {
+  if (stored.prototype == nullptr) return given;
+  const Descriptor& message = *stored.prototype->GetDescriptor();
+  for (const std::string& name : message.options().GetExtension(api::kind).versions()) {
+    const Descriptor* other = runtime::FindVersionMessage(message, name);
+    Kind kind = other != nullptr ? KindOf(*other) : Kind{.gvk = {.kind = name}};
+    const auto is_it = [&](const VersionDefinition& version) {
+      return version.kind.prototype == kind.prototype && version.kind.gvk == kind.gvk;
+    };
+    if (std::any_of(given.begin(), given.end(), is_it)) continue;
+    given.push_back({.kind = std::move(kind), .stored = stored.gvk});
+  }
+  return given;
+}
+
 absl::Status AddVersion(const VersionDefinition& version, const Kind& stored,
                         Scheme::Builder& builder) {
   const Kind& kind = version.kind;
+  if (kind.prototype == nullptr && kind.gvk.version.empty()) {
+    return absl::InvalidArgumentError(
+        Cat(stored.gvk.kind, ": ", runtime::MissingVersionFault(kind.gvk.kind)));
+  }
   if (version.stored != stored.gvk || kind.namespaced != stored.namespaced ||
       kind.prototype == nullptr || stored.prototype == nullptr) {
     return absl::InvalidArgumentError(

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/runtime/json_content.h"
 #include "runtime/protobuf/protobuf_format.h"
 #include "runtime/protobuf/protobuf_wire.h"
 #include "runtime/types/field_path.h"
@@ -102,7 +103,10 @@ bool Equal(const google::protobuf::Message& a, const google::protobuf::Message& 
 
 bool Equal(const Object& a, const Object& b) {
   if (a.gvk() != b.gvk()) return false;
-  if (a.message() != nullptr && b.message() != nullptr) return Equal(*a.message(), *b.message());
+  if (a.message() != nullptr && b.message() != nullptr) {
+    if (!a.keeps_json() || !b.keeps_json()) return Equal(*a.message(), *b.message());
+    return Equal(a.metadata(), b.metadata()) && JsonContent(a) == JsonContent(b);
+  }
   const auto* left = a.TryAs<Unstructured>();
   const auto* right = b.TryAs<Unstructured>();
   if (left == nullptr || right == nullptr) return a.empty() && b.empty();

@@ -4,6 +4,7 @@
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
 #include "runtime/json/message_to_json.h"
+#include "runtime/objects/json_content.h"
 #include "runtime/protobuf/empty_mark.h"
 #include "runtime/protobuf/protobuf_wire.h"
 #include "runtime/types/plan.h"
@@ -42,7 +43,7 @@ Value DifferingContent(const runtime::MessagePlan& plan, std::string_view bytes,
 Excerpt::Excerpt(const Object& whole, absl::FunctionRef<bool(std::string_view)> wanted,
                  ManagedFields managed_fields)
     : whole_(whole) {
-  if (whole.message() == nullptr) return;
+  if (!runtime::IsMessageAlone(whole)) return;
   const runtime::MessagePlan& plan = runtime::PlanOf(*whole.message()->GetDescriptor());
   const std::string bytes = runtime::Serialize(*whole.message());
   std::string kept;
@@ -91,13 +92,14 @@ absl::Status Excerpt::Restore(Object& edited) const {
 }
 
 Value ContentOf(const Object& object) {
-  if (const google::protobuf::Message* message = object.message()) {
+  if (runtime::IsMessageAlone(object)) {
+    const google::protobuf::Message* message = object.message();
     return DifferingContent(runtime::PlanOf(*message->GetDescriptor()),
                             runtime::Serialize(*message), "", object.gvk());
   }
   ObjectMeta metadata = object.metadata();
   metadata.clear_managed_fields();
-  Value content = object.As<Unstructured>().content();
+  Value content = JsonContent(object);
   content.Ensure("apiVersion") = object.gvk().api_version();
   content.Ensure("kind") = object.gvk().kind;
   content.Ensure("metadata") = ToValue(metadata);
@@ -105,7 +107,7 @@ Value ContentOf(const Object& object) {
 }
 
 std::pair<Value, Value> ContentsToCompare(const Object* before, const Object& after) {
-  if (after.message() == nullptr) {
+  if (!runtime::IsMessageAlone(after) || (before != nullptr && before->keeps_json())) {
     return {before != nullptr ? ContentOf(*before) : Value(), ContentOf(after)};
   }
   const runtime::MessagePlan& plan = runtime::PlanOf(*after.message()->GetDescriptor());

@@ -2,6 +2,7 @@
 #include "keelson/runtime/kind.h"
 
 #include "absl/strings/ascii.h"
+#include "keelson/runtime/json_content.h"
 #include "runtime/types/descriptor_memo.h"
 #include "runtime/types/plan.h"
 
@@ -29,7 +30,9 @@ Kind DescribeKind(const google::protobuf::Descriptor& descriptor) {
 
 Object Kind::New() const {
   if (prototype == nullptr) return Unstructured(gvk);
-  return {std::unique_ptr<google::protobuf::Message>(prototype->New()), gvk};
+  Object object(std::unique_ptr<google::protobuf::Message>(prototype->New()), gvk);
+  if (keeps_json) SetJsonContent(object, Value::Map());
+  return object;
 }
 
 const Kind& KindOf(const google::protobuf::Descriptor& descriptor) {

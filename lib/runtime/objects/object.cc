@@ -25,7 +25,8 @@ Object::Object(std::unique_ptr<google::protobuf::Message> message, const GroupVe
   }
 }
 
-Object::Object(const Object& other) : plan_(other.plan_), other_gvk_(other.other_gvk_) {
+Object::Object(const Object& other)
+    : plan_(other.plan_), other_gvk_(other.other_gvk_), kept_(other.kept_) {
   if (other.message_ != nullptr) {
     message_.reset(other.message_->New());
     message_->CopyFrom(*other.message_);

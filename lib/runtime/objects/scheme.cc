@@ -13,6 +13,7 @@
 #include "keelson/meta/v1/requests.pb.h"
 #include "keelson/runtime/declared.h"
 #include "keelson/runtime/type_check.h"
+#include "runtime/objects/json_content.h"
 
 namespace keelson {
 
@@ -82,7 +83,11 @@ const Kind* Scheme::Find(const GroupVersionKind& gvk) const { return state_->Fin
 const std::vector<Kind>& Scheme::kinds() const { return state_->kinds; }
 
 void Scheme::Default(Object& object) const {
-  if (object.message() != nullptr) ApplyDeclaredDefaults(*object.mutable_message());
+  if (object.keeps_json()) {
+    runtime::DefaultKeptJson(object);
+  } else if (object.message() != nullptr) {
+    ApplyDeclaredDefaults(*object.mutable_message());
+  }
   const auto found = state_->defaulters.find(object.gvk());
   if (found == state_->defaulters.end()) return;
   for (const Builder::Defaulter& defaulter : found->second) defaulter(object);

@@ -13,12 +13,14 @@
 #include "keelson/base/yaml.h"
 #include "keelson/meta/errors.h"
 #include "runtime/json/message_to_json.h"
+#include "runtime/objects/json_content.h"
 
 namespace keelson {
 namespace {
 
 absl::StatusOr<std::string> EncodeAsServed(const Object& object, Format format) {
-  if (object.message() == nullptr || format == Format::kProtobuf) return Encode(object, format);
+  if (!runtime::IsMessageAlone(object) || format == Format::kProtobuf)
+    return Encode(object, format);
   std::string json =
       runtime::MessageToJson(*object.message(), object.gvk(), runtime::Embedded::kWithKind);
   if (format == Format::kJson) return json;

@@ -15,6 +15,10 @@ namespace keelson::runtime {
 // Whether it is from one of keelson's own files, and not from a user's or from protobuf's.
 bool IsBuiltIn(const google::protobuf::FileDescriptor& file);
 
+// What KeepComments kept; or nothing.
+std::string_view CommentOf(const Descriptor& message);
+std::string_view CommentOf(const FieldDescriptor& field);
+
 // Nothing when the message asks for a form that its fields do not fit.
 std::optional<Form> FormOf(const Descriptor& message);
 

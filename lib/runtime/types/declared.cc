@@ -14,11 +14,14 @@
 #include <vector>
 
 #include "base/strings.h"
+#include "keelson/base/json.h"
 #include "keelson/meta/validation.h"
+#include "keelson/runtime/custom_schema.h"
 #include "keelson/runtime/diff.h"
 #include "keelson/runtime/encoding.h"
 #include "runtime/types/annotations.h"
 #include "runtime/types/field_values.h"
+#include "runtime/types/limits.h"
 
 namespace keelson::runtime {
 namespace {
@@ -32,6 +35,8 @@ struct DeclaredField {
   std::vector<std::string_view> listed;
   // A message of the field's parent type, with only this field set. Null without a default.
   std::unique_ptr<Message> fallback;
+  // That of an object with only this field, for the checks that OpenAPI has words for. May be null.
+  std::unique_ptr<structural::CustomSchema> limits;
   const Declarations* inner = nullptr;
 };
 
@@ -83,6 +88,22 @@ std::unique_ptr<Message> MakeFallback(const FieldPlan& field) {
   return parent;
 }
 
+std::unique_ptr<structural::CustomSchema> CompileLimits(const FieldPlan& field,
+                                                        const api::Check& check) {
+  Value node;
+  Value& element = ElementNode(field, node);
+  if (field.element().message != nullptr) AddBounds(check, element);
+  AddLimits(check, field, node);
+  if (node.as_map().size() <= (field.shape == FieldPlan::Shape::kSingle ? 0U : 1U) &&
+      ElementNode(field, node).is_null()) {
+    return nullptr;
+  }
+  Value parent;
+  parent.Ensure("properties").Ensure(field.name) = std::move(node);
+  structural::Patterns patterns;
+  return structural::CustomSchema::Compile(parent, patterns).value_or(nullptr);
+}
+
 using DeclarationsByType = std::map<const Descriptor*, Declarations>;
 
 const Declarations& Declare(const Descriptor& type, DeclarationsByType& all) {
@@ -98,7 +119,10 @@ const Declarations& Declare(const Descriptor& type, DeclarationsByType& all) {
     const google::protobuf::FieldOptions& options = field.descriptor->options();
     DeclaredField& declared = result.fields.emplace_back(DeclaredField{.plan = &field});
     if (DeclaresDefault(field)) declared.fallback = MakeFallback(field);
-    if (DeclaresCheck(field)) declared.check = &options.GetExtension(api::check);
+    if (DeclaresCheck(field)) {
+      declared.check = &options.GetExtension(api::check);
+      declared.limits = CompileLimits(field, *declared.check);
+    }
     const auto& one_of = RulesOf(*field.descriptor).one_of();
     declared.listed.assign(one_of.begin(), one_of.end());
     if (const MessagePlan* held = field.element().message) {
@@ -213,6 +237,11 @@ class DeclaredChecker {
     if (unset && !(plan.plain && (plan.message != nullptr || plan.json == FieldRules::ALWAYS))) {
       return;
     }
+    if (field.limits != nullptr) {
+      structural::ValidationBudget budget;
+      structural::ValidateValue(*field.limits, ToValue(*Only(message, plan)), nullptr, parent,
+                                budget, errors_);
+    }
 
     const google::protobuf::Reflection& reflection = *message.GetReflection();
     const FieldDescriptor* descriptor = plan.descriptor;
@@ -302,8 +331,9 @@ class DeclaredChecker {
   void CheckScalar(const DeclaredField& field, const Value& value, const FieldPath& path) {
     const api::Check& check = *field.check;
     if (value.is_string()) {
-      if (check.has_format())
+      if (check.has_format() && !IsOpenApiFormat(check.format())) {
         ValidateName(value.as_string(), RuleOf(check.format()), path, errors_);
+      }
       if (check.listed() && !field.listed.empty() &&
           std::ranges::count(field.listed, value.as_string()) == 0) {
         errors_.NotSupported(path, value, field.listed);
@@ -315,18 +345,22 @@ class DeclaredChecker {
         field.plan->element().descriptor->cpp_type() == FieldDescriptor::CPPTYPE_UINT64) {
       return errors_.Invalid(path, value, Cat("must be less than or equal to ", INT64_MAX));
     }
-    const auto compare = [&](std::int64_t bound) -> std::partial_ordering {
-      if (value.is_int()) return value.as_int() <=> bound;
-      return value.as_double() <=> static_cast<double>(bound);
+    const bool is_float = field.plan->element().type == FieldDescriptor::TYPE_FLOAT;
+    const auto compare = [&](double bound) -> std::partial_ordering {
+      const Value exact = BoundValue(bound);
+      if (value.is_int() && exact.is_int()) return value.as_int() <=> exact.as_int();
+      return value.as_double() <=> (is_float ? double{static_cast<float>(bound)} : bound);
     };
     const bool low = check.has_min() && std::is_lt(compare(check.min()));
     const bool high = check.has_max() && std::is_gt(compare(check.max()));
     if (!low && !high) return;
+    const std::string min = ToJson(BoundValue(check.min()));
+    const std::string max = ToJson(BoundValue(check.max()));
     errors_.Invalid(path, value,
                     check.has_min() && check.has_max()
-                        ? Cat("must be between ", check.min(), " and ", check.max(), ", inclusive")
-                    : low ? Cat("must be greater than or equal to ", check.min())
-                          : Cat("must be less than or equal to ", check.max()));
+                        ? Cat("must be between ", min, " and ", max, ", inclusive")
+                    : low ? Cat("must be greater than or equal to ", min)
+                          : Cat("must be less than or equal to ", max));
   }
 
   FieldErrors& errors_;

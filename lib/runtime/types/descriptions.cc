@@ -106,9 +106,17 @@ std::string_view DescriptionIn(const google::protobuf::UnknownFieldSet& options)
 
 }  // namespace
 
+std::string_view runtime::CommentOf(const Descriptor& message) {
+  return DescriptionIn(message.options().unknown_fields());
+}
+
+std::string_view runtime::CommentOf(const FieldDescriptor& field) {
+  return DescriptionIn(field.options().unknown_fields());
+}
+
 std::string_view DescriptionOf(const Schema& schema) {
   const google::protobuf::Descriptor* message = UsersMessage(schema);
-  return message != nullptr ? DescriptionIn(message->options().unknown_fields()) : "";
+  return message != nullptr ? runtime::CommentOf(*message) : "";
 }
 
 std::string_view DescriptionOf(const Schema& schema, std::string_view property) {
@@ -117,7 +125,7 @@ std::string_view DescriptionOf(const Schema& schema, std::string_view property) 
   const auto& members = runtime::PlanOf(*message).members;
   const auto found = members.find(property);
   if (found == members.end() || found->second.field == nullptr) return {};
-  return DescriptionIn(found->second.field->descriptor->options().unknown_fields());
+  return runtime::CommentOf(*found->second.field->descriptor);
 }
 
 void KeepComments(FileDescriptorProto& file) {

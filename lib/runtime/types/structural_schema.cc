@@ -9,17 +9,16 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/strings.h"
-#include "keelson/runtime/descriptions.h"
 #include "keelson/runtime/schema.h"
 #include "runtime/types/annotations.h"
+#include "runtime/types/limits.h"
+#include "runtime/types/name_formats.h"
 #include "runtime/types/plan.h"
 
 namespace keelson {
 namespace runtime {
 namespace {
 
-constexpr std::string_view kDnsLabelPattern = "[a-z0-9]([-a-z0-9]*[a-z0-9])?";
-constexpr std::string_view kLabelWordPattern = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?";
 constexpr std::string_view kDecimalPattern = R"(([0-9]+(\.[0-9]*)?|\.[0-9]+))";
 
 void AddUnique(Value& node, std::string_view keyword, Value item) {
@@ -30,46 +29,6 @@ void AddUnique(Value& node, std::string_view keyword, Value item) {
 // That of a field replaces that of its message.
 void AddDescription(std::string_view text, Value& node) {
   if (!text.empty()) node.Ensure("description") = text;
-}
-
-// As in a server's own checks, an empty string passes.
-void AddNameFormat(api::Check::Format format, Value& text) {
-  const auto limit = [&](int length, std::string_view pattern) {
-    text.Ensure("maxLength") = length;
-    text.Ensure("pattern") = Cat("^(", pattern, ")?$");
-  };
-  const std::string subdomain = Cat(kDnsLabelPattern, R"((\.)", kDnsLabelPattern, ")*");
-  switch (format) {
-    case api::Check::DNS_LABEL:
-      return limit(63, kDnsLabelPattern);
-    case api::Check::DNS_SUBDOMAIN:
-      return limit(253, subdomain);
-    case api::Check::QUALIFIED_NAME:
-      return limit(253 + 1 + 63, Cat("(", subdomain, "/)?", kLabelWordPattern));
-    default:
-      return limit(63, kLabelWordPattern);
-  }
-}
-
-void AddSelectorFormat(Value& selector) {
-  Value& parts = selector.Ensure("properties");
-  AddNameFormat(api::Check::LABEL_VALUE,
-                parts.Ensure("matchLabels").Ensure("additionalProperties"));
-  Value& term = parts.Ensure("matchExpressions").Ensure("items").Ensure("properties");
-  AddNameFormat(api::Check::QUALIFIED_NAME, term.Ensure("key"));
-  term.Ensure("operator").Ensure("enum") = Value::Array{"In", "NotIn", "Exists", "DoesNotExist"};
-}
-
-// For a single value, a list's item or a map's value.
-void AddElementChecks(const api::Check& check, Value& element) {
-  if (check.has_min()) element.Ensure("minimum") = check.min();
-  if (check.has_max()) element.Ensure("maximum") = check.max();
-  if (element["type"] == Value("string") && check.has_format())
-    AddNameFormat(check.format(), element);
-  if (check.format() == api::Check::LABEL_SELECTOR &&
-      element["properties"].Find("matchExpressions") != nullptr) {
-    AddSelectorFormat(element);
-  }
 }
 
 // The bounds keep out an object that the message could not hold.
@@ -144,13 +103,23 @@ void AddOneofs(const MessagePlan& plan, Value& object) {
   }
 }
 
+// Those of an inline message are about the object that has its fields.
+void AddMessageRules(const MessagePlan& plan, Value& node) {
+  AddCelRules(plan.descriptor->options().GetExtension(api::type).rules(), node);
+  for (const FieldPlan& field : plan.fields) {
+    if (field.json != FieldRules::INLINE) continue;
+    AddMessageRules(*field.message, node);
+    AddCelRules(field.descriptor->options().GetExtension(api::check).rules(), node);
+  }
+}
+
 // Walks a message's plan and its Schema side by side.
 class StructuralSchemaWriter {
  public:
   Value DescribeObject(const MessagePlan& plan) {
     const Schema& schema = SchemaOf(*plan.descriptor);
     Value object = Value::Map{{"type", "object"}};
-    AddDescription(DescriptionOf(schema), object);
+    AddDescription(CommentOf(*plan.descriptor), object);
     if (schema.atomic) object.Ensure("x-kubernetes-map-type") = "atomic";
     if (std::ranges::count(open_, &plan) > 0) return Unpruned(std::move(object));
     open_.push_back(&plan);
@@ -162,11 +131,12 @@ class StructuralSchemaWriter {
         object.Ensure("properties").Ensure(name) = Value::Map{{"type", "object"}};
       } else {
         AddProperty(*field, property, object);
-        AddDescription(DescriptionOf(schema, name), object.Ensure("properties").Ensure(name));
+        AddDescription(CommentOf(*field->descriptor), object.Ensure("properties").Ensure(name));
       }
     }
     open_.pop_back();
     AddOneofs(plan, object);
+    AddMessageRules(plan, object);
     return object;
   }
 
@@ -174,10 +144,12 @@ class StructuralSchemaWriter {
   void AddProperty(const FieldPlan& field, const Schema::Property& property, Value& parent) {
     const api::Check& check = field.descriptor->options().GetExtension(api::check);
     Value node = DescribeField(field, *property.schema);
-    Value& element = field.shape == FieldPlan::Shape::kSingle ? node
-                     : field.shape == FieldPlan::Shape::kList ? node.Ensure("items")
-                                                              : node.Ensure("additionalProperties");
-    AddElementChecks(check, element);
+    if (check.has_format()) AddNameFormat(check.format(), field, collections_ > 0, node);
+    AddLimits(check, field, node);
+    AddCelRules(check.rules(), node);
+    Value& element = ElementNode(field, node);
+    AddBounds(check, element);
+    AddCelRules(check.item_rules(), element);
     // A built-in field gets its default when the object that it is a template of is made.
     const Value fallback = DefaultOf(*field.descriptor).value_or(Value());
     const bool deferred = !fallback.is_null() && IsBuiltIn(*field.descriptor->file());
@@ -193,9 +165,9 @@ class StructuralSchemaWriter {
 
     if (required) AddUnique(parent, "required", field.name);
     if (check.present() && !deferred) {
-      if (field.shape == FieldPlan::Shape::kList) node.Ensure("minItems") = 1;
-      if (field.shape == FieldPlan::Shape::kMap) node.Ensure("minProperties") = 1;
-      if (node["type"] == Value("string")) node.Ensure("minLength") = 1;
+      if (field.shape == FieldPlan::Shape::kList) RaiseLimit(node, "minItems", 1);
+      if (field.shape == FieldPlan::Shape::kMap) RaiseLimit(node, "minProperties", 1);
+      if (node["type"] == Value("string")) RaiseLimit(node, "minLength", 1);
     }
     if (!fallback.is_null() && !deferred) node.Ensure("default") = fallback;
     if (field.json == FieldRules::NULLABLE) node.Ensure("nullable") = true;
@@ -225,6 +197,7 @@ class StructuralSchemaWriter {
     };
     if (schema.list_type == Schema::ListType::kSet) {
       list.Ensure("x-kubernetes-list-type") = "set";
+      item.mutable_map().Erase("nullable");
       if (item["type"] == Value("object")) item.Ensure("x-kubernetes-map-type") = "atomic";
     } else if (schema.list_type == Schema::ListType::kMap &&
                std::ranges::all_of(schema.list_map_keys, is_described)) {
@@ -249,10 +222,15 @@ class StructuralSchemaWriter {
 
   Value DescribeElement(const FieldPlan& field, const Schema& schema) {
     if (field.message == nullptr) return DescribeScalar(schema, field);
+    if (field.message->form == Form::kObject) return DescribeObject(*field.message);
+    Value node = DescribeForm(field, schema);
+    AddMessageRules(*field.message, node);
+    return node;
+  }
+
+  Value DescribeForm(const FieldPlan& field, const Schema& schema) {
     Value node;
     switch (field.message->form) {
-      case Form::kObject:
-        return DescribeObject(*field.message);
       case Form::kList:
         switch (field.message->descriptor->well_known_type()) {
           case Descriptor::WELLKNOWNTYPE_STRUCT:
@@ -282,7 +260,10 @@ class StructuralSchemaWriter {
             Cat("^[-+]?", kDecimalPattern, "([KMGTPE]i|[numkMGTPE]|[eE][-+]?[0-9]+)?$");
         return node;
       case Form::kIntOrString:
-        return IntOrStringNode();
+        node = IntOrStringNode();
+        node.Ensure("minimum") = INT32_MIN;
+        node.Ensure("maximum") = INT32_MAX;
+        return node;
       default:
         return Unpruned(Value::Map());
     }
@@ -296,7 +277,9 @@ class StructuralSchemaWriter {
 }  // namespace runtime
 
 Value StructuralSchemaOf(const google::protobuf::Descriptor& kind) {
-  return runtime::StructuralSchemaWriter().DescribeObject(runtime::PlanOf(kind));
+  Value root = runtime::StructuralSchemaWriter().DescribeObject(runtime::PlanOf(kind));
+  runtime::AddCelRules(kind.options().GetExtension(api::kind).rules(), root);
+  return root;
 }
 
 }  // namespace keelson

@@ -12,6 +12,7 @@
 #include "runtime/json/json_to_message.h"
 #include "runtime/types/annotations.h"
 #include "runtime/types/descriptor_memo.h"
+#include "runtime/types/limit_check.h"
 
 namespace keelson {
 namespace runtime {
@@ -32,11 +33,6 @@ void AddReachable(const MessagePlan& plan, bool through_collections, PlanSet& fo
 
 bool IsProtobufsOwn(const google::protobuf::FileDescriptor& file) {
   return file.package() == "google.protobuf";
-}
-
-bool IsNumeric(const FieldPlan& value) {
-  return value.wire != WireType::kBytes && value.type != FieldDescriptor::TYPE_BOOL &&
-         value.type != FieldDescriptor::TYPE_ENUM;
 }
 
 bool IsZeroValue(const FieldDescriptor& field, const Value& value) {
@@ -172,7 +168,9 @@ class TypeChecker {
     const FieldDescriptor& where = *field.descriptor;
     if (where.is_repeated() || where.has_presence() || field.json == FieldRules::ALWAYS) return;
     const api::Check& check = where.options().GetExtension(api::check);
-    const bool bars_zero = check.min() > 0 || check.max() < 0;
+    const bool bars_zero = check.min() > 0 || check.max() < 0 ||
+                           (check.has_above() && check.above() >= 0) ||
+                           (check.has_below() && check.below() <= 0);
     const bool needs_zero = field.wire != WireType::kBytes &&
                             (RulesOf(where).required() || check.present()) && !bars_zero;
     if (needs_zero || (bars_zero && !check.present()) || field.json == FieldRules::NULLABLE) {
@@ -225,9 +223,7 @@ class TypeChecker {
     const FieldDescriptor& where = *field.descriptor;
     const FieldPlan& value = field.element();
     const api::Check& check = where.options().GetExtension(api::check);
-    if ((check.has_min() || check.has_max()) && !IsNumeric(value)) {
-      Fault(where, "`min` and `max` are for numbers");
-    }
+    if (const std::string why = FaultOfLimits(check, field); !why.empty()) Fault(where, why);
     if (check.has_format() && !TakesFormat(field, check.format())) {
       Fault(where, "the format ", api::Check::Format_Name(check.format()), " is not for its type");
     }

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "absl/container/flat_hash_map.h"
-#include "crd/schema/custom_schema.h"
+#include "keelson/runtime/custom_schema.h"
 
-namespace keelson::crd {
+namespace keelson::structural {
 
 // The items of a map list. It refers to both arguments.
 class ItemsByKey {
@@ -16,7 +16,7 @@ class ItemsByKey {
   // Empty if `list` is null.
   ItemsByKey(const CustomSchema& schema, const Value* list);
 
-  // The one with the key of `item`, or null.
+  // The one with the key of `item`, or null. An item that lacks a part of its key matches none.
   const Value* Find(const Value& item) const;
 
  private:
@@ -28,4 +28,4 @@ class ItemsByKey {
 // does not describe has always changed, except within a list of another type.
 bool IsUnchanged(const CustomSchema& schema, const Value& value, const Value& old);
 
-}  // namespace keelson::crd
+}  // namespace keelson::structural

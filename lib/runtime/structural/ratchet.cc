@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "crd/schema/ratchet.h"
+#include "runtime/structural/ratchet.h"
 
 #include <algorithm>
 
 #include "keelson/base/json.h"
 
-namespace keelson::crd {
+namespace keelson::structural {
 
 ItemsByKey::ItemsByKey(const CustomSchema& schema, const Value* list) : schema_(schema) {
   if (list == nullptr) return;
@@ -15,7 +15,9 @@ ItemsByKey::ItemsByKey(const CustomSchema& schema, const Value* list) : schema_(
 
 const Value* ItemsByKey::Find(const Value& item) const {
   if (items_.empty()) return nullptr;
-  const auto found = items_.find(ToJson(ListItemKey(schema_, item)));
+  const Value key = ListItemKey(schema_, item);
+  if (key.as_map().size() < schema_.list_map_keys.size()) return nullptr;
+  const auto found = items_.find(ToJson(key));
   return found != items_.end() ? found->second : nullptr;
 }
 
@@ -39,4 +41,4 @@ bool IsUnchanged(const CustomSchema& schema, const Value& value, const Value& ol
   });
 }
 
-}  // namespace keelson::crd
+}  // namespace keelson::structural

@@ -9,7 +9,7 @@
 
 #include "keelson/base/value.h"
 
-namespace keelson::crd {
+namespace keelson::custom {
 
 // The JSONPath of a printer column: fields (`.a`, `['a']`, `.a\.b`), `*`, `..`, indexes, slices,
 // unions, and filters such as `[?(@.type == "Ready")]`. Immutable.
@@ -54,4 +54,4 @@ class JsonPath {
   std::vector<Step> steps_;
 };
 
-}  // namespace keelson::crd
+}  // namespace keelson::custom

@@ -5,12 +5,12 @@
 #include <iterator>
 
 #include "base/strings.h"
-#include "crd/schema/custom_schema.h"
-#include "crd/schema/trail.h"
 #include "keelson/meta/errors.h"
+#include "keelson/runtime/custom_schema.h"
 #include "keelson/runtime/wire_wording.h"
+#include "runtime/structural/trail.h"
 
-namespace keelson::crd {
+namespace keelson::structural {
 namespace {
 
 constexpr std::size_t kMaxReportedFields = 100;
@@ -162,4 +162,4 @@ void ApplyDefaults(const CustomSchema& schema, Value& value) {
   DefaultFiller().Walk(schema, value);
 }
 
-}  // namespace keelson::crd
+}  // namespace keelson::structural

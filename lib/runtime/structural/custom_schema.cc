@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "crd/schema/custom_schema.h"
+#include "keelson/runtime/custom_schema.h"
 
 #include <deque>
 
 #include "base/strings.h"
 #include "keelson/base/json.h"
 #include "keelson/base/status_macros.h"
-#include "re2/re2.h"
+#include "runtime/structural/pattern.h"
 
-namespace keelson::crd {
+namespace keelson::structural {
 namespace {
 
 constexpr std::size_t kMaxShownChoices = 64;
@@ -112,6 +112,10 @@ class MergeGraph {
                                                 .list_type = node.list_type,
                                                 .list_map_keys = node.list_map_keys});
     if (node.int_or_string) schema.format = "int-or-string";
+    // As in Kubernetes, an apply leaves the type of such a string to validation.
+    if (node.type == Schema::Type::kString && !node.format.empty() && node.format != "byte") {
+      schema = {.format = node.format};
+    }
     for (const auto& [name, child] : node.properties) {
       schema.properties[name] = {.schema = Add(*child), .default_value = child->default_value};
     }
@@ -139,13 +143,13 @@ class MergeGraph {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const RE2>> Patterns::Compile(const std::string& pattern) {
+absl::StatusOr<std::shared_ptr<const Pattern>> Patterns::Compile(const std::string& pattern) {
   const auto [entry, is_new] = known_.try_emplace(pattern);
   if (is_new) entry->second = CompileNew(pattern);
   return entry->second;
 }
 
-absl::StatusOr<std::shared_ptr<const RE2>> Patterns::CompileNew(const std::string& pattern) {
+absl::StatusOr<std::shared_ptr<const Pattern>> Patterns::CompileNew(const std::string& pattern) {
   if (pattern.size() > kMaxBytes) {
     return absl::InvalidArgumentError(Cat("a pattern may have at most ", kMaxBytes, " bytes"));
   }
@@ -156,7 +160,7 @@ absl::StatusOr<std::shared_ptr<const RE2>> Patterns::CompileNew(const std::strin
   RE2::Options options(RE2::Quiet);
   options.set_never_capture(true);
   options.set_max_mem(2 << 20);
-  auto compiled = std::make_shared<const RE2>(pattern, options);
+  auto compiled = std::make_shared<const Pattern>(pattern, options);
   if (compiled->error_code() == RE2::ErrorPatternTooLarge ||
       compiled->ProgramSize() > kMaxInstructions) {
     instructions_ += 4 * kMaxInstructions;  // What it took to find out.
@@ -193,4 +197,4 @@ std::shared_ptr<const Schema> MergeSchema(const CustomSchema& root) {
   return {graph, graph->Add(root, /*is_resource=*/true)};
 }
 
-}  // namespace keelson::crd
+}  // namespace keelson::structural

@@ -6,7 +6,7 @@
 
 #include "keelson/meta/field_error.h"
 
-namespace keelson::crd {
+namespace keelson::structural {
 
 // Where a walk through a value is. A step costs nothing until its path is asked for, and must not
 // outlive the one before it.
@@ -38,4 +38,4 @@ class Trail {
   std::size_t index_ = 0;
 };
 
-}  // namespace keelson::crd
+}  // namespace keelson::structural

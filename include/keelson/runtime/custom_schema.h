@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // The schema of a custom resource, compiled from its definition, and what it does to an object.
+// Every function is thread-safe, but for the members of Patterns.
 #pragma once
 
 #include <cstddef>
@@ -22,11 +23,9 @@
 #include "keelson/runtime/schema.h"
 #include "keelson/runtime/string_formats.h"
 
-namespace re2 {
-class RE2;
-}  // namespace re2
+namespace keelson::structural {
 
-namespace keelson::crd {
+class Pattern;
 
 // Compiles the patterns of one definition, each once, and refuses those that would cost too much.
 class Patterns {
@@ -36,12 +35,12 @@ class Patterns {
   static constexpr std::int64_t kMaxTotalInstructions = 1'000'000;
 
   // InvalidArgument: malformed, or over a limit.
-  absl::StatusOr<std::shared_ptr<const re2::RE2>> Compile(const std::string& pattern);
+  absl::StatusOr<std::shared_ptr<const Pattern>> Compile(const std::string& pattern);
 
  private:
-  absl::StatusOr<std::shared_ptr<const re2::RE2>> CompileNew(const std::string& pattern);
+  absl::StatusOr<std::shared_ptr<const Pattern>> CompileNew(const std::string& pattern);
 
-  std::map<std::string, absl::StatusOr<std::shared_ptr<const re2::RE2>>> known_;
+  std::map<std::string, absl::StatusOr<std::shared_ptr<const Pattern>>> known_;
   std::int64_t instructions_ = 0;
 };
 
@@ -87,7 +86,7 @@ struct CustomSchema {
 
   std::string format;
   FormatCheck format_check = nullptr;
-  std::shared_ptr<const re2::RE2> pattern;
+  std::shared_ptr<const Pattern> pattern;
   Count length;
 
   std::optional<Bound> minimum;
@@ -124,6 +123,11 @@ struct ValidationBudget {
 void ValidateValue(const CustomSchema& schema, const Value& value, const Value* old,
                    const FieldPath& path, ValidationBudget& budget, FieldErrors& errors);
 
+// Checks that each default in a whole resource's schema, which is at `path`, is valid and has no
+// unknown field.
+void ValidateDefaults(const CustomSchema& root, const FieldPath& path, ValidationBudget& budget,
+                      FieldErrors& errors);
+
 // Checks that sets and map lists have no duplicates.
 void ValidateListTypes(const CustomSchema& schema, const Value& value, const FieldPath& path,
                        FieldErrors& errors);
@@ -141,4 +145,4 @@ Value ListItemKey(const CustomSchema& list, const Value& item);
 // The shape of a whole resource, for apply and field ownership.
 std::shared_ptr<const Schema> MergeSchema(const CustomSchema& root);
 
-}  // namespace keelson::crd
+}  // namespace keelson::structural

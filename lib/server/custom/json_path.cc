@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "crd/serving/json_path.h"
+#include "server/custom/json_path.h"
 
 #include <algorithm>
 #include <charconv>
@@ -7,7 +7,7 @@
 
 #include "keelson/base/json.h"
 
-namespace keelson::crd {
+namespace keelson::custom {
 
 // Each function consumes what it reads, and returns false for what is malformed.
 class JsonPath::Parser {
@@ -225,4 +225,4 @@ bool JsonPath::ReachesIdentity() const {
   return name == "metadata" || name == "kind" || name == "apiVersion";
 }
 
-}  // namespace keelson::crd
+}  // namespace keelson::custom

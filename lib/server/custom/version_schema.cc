@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "crd/schema/version_schema.h"
-
 #include <algorithm>
 
 #include "keelson/base/status_macros.h"
+#include "keelson/rules/field.h"
 #include "keelson/runtime/encoding.h"
+#include "keelson/server/custom.h"
 
-namespace keelson::crd {
+namespace keelson::custom {
 namespace {
+
+using structural::CustomSchema;
+using structural::ValidationBudget;
 
 const Value& CustomContent(const Object& object) { return object.As<Unstructured>().content(); }
 
@@ -27,13 +30,13 @@ bool ConstrainsIdentity(const Value& source) {
 
 }  // namespace
 
-absl::StatusOr<std::shared_ptr<const VersionSchema>> VersionSchema::Compile(const Crd& crd,
-                                                                            const Value& source,
-                                                                            Patterns& patterns) {
+absl::StatusOr<std::shared_ptr<const VersionSchema>> VersionSchema::Compile(
+    const Value& version, bool prunes, structural::Patterns& patterns) {
+  const Value& source = version["schema"]["openAPIV3Schema"];
   auto result = std::make_shared<VersionSchema>();
   KEELSON_ASSIGN_OR_RETURN(result->root_, CustomSchema::Compile(source, patterns));
   CustomSchema& root = *result->root_;
-  result->prunes_ = !crd.spec().preserve_unknown_fields();
+  result->prunes_ = prunes;
   root.preserve_unknown = root.preserve_unknown || !result->prunes_;
   root.embedded_resource = false;
   result->constrains_identity_ = ConstrainsIdentity(source);
@@ -43,7 +46,7 @@ absl::StatusOr<std::shared_ptr<const VersionSchema>> VersionSchema::Compile(cons
 
 absl::Status VersionSchema::Prune(Object& object, DecodeReport* report) const {
   if (!prunes_) return absl::OkStatus();
-  return keelson::crd::Prune(*root_, object.As<Unstructured>().mutable_content(), report);
+  return structural::Prune(*root_, object.As<Unstructured>().mutable_content(), report);
 }
 
 void VersionSchema::Default(Object& object) const {
@@ -91,4 +94,4 @@ void VersionSchema::ValidateLists(const Object& object, const Object* old,
   for (const FieldError& error : found) errors.Add(error);
 }
 
-}  // namespace keelson::crd
+}  // namespace keelson::custom

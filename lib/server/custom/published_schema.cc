@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "crd/schema/published_schema.h"
-
 #include <algorithm>
 
-#include "crd/serving/custom_versions.h"
+#include "keelson/server/custom.h"
 
-namespace keelson::crd {
+namespace keelson::custom {
 namespace {
 
 // Whatever else the definition says of these three, only its descriptions are shown.
@@ -58,17 +56,18 @@ void PublishNode(Value& schema) {
 
 }  // namespace
 
-Value PublishedSchema(const CrdVersion& version) {
-  Value schema = SchemaSource(version);
+Value PublishedSchema(const Value& version) {
+  Value schema = version["schema"]["openAPIV3Schema"];
   PublishNode(schema);
   PublishIdentity(schema);
-  for (const auto& field : version.selectable_fields()) {
-    if (!field.json_path().starts_with('.')) continue;
+  for (const Value& field : version["selectableFields"].as_array()) {
+    const std::string& path = field["jsonPath"].as_string();
+    if (!path.starts_with('.')) continue;
     schema.Ensure("x-kubernetes-selectable-fields")
         .mutable_array()
-        .emplace_back(Value::Map{{"fieldPath", field.json_path().substr(1)}});
+        .emplace_back(Value::Map{{"fieldPath", path.substr(1)}});
   }
   return schema;
 }
 
-}  // namespace keelson::crd
+}  // namespace keelson::custom

@@ -7,12 +7,12 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/ascii.h"
 #include "base/strings.h"
-#include "crd/schema/custom_schema.h"
-#include "crd/schema/trail.h"
 #include "keelson/base/json.h"
 #include "keelson/meta/validation.h"
+#include "keelson/runtime/custom_schema.h"
+#include "runtime/structural/trail.h"
 
-namespace keelson::crd {
+namespace keelson::structural {
 namespace {
 
 using NodeVisitor = absl::FunctionRef<void(const CustomSchema&, const Value&, const Trail&)>;
@@ -113,4 +113,4 @@ void ValidateEmbedded(const CustomSchema& schema, const Value& value, const Fiel
                  });
 }
 
-}  // namespace keelson::crd
+}  // namespace keelson::structural

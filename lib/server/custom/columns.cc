@@ -1,20 +1,19 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "crd/serving/columns.h"
-
 #include <cmath>
 
 #include "absl/strings/str_split.h"
 #include "base/strings.h"
-#include "crd/serving/json_path.h"
 #include "keelson/base/json.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/encoding.h"
-#include "keelson/server/resource.h"
+#include "keelson/server/custom.h"
+#include "server/custom/content.h"
+#include "server/custom/json_path.h"
 
-namespace keelson::crd {
+namespace keelson::custom {
 namespace {
 
-struct PrinterColumn {
+struct ParsedColumn {
   std::string type;
   std::optional<JsonPath> path;
 };
@@ -38,13 +37,13 @@ Value PrinterCell(const std::string& type, const Value& value, absl::Time now) {
   return suits ? value : Value();
 }
 
-Value::Array PrinterCells(const std::vector<PrinterColumn>& columns, const Object& object,
+Value::Array PrinterCells(const std::vector<ParsedColumn>& columns, const Object& object,
                           absl::Time now) {
   Value::Array cells{object.metadata().name()};
   Value whole;
   for (const auto& [type, path] : columns) {
     const Value* found = nullptr;
-    if (path && path->ReachesIdentity()) {
+    if (path && (object.message() != nullptr || path->ReachesIdentity())) {
       if (whole.is_null()) whole = ToValue(object);
       found = path->First(whole);
     } else if (path) {
@@ -57,17 +56,20 @@ Value::Array PrinterCells(const std::vector<PrinterColumn>& columns, const Objec
 
 }  // namespace
 
-rest::Table CustomTable(const CrdVersion& version) {
+rest::Table TableOf(const Value& version) {
   rest::Table table = NameAndAgeTable();
-  if (version.additional_printer_columns().empty()) return table;
+  const Value::Array& printed = version["additionalPrinterColumns"].as_array();
+  if (printed.empty()) return table;
   table.columns.pop_back();
-  std::vector<PrinterColumn> columns;
-  for (const auto& column : version.additional_printer_columns()) {
-    table.columns.push_back({column.name(), column.type(), column.format(),
-                             column.description().empty() ? Cat("The value at ", column.json_path())
-                                                          : column.description(),
-                             column.priority()});
-    columns.push_back({column.type(), JsonPath::Parse(column.json_path())});
+  std::vector<ParsedColumn> columns;
+  for (const Value& column : printed) {
+    const std::string& path = column["jsonPath"].as_string();
+    const std::string& description = column["description"].as_string();
+    table.columns.push_back({column["name"].as_string(), column["type"].as_string(),
+                             column["format"].as_string(),
+                             description.empty() ? Cat("The value at ", path) : description,
+                             static_cast<int>(column["priority"].as_int())});
+    columns.push_back({column["type"].as_string(), JsonPath::Parse(path)});
   }
   table.cells = [all = std::move(columns)](const Object& object, absl::Time now) {
     return PrinterCells(all, object, now);
@@ -75,10 +77,10 @@ rest::Table CustomTable(const CrdVersion& version) {
   return table;
 }
 
-std::vector<rest::SelectableField> CustomSelectableFields(const CrdVersion& version) {
+std::vector<rest::SelectableField> SelectableFieldsOf(const Value& version) {
   std::vector<rest::SelectableField> fields;
-  for (const auto& field : version.selectable_fields()) {
-    const std::string& path = field.json_path();
+  for (const Value& field : version["selectableFields"].as_array()) {
+    const std::string& path = field["jsonPath"].as_string();
     if (!path.starts_with('.')) continue;
     fields.push_back({path.substr(1),
                       [path](const Object& object) { return PlainText(ContentAt(object, path)); }});
@@ -86,8 +88,11 @@ std::vector<rest::SelectableField> CustomSelectableFields(const CrdVersion& vers
   return fields;
 }
 
-const Value& ContentAt(const Object& object, const std::string& path) {
-  const Value* at = &object.As<Unstructured>().content();
+Value ContentAt(const Object& object, const std::string& path) {
+  if (path.empty()) return {};
+  const Value of_message = object.message() != nullptr ? ToValue(object) : Value();
+  const Value* at =
+      object.message() != nullptr ? &of_message : &object.As<Unstructured>().content();
   for (const absl::string_view name : absl::StrSplit(path, '.', absl::SkipEmpty())) {
     at = &(*at)[ToStd(name)];
     if (at->is_null()) break;
@@ -95,4 +100,4 @@ const Value& ContentAt(const Object& object, const std::string& path) {
   return *at;
 }
 
-}  // namespace keelson::crd
+}  // namespace keelson::custom

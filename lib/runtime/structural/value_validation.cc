@@ -7,13 +7,13 @@
 
 #include "base/strings.h"
 #include "base/utf8.h"
-#include "crd/schema/custom_schema.h"
-#include "crd/schema/ratchet.h"
-#include "crd/schema/trail.h"
 #include "keelson/base/json.h"
-#include "re2/re2.h"
+#include "keelson/runtime/custom_schema.h"
+#include "runtime/structural/pattern.h"
+#include "runtime/structural/ratchet.h"
+#include "runtime/structural/trail.h"
 
-namespace keelson::crd {
+namespace keelson::structural {
 namespace {
 
 constexpr std::size_t kBytesPerStep = 32;
@@ -84,10 +84,10 @@ bool IsMultiple(const Value& value, const Value& factor) {
   return std::abs(quotient - std::round(quotient)) <= 1e-9 * std::abs(quotient);
 }
 
-std::size_t CountValues(const Value& value) {
+std::size_t StepsToCompare(const Value& value) {
   std::size_t count = 1 + value.as_string().size() / kBytesPerStep;
-  for (const Value& item : value.as_array()) count += CountValues(item);
-  for (const auto& member : value.as_map()) count += CountValues(member.second);
+  for (const Value& item : value.as_array()) count += StepsToCompare(item);
+  for (const auto& member : value.as_map()) count += StepsToCompare(member.second);
   return count;
 }
 
@@ -132,7 +132,8 @@ class ValueChecker {
     FieldErrors* const outer = std::exchange(errors_, &found);
     CheckAll(schema, value, old, at);
     errors_ = outer;
-    if (failures_ == failures || !Spend(CountValues(value)) || IsUnchanged(schema, value, *old)) {
+    if (failures_ == failures || !Spend(StepsToCompare(value)) ||
+        IsUnchanged(schema, value, *old)) {
       return;
     }
     for (const FieldError& error : found) errors_->Add(error);
@@ -372,4 +373,4 @@ void ValidateValue(const CustomSchema& schema, const Value& value, const Value* 
                        ValidationBudget::kSteps, " steps"));
 }
 
-}  // namespace keelson::crd
+}  // namespace keelson::structural
