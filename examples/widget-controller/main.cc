@@ -15,8 +15,7 @@ using namespace keelson;
 absl::Status Run(const Context& ctx) {
   const Logger logger = Logger::ToStderr();
   KEELSON_ASSIGN_OR_RETURN(const Client client, Client::FromEnvironment({.logger = logger}));
-  const CrdOptions crd{.status_subresource = true, .columns = {{"Size", ".spec.size"}}};
-  KEELSON_RETURN_IF_ERROR(InstallCrd<example::Widget>(ctx, client, crd));
+  KEELSON_RETURN_IF_ERROR(InstallCrd<example::Widget>(ctx, client));
   logger.Log(LogLevel::kInfo, "widgets.example.com is installed");
 
   Manager manager(client);

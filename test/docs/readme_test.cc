@@ -18,7 +18,7 @@ void ValidateWidget(const Widget& widget, FieldErrors& errors) {
 
 // Only compiled, since it takes a fixed port.
 absl::Status ServeWidgets(const Context& ctx) {
-  const Resource<Widget> widgets{.status_subresource = true, .validate = ValidateWidget};
+  const Resource<Widget> widgets{.validate = ValidateWidget};
   KEELSON_ASSIGN_OR_RETURN(Server server, Server::Create({.resources = {widgets}}));
   return server.Serve(ctx, {.address = "127.0.0.1:8443", .kubeconfig = "kubeconfig"});
 }
