@@ -23,9 +23,11 @@ namespace {
 // Each level that is searched for a misfit reads all below it again.
 constexpr int kMaxMisfitDepth = 8;
 
-// Both are null for a message that has a fault.
+// All are null for a message that has a fault.
 struct CompiledKindSchema {
   std::unique_ptr<structural::CustomSchema> root;
+  std::shared_ptr<const Schema> parts;
+  // The root of `parts`, under the name that OpenAPI gives to the message.
   std::shared_ptr<const Schema> merging;
 };
 
@@ -38,7 +40,10 @@ const CompiledKindSchema& CompiledSchemaOf(const Descriptor& kind) {
     auto compiled = structural::CustomSchema::Compile(StructuralSchemaOf(kind), patterns);
     if (!compiled.ok()) return;
     result.root = *std::move(compiled);
-    result.merging = structural::MergeSchema(*result.root);
+    result.parts = structural::MergeSchema(*result.root);
+    Schema named = *result.parts;
+    named.name = kind.full_name();
+    result.merging = std::make_shared<const Schema>(std::move(named));
   });
 }
 

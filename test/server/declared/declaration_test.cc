@@ -45,6 +45,7 @@ TEST_CASE("a resource with no members has all that its file declares, in either 
   const Value schemas =
       api.Get("/openapi/v3/apis/declared.example.com/v1")["components"]["schemas"];
   CHECK(schemas.Find("io.k8s.api.autoscaling.v1.Scale") != nullptr);
+  CHECK(schemas["wheels.Wheel"]["description"] == "Turns clay.");
 }
 
 TEST_CASE("a declared version is judged by its own schema, and by the stored one's hooks") {
