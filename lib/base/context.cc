@@ -68,6 +68,12 @@ Context Context::WithStop(std::stop_token stop) const {
   return result;
 }
 
+Context Context::WithLogger(Logger logger) const {
+  Context result = *this;
+  result.logger_ = std::move(logger);
+  return result;
+}
+
 bool Context::done() const {
   return stop_.stop_requested() ||
          (deadline_ != TimePoint::max() && std::chrono::steady_clock::now() >= deadline_);

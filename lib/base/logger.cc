@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
@@ -51,6 +52,24 @@ Logger::Logger(Sink sink, LogLevel threshold)
       threshold_(threshold) {}
 
 Logger Logger::ToStderr(LogLevel threshold) { return Logger(WriteToStderr, threshold); }
+
+Logger Logger::With(std::initializer_list<LogField> fields) const {
+  if (sink_ == nullptr) return *this;
+  std::vector<std::string> texts;
+  texts.reserve(2 * fields.size());
+  for (const LogField& field : fields) {
+    texts.emplace_back(field.key);
+    texts.emplace_back(field.value);
+  }
+  return Logger(
+      [sink = sink_, kept = std::move(texts)](const LogRecord& record) {
+        std::vector<LogField> all;
+        for (std::size_t i = 0; i < kept.size(); i += 2) all.push_back({kept[i], kept[i + 1]});
+        all.insert(all.end(), record.fields.begin(), record.fields.end());
+        (*sink)({record.level, record.message, all});
+      },
+      threshold_);
+}
 
 void Logger::Log(LogLevel level, std::string_view message,
                  std::initializer_list<LogField> fields) const {

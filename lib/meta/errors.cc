@@ -246,6 +246,14 @@ bool IsExpired(const absl::Status& error) {
   return reason == Reason::kExpired || reason == Reason::kGone;
 }
 
+bool IsNamespaceTerminating(const absl::Status& error) {
+  if (!IsForbidden(error)) return false;
+  const meta::v1::Status status = ToApiStatus(error);
+  return std::ranges::any_of(status.details().causes(), [](const auto& cause) {
+    return cause.reason() == "NamespaceTerminating";
+  });
+}
+
 bool IsTooManyRequests(const absl::Status& error) {
   return ReasonOf(error) == Reason::kTooManyRequests;
 }

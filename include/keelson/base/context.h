@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "keelson/base/logger.h"
 
 namespace keelson {
 
@@ -30,6 +31,13 @@ class Context {
   Context WithTimeout(absl::Duration timeout) const;
   // A context that ends when this one does, or when `stop` is requested.
   Context WithStop(std::stop_token stop) const;
+
+  // This context, but with that logger().
+  Context WithLogger(Logger logger) const;
+
+  // For the work at hand: a reconciler's names its controller and its object. Unless one was given,
+  // it discards everything.
+  const Logger& logger() const { return logger_; }
 
   const std::stop_token& stop_token() const { return stop_; }
   // TimePoint::max() when there is none.
@@ -53,6 +61,7 @@ class Context {
   std::stop_token stop_;
   TimePoint deadline_ = TimePoint::max();
   std::shared_ptr<const Link> link_;  // Feeds two tokens into `stop_`.
+  Logger logger_;
 };
 
 }  // namespace keelson

@@ -36,6 +36,9 @@ class Logger {
   // Writes one logfmt line per record to standard error. No value can break a line.
   static Logger ToStderr(LogLevel threshold = LogLevel::kInfo);
 
+  // A logger that puts copies of these fields before each record's own.
+  Logger With(std::initializer_list<LogField> fields) const;
+
   bool Enabled(LogLevel level) const { return sink_ != nullptr && level >= threshold_; }
   void Log(LogLevel level, std::string_view message,
            std::initializer_list<LogField> fields = {}) const;

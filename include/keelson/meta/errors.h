@@ -74,6 +74,8 @@ bool IsConflict(const absl::Status& error);
 bool IsExpired(const absl::Status& error);  // Expired or Gone: list again.
 bool IsInvalid(const absl::Status& error);
 bool IsTooManyRequests(const absl::Status& error);
+// Forbidden, because the namespace is being deleted and takes nothing new.
+bool IsNamespaceTerminating(const absl::Status& error);
 // These two reasons have status codes of their own, and a second function would be ambiguous.
 using absl::IsAlreadyExists;
 using absl::IsNotFound;

@@ -68,6 +68,7 @@ Value ValueAsServed(const Object& object);
 // As ToValue, but with exactly the fields that are set in a message, even to zero. That is what a
 // server-side apply needs, since it claims all that it names.
 Value ValueAsSet(const Object& object);
+Value ValueAsSet(const google::protobuf::Message& message);
 
 // The JSON form as text.
 std::string ToJson(const google::protobuf::Message& message);

@@ -56,14 +56,6 @@ bool IsUpToDate(const Endpoints& current, const Endpoints& wanted) {
           EqualSubsets(current.subsets(), wanted.subsets()));
 }
 
-bool IsNamespaceTerminating(const absl::Status& error) {
-  if (!IsForbidden(error)) return false;
-  const meta::v1::Status status = ToApiStatus(error);
-  return std::ranges::any_of(status.details().causes(), [](const auto& cause) {
-    return cause.reason() == "NamespaceTerminating";
-  });
-}
-
 // One term of the controller.
 class EndpointsKeeper {
  public:

@@ -93,4 +93,10 @@ Value ValueAsSet(const Object& object) {
   return json;
 }
 
+Value ValueAsSet(const google::protobuf::Message& message) {
+  Value json = ToValue(message);
+  runtime::MatchSetFields(message, json);
+  return json;
+}
+
 }  // namespace keelson
