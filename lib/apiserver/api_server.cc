@@ -301,7 +301,8 @@ http::Response ApiServer::Handle(const Context& ctx, http::Request request) {
                         {.status = response->status,
                          .latency = answered - start,
                          .user = exchange.call.user.name,
-                         .cause = cause});
+                         .cause = cause,
+                         .stopped = ctx.stop_token().stop_requested()});
   return *std::move(response);
 }
 

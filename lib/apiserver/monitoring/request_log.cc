@@ -33,7 +33,7 @@ LogLevel LevelOfStatus(int status) {
 
 void LogRequest(const Logger& logger, const http::Request& request, const Outcome& outcome) {
   constexpr std::size_t kMaxFieldSize = 1024;
-  const LogLevel level = LevelOfStatus(outcome.status);
+  const LogLevel level = outcome.stopped ? LogLevel::kDebug : LevelOfStatus(outcome.status);
   if (!logger.Enabled(level)) return;
   const std::string_view target = std::string_view(request.target).substr(0, kMaxFieldSize);
   const LogField method{"method", request.method};

@@ -17,6 +17,7 @@ struct Outcome {
   std::chrono::steady_clock::duration latency{};
   std::string_view user;
   std::string_view cause;
+  bool stopped = false;  // Its caller was told to stop, so a failure is nobody's fault.
 };
 
 // One record, with nothing from the request's query, headers or body.
