@@ -14,12 +14,13 @@ namespace keelson {
 namespace {
 
 // Sends the merge patch that `changes` makes for `seen`, held to the version of `seen`. After a
-// conflict it does the same for what the server has. An empty patch is not sent.
+// conflict it does the same for what the server has. An empty patch is not sent; with
+// `confirm`, that too is judged by what the server has.
 //
 // NotFound: the object is gone, another has taken its name, or there is no such subresource.
 absl::StatusOr<Object> PatchSeen(const Context& ctx, const ObjectApi& api, Object seen,
                                  const std::function<Value(const Object&)>& changes,
-                                 std::string_view subresource = {}) {
+                                 std::string_view subresource = {}, bool confirm = false) {
   constexpr int kMaxAttempts = 10;
   const ObjectApi objects = api.In(seen.metadata().namespace_());
   const std::string name = seen.metadata().name();
@@ -34,7 +35,10 @@ absl::StatusOr<Object> PatchSeen(const Context& ctx, const ObjectApi& api, Objec
       }
     }
     Value patch = changes(seen);
-    if (patch.as_map().empty()) return seen;
+    if (patch.as_map().empty()) {
+      if (!confirm || std::exchange(stale, true)) return seen;
+      continue;
+    }
     patch.Ensure("metadata").Ensure("resourceVersion") = seen.metadata().resource_version();
     absl::StatusOr<Object> patched =
         objects.Patch(ctx, name, PatchType::kMerge, patch, {}, subresource);
@@ -63,7 +67,8 @@ absl::Status EditStatus(const Context& ctx, const ObjectApi& api, const Object& 
     return MakeMergePatch(Value::Map{{"status", ToValue(object)["status"]}},
                           Value::Map{{"status", ToValue(edited)["status"]}});
   };
-  absl::Status written = PatchSeen(ctx, api, seen, changes, "status").status();
+  // A cache may not have the last status yet, and a predicate may keep that from being news.
+  absl::Status written = PatchSeen(ctx, api, seen, changes, "status", /*confirm=*/true).status();
   if (!IsNotFound(written)) return written;
   const ObjectMeta& metadata = seen.metadata();
   const absl::StatusOr<Object> current = api.In(metadata.namespace_()).Get(ctx, metadata.name());

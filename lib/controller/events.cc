@@ -81,7 +81,7 @@ class EventRecorder::State {
             ? Send(ctx.WithTimeout(kEventTimeout), event)
             : absl::ResourceExhaustedError(
                   "the object has had too many; further drops are not logged");
-    if (!status.ok()) {
+    if (!status.ok() && !ctx.stop_token().stop_requested()) {
       client_.options().logger.Log(LogLevel::kWarning, "an event was dropped",
                                    {{"object", event.involved_object().name()},
                                     {"reason", event.reason()},

@@ -2,6 +2,7 @@
 #include "keelson/controller/manager.h"
 
 #include <algorithm>
+#include <atomic>
 #include <condition_variable>
 #include <mutex>
 #include <utility>
@@ -58,6 +59,20 @@ class Manager::State {
     replica_tasks_.Add([this, what = std::move(name), run = std::move(task)](const Context& ctx) {
       RunTask(ctx, what, run);
     });
+  }
+
+  void AddWebhook(const ObjectWebhook& webhook) {
+    Fail(Cat("the webhook of ", webhook.kind.group_resource().ToString()), Guarded([&] {
+           std::call_once(has_webhooks_, [this] { SetUpWebhooks(); });
+           KEELSON_RETURN_IF_ERROR(webhooks_->Add(webhook));
+           return options_.host_webhook ? options_.host_webhook(webhook, webhooks_)
+                                        : absl::OkStatus();
+         }));
+  }
+
+  absl::Status error() {
+    const std::lock_guard lock(mutex_);
+    return error_;
   }
 
   absl::StatusOr<std::uint16_t> MonitoringPort(const Context& ctx) {
@@ -144,6 +159,19 @@ class Manager::State {
     return std::optional(*std::move(listener));
   }
 
+  void SetUpWebhooks() {
+    const Logger& logger = client_.options().logger;
+    webhooks_ = std::make_shared<WebhookHandler>(logger);
+    if (options_.host_webhook) return;
+    readiness_.Add("webhooks", [this](const Context&) {
+      return serving_webhooks_ ? absl::OkStatus() : absl::UnavailableError("the port is not open");
+    });
+    AddReplicaTask("the webhooks", [this, &logger](const Context& ctx) {
+      const auto listening = [this](const http::HostPort&) { serving_webhooks_ = true; };
+      return ServeWebhooks(ctx, webhooks_, options_.webhooks, logger, listening);
+    });
+  }
+
   absl::Status RunTasks(const Context& ctx) {
     KEELSON_RETURN_IF_ERROR(informers_.CheckKeys(ctx));
     const auto run = [this](const Context& term) {
@@ -163,7 +191,8 @@ class Manager::State {
   }
 
   void RunTask(const Context& ctx, const std::string& name, const Task& task) {
-    const absl::Status result = Guarded([&] { return task(ctx); });
+    const Context own = ctx.WithLogger(client_.options().logger.With({{"task", name}}));
+    const absl::Status result = Guarded([&] { return task(own); });
     if (!ctx.done()) Fail(name, result);
   }
 
@@ -194,6 +223,9 @@ class Manager::State {
   controller::Crew replica_tasks_;
   controller::Probe health_;
   controller::Probe readiness_;
+  std::once_flag has_webhooks_;
+  std::shared_ptr<WebhookHandler> webhooks_;
+  std::atomic<bool> serving_webhooks_ = false;
   std::stop_source stop_;
 
   std::mutex mutex_;
@@ -238,10 +270,12 @@ void Manager::Add(ObjectController controller) {
   state_->AddTask(
       std::move(name), caches,
       [client = state_->client(), caches, description = std::move(controller)](const Context& ctx) {
-        keelson::controller::Reconcile(ctx, client.options(), description, caches);
+        keelson::controller::Reconcile(ctx, client, description, caches);
         return absl::OkStatus();
       });
 }
+
+void Manager::Add(const ObjectWebhook& webhook) { state_->AddWebhook(webhook); }
 
 void Manager::Add(std::string name, Task task) {
   state_->AddTask(std::move(name), {}, std::move(task));
@@ -275,5 +309,7 @@ absl::Status Manager::Run(const Context& ctx) { return state_->Run(ctx); }
 void Manager::Start() { state_->Start(); }
 
 absl::Status Manager::Stop() { return state_->Stop(); }
+
+absl::Status Manager::error() const { return state_->error(); }
 
 }  // namespace keelson

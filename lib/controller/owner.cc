@@ -59,6 +59,13 @@ absl::Status internal::AddOwner(const GroupVersionKind& kind, const ObjectMeta& 
   return absl::OkStatus();
 }
 
+void internal::InheritNameAndNamespace(const ObjectMeta& owner, ObjectMeta& child) {
+  if (child.name().empty() && child.generate_name().empty()) child.set_name(owner.name());
+  if (child.namespace_().empty() && !owner.namespace_().empty()) {
+    child.set_namespace_(owner.namespace_());
+  }
+}
+
 absl::StatusOr<Object> ApplyOwned(const Context& ctx, const ObjectApi& api,
                                   const Object& dependent) {
   constexpr int kMaxAttempts = 10;

@@ -9,7 +9,7 @@
 namespace keelson::controller {
 
 // Runs a controller until `ctx` ends. `caches` has its own kind's, then one for each trigger.
-void Reconcile(const Context& ctx, const ClientOptions& client, const ObjectController& description,
+void Reconcile(const Context& ctx, const Client& client, const ObjectController& description,
                std::span<const ObjectCache> caches);
 
 }  // namespace keelson::controller

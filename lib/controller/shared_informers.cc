@@ -7,6 +7,7 @@
 #include "controller/failures.h"
 #include "keelson/api/scheme.h"
 #include "keelson/client/discovery.h"
+#include "keelson/client/metadata_only.h"
 
 namespace keelson {
 
@@ -41,7 +42,8 @@ absl::Status CheckIsKind(const Context& ctx, const Client& client, const GroupKi
 }  // namespace
 
 ObjectCache SharedInformers::CacheOf(const Kind& kind, bool handed_out) {
-  const Key key{kind.gvr(), kind.prototype == nullptr ? "" : kind.prototype->GetTypeName()};
+  const Key key{kind.gvr(), kind.prototype == nullptr ? "" : kind.prototype->GetTypeName(),
+                IsMetadataOnly(kind)};
   Shared fresh{ObjectInformer(ObjectApi(client_, kind), OptionsFor(kind)), kind.gvk.group_kind()};
 
   const std::lock_guard lock(mutex_);

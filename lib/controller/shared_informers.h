@@ -7,6 +7,7 @@
 #include <stop_token>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -41,8 +42,8 @@ class SharedInformers {
   void Close() const;
 
  private:
-  // A resource, and the type that its objects are decoded to.
-  using Key = std::pair<GroupVersionResource, std::string>;
+  // A resource, the type that its objects are decoded to, and whether they are only metadata.
+  using Key = std::tuple<GroupVersionResource, std::string, bool>;
   struct Shared {
     ObjectInformer informer;
     GroupKind kind;

@@ -12,6 +12,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "absl/strings/cord.h"
 #include "base/activity.h"
 #include "base/guarded.h"
 #include "base/strings.h"
@@ -20,6 +21,33 @@
 #include "keelson/meta/errors.h"
 
 namespace keelson {
+namespace {
+
+constexpr char kTerminalMark[] = "keelson/terminal";
+constexpr char kNotYetMark[] = "keelson/not-yet";
+
+absl::Duration DelayOfNotYet(const absl::Status& error) {
+  absl::Duration delay;
+  const std::string text(error.GetPayload(kNotYetMark).value_or(absl::Cord()));
+  return absl::ParseDuration(text, &delay) ? delay : absl::InfiniteDuration();
+}
+
+}  // namespace
+
+absl::Status Terminal(absl::Status error) {
+  error.SetPayload(kTerminalMark, absl::Cord());
+  return error;
+}
+
+bool IsTerminal(const absl::Status& error) { return error.GetPayload(kTerminalMark).has_value(); }
+
+absl::Status NotYet(std::string_view why, absl::Duration delay) {
+  absl::Status error = absl::UnavailableError(ToAbsl(why));
+  error.SetPayload(kNotYetMark, absl::Cord(ToAbsl(absl::FormatDuration(delay))));
+  return error;
+}
+
+bool IsNotYet(const absl::Status& error) { return error.GetPayload(kNotYetMark).has_value(); }
 
 class WorkQueue::State {
  public:
@@ -67,6 +95,8 @@ class WorkQueue::State {
         Enqueue(timer.value().second);
       }
       const absl::Time next = timers_.empty() ? absl::InfiniteFuture() : timers_.begin()->first;
+      const Activity::SleepsAre sleeps(failing_.empty() ? Activity::Sleep::kRest
+                                                        : Activity::Sleep::kRetry);
       timers_changed_ = std::stop_source();
       const Context until_changed = ctx.WithStop(timers_changed_.get_token());
       lock.unlock();
@@ -82,6 +112,7 @@ class WorkQueue::State {
       if (metrics_) metrics_->depth->Add(-1);
       wanted_.erase(key);
       active_.insert(key);
+      CancelRetry(key);
       lock.unlock();
       Process(ctx, work, key, since);
       lock.lock();
@@ -95,6 +126,18 @@ class WorkQueue::State {
     std::string key;
     absl::Time since;  // Set only for the metrics.
   };
+
+  struct Failing {
+    absl::Duration pause;
+    absl::Time retry;
+  };
+
+  // A change has brought the work forward, and it is not to be done once more for nothing.
+  void CancelRetry(const std::string& key) {
+    const auto failing = failing_.find(key);
+    if (failing != failing_.end() && timers_.erase({failing->second.retry, key}) > 0)
+      due_.erase(key);
+  }
 
   void Enqueue(const std::string& key) {
     if (!wanted_.insert(key).second || active_.contains(key)) return;
@@ -114,33 +157,49 @@ class WorkQueue::State {
     const absl::StatusOr<Next> next = Guarded([&] { return work(ctx, key); });
     if (metrics_) {
       metrics_->work_duration->Observe(absl::ToDoubleSeconds(options_.clock->Now() - start));
-      if (!next.ok()) metrics_->retries->Add();
     }
-    if (next.ok()) {
-      ForgetFailures(key);
-      return AddAt(key, start + next->delay());
-    }
-    const absl::Duration pause = CountFailure(key);
-    AddAt(key, options_.clock->Now() + pause);
+    const absl::Status& error = next.status();
+    if (!error.ok() && !IsTerminal(error) && !IsNotYet(error)) return Retry(ctx, key, error);
+    ForgetFailures(key);
+    if (next.ok()) return AddAt(key, start + next->delay());
+    if (IsTerminal(error)) return Report(LogLevel::kError, "work failed for good", key, error);
+    AddAt(key, start + DelayOfNotYet(error));
+    options_.logger.Log(LogLevel::kInfo, "work has to wait",
+                        {{"queue", options_.name}, {"key", key}, {"for", ToStd(error.message())}});
+  }
+
+  void Retry(const Context& ctx, const std::string& key, const absl::Status& error) {
+    if (metrics_) metrics_->retries->Add();
+    const auto [pause, retry] = CountFailure(key);
+    AddAt(key, retry);
     if (ctx.done()) return;
     // Working from a cache, a conflict now and then is normal. One that lasts is not.
     const bool passing =
-        IsConflict(next.status()) && pause < std::min(absl::Seconds(1), options_.backoff.max);
-    options_.logger.Log(
-        passing ? LogLevel::kDebug : LogLevel::kWarning, "work failed, and will be retried",
-        {{"queue", options_.name}, {"key", key}, {"error", ToStd(next.status().message())}});
+        IsConflict(error) && pause < std::min(absl::Seconds(1), options_.backoff.max);
+    Report(passing ? LogLevel::kDebug : LogLevel::kWarning, "work failed, and will be retried", key,
+           error);
   }
 
+  void Report(LogLevel level, std::string_view what, const std::string& key,
+              const absl::Status& error) const {
+    options_.logger.Log(
+        level, what, {{"queue", options_.name}, {"key", key}, {"error", ToStd(error.message())}});
+  }
+
+  // The timers' thread tells a test whether any key is failing, so these two wake it if that turns.
   void ForgetFailures(const std::string& key) {
     const std::lock_guard lock(mutex_);
-    pauses_.erase(key);
+    if (failing_.erase(key) > 0 && failing_.empty()) timers_changed_.request_stop();
   }
 
-  absl::Duration CountFailure(const std::string& key) {
+  Failing CountFailure(const std::string& key) {
+    const absl::Time now = options_.clock->Now();
     const std::lock_guard lock(mutex_);
-    absl::Duration& pause = pauses_[key];
-    pause = options_.backoff.After(pause);
-    return pause;
+    if (failing_.empty()) timers_changed_.request_stop();
+    Failing& failing = failing_[key];
+    failing.pause = options_.backoff.After(failing.pause);
+    failing.retry = now + failing.pause;
+    return failing;
   }
 
   const WorkQueueOptions options_;
@@ -152,7 +211,7 @@ class WorkQueue::State {
   std::deque<Ready> ready_;
   absl::flat_hash_set<std::string> wanted_;
   absl::flat_hash_set<std::string> active_;
-  absl::flat_hash_map<std::string, absl::Duration> pauses_;
+  absl::flat_hash_map<std::string, Failing> failing_;
   // The delayed keys, both ways round.
   absl::flat_hash_map<std::string, absl::Time> due_;
   std::set<std::pair<absl::Time, std::string>> timers_;

@@ -69,7 +69,7 @@ TEST_CASE("a conversion that fails names the object and the cause") {
   };
   const auto annotated = [](const char* text) {
     Value beta = JsonOf<BetaPool>("{}");
-    beta.Ensure("metadata").Ensure("annotations").Ensure(kHiddenFieldsAnnotation) = text;
+    beta.Ensure("metadata").Ensure("annotations").Ensure("keelson/hidden-fields") = text;
     return beta;
   };
   check(JsonOf<AlphaPool>("{spec: {dozens: 101}}"), "v1",

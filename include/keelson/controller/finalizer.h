@@ -17,8 +17,8 @@ struct Finalizer {
   std::string name;  // "example.com/bucket".
   // For an object that is not being deleted. It gets the object with the finalizer on it.
   std::function<absl::StatusOr<Next>(const Context&, const T&)> apply;
-  // For one that is. The object stays until this succeeds. It may be called again after that, and
-  // for an object that `apply` never saw.
+  // For one that is. The object stays until this succeeds: while something is under way, return
+  // NotYet. It may be called again after that, and for an object that `apply` never saw.
   std::function<absl::Status(const Context&, const T&)> clean_up;
 };
 

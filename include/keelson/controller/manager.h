@@ -17,6 +17,7 @@
 #include "keelson/controller/controller.h"
 #include "keelson/controller/informer.h"
 #include "keelson/controller/leader_election.h"
+#include "keelson/controller/webhook_server.h"
 
 namespace keelson {
 
@@ -49,6 +50,12 @@ struct ManagerOptions {
   // HOST:PORT, such as ":8080", at which /healthz, /readyz and /metrics are served for as long as
   // the Manager runs, leader or not. Plain HTTP, with no credentials. The metrics are its client's.
   std::string monitoring_address;
+  // Where its webhooks are served, once it has any.
+  WebhookServerOptions webhooks;
+  // Serves them in place of that port, as an Env does. Add calls it with each, and with the handler
+  // that has them all. An error stops the Manager.
+  std::function<absl::Status(const ObjectWebhook&, const std::shared_ptr<WebhookHandler>&)>
+      host_webhook;
   // False turns InformerOptions::streaming_lists off for every kind.
   bool streaming_lists = true;
 };
@@ -60,7 +67,7 @@ struct ManagerOptions {
 // runs. Destruction stops it and waits.
 class Manager {
  public:
-  // Must return soon after its Context ends.
+  // Must return soon after its Context ends, whose logger names the task.
   using Task = std::function<absl::Status(const Context&)>;
   // Says what is wrong, to anyone who can reach `monitoring_address`. It is called for each probe,
   // perhaps on several threads at once, and must return soon. If it throws, it has failed.
@@ -83,6 +90,10 @@ class Manager {
 
   // Takes any Controller<T>.
   void Add(ObjectController controller);
+  // Takes any Webhook<T>, and serves it on every replica, leader or not. It does not wait for
+  // caches. The Manager is ready only while its port is open, and stops with any error of
+  // WebhookHandler::Add or ServeWebhooks.
+  void Add(const ObjectWebhook& webhook);
   // Calls `task` on a thread of its own. If it fails or throws before its Context has ended, the
   // Manager stops with that error.
   void Add(std::string name, Task task);
@@ -118,6 +129,8 @@ class Manager {
   // Waits until everything has stopped, and returns what Run does. Not for a controller or task of
   // this Manager to call.
   absl::Status Stop();
+  // What Run will return, as far as is known now.
+  absl::Status error() const;
 
  private:
   class State;

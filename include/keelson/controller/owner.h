@@ -4,11 +4,13 @@
 // ApplyOwned asks the server; the others edit an object in memory, to be written afterwards.
 #pragma once
 
+#include <string_view>
 #include <utility>
 
 #include "absl/status/statusor.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controller/metadata.h"
+#include "keelson/runtime/from_yaml.h"
 
 namespace keelson {
 
@@ -27,6 +29,12 @@ absl::Status SetOwner(const Owner& owner, Dependent& dependent);
 template <ApiType Owner, ApiType Dependent>
 absl::Status SetControllerOwner(const Owner& owner, Dependent& dependent);
 
+// A new object that `owner` controls, as FromYaml reads it. Unless the YAML says otherwise, it has
+// the owner's name and namespace. Errors are those of FromYaml and SetControllerOwner.
+template <MessageType T, ApiType Owner>
+absl::StatusOr<T> ChildOf(const Owner& owner, std::string_view yaml = {},
+                          YamlArguments arguments = {});
+
 // Creates `dependent` with `owner` as its controller, or brings it back in line: a server-side
 // apply that takes the fields set in it from whoever changed them. Returns it as stored. Blocks,
 // and needs the rights to get, create and patch it.
@@ -36,6 +44,10 @@ absl::Status SetControllerOwner(const Owner& owner, Dependent& dependent);
 template <ApiType Owner, MessageType Dependent>
 absl::StatusOr<Dependent> ApplyOwned(const Context& ctx, const Client& client, const Owner& owner,
                                      Dependent dependent);
+// Likewise for the object that ChildOf makes.
+template <MessageType T, ApiType Owner>
+absl::StatusOr<T> ApplyOwned(const Context& ctx, const Client& client, const Owner& owner,
+                             std::string_view yaml, YamlArguments arguments = {});
 
 // Likewise for a kind that is known only at run time. `dependent` must name its controller already.
 absl::StatusOr<Object> ApplyOwned(const Context& ctx, const ObjectApi& api,
@@ -58,6 +70,9 @@ struct Ownership {
 
 absl::Status AddOwner(const GroupVersionKind& kind, const ObjectMeta& owner, Ownership how,
                       ObjectMeta& dependent);
+
+// Gives the child whichever of the two it lacks.
+void InheritNameAndNamespace(const ObjectMeta& owner, ObjectMeta& child);
 
 // False for Unstructured, which does not know its scope.
 template <ApiType T>
@@ -92,6 +107,21 @@ absl::StatusOr<Dependent> ApplyOwned(const Context& ctx, const Client& client, c
   const ObjectApi api(client, KindOf<Dependent>(), owner.metadata().namespace_());
   KEELSON_ASSIGN_OR_RETURN(Object stored, ApplyOwned(ctx, api, std::move(dependent)));
   return std::move(stored.As<Dependent>());
+}
+
+template <MessageType T, ApiType Owner>
+absl::StatusOr<T> ChildOf(const Owner& owner, std::string_view yaml, YamlArguments arguments) {
+  KEELSON_ASSIGN_OR_RETURN(T child, FromYaml<T>(yaml, arguments));
+  internal::InheritNameAndNamespace(owner.metadata(), *child.mutable_metadata());
+  KEELSON_RETURN_IF_ERROR(SetControllerOwner(owner, child));
+  return child;
+}
+
+template <MessageType T, ApiType Owner>
+absl::StatusOr<T> ApplyOwned(const Context& ctx, const Client& client, const Owner& owner,
+                             std::string_view yaml, YamlArguments arguments) {
+  KEELSON_ASSIGN_OR_RETURN(T child, ChildOf<T>(owner, yaml, arguments));
+  return ApplyOwned(ctx, client, owner, std::move(child));
 }
 
 }  // namespace keelson

@@ -18,8 +18,9 @@ absl::Status EditStatus(const Context& ctx, const ObjectApi& api, const Object& 
 // Changes the status of `seen` on the server. `edit` gets the status, and only what it changes is
 // sent, if anything. Blocks.
 //
-// `seen` may be stale, as from a cache: after a conflict, `edit` is called again on what the server
-// has, so it undoes no one else's write. If the object is gone, or another has taken its name,
+// `seen` may be stale, as from a cache: after a conflict, or if it seems to need no change,
+// `edit` is called again on what the server has. So it undoes no one else's write, and misses none
+// of its own. If the object is gone, or another has taken its name,
 // nothing is written, and that is a success. It needs the rights to get the object and to patch its
 // status.
 //

@@ -27,7 +27,7 @@ namespace keelson {
 struct WebhookRequest {
   enum class Operation { kCreate, kUpdate, kDelete };
 
-  // Ends when the API server gives up waiting.
+  // Ends when the API server gives up waiting. Its logger names the kind and the object.
   Context ctx;
   Operation operation = Operation::kCreate;
   // The name is empty in `defaults` while the server has yet to generate it.
@@ -200,7 +200,7 @@ struct Webhook {
 
   // The CRD's other versions, each a Version<V, T>; T must be the one that it stores.
   //
-  // What V cannot show travels with the object in the annotation kHiddenFieldsAnnotation, which is
+  // What V cannot show travels with the object in the annotation "keelson/hidden-fields", which is
   // never stored. So, as with a Resource<T>, a write through V changes only what differs from V's
   // view; a list that has no keys is replaced if it differs at all. These are the limits:
   //
@@ -224,7 +224,5 @@ struct Webhook {
     return untyped;
   }
 };
-
-inline constexpr char kHiddenFieldsAnnotation[] = "keelson/hidden-fields";
 
 }  // namespace keelson

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
@@ -34,6 +35,17 @@ class Next {
   absl::Duration delay_;
 };
 
+// `error`, marked as one that no retry can mend, such as a spec that makes no sense. It is logged,
+// and the work is done again only on a change. OK stays OK.
+absl::Status Terminal(absl::Status error);
+bool IsTerminal(const absl::Status& error);
+
+// Says that work cannot go on yet, and that this is no failure: it is done again on a change, or
+// else after `delay`, with no backoff and no warning. Unlike Next::After it is an error, so it
+// passes up through KEELSON_RETURN_IF_ERROR, and keeps a finalizer in place.
+absl::Status NotYet(std::string_view why, absl::Duration delay = absl::Seconds(10));
+bool IsNotYet(const absl::Status& error);
+
 struct WorkQueueOptions {
   std::string name;  // For the log and the metrics.
   int workers = 1;   // Less than one counts as one.
@@ -62,7 +74,8 @@ class WorkQueue {
   std::size_t size() const;
 
   // Calls `work` on the workers' threads until `ctx` ends, and waits for the calls in progress. A
-  // call that fails or throws is logged, and retried with its key's own backoff. One Run at a time.
+  // call that fails or throws is logged, and retried with its key's own backoff; but see Terminal
+  // and NotYet. One Run at a time.
   void Run(const Context& ctx, const Work& work) const;
 
  private:

@@ -108,6 +108,8 @@ class Admitter {
  private:
   absl::Status Judge(Phase phase) {
     const absl::Status read = Read();
+    request_.ctx = request_.ctx.WithLogger(logger_.With(
+        {{"kind", webhook_.kind.gvk.kind}, {"key", Abbreviate(request_.key.ToString())}}));
     if (releases_ && (phase == Phase::kMutate || !read.ok())) return absl::OkStatus();
     if (!read.ok()) {
       Log(LogLevel::kWarning, "cannot judge a review", ToStd(read.message()));
@@ -184,10 +186,7 @@ class Admitter {
   }
 
   void Log(LogLevel level, std::string_view message, std::string_view cause) const {
-    logger_.Log(level, message,
-                {{"kind", webhook_.kind.gvk.kind},
-                 {"key", Abbreviate(request_.key.ToString())},
-                 {"error", cause}});
+    request_.ctx.logger().Log(level, message, {{"error", cause}});
   }
 
   const Object* old() const { return old_.empty() ? nullptr : &old_; }

@@ -79,7 +79,7 @@ std::string PathOf(const ObjectWebhook& webhook, Phase phase) {
 }
 
 std::vector<VersionDefinition> ConvertedVersions(const ObjectWebhook& webhook) {
-  return webhook.versions;
+  return VersionsOf(webhook.kind, webhook.versions);
 }
 
 absl::Status CheckWebhook(const ObjectWebhook& webhook) {

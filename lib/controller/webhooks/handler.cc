@@ -6,12 +6,12 @@
 #include "base/guarded.h"
 #include "base/strings.h"
 #include "controller/webhooks/admission.h"
-#include "controller/webhooks/conversion.h"
 #include "controller/webhooks/definition.h"
 #include "controller/webhooks/review.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/controller/webhook_server.h"
 #include "keelson/meta/errors.h"
+#include "keelson/patch/kind_converter.h"
 #include "keelson/runtime/encoding.h"
 
 namespace keelson {
@@ -125,7 +125,7 @@ class WebhookHandler::State {
   explicit State(Logger logger) : logger_(std::move(logger)) {}
 
   // `converter` is null if it has no other version.
-  absl::Status Add(const ObjectWebhook& webhook, const webhooks::KindConverter* converter) {
+  absl::Status Add(const ObjectWebhook& webhook, const KindConverter* converter) {
     const std::lock_guard lock(mutex_);
     auto routes = std::make_shared<webhooks::Routes>(*routes_);
     for (const webhooks::Phase phase : webhooks::PhasesOf(webhook)) {
@@ -172,8 +172,7 @@ absl::Status WebhookHandler::Add(const ObjectWebhook& webhook) {
   KEELSON_RETURN_IF_ERROR(webhooks::CheckWebhook(webhook));
   const std::vector<VersionDefinition> versions = webhooks::ConvertedVersions(webhook);
   if (versions.empty()) return state_->Add(webhook, nullptr);
-  KEELSON_ASSIGN_OR_RETURN(const auto converter,
-                           webhooks::KindConverter::Create(webhook.kind, versions));
+  KEELSON_ASSIGN_OR_RETURN(const auto converter, KindConverter::Create(webhook.kind, versions));
   return state_->Add(webhook, &converter);
 }
 
