@@ -10,9 +10,10 @@ namespace example {
 
 using namespace keelson;
 using core::v1::ConfigMap;
+using keelson::testing::Env;
 
 TEST_CASE("a widget has a ConfigMap with its size for as long as it lives") {
-  testing::Env env({.resources = {Resource<Widget>()}});
+  Env env({.resources = {Resource<Widget>()}});
   env.Start(WidgetController(env.client()));
   env.Create<Widget>("{metadata: {name: a}, spec: {size: 3}}");
   CHECK(env.Await<ConfigMap>({"default", "a"}).value().data().at("size") == "3");
@@ -23,7 +24,7 @@ TEST_CASE("a widget has a ConfigMap with its size for as long as it lives") {
 }
 
 TEST_CASE("a widget leaves alone a ConfigMap that is not its own, and says so") {
-  testing::Env env({.resources = {Resource<Widget>()}});
+  Env env({.resources = {Resource<Widget>()}});
   env.Start(WidgetController(env.client()));
   env.Create<ConfigMap>("{metadata: {name: a}, data: {size: theirs}}");
 
@@ -35,7 +36,7 @@ TEST_CASE("a widget leaves alone a ConfigMap that is not its own, and says so") 
 }
 
 TEST_CASE("a stale widget's status undoes no one else's condition") {
-  testing::Env env({.resources = {Resource<Widget>()}});
+  Env env({.resources = {Resource<Widget>()}});
   const Api<Widget> widgets(env.client(), "default");
   const auto approve = [&](bool approved) {
     return widgets.ModifyStatus(env.context(), "a", [&](Widget& w) {

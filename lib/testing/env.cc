@@ -1,23 +1,29 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/testing/env.h"
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <stdexcept>
 
 #include "base/activity.h"
+#include "base/status_code.h"
 #include "base/strings.h"
 #include "keelson/api/authentication/v1/types.pb.h"
 #include "keelson/api/coordination/v1/types.pb.h"
+#include "keelson/base/metrics.h"
 #include "keelson/client/discovery.h"
 #include "keelson/client/manifest.h"
 #include "keelson/client/request.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/storage/memory.h"
 #include "keelson/webhook/resolver.h"
+#include "testing/program_state.h"
 #include "testing/recent_errors.h"
 #include "testing/snapshot.h"
+#include "testing/watched_handler.h"
 
 namespace keelson::testing {
 namespace {
@@ -55,6 +61,17 @@ std::string DescribeLastSeen(Object seen) {
   if (seen.empty()) return "it does not exist";
   seen.mutable_metadata()->clear_managed_fields();
   return Cat("it was last seen as:\n", Encode(seen, Format::kYaml).value_or("?"));
+}
+
+std::string DescribeLastRequests(const std::vector<RecordedRequest>& requests) {
+  constexpr std::size_t kShown = 10;
+  std::string text = requests.empty() ? "" : "\nthe last requests:";
+  for (const RecordedRequest& request :
+       std::span(requests).last(std::min(requests.size(), kShown))) {
+    Append(text, "\n  ", request.access.verb, " ", Quote(request.access.path), ": ",
+           request.status);
+  }
+  return text;
 }
 
 class TokenBearer final : public http::Transport {
@@ -101,13 +118,32 @@ struct Env::State {
       : timeout(options.timeout),
         manual_clock(options.manual_clock ? std::make_shared<ManualClock>() : nullptr),
         clock(std::make_shared<WatchedClock>(manual_clock ? manual_clock : SystemClock())),
-        client_options{.clock = clock, .logger = errors->Before(options.logger)},
+        client_options{.clock = clock,
+                       .logger = errors->Before(options.logger),
+                       .metrics = std::make_shared<MetricRegistry>()},
         server(StartServer(options)),
         client(server.Connect(), client_options),
-        own(ConnectAs(server.api(), {.name = "admin", .groups = {std::string(kMastersGroup)}}),
+        own(ConnectAs(WatchedHandler(server.api(), clock->activity()),
+                      {.name = "admin", .groups = {std::string(kMastersGroup)}}),
             client_options) {}
 
+  // Whatever writes may need a program's webhooks, so all stop before any of those is closed.
+  ~State() {
+    for (const std::unique_ptr<Program>& program : programs)
+      program->manager().Stop().IgnoreError();
+    server.Stop().IgnoreError();
+  }
+
+  absl::Status CheckPrograms() {
+    const std::lock_guard lock(mutex);
+    for (const std::unique_ptr<Program>& program : programs) {
+      KEELSON_RETURN_IF_ERROR(Explained("a Manager has stopped", program->state_->error()));
+    }
+    return absl::OkStatus();
+  }
+
   Server StartServer(EnvOptions& options) {
+    const Activity::Scope scope(*clock);
     ControlPlaneOptions plane{
         .server = {.resources = std::move(options.resources),
                    .api = {.clock = client_options.clock, .logger = options.logger}},
@@ -124,8 +160,8 @@ struct Env::State {
     storage = plane.server.storage;
     plane.server.middleware =
         [this, inner = std::move(plane.server.middleware)](std::shared_ptr<http::Handler> api) {
-          traffic =
-              std::make_shared<Traffic>(inner ? inner(std::move(api)) : api, client_options.clock);
+          traffic = std::make_shared<Traffic>(
+              WatchedHandler(inner ? inner(std::move(api)) : api, clock->activity()), clock);
           return traffic;
         };
     return OrThrow(CreateControlPlane(std::move(plane)), "start");
@@ -151,7 +187,10 @@ struct Env::State {
   const Client client;
   const Client own;  // Passes by `traffic`.
   std::once_flag manager_started;
-  std::optional<Manager> manager;
+  Manager* manager = nullptr;
+  std::atomic<int> started = 0;
+  std::mutex mutex;
+  std::vector<std::unique_ptr<Program>> programs;
 };
 
 Env::Env(EnvOptions options) : state_(std::make_unique<State>(options)) {
@@ -218,17 +257,26 @@ void Env::MapService(const ObjectKey& service, std::uint16_t port) const {
 void Env::Start(ObjectController controller) { manager().Add(std::move(controller)); }
 
 Manager& Env::manager() {
-  std::call_once(state_->manager_started, [this] { state_->manager.emplace(client()).Start(); });
+  std::call_once(state_->manager_started,
+                 [this] { state_->manager = &Start(Program::SetUp()).manager(); });
   return *state_->manager;
 }
 
-Object Env::CreateObject(const Kind& kind, std::string_view yaml) const {
+Program& Env::Start(Program::SetUp set_up, ProgramOptions options) {
+  const Server& server = state_->server;
+  ProgramHost host{options.user.name.empty() ? server.Connect() : server.Connect(options.user),
+                   state_->own, state_->services, Cat("program-", ++state_->started)};
+  std::unique_ptr<Program> program(new Program(
+      std::make_unique<Program::State>(std::move(host), std::move(set_up), std::move(options))));
+  program->state_->Start();
+  const std::lock_guard lock(state_->mutex);
+  return *state_->programs.emplace_back(std::move(program));
+}
+
+Object Env::CreateObject(const Kind& kind, std::string_view yaml, YamlArguments arguments) const {
   const std::string doing = Cat("create a ", kind.gvk.kind);
-  DecodeReport report;
-  const Object object = OrThrow(Decode(yaml, Format::kYaml, kind, &report), doing);
-  if (!report.unknown_fields.empty()) {
-    OrThrow(BadRequestError(Cat("unknown field ", Quote(report.unknown_fields.front()))), doing);
-  }
+  Object object = kind.New();
+  OrThrow(internal::ReadYaml(yaml, arguments, *object.mutable_message()), doing);
   const bool placeless = kind.namespaced && object.metadata().namespace_().empty();
   return OrThrow(ObjectApi(state_->own, kind, placeless ? "default" : "").Create(context(), object),
                  doing);
@@ -272,6 +320,15 @@ absl::Status Env::AwaitGone(const GroupVersionKind& gvk, const ObjectKey& key) c
   return AwaitState(kind, key, [](const Object* seen) { return seen == nullptr; }).status();
 }
 
+absl::Status Env::Settle() const {
+  const bool settled = state_->clock->activity()->AwaitRest(context());
+  KEELSON_RETURN_IF_ERROR(state_->CheckPrograms());
+  if (settled) return absl::OkStatus();
+  return absl::DeadlineExceededError(
+      Cat("the Env did not settle in ", absl::FormatDuration(state_->timeout),
+          DescribeLastRequests(traffic().Requests()), state_->errors->Describe()));
+}
+
 const std::shared_ptr<Clock>& Env::clock() const { return state_->client_options.clock; }
 
 void Env::Advance(absl::Duration duration) const {
@@ -290,6 +347,7 @@ Snapshot Env::TakeSnapshot() const {
 
 void Env::Restore(const Snapshot& snapshot) const {
   if (snapshot == nullptr) throw std::runtime_error("Env could not restore an empty Snapshot");
+  const Activity::Scope scope(*state_->clock);
   OrThrow(RestoreState(context(), *snapshot, *state_->storage, *state_->server.api()),
           "restore a snapshot");
 }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/activity.h"
 #include "base/strings.h"
 #include "keelson/apiserver/middleware.h"
 #include "keelson/meta/errors.h"
@@ -18,13 +19,16 @@ namespace {
 
 constexpr std::size_t kMaxRecords = 100'000;
 
-bool Matches(const RequestMatch& match, const Access& access) {
+bool Matches(const RequestMatch& match, const RecordedRequest& request) {
+  const Access& access = request.access;
   const auto fits = [](const std::string& wanted, const std::string& actual) {
     return wanted.empty() || wanted == actual;
   };
   const std::string& plural = access.resource.resource;
-  return fits(match.verb, access.verb) && fits(match.namespace_, access.namespace_) &&
-         fits(match.name, access.name) &&
+  const bool verb_fits =
+      fits(match.verb, access.verb) || (match.verb == "list" && request.IsStreamingList());
+  return verb_fits && fits(match.namespace_, access.namespace_) && fits(match.name, access.name) &&
+         fits(match.user, request.user) &&
          fits(match.resource,
               access.subresource.empty() ? plural : Cat(plural, "/", access.subresource));
 }
@@ -43,11 +47,15 @@ struct Fault {
 };
 
 struct OpenWatch {
-  Access access;
+  RecordedRequest request;
   std::weak_ptr<WatchSwitch> control;
 };
 
 }  // namespace
+
+bool RecordedRequest::IsStreamingList() const {
+  return access.verb == "watch" && target.find("sendInitialEvents=true") != std::string::npos;
+}
 
 struct Traffic::State {
   State(std::shared_ptr<http::Handler> next, std::shared_ptr<Clock> time)
@@ -66,7 +74,7 @@ struct Traffic::State {
     recorded.notify_all();
     Effect all;
     for (Fault& fault : faults) {
-      if (!Matches(fault.match, record->access)) continue;
+      if (!Matches(fault.match, *record)) continue;
       if (fault.when.nth > 1) {
         --fault.when.nth;
       } else if (fault.when.times-- > 0) {
@@ -85,12 +93,11 @@ struct Traffic::State {
     recorded.notify_all();
     if (record.access.verb != "watch" || response.stream == nullptr) return;
     const auto control = std::make_shared<WatchSwitch>();
-    if (std::ranges::any_of(pauses,
-                            [&](const auto& match) { return Matches(match, record.access); })) {
+    if (std::ranges::any_of(pauses, [&](const auto& match) { return Matches(match, record); })) {
       control->Set(WatchSwitch::Mode::kPaused);
     }
     std::erase_if(watches, [](const OpenWatch& watch) { return watch.control.expired(); });
-    watches.push_back({record.access, control});
+    watches.push_back({record, control});
     ControlWatch(response, control);
   }
 
@@ -98,7 +105,7 @@ struct Traffic::State {
   void Switch(const RequestMatch& match, WatchSwitch::Mode mode) const {
     for (const OpenWatch& watch : watches) {
       const auto control = watch.control.lock();
-      if (control != nullptr && Matches(match, watch.access)) control->Set(mode);
+      if (control != nullptr && Matches(match, watch.request)) control->Set(mode);
     }
   }
 
@@ -122,7 +129,7 @@ std::vector<RecordedRequest> Traffic::Requests(const RequestMatch& match) const 
   const std::lock_guard lock(state_->mutex);
   std::vector<RecordedRequest> found;
   for (const auto& record : state_->records) {
-    if (Matches(match, record->access)) found.push_back(*record);
+    if (Matches(match, *record)) found.push_back(*record);
   }
   return found;
 }
@@ -138,8 +145,7 @@ absl::Status Traffic::AwaitRequests(const Context& ctx, const RequestMatch& matc
   std::ptrdiff_t seen = 0;
   const absl::Status status = ctx.Wait(lock, state_->recorded, [&] {
     seen = std::ranges::count_if(state_->records, [&](const auto& record) {
-      return Matches(match, record->access) &&
-             (record->access.verb != "watch" || record->status != 0);
+      return Matches(match, *record) && (record->access.verb != "watch" || record->status != 0);
     });
     return seen >= count;
   });
@@ -200,14 +206,18 @@ void Traffic::ResumeWatches() {
 http::Response Traffic::Handle(const Context& ctx, http::Request request) {
   absl::StatusOr<Access> access = AccessOf(request);
   if (!access.ok()) return state_->server->Handle(ctx, std::move(request));
-  const auto record =
-      std::make_shared<RecordedRequest>(RecordedRequest{*std::move(access), request.body});
+  const auto record = std::make_shared<RecordedRequest>(
+      RecordedRequest{.access = *std::move(access),
+                      .body = request.body,
+                      .user = request.caller != nullptr ? request.caller->name : "",
+                      .target = request.target});
   // Read before the request shows in the record, after which the test may advance the clock.
   const absl::Time arrival = state_->clock->Now();
   const Effect effect = state_->Arrive(record);
 
   absl::Status error;
   if (effect.delay > absl::ZeroDuration()) {
+    const Activity::SleepsAre working(Activity::Sleep::kWork);
     error = state_->clock->SleepUntil(ctx, arrival + effect.delay);
   }
   if (error.ok() && effect.error) error = effect.error(record->access);

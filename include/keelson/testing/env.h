@@ -15,6 +15,8 @@
 #include "keelson/controller/manager.h"
 #include "keelson/controlplane/control_plane.h"
 #include "keelson/node/simulated.h"
+#include "keelson/runtime/from_yaml.h"
+#include "keelson/testing/program.h"
 #include "keelson/testing/traffic.h"
 
 namespace keelson::testing {
@@ -82,16 +84,19 @@ class Env {
   void MapService(const ObjectKey& service, std::shared_ptr<http::Handler> handler) const;
   void MapService(const ObjectKey& service, std::uint16_t port) const;
 
-  // Runs the controller until the Env goes, with informers that use client().
+  // Runs the controller until the Env goes, as an administrator.
   void Start(ObjectController controller);
-  // The Manager that does so, for its caches and tasks.
+  // The Manager that does so, for its caches, webhooks and tasks.
   Manager& manager();
+  // Runs a whole program: calls `set_up` on a new Manager, and starts that. Its webhooks are in
+  // force when this returns, and are called in this process.
+  Program& Start(Program::SetUp set_up, ProgramOptions options = {});
 
-  // Creates an object from YAML or JSON, which needs no `kind` or `apiVersion`. A namespaced one
-  // goes to "default" unless it says otherwise. An unknown field is an error.
+  // Creates an object, as FromYaml reads it. A namespaced one goes to "default" unless it says
+  // otherwise.
   template <MessageType T>
-  T Create(std::string_view yaml) const {
-    return std::move(CreateObject(KindOf<T>(), yaml).template As<T>());
+  T Create(std::string_view yaml, YamlArguments arguments = {}) const {
+    return std::move(CreateObject(KindOf<T>(), yaml, arguments).template As<T>());
   }
   // Applies a manifest's text: any number of documents, of any kinds.
   void Apply(std::string_view manifest) const;
@@ -120,9 +125,20 @@ class Env {
   }
   absl::Status AwaitGone(const GroupVersionKind& gvk, const ObjectKey& key) const;
 
+  // Blocks until nothing more will happen unless the test acts or time passes: every change has
+  // reached every cache, and no controller or task has work, be it built in or on one of this Env's
+  // clients. So a test can then check that something did not happen. What waits for a later time
+  // does not count; but on the real clock a retry does, and so does a reconciler's sleep. It cannot
+  // see a program that comes in by the port, or what is on its way from a store like etcd.
+  //
+  // DeadlineExceeded: something keeps going, or is blocked by other means than a Context. The
+  // message shows the last requests and errors.
+  // A Program's error: its Manager has stopped with that.
+  absl::Status Settle() const;
+
   const std::shared_ptr<Clock>& clock() const;
-  // Moves a manual clock, once the reconcilers that are at work have returned or sleep on it, or
-  // after a second of real time. What falls due runs in the background: await its effect.
+  // Moves a manual clock, once all that is at work has returned or waits, or after a second of real
+  // time. What falls due runs in the background: await its effect, or Settle.
   void Advance(absl::Duration duration) const;
 
   Snapshot TakeSnapshot() const;
@@ -137,7 +153,7 @@ class Env {
  private:
   struct State;
 
-  Object CreateObject(const Kind& kind, std::string_view yaml) const;
+  Object CreateObject(const Kind& kind, std::string_view yaml, YamlArguments arguments) const;
   // `done` is given null while the object does not exist.
   absl::StatusOr<Object> AwaitState(const Kind& kind, const ObjectKey& key,
                                     const std::function<bool(const Object*)>& done) const;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// Catch2 matchers for absl::Status. The rest of keelson/testing needs no test framework.
+// Catch2 matchers for absl::Status. GoogleTest's are in keelson/testing/gmock.h.
 //
 //   CHECK_THAT(maps.Update(ctx, stale).status(), testing::HasReason(Reason::kConflict));
 #pragma once
@@ -11,12 +11,10 @@
 #include <catch2/catch.hpp>
 #endif
 
-#include <algorithm>
-#include <functional>
 #include <string>
 #include <utility>
 
-#include "keelson/meta/errors.h"
+#include "keelson/testing/status_test.h"
 
 namespace keelson::testing {
 
@@ -27,34 +25,24 @@ class StatusMatcher final
     : public Catch::MatcherBase<absl::Status> {
 #endif
  public:
-  StatusMatcher(std::string description, std::function<bool(const absl::Status&)> test)
-      : description_(std::move(description)), test_(std::move(test)) {}
+  explicit StatusMatcher(StatusTest test) : test_(std::move(test)) {}
 
-  bool match(const absl::Status& status) const override { return test_(status); }
-  std::string describe() const override { return description_; }
+  bool match(const absl::Status& status) const override { return test_.holds(status); }
+  std::string describe() const override { return test_.description; }
 
  private:
-  std::string description_;
-  std::function<bool(const absl::Status&)> test_;
+  StatusTest test_;
 };
 
-inline StatusMatcher IsOk() {
-  return {"is OK", [](const absl::Status& status) { return status.ok(); }};
-}
+inline StatusMatcher IsOk() { return StatusMatcher(StatusTest::Ok()); }
 
 inline StatusMatcher HasReason(Reason reason) {
-  return {
-      "has the reason " + std::string(ReasonName(reason)),
-      [reason](const absl::Status& status) { return !status.ok() && ReasonOf(status) == reason; }};
+  return StatusMatcher(StatusTest::OfReason(reason));
 }
 
 // An error with a cause at that field, such as "spec.containers[0].image".
 inline StatusMatcher HasCause(const std::string& field) {
-  return {"has a cause at " + field, [field](const absl::Status& status) {
-            const meta::v1::Status carried = ToApiStatus(status);
-            return std::ranges::count(carried.details().causes(), field,
-                                      &meta::v1::StatusCause::field) > 0;
-          }};
+  return StatusMatcher(StatusTest::OfCause(field));
 }
 
 }  // namespace keelson::testing

@@ -15,12 +15,15 @@ namespace keelson::testing {
 
 // Picks requests. An empty field matches anything.
 struct RequestMatch {
-  std::string verb;  // "get", "list", "watch", "create", "update", "patch", "delete", ...
+  // "get", "list", "watch", "create", "update", "patch", "delete", ... A streaming list, with which
+  // an informer starts, is both a list and a watch.
+  std::string verb;
   // "pods" is the resource alone, and "pods/status" that subresource.
   std::string resource;
   std::string namespace_;
   // As in the URL, which a create leaves it out of.
   std::string name;
+  std::string user;
 };
 
 // Which of the matching requests from now on a fault hits.
@@ -33,6 +36,11 @@ struct RecordedRequest {
   Access access;  // The verb, the path and the resource.
   std::string body;
   int status = 0;  // The HTTP code; 0 until it has been answered.
+  // The name that its client was made with. Empty for a request that brought credentials instead.
+  std::string user;
+  std::string target;  // The path and the query, as on the wire.
+
+  bool IsStreamingList() const;
 };
 
 // Records the requests that pass to a server, and injects faults into them. The real handler still
