@@ -8,6 +8,7 @@ import base64
 import contextlib
 import http.client
 import json
+import os
 import random
 import shutil
 import signal
@@ -45,6 +46,19 @@ class Skip(Exception):
 def require(*programs: str) -> None:
     if missing := [program for program in programs if not shutil.which(program)]:
         raise Skip(f"not on PATH: {', '.join(missing)}")
+
+
+def enter_own_network() -> None:
+    """Starts this program again in a new namespace, unless loopback is the only interface."""
+    if [name for _, name in socket.if_nameindex()] == ["lo"]:
+        return
+    unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else [])]
+    launcher = [*unshare, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable]
+    listing = "import socket; print(*dict(socket.if_nameindex()).values())"
+    trial = subprocess.run([*launcher, "-c", listing], capture_output=True, text=True)
+    if trial.stdout.split() != ["lo"]:
+        raise Skip(f"no network with only loopback: {trial.stderr or trial.stdout}")
+    os.execvp(launcher[0], [*launcher, *sys.argv])
 
 
 def expect_equal(got: object, want: object, what: str) -> None:

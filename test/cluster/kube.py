@@ -5,6 +5,7 @@ import functools
 import re
 import secrets
 import subprocess
+from pathlib import Path
 
 from harness import SERVICES, ApiServer, Cluster, Etcd, Skip, require, wait_for
 
@@ -80,3 +81,16 @@ def start_real_server(cluster: Cluster) -> KubeApiServer:
     server = KubeApiServer(cluster, Etcd(cluster).start())
     server.wait_until_bootstrapped()
     return server
+
+
+def start_real_controllers(cluster: Cluster, kubeconfig: Path) -> None:
+    """Kubernetes' own, and its scheduler. They listen on no port."""
+    common = [f"--kubeconfig={kubeconfig}", "--secure-port=0"]
+    cluster.spawn("kube-scheduler", "kube-scheduler", *common)
+    cluster.spawn(
+        "kube-controller-manager",
+        "kube-controller-manager",
+        *common,
+        "--controllers=*,-node-lifecycle-controller",
+        f"--flex-volume-plugin-dir={cluster.directory / 'flex'}",
+    )

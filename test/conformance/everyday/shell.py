@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from harness import ApiServer, Cluster
+from kube import start_real_controllers
 
 COMMAND_SECONDS = 30
 
@@ -80,13 +81,4 @@ class Shell:
         self.check(name, pattern, command, COMMAND_SECONDS)
 
     def start_controllers(self) -> None:
-        """Kubernetes' own, and its scheduler. They listen on no port."""
-        common = [f"--kubeconfig={self._kubeconfig}", "--secure-port=0"]
-        self.cluster.spawn("kube-scheduler", "kube-scheduler", *common)
-        self.cluster.spawn(
-            "kube-controller-manager",
-            "kube-controller-manager",
-            *common,
-            "--controllers=*,-node-lifecycle-controller",
-            f"--flex-volume-plugin-dir={self._home / 'flex'}",
-        )
+        start_real_controllers(self.cluster, self._kubeconfig)
