@@ -24,7 +24,7 @@ absl::Status ServeWidgets(const Context& ctx) {
 }
 
 TEST_CASE("README: a controller reconciles until its context ends") {
-  const testing::Env env({.resources = {Resource<Widget>()}, .controllers = false});
+  const keelson::testing::Env env({.resources = {Resource<Widget>()}, .controllers = false});
   env.Create<Widget>("{metadata: {name: a}}");
   std::stop_source reconciled;
   const auto reconcile = [&](const Context&, const Widget&) -> absl::StatusOr<Next> {
