@@ -62,6 +62,7 @@ void PruneWhenRead(const Kind& kind, rest::StorageRules& storage) {
     if (object.message() == nullptr) {
       KEELSON_ASSIGN_OR_RETURN(object, FromValue(ToValue(object), kind));
     }
+    RespellKeptJson(object);
     return PruneKeptJson(object, nullptr);
   };
 }

@@ -29,8 +29,15 @@ void SetJsonContent(Object& object, Value content);
 // The same JSON with no message.
 Unstructured ToUnstructured(const Object& object);
 
+// Whether it keeps no JSON, and its message has a number of over 63 bits, which a Value rounds.
+bool IsOnlyExactAsMessage(const Object& object);
+
 // The parts of the kept JSON that the message cannot hold, and so lacks.
 const FieldErrors& MisfitsOf(const Object& object);
+
+// A store may hold a Timestamp, a Duration, a wrapper or a ListValue as the object of its protobuf
+// fields, which its CRD's schema refuses. This gives each its usual form.
+void RespellKeptJson(Object& object);
 
 // Removes from the kept JSON, if there is any, what its CRD's schema does not know, and names that
 // in `report`, which may be null.

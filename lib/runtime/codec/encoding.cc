@@ -68,7 +68,12 @@ absl::StatusOr<Object> Decode(std::string_view bytes, Format format, const Kind&
   absl::StatusOr<Value> value =
       format == Format::kJson ? ParseJson(bytes, options) : ParseYaml(bytes, options);
   if (!value.ok()) return BadRequestError(ToStd(value.status().message()));
-  if (kind.keeps_json) return runtime::ValueToKeptJson(*std::move(value), kind, report);
+  if (kind.keeps_json) {
+    KEELSON_ASSIGN_OR_RETURN(Object object,
+                             runtime::ValueToKeptJson(*std::move(value), kind, report));
+    if (format == Format::kJson) runtime::UndoRounding(bytes, object);
+    return object;
+  }
   if (kind.prototype != nullptr) return FromValue(*value, kind, report);
   return runtime::ValueToUnstructured(*std::move(value), kind.gvk, report);
 }

@@ -9,6 +9,7 @@
 #include "keelson/base/status_macros.h"
 #include "keelson/runtime/custom_schema.h"
 #include "keelson/runtime/definition.h"
+#include "keelson/runtime/encoding.h"
 #include "keelson/runtime/type_check.h"
 #include "keelson/runtime/wire_wording.h"
 #include "runtime/json/json_to_message.h"
@@ -55,6 +56,33 @@ Value ContentOfMessage(const Message& message) {
   Value content = MessageToValue(message, {});
   content.mutable_map().Erase("metadata");
   return content;
+}
+
+bool HasHugeNumber(const Value& value) {
+  for (const Value& item : value.as_array()) {
+    if (HasHugeNumber(item)) return true;
+  }
+  for (const auto& [key, member] : value.as_map()) {
+    if (HasHugeNumber(member)) return true;
+  }
+  return value.type() == Value::Type::kDouble && value.as_double() >= 0x1p63;
+}
+
+// Returns whether it changed anything.
+bool RespellAsShown(Value& held, const Value& shown) {
+  if (held.is_map() && !shown.is_map() && !shown.is_null()) {
+    held = shown;
+    return true;
+  }
+  bool changed = false;
+  if (held.is_map()) {
+    for (auto& [key, member] : held.mutable_map()) changed |= RespellAsShown(member, shown[key]);
+  } else if (held.is_array() && held.as_array().size() == shown.as_array().size()) {
+    for (std::size_t i = 0; i < shown.as_array().size(); ++i) {
+      changed |= RespellAsShown(held.mutable_array()[i], shown.as_array()[i]);
+    }
+  }
+  return changed;
 }
 
 // `held` with the edits that turn `shown` into `now`.
@@ -154,6 +182,14 @@ absl::StatusOr<Object> ValueToKeptJson(Value value, const Kind& kind, DecodeRepo
   return object;
 }
 
+void UndoRounding(std::string_view json, Object& object) {
+  const KeptJson& kept = *KeptJson::Of(object);
+  if (!HasHugeNumber(kept.held) && !HasHugeNumber(kept.unheld)) return;
+  Object exact(std::unique_ptr<Message>(object.message()->New()), object.gvk());
+  if (!JsonToMessage(json, *exact.mutable_message(), nullptr).ok()) return;
+  if (ToJson(*exact.message()) != ToJson(*object.message())) object = std::move(exact);
+}
+
 void DefaultKeptJson(Object& object) {
   const structural::CustomSchema* schema = RootSchemaOf(object);
   if (schema == nullptr) return;
@@ -214,9 +250,21 @@ Unstructured ToUnstructured(const Object& object) {
   return result;
 }
 
+bool IsOnlyExactAsMessage(const Object& object) {
+  return object.message() != nullptr && !object.keeps_json() &&
+         runtime::HasHugeNumber(runtime::ContentOfMessage(*object.message()));
+}
+
 const FieldErrors& MisfitsOf(const Object& object) {
   static const auto* const kNone = new FieldErrors;
   return object.keeps_json() ? runtime::KeptJson::Of(object)->misfits : *kNone;
+}
+
+void RespellKeptJson(Object& object) {
+  if (!object.keeps_json()) return;
+  Value content = JsonContent(object);
+  if (!runtime::RespellAsShown(content, runtime::KeptJson::Of(object)->shown)) return;
+  SetJsonContent(object, std::move(content));
 }
 
 absl::Status PruneKeptJson(Object& object, DecodeReport* report) {

@@ -27,4 +27,8 @@ absl::StatusOr<Object> ValueToKeptJson(Value value, const Kind& kind, DecodeRepo
 // Fills in the defaults of its CRD's schema.
 void DefaultKeptJson(Object& object);
 
+// A Value rounds an integer of over 63 bits, which no write can store but a store may hold. If that
+// has happened to `object`, it is read again from its `json`, and keeps only its exact message.
+void UndoRounding(std::string_view json, Object& object);
+
 }  // namespace keelson::runtime

@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "base/strings.h"
+#include "keelson/runtime/declared.h"
 #include "keelson/runtime/json_content.h"
 #include "keelson/server/custom.h"
 #include "server/custom/content.h"
@@ -66,6 +67,10 @@ struct VersionJudge {
     } else {
       const Object before = old != nullptr ? Object(ToUnstructured(*old)) : Object();
       Judge(call, ToUnstructured(object), old != nullptr ? &before : nullptr, errors);
+    }
+    // The write has rounded that number, and would pass as leaving it alone.
+    if (errors.empty() && old != nullptr && IsOnlyExactAsMessage(*old)) {
+      ValidateDeclared(*object.message(), old->message(), ObjectPart::kAll, errors);
     }
     if (RefuseMisfits(object, old, errors) && then) then(call, object, old, errors);
     if (errors.empty() && !of_status) WarnOfBareFinalizers(call, object, old);
