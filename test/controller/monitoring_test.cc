@@ -8,6 +8,7 @@
 #include "controller/rig.h"
 #include "keelson/controller/manager.h"
 #include "keelson/http/socket_transport.h"
+#include "support/temp_dir.h"
 #include "support/test_cluster.h"
 
 namespace keelson::test {
@@ -154,6 +155,18 @@ TEST_CASE("an address that cannot be bound fails the run, and nothing is left wa
     CHECK(second.MonitoringPort(TestContext()).status() == ended);
     CHECK(absl::IsFailedPrecondition(cache.WaitForSync(TestContext())));
   }
+}
+
+TEST_CASE("a manager whose webhooks have no certificate stops, and names the file") {
+  const TestCluster cluster(TestCluster::Via::kInProcess);
+  const TempDir empty;
+  Manager manager(cluster.client(),
+                  {.webhooks = {.address = "127.0.0.1:0", .certificate_folder = empty.path()}});
+  manager.Add(Webhook<core::v1::Secret>{.defaults = [](core::v1::Secret&) {}});
+  CHECK_THAT(MessageOf(manager.CheckReady(TestContext())), Contains("the port is not open"));
+  const absl::Status ended = manager.Run(TestContext());
+  CHECK(absl::IsNotFound(ended));
+  CHECK_THAT(MessageOf(ended), Contains("tls.crt"));
 }
 
 }  // namespace
