@@ -71,7 +71,7 @@ function(_keelson_protos_match result regex)
     if(is_generated OR NOT EXISTS "${proto}")
       continue()
     endif()
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${proto}" "${keelson_protos}/keelson/meta/options.proto")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${proto}")
     file(STRINGS "${proto}" lines REGEX "${regex}")
     if(lines)
       set(${result} TRUE PARENT_SCOPE)
@@ -151,7 +151,7 @@ function(_keelson_compile_protos result root output)
       OUTPUT "${output}/${stem}.pb.h" "${output}/${stem}.pb.cc"
       COMMAND "${KEELSON_PROTOC}" -I "${root}" -I "${keelson_protos}" "--cpp_out=${output}"
               "${proto}"
-      DEPENDS "${proto}"
+      DEPENDS "${proto}" "${keelson_protos}/keelson/meta/options.proto"
       COMMENT "Generating ${stem}.pb.h"
       VERBATIM)
     set_source_files_properties("${output}/${stem}.pb.cc" PROPERTIES COMPILE_OPTIONS -w)
