@@ -56,7 +56,7 @@ void ShowStoredToEditors(const Scheme& scheme, const GroupVersionKind& stored,
       StoredPair pair(scheme, stored, object, old);
       if (!pair.ok()) return rest::Settle();
       KEELSON_ASSIGN_OR_RETURN(rest::Settle settle, hook(call, pair.object(), pair.old(), dry_run));
-      const absl::Status copied = pair.CopyBackTo(object);
+      absl::Status copied = pair.CopyBackTo(object);
       if (copied.ok()) return settle;
       if (settle) settle(rest::WriteOutcome::kAborted);
       return copied;
@@ -68,7 +68,7 @@ void ShowStoredToEditors(const Scheme& scheme, const GroupVersionKind& stored,
       StoredPair pair(scheme, stored, object, old);
       if (!pair.ok()) return;
       hook(call, pair.object(), pair.old());
-      const absl::Status copied = pair.CopyBackTo(object);
+      absl::Status copied = pair.CopyBackTo(object);
       // The hook has no other way to fail its write.
       if (!copied.ok()) throw std::runtime_error(std::string(copied.message()));
     };

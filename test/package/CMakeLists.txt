@@ -9,5 +9,6 @@ add_test(NAME unpack COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/unpack-test")
 
 # Never built: it puts the consumer's source in the compilation database, for the linter.
 keelson_add_types(consumer_types consumer/gadget.proto ROOT consumer)
+keelson_add_crd_types(lamp_types consumer/lamps.yaml)
 add_library(consumer_lint OBJECT EXCLUDE_FROM_ALL consumer/main.cc)
-target_link_libraries(consumer_lint PRIVATE consumer_types keelson::controlplane)
+target_link_libraries(consumer_lint PRIVATE consumer_types lamp_types keelson::controlplane)

@@ -107,7 +107,7 @@ class Admitter {
 
  private:
   absl::Status Judge(Phase phase) {
-    const absl::Status read = Read();
+    absl::Status read = Read();
     request_.ctx = request_.ctx.WithLogger(logger_.With(
         {{"kind", webhook_.kind.gvk.kind}, {"key", Abbreviate(request_.key.ToString())}}));
     if (releases_ && (phase == Phase::kMutate || !read.ok())) return absl::OkStatus();

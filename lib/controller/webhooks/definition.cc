@@ -83,7 +83,7 @@ std::vector<VersionDefinition> ConvertedVersions(const ObjectWebhook& webhook) {
 }
 
 absl::Status CheckWebhook(const ObjectWebhook& webhook) {
-  const absl::Status status = CheckParts(webhook);
+  absl::Status status = CheckParts(webhook);
   if (status.ok()) return status;
   return absl::InvalidArgumentError(Cat("cannot use the webhook of ",
                                         Quote(webhook.kind.gvk.group_kind().ToString()), ": ",
