@@ -61,7 +61,9 @@ void EditKiln(KilnJury& jury, RandomKilns& random, const std::string& name,
 void CompareRandomKilns(KilnJury& jury, std::uint64_t seed, int count) {
   RandomKilns random(seed);
   for (int i = 0; i < count / 4; ++i) {
-    const Value early = KilnOf("early" + std::to_string(i), random.Spec(/*foul=*/2));
+    Value early = KilnOf("early" + std::to_string(i), random.Spec(/*foul=*/2));
+    // A Resource<T> gives a stored wrapper its usual form, and a cluster does not.
+    if (early["spec"]["spyholes"].is_map()) early.Ensure("spec").Ensure("spyholes") = 4;
     REQUIRE(jury.Send("", "POST", kKilns, early).code == 201);
   }
   for (KilnHost* host : jury.hosts()) host->Declare();
