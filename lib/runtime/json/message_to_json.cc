@@ -330,6 +330,15 @@ std::string LosslessJson(const Message& message, const GroupVersionKind& gvk) {
   return out;
 }
 
+Value BytesToValue(const MessagePlan& plan, std::string_view serialized,
+                   const GroupVersionKind& gvk) {
+  ValueBuilder builder;
+  JsonEmitter(builder).PutRoot(plan, serialized, gvk);
+  Value json = builder.Take();
+  if (IsLossless(plan)) RestoreKeptJson(plan, serialized, json);
+  return json;
+}
+
 }  // namespace
 
 std::string MessageToJson(const Message& message, const GroupVersionKind& gvk, Embedded embedded) {
@@ -344,13 +353,21 @@ std::string MessageToJson(const Message& message, const GroupVersionKind& gvk, E
 }
 
 Value MessageToValue(const Message& message, const GroupVersionKind& gvk) {
+  return BytesToValue(PlanOf(*message.GetDescriptor()), Serialize(message), gvk);
+}
+
+Value ContentOfMessage(const Message& message) {
   const MessagePlan& plan = PlanOf(*message.GetDescriptor());
-  const std::string serialized = Serialize(message);
-  ValueBuilder builder;
-  JsonEmitter(builder).PutRoot(plan, serialized, gvk);
-  Value json = builder.Take();
-  if (IsLossless(plan)) RestoreKeptJson(plan, serialized, json);
-  return json;
+  const std::string whole = Serialize(message);
+  std::string rest;
+  WireField field;
+  for (WireReader reader(whole); reader.Next(field);) {
+    const FieldPlan* known = plan.Find(field);
+    if (known == nullptr || known->descriptor != plan.metadata) rest += field.whole;
+  }
+  Value content = BytesToValue(plan, rest, {});
+  content.mutable_map().Erase("metadata");
+  return content;
 }
 
 Value SerializedToValue(const MessagePlan& plan, std::string_view bytes,

@@ -21,6 +21,9 @@ Value MessageToValue(const Message& message, const GroupVersionKind& gvk);
 Value SerializedToValue(const MessagePlan& plan, std::string_view bytes,
                         const GroupVersionKind& gvk);
 
+// All but `kind`, `apiVersion` and `metadata`, for which it does not pay.
+Value ContentOfMessage(const Message& message);
+
 // How every such text starts: `{"kind":"Pod","apiVersion":"v1"`.
 void AppendJsonStart(std::string& out, const GroupVersionKind& gvk);
 

@@ -52,12 +52,6 @@ const structural::CustomSchema* RootSchemaOf(const Object& object) {
   return CompiledSchemaOf(*object.message()->GetDescriptor()).root.get();
 }
 
-Value ContentOfMessage(const Message& message) {
-  Value content = MessageToValue(message, {});
-  content.mutable_map().Erase("metadata");
-  return content;
-}
-
 bool HasHugeNumber(const Value& value) {
   for (const Value& item : value.as_array()) {
     if (HasHugeNumber(item)) return true;
