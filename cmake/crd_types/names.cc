@@ -40,16 +40,12 @@ bool IsReserved(std::string_view word) {
   return kReservedWords.find(Cat(" ", word, " ")) != std::string_view::npos;
 }
 
-bool IsLower(char c) { return c >= 'a' && c <= 'z'; }
-bool IsUpper(char c) { return c >= 'A' && c <= 'Z'; }
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-
 // The runs of ASCII letters and digits.
 std::vector<std::string> RunsOf(std::string_view name) {
   std::vector<std::string> runs;
   bool inside = false;
   for (const char c : name) {
-    const bool belongs = IsLower(c) || IsUpper(c) || IsDigit(c);
+    const bool belongs = absl::ascii_isalnum(c);
     if (belongs && !inside) runs.emplace_back();
     if (belongs) runs.back() += c;
     inside = belongs;
@@ -60,15 +56,16 @@ std::vector<std::string> RunsOf(std::string_view name) {
 
 // The last capital of "HTTPRoute" does, but not that of "IPs" or "IPv6".
 bool StartsWord(std::string_view name, std::size_t at) {
-  if (at == 0 || !IsUpper(name[at])) return false;
-  if (!IsUpper(name[at - 1])) return true;
+  if (at == 0 || !absl::ascii_isupper(name[at])) return false;
+  if (!absl::ascii_isupper(name[at - 1])) return true;
   const auto after = [&](std::size_t by) { return at + by < name.size() ? name[at + by] : ' '; };
-  if (!IsLower(after(1))) return false;
-  return !(after(1) == 's' && !IsLower(after(2))) && !(after(1) == 'v' && IsDigit(after(2)));
+  if (!absl::ascii_islower(after(1))) return false;
+  return !(after(1) == 's' && !absl::ascii_islower(after(2))) &&
+         !(after(1) == 'v' && absl::ascii_isdigit(after(2)));
 }
 
 std::string Unreserved(std::string name) {
-  if (IsDigit(name.front())) name.insert(0, 1, 'x');
+  if (absl::ascii_isdigit(name.front())) name.insert(0, 1, 'x');
   if (IsReserved(name)) name += '_';
   return name;
 }
@@ -81,7 +78,7 @@ std::string SnakeCase(std::string_view name) {
     parted += absl::ascii_tolower(static_cast<unsigned char>(name[at]));
   }
   std::string snake = absl::StrJoin(RunsOf(parted), "_");
-  return IsDigit(snake.front()) ? Cat("x", snake) : snake;
+  return absl::ascii_isdigit(snake.front()) ? Cat("x", snake) : snake;
 }
 
 // protoc's kFooBarFieldNumber.
@@ -89,7 +86,7 @@ std::string NumberConstant(std::string_view field) {
   std::string constant = "k";
   char previous = '_';
   for (const char c : field) {
-    const bool capital = previous == '_' || IsDigit(previous);
+    const bool capital = previous == '_' || absl::ascii_isdigit(previous);
     if (c != '_') constant += capital ? absl::ascii_toupper(static_cast<unsigned char>(c)) : c;
     previous = c;
   }

@@ -2,7 +2,6 @@
 #include "keelson/controller/cache.h"
 
 #include "absl/container/flat_hash_map.h"
-#include "absl/strings/numbers.h"
 #include "base/strings.h"
 #include "controller/cache_state.h"
 
@@ -32,8 +31,7 @@ struct IndexState {
 namespace {
 
 absl::StatusOr<std::uint64_t> AwaitedVersion(std::string_view resource_version) {
-  std::uint64_t version = 0;
-  if (absl::SimpleAtoi(ToAbsl(resource_version), &version)) return version;
+  if (const auto version = controller::VersionNumber(resource_version)) return *version;
   return absl::InvalidArgumentError(
       Cat("cannot wait for resourceVersion ", Quote(resource_version), ": it is not a number"));
 }

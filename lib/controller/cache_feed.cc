@@ -5,7 +5,6 @@
 #include <span>
 #include <utility>
 
-#include "absl/strings/numbers.h"
 #include "base/guarded.h"
 #include "base/strings.h"
 #include "controller/failures.h"
@@ -15,9 +14,9 @@ namespace {
 
 // Whether both are numbers, and the first is the lower.
 bool IsOlderVersion(const std::string& version, const std::string& other) {
-  std::uint64_t first = 0;
-  std::uint64_t second = 0;
-  return absl::SimpleAtoi(version, &first) && absl::SimpleAtoi(other, &second) && first < second;
+  const auto first = VersionNumber(version);
+  const auto second = VersionNumber(other);
+  return first && second && *first < *second;
 }
 
 const google::protobuf::Descriptor* DescriptorOf(const google::protobuf::Message* message) {

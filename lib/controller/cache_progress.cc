@@ -2,7 +2,6 @@
 #include "controller/cache_progress.h"
 
 #include <algorithm>
-#include <optional>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -13,13 +12,13 @@ namespace {
 
 constexpr std::size_t kMaxReleasedVersions = 4096;
 
+}  // namespace
+
 std::optional<std::uint64_t> VersionNumber(std::string_view resource_version) {
   std::uint64_t version = 0;
   if (!absl::SimpleAtoi(ToAbsl(resource_version), &version)) return std::nullopt;
   return version;
 }
-
-}  // namespace
 
 CacheProgress::CacheProgress(GroupResource resource, const std::vector<std::string>& namespaces)
     : resource_(std::move(resource)) {

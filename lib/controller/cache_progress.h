@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -14,6 +15,9 @@
 #include "keelson/meta/identifiers.h"
 
 namespace keelson::controller {
+
+// Nothing if it is no number.
+std::optional<std::uint64_t> VersionNumber(std::string_view resource_version);
 
 // How far each part of a cache has come. A part is what one watch feeds: a namespace, or all of
 // them. In the questions, an empty namespace means every part. Guarded by its cache's mutex.

@@ -55,7 +55,7 @@ absl::Status CheckParts(const ObjectWebhook& webhook) {
   if (kind.prototype != nullptr) {
     KEELSON_RETURN_IF_ERROR(CheckType(*kind.prototype->GetDescriptor()));
   }
-  if (PhasesOf(webhook).empty() && ConvertedVersions(webhook).empty()) {
+  if (PhasesOf(webhook).empty() && VersionsOf(kind, webhook.versions).empty()) {
     return absl::InvalidArgumentError("it has no hook and no other version");
   }
   return CheckOptions(webhook.options);
@@ -76,10 +76,6 @@ std::string PathOf(const ObjectWebhook& webhook, Phase phase) {
   return Cat(phase == Phase::kMutate ? "/mutate-" : "/validate-",
              absl::StrReplaceAll(gvk.group, {{".", "-"}}), "-", gvk.version, "-",
              absl::AsciiStrToLower(gvk.kind), name.empty() ? "" : "/", name);
-}
-
-std::vector<VersionDefinition> ConvertedVersions(const ObjectWebhook& webhook) {
-  return VersionsOf(webhook.kind, webhook.versions);
 }
 
 absl::Status CheckWebhook(const ObjectWebhook& webhook) {

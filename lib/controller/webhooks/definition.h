@@ -18,9 +18,6 @@ std::vector<Phase> PhasesOf(const ObjectWebhook& webhook);
 
 std::string PathOf(const ObjectWebhook& webhook, Phase phase);
 
-// The other versions that it converts.
-std::vector<VersionDefinition> ConvertedVersions(const ObjectWebhook& webhook);
-
 // InvalidArgument: it has nothing to serve, or its kind or an option cannot be used.
 absl::Status CheckWebhook(const ObjectWebhook& webhook);
 

@@ -170,7 +170,7 @@ WebhookHandler::~WebhookHandler() = default;
 
 absl::Status WebhookHandler::Add(const ObjectWebhook& webhook) {
   KEELSON_RETURN_IF_ERROR(webhooks::CheckWebhook(webhook));
-  const std::vector<VersionDefinition> versions = webhooks::ConvertedVersions(webhook);
+  const std::vector<VersionDefinition> versions = VersionsOf(webhook.kind, webhook.versions);
   if (versions.empty()) return state_->Add(webhook, nullptr);
   KEELSON_ASSIGN_OR_RETURN(const auto converter, KindConverter::Create(webhook.kind, versions));
   return state_->Add(webhook, &converter);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
+#include "base/status_code.h"
 #include "base/strings.h"
 #include "controller/webhooks/review.h"
+#include "keelson/base/status_macros.h"
 #include "keelson/controller/webhook_server.h"
 #include "keelson/http/listener.h"
 
@@ -19,9 +21,7 @@ absl::Status ServeWebhooks(const Context& ctx, const std::shared_ptr<WebhookHand
                 .limits = {.max_body_bytes = webhooks::kConversionReview.max_bytes},
                 .logger = logger,
                 .credential_files = files});
-  if (!listener.ok()) {
-    return {listener.status().code(), Cat("cannot serve webhooks: ", listener.status().message())};
-  }
+  KEELSON_RETURN_IF_ERROR(Explained("cannot serve webhooks", listener.status()));
   logger.Log(LogLevel::kInfo, "serving webhooks", {{"address", listener->address().ToString()}});
   if (on_listening) on_listening(listener->address());
   ctx.Sleep(absl::InfiniteDuration()).IgnoreError();

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "base/status_code.h"
 #include "base/strings.h"
 #include "base/system/files.h"
 #include "keelson/base/status_macros.h"
@@ -67,10 +68,8 @@ absl::StatusOr<bool> ServerTls::Reload() {
       read.key == credentials_.key) {
     return false;
   }
-  const absl::Status used = Use(read);
-  if (used.ok()) return true;
-  return absl::Status(used.code(),
-                      Cat(files_->certificate, " and ", files_->key, ": ", used.message()));
+  KEELSON_RETURN_IF_ERROR(Explained(Cat(files_->certificate, " and ", files_->key), Use(read)));
+  return true;
 }
 
 }  // namespace keelson::http

@@ -245,7 +245,7 @@ Unstructured ToUnstructured(const Object& object) {
 }
 
 bool IsOnlyExactAsMessage(const Object& object) {
-  return object.message() != nullptr && !object.keeps_json() &&
+  return runtime::IsMessageAlone(object) &&
          runtime::HasHugeNumber(runtime::ContentOfMessage(*object.message()));
 }
 
