@@ -131,7 +131,7 @@ struct Env::State {
   ~State() {
     for (const std::unique_ptr<Program>& program : programs)
       program->manager().Stop().IgnoreError();
-    server.Stop().IgnoreError();
+    const Server going = std::move(server);  // Unlike Stop, its destruction logs a failure.
   }
 
   absl::Status CheckPrograms() {
