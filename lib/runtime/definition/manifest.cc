@@ -134,6 +134,11 @@ absl::Status AddCrdConversion(const CrdConversion& webhook, Value& spec) {
     return CheckNeedsNoWebhook(versions);
   }
   KEELSON_ASSIGN_OR_RETURN(Value client, WebhookAddress(webhook));
+  if (webhook.ca_bundle.find("PRIVATE KEY-----") != std::string::npos) {
+    return absl::InvalidArgumentError(
+        "the conversion webhook's CA bundle holds a private key, which the CRD would publish; give "
+        "only the certificates");
+  }
   if (!webhook.ca_bundle.empty()) client.Ensure("caBundle") = absl::Base64Escape(webhook.ca_bundle);
   spec.Ensure("conversion") = Value::Map{
       {"strategy", "Webhook"},

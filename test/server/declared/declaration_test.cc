@@ -179,5 +179,13 @@ TEST_CASE("the build writes the CRD that MakeCrd gives, and a cluster accepts it
   CHECK(answer.code == 201);
 }
 
+TEST_CASE("a CRD does not publish a key that shares its authority's file") {
+  const std::string pem =
+      std::string("-----BEGIN CERTIFICATE-----\n-----END CERTIFICATE-----\n") +
+      GENERATE("-----BEGIN PRIVATE KEY-----\n", "-----BEGIN EC PRIVATE KEY-----\n");
+  CHECK_THAT(MessageOf(MakeCrd<Wheel>({.conversion = {.url = "https://a:1", .ca_bundle = pem}})),
+             Contains("holds a private key"));
+}
+
 }  // namespace
 }  // namespace keelson::test
