@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/activity.h"
 #include "base/guarded.h"
 #include "base/status_code.h"
@@ -52,6 +53,20 @@ class Manager::State {
       if (WaitForCaches(ctx, needed) && WaitForCaches(ctx, informers_.HandedOut())) {
         RunTask(ctx, what, run);
       }
+    });
+  }
+
+  // Its task ends once the pool has it, so a controller keeps no thread of its own.
+  void AddController(ObjectController description, const std::vector<ObjectCache>& caches) {
+    std::call_once(has_controllers_, [this] {
+      tasks_.Add([this](const Context& ctx) {
+        Fail("the controllers", Guarded([&] { pool_.Run(ctx, *client_.options().clock); }));
+      });
+    });
+    std::string name = description.name;
+    AddTask(std::move(name), caches, [this, caches, kept = std::move(description)](const Context&) {
+      controller::Reconcile(pool_, client_, kept, caches);
+      return absl::OkStatus();
     });
   }
 
@@ -175,6 +190,7 @@ class Manager::State {
   absl::Status RunTasks(const Context& ctx) {
     KEELSON_RETURN_IF_ERROR(informers_.CheckKeys(ctx));
     const auto run = [this](const Context& term) {
+      const absl::Cleanup end_of_term = [this] { pool_.Clear(); };
       tasks_.Run(term);
       return absl::OkStatus();
     };
@@ -221,6 +237,8 @@ class Manager::State {
   controller::SharedInformers informers_;
   controller::Crew tasks_;
   controller::Crew replica_tasks_;
+  controller::WorkerPool pool_;
+  std::once_flag has_controllers_;
   controller::Probe health_;
   controller::Probe readiness_;
   std::once_flag has_webhooks_;
@@ -266,13 +284,7 @@ void Manager::Add(ObjectController controller) {
   for (const ObjectController::Trigger& trigger : controller.triggers) {
     caches.push_back(state_->informers().CacheOf(trigger.kind, /*handed_out=*/false));
   }
-  std::string name = controller.name;
-  state_->AddTask(
-      std::move(name), caches,
-      [client = state_->client(), caches, description = std::move(controller)](const Context& ctx) {
-        keelson::controller::Reconcile(ctx, client, description, caches);
-        return absl::OkStatus();
-      });
+  state_->AddController(std::move(controller), caches);
 }
 
 void Manager::Add(const ObjectWebhook& webhook) { state_->AddWebhook(webhook); }

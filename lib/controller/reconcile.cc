@@ -52,19 +52,20 @@ class Reconciliation {
                 .logger = options_.logger,
                 .metrics = options_.metrics}) {}
 
-  void Run(const Context& ctx, std::span<const ObjectCache> of_triggers) {
-    std::list<controller::Listeners::Listening> listening;
+  // Follows the caches and the external triggers from now on.
+  void Listen(std::span<const ObjectCache> of_triggers) {
     for (const ExternalTrigger& trigger : description_.external_triggers) {
-      listening.emplace_back(trigger, [this](const ObjectKey* key) { AddFired(key); });
+      listening_.emplace_back(trigger, [this](const ObjectKey* key) { AddFired(key); });
     }
-    std::vector<Subscription> subscriptions;
-    subscriptions.push_back(
+    subscriptions_.push_back(
         cache_.Subscribe([this](const CacheChange<Object>& change) { OnOwnChange(change); }));
     for (std::size_t i = 0; i < of_triggers.size(); ++i) {
-      subscriptions.push_back(of_triggers[i].Subscribe(HandlerFor(description_.triggers[i])));
+      subscriptions_.push_back(of_triggers[i].Subscribe(HandlerFor(description_.triggers[i])));
     }
-    queue_.Run(ctx,
-               [this](const Context& worker, const std::string& key) { return Work(worker, key); });
+  }
+
+  static void Serve(const std::shared_ptr<Reconciliation>& self, controller::WorkerPool& pool) {
+    pool.Serve(self->queue_, std::bind_front(&Reconciliation::Work, self));
   }
 
  private:
@@ -199,6 +200,9 @@ class Reconciliation {
   const WorkQueue queue_;
   std::mutex mutex_;
   std::set<ObjectKey> owed_;
+  // Last: their handlers use the rest.
+  std::list<controller::Listeners::Listening> listening_;
+  std::vector<Subscription> subscriptions_;
 };
 
 }  // namespace
@@ -211,10 +215,12 @@ void ObjectController::Owns(Kind owned, Predicate<Object> counts) {
        .when = std::move(counts)});
 }
 
-void controller::Reconcile(const Context& ctx, const Client& client,
+void controller::Reconcile(WorkerPool& pool, const Client& client,
                            const ObjectController& description,
                            std::span<const ObjectCache> caches) {
-  Reconciliation(client, description, caches.front()).Run(ctx, caches.subspan(1));
+  const auto work = std::make_shared<Reconciliation>(client, description, caches.front());
+  work->Listen(caches.subspan(1));
+  Reconciliation::Serve(work, pool);
 }
 
 }  // namespace keelson

@@ -3,13 +3,15 @@
 
 #include <span>
 
+#include "controller/worker_pool.h"
 #include "keelson/client/client.h"
 #include "keelson/controller/controller.h"
 
 namespace keelson::controller {
 
-// Runs a controller until `ctx` ends. `caches` has its own kind's, then one for each trigger.
-void Reconcile(const Context& ctx, const Client& client, const ObjectController& description,
+// Has `pool` run a controller until it is cleared. `caches` has its own kind's, then one for each
+// trigger. `client` and `description` must last as long.
+void Reconcile(WorkerPool& pool, const Client& client, const ObjectController& description,
                std::span<const ObjectCache> caches);
 
 }  // namespace keelson::controller

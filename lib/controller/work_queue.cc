@@ -2,13 +2,11 @@
 #include "keelson/controller/work_queue.h"
 
 #include <algorithm>
-#include <condition_variable>
 #include <deque>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <utility>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -16,8 +14,8 @@
 #include "base/activity.h"
 #include "base/guarded.h"
 #include "base/strings.h"
-#include "base/thread.h"
 #include "controller/queue_metrics.h"
+#include "controller/worker_pool.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson {
@@ -49,14 +47,14 @@ absl::Status NotYet(std::string_view why, absl::Duration delay) {
 
 bool IsNotYet(const absl::Status& error) { return error.GetPayload(kNotYetMark).has_value(); }
 
-class WorkQueue::State {
+class WorkQueue::State final : public controller::WorkerPool::Queue {
  public:
   explicit State(WorkQueueOptions options) : options_(std::move(options)) {
     if (options_.metrics != nullptr) metrics_.emplace(*options_.metrics, options_.name);
   }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  ~State() {
+  ~State() override {
     if (metrics_) metrics_->depth->Add(-static_cast<double>(ready_.size()));
   }
 
@@ -77,7 +75,7 @@ class WorkQueue::State {
       timers_.erase({std::exchange(due->second, time), key});
     }
     const auto timer = timers_.emplace(time, key).first;
-    if (timer == timers_.begin()) timers_changed_.request_stop();
+    if (timer == timers_.begin()) TellOfTimers();
   }
 
   std::size_t size() {
@@ -85,28 +83,36 @@ class WorkQueue::State {
     return ready_.size();
   }
 
-  void RunTimers(const Context& ctx) {
-    while (!ctx.done()) {
-      const absl::Time now = options_.clock->Now();
-      std::unique_lock lock(mutex_);
-      while (!timers_.empty() && timers_.begin()->first <= now) {
-        const auto timer = timers_.extract(timers_.begin());
-        due_.erase(timer.value().second);
-        Enqueue(timer.value().second);
-      }
-      const absl::Time next = timers_.empty() ? absl::InfiniteFuture() : timers_.begin()->first;
-      const Activity::SleepsAre sleeps(failing_.empty() ? Activity::Sleep::kRest
-                                                        : Activity::Sleep::kRetry);
-      timers_changed_ = std::stop_source();
-      const Context until_changed = ctx.WithStop(timers_changed_.get_token());
-      lock.unlock();
-      options_.clock->SleepUntil(until_changed, next).IgnoreError();
-    }
+  void Open(controller::WorkerPool& pool, Work work) {
+    const std::lock_guard lock(mutex_);
+    pool_ = &pool;
+    work_ = std::move(work);
+    for (std::size_t i = 0; i < ready_.size(); ++i) SummonWorker();
+    if (!timers_.empty()) TellOfTimers();
   }
 
-  void RunWorker(const Context& ctx, const Work& work) {
+  void Close() override {
+    Work dropped;  // After the lock is released.
+    const std::lock_guard lock(mutex_);
+    dropped.swap(work_);
+    pool_ = nullptr;
+    summoned_ = 0;
+  }
+
+  controller::WorkerPool::Timers FireTimers() override {
+    const absl::Time now = options_.clock->Now();
+    const std::lock_guard lock(mutex_);
+    while (!timers_.empty() && timers_.begin()->first <= now) {
+      const auto timer = timers_.extract(timers_.begin());
+      due_.erase(timer.value().second);
+      Enqueue(timer.value().second);
+    }
+    return {timers_.empty() ? absl::InfiniteFuture() : timers_.begin()->first, !failing_.empty()};
+  }
+
+  void Drain(const Context& ctx) override {
     std::unique_lock lock(mutex_);
-    while (ctx.Wait(lock, has_ready_, [this] { return !ready_.empty(); }).ok() && !ctx.done()) {
+    while (!ready_.empty() && !ctx.done()) {
       const auto [key, since] = std::move(ready_.front());
       ready_.pop_front();
       if (metrics_) metrics_->depth->Add(-1);
@@ -114,11 +120,13 @@ class WorkQueue::State {
       active_.insert(key);
       CancelRetry(key);
       lock.unlock();
-      Process(ctx, work, key, since);
+      Process(ctx, key, since);
       lock.lock();
       active_.erase(key);
       if (wanted_.erase(key) > 0) Enqueue(key);
     }
+    --summoned_;
+    pool_->Dismiss();
   }
 
  private:
@@ -147,14 +155,25 @@ class WorkQueue::State {
       metrics_->depth->Add(1);
       metrics_->adds->Add();
     }
-    has_ready_.notify_one();
+    SummonWorker();
   }
 
-  void Process(const Context& ctx, const Work& work, const std::string& key, absl::Time since) {
+  void SummonWorker() {
+    const std::size_t most = std::max(options_.workers, 1);
+    if (pool_ == nullptr || summoned_ >= std::min(most, active_.size() + ready_.size())) return;
+    ++summoned_;
+    pool_->Summon(*this);
+  }
+
+  void TellOfTimers() const {
+    if (pool_ != nullptr) pool_->TimersChanged();
+  }
+
+  void Process(const Context& ctx, const std::string& key, absl::Time since) {
     const Activity::SleepsAre working(Activity::Sleep::kWork);
     const absl::Time start = options_.clock->Now();
     if (metrics_) metrics_->queue_duration->Observe(absl::ToDoubleSeconds(start - since));
-    const absl::StatusOr<Next> next = Guarded([&] { return work(ctx, key); });
+    const absl::StatusOr<Next> next = Guarded([&] { return work_(ctx, key); });
     if (metrics_) {
       metrics_->work_duration->Observe(absl::ToDoubleSeconds(options_.clock->Now() - start));
     }
@@ -189,13 +208,13 @@ class WorkQueue::State {
   // The timers' thread tells a test whether any key is failing, so these two wake it if that turns.
   void ForgetFailures(const std::string& key) {
     const std::lock_guard lock(mutex_);
-    if (failing_.erase(key) > 0 && failing_.empty()) timers_changed_.request_stop();
+    if (failing_.erase(key) > 0 && failing_.empty()) TellOfTimers();
   }
 
   Failing CountFailure(const std::string& key) {
     const absl::Time now = options_.clock->Now();
     const std::lock_guard lock(mutex_);
-    if (failing_.empty()) timers_changed_.request_stop();
+    if (failing_.empty()) TellOfTimers();
     Failing& failing = failing_[key];
     failing.pause = options_.backoff.After(failing.pause);
     failing.retry = now + failing.pause;
@@ -206,7 +225,10 @@ class WorkQueue::State {
   std::optional<controller::QueueMetrics> metrics_;
 
   std::mutex mutex_;
-  std::condition_variable_any has_ready_;
+  // These two are set while it is served, and change only while no worker has it.
+  controller::WorkerPool* pool_ = nullptr;
+  Work work_;
+  std::size_t summoned_ = 0;
   // `ready_` holds the keys that are wanted and not active.
   std::deque<Ready> ready_;
   absl::flat_hash_set<std::string> wanted_;
@@ -215,7 +237,6 @@ class WorkQueue::State {
   // The delayed keys, both ways round.
   absl::flat_hash_map<std::string, absl::Time> due_;
   std::set<std::pair<absl::Time, std::string>> timers_;
-  std::stop_source timers_changed_;
 };
 
 WorkQueue::WorkQueue(WorkQueueOptions options)
@@ -230,12 +251,18 @@ void WorkQueue::AddAfter(const std::string& key, absl::Duration delay) const {
 std::size_t WorkQueue::size() const { return state_->size(); }
 
 void WorkQueue::Run(const Context& ctx, const Work& work) const {
-  const Activity::Scope scope(*state_->options().clock);
-  std::vector<Thread> workers(std::max(state_->options().workers, 1));
-  for (Thread& worker : workers) {
-    worker = Thread(ctx, [&](const Context& own) { state_->RunWorker(own, work); });
+  controller::WorkerPool pool;
+  pool.Serve(*this, work);
+  pool.Run(ctx, *state_->options().clock);
+}
+
+void controller::WorkerPool::Serve(const WorkQueue& queue, WorkQueue::Work work) {
+  {
+    const std::lock_guard lock(mutex_);
+    queues_.push_back(queue.state_);
+    spares_ = std::max<std::size_t>(spares_, std::max(queue.state_->options().workers, 1));
   }
-  state_->RunTimers(ctx);
+  queue.state_->Open(*this, std::move(work));
 }
 
 }  // namespace keelson

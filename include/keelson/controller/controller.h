@@ -16,7 +16,8 @@
 namespace keelson {
 
 struct ControllerOptions {
-  // How many objects are reconciled at once; at least one. One object never has two workers.
+  // How many objects are reconciled at once; at least one. One object never has two workers. A
+  // Manager's controllers share their threads, and none waits for another.
   int workers = 1;
   Backoff backoff;
   // No object goes longer than this without a reconcile, on the client's clock: for drift that no

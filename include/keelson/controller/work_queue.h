@@ -18,6 +18,10 @@ namespace keelson {
 
 class MetricRegistry;
 
+namespace controller {
+class WorkerPool;
+}
+
 // When work that went well is to be done again.
 class Next {
  public:
@@ -75,10 +79,11 @@ class WorkQueue {
 
   // Calls `work` on the workers' threads until `ctx` ends, and waits for the calls in progress. A
   // call that fails or throws is logged, and retried with its key's own backoff; but see Terminal
-  // and NotYet. One Run at a time.
+  // and NotYet. A worker starts when it is first needed. One Run at a time.
   void Run(const Context& ctx, const Work& work) const;
 
  private:
+  friend class controller::WorkerPool;
   class State;
   std::shared_ptr<State> state_;
 };
