@@ -12,7 +12,7 @@
 #include "keelson/meta/quantity.h"
 #include "keelson/node/agent.h"
 #include "node/host_ports.h"
-#include "node/images.h"
+#include "node/images/images.h"
 
 namespace keelson::node {
 

@@ -5,7 +5,7 @@
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "node/volume.h"
+#include "node/volumes/volume.h"
 
 namespace keelson::node {
 namespace {

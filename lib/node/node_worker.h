@@ -9,7 +9,7 @@
 
 #include "keelson/controller/work_queue.h"
 #include "node/heartbeat.h"
-#include "node/pod_worker.h"
+#include "node/pods/pod_worker.h"
 
 namespace keelson::node {
 

@@ -2,7 +2,7 @@
 #include <atomic>
 #include <optional>
 
-#include "node/images.h"
+#include "node/images/images.h"
 #include "node/rig.h"
 
 namespace keelson::node::rig {

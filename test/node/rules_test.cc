@@ -8,9 +8,9 @@
 #include "keelson/runtime/encoding.h"
 #include "node/backoff.h"
 #include "node/host_ports.h"
-#include "node/image_rules.h"
-#include "node/phase.h"
-#include "node/unsupported.h"
+#include "node/images/image_rules.h"
+#include "node/pods/phase.h"
+#include "node/pods/unsupported.h"
 #include "support/check.h"
 
 namespace keelson::node {

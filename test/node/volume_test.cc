@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/volume.h"
+#include "node/volumes/volume.h"
 
 #include <fcntl.h>
 #include <sched.h>

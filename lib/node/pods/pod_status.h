@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "node/pod_view.h"
+#include "node/pods/pod_view.h"
 
 namespace keelson::node {
 

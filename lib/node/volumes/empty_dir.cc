@@ -9,7 +9,7 @@
 #include "keelson/meta/quantity.h"
 #include "keelson/meta/validation.h"
 #include "keelson/node/volume.h"
-#include "node/directories.h"
+#include "node/volumes/directories.h"
 
 namespace keelson::node {
 namespace {

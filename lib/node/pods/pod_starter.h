@@ -7,7 +7,7 @@
 #include <string>
 
 #include "node/backoff.h"
-#include "node/pass.h"
+#include "node/pods/pass.h"
 
 namespace keelson::node {
 

@@ -6,7 +6,7 @@
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "node/simulated_state.h"
+#include "node/simulated/simulated_state.h"
 
 namespace keelson::node {
 namespace {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/pod_view.h"
+#include "node/pods/pod_view.h"
 
 #include <algorithm>
 #include <functional>

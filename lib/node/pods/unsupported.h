@@ -6,7 +6,7 @@
 
 #include "keelson/node/runtime.h"
 #include "keelson/node/volume.h"
-#include "node/phase.h"
+#include "node/pods/phase.h"
 
 namespace keelson::node {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/simulated_state.h"
+#include "node/simulated/simulated_state.h"
 
 #include <algorithm>
 

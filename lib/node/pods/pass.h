@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "node/machine.h"
-#include "node/pod_view.h"
+#include "node/pods/pod_view.h"
 
 namespace keelson::node {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/image_rules.h"
+#include "node/images/image_rules.h"
 
 #include <algorithm>
 #include <tuple>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/phase.h"
+#include "node/pods/phase.h"
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/directories.h"
+#include "node/volumes/directories.h"
 
 #include <dirent.h>
 #include <fcntl.h>

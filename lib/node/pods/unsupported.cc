@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/unsupported.h"
+#include "node/pods/unsupported.h"
 
 #include <algorithm>
 #include <optional>

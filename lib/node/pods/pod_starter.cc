@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/pod_starter.h"
+#include "node/pods/pod_starter.h"
 
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_join.h"
 #include "base/strings.h"
-#include "node/configs.h"
-#include "node/unsupported.h"
-#include "node/volume.h"
+#include "node/pods/configs.h"
+#include "node/pods/unsupported.h"
+#include "node/volumes/volume.h"
 
 namespace keelson::node {
 namespace {

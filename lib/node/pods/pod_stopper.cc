@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/pod_stopper.h"
+#include "node/pods/pod_stopper.h"
 
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "node/volume.h"
+#include "node/volumes/volume.h"
 
 namespace keelson::node {
 namespace {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/pod_status.h"
+#include "node/pods/pod_status.h"
 
 #include <algorithm>
 #include <utility>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/configs.h"
+#include "node/pods/configs.h"
 
 #include <algorithm>
 #include <utility>

@@ -9,7 +9,7 @@
 #include "keelson/api/core/v1/volume.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/node/volume.h"
-#include "node/directories.h"
+#include "node/volumes/directories.h"
 
 namespace keelson::node {
 namespace {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/pod_worker.h"
+#include "node/pods/pod_worker.h"
 
 #include <algorithm>
 #include <utility>
@@ -9,7 +9,7 @@
 #include "keelson/client/api.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/diff.h"
-#include "node/pod_status.h"
+#include "node/pods/pod_status.h"
 
 namespace keelson::node {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "node/simulated_state.h"
+#include "node/simulated/simulated_state.h"
 
 namespace keelson::node {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "keelson/node/runtime.h"
-#include "node/phase.h"
+#include "node/pods/phase.h"
 
 namespace keelson::node {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/images.h"
+#include "node/images/images.h"
 
 #include <set>
 #include <stop_token>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "node/pull_lock.h"
+#include "node/images/pull_lock.h"
 
 namespace keelson::node {
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "node/pass.h"
+#include "node/pods/pass.h"
 
 namespace keelson::node {
 

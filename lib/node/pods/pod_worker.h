@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "keelson/controller/work_queue.h"
-#include "node/pod_starter.h"
-#include "node/pod_stopper.h"
+#include "node/pods/pod_starter.h"
+#include "node/pods/pod_stopper.h"
 
 namespace keelson::node {
 

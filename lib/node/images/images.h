@@ -10,8 +10,8 @@
 #include <string_view>
 
 #include "keelson/node/agent.h"
-#include "node/image_rules.h"
-#include "node/pull_lock.h"
+#include "node/images/image_rules.h"
+#include "node/images/pull_lock.h"
 
 namespace keelson::node {
 
