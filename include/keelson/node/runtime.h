@@ -13,7 +13,10 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "keelson/base/context.h"
+#include "keelson/http/duplex.h"
 #include "keelson/node/dns.h"
+#include "keelson/node/probe.h"
+#include "keelson/node/streams.h"
 
 namespace keelson::node {
 
@@ -86,6 +89,10 @@ struct ContainerConfig {
   std::vector<Mount> mounts;
   ContainerResources resources;
   ContainerSecurity security;
+  // For Attach: its standard input stays open, or only until the first to attach leaves.
+  bool input = false;
+  bool input_once = false;
+  bool terminal = false;
 };
 
 struct SandboxState {
@@ -152,6 +159,7 @@ struct RuntimeInfo {
   bool resource_limits = true;
   bool privileged = true;
   bool seccomp = true;
+  bool probes = false;
 };
 
 // One node's containers and images. It shows the agent only the pods that were made through it, by
@@ -203,6 +211,26 @@ class ContainerRuntime {
                                      absl::Duration grace) = 0;
   // Of one that is not running.
   virtual absl::Status RemoveContainer(const Context& ctx, const std::string& id) = 0;
+
+  // These five may overlap with any other call, and all but the first may block for long. Unless it
+  // is overridden, each gives Unimplemented. NotFound: there is no such container or sandbox.
+  //
+  // An error means that the probe could not be tried, and does not count against the container.
+  virtual absl::StatusOr<ProbeResult> RunProbe(const Context& ctx, const std::string& id,
+                                               const Probe& probe);
+  // Of a container that runs or has exited: its standard output and error, as they were written.
+  virtual absl::Status ReadLog(const Context& ctx, const std::string& id, const LogQuery& query,
+                               const LogSink& sink);
+  // Runs a program in a running container, and returns its exit code.
+  virtual absl::StatusOr<int> Exec(const Context& ctx, const std::string& id,
+                                   const std::vector<std::string>& command,
+                                   ProcessStreams& streams);
+  // Joins the container's own process, until that exits.
+  virtual absl::Status Attach(const Context& ctx, const std::string& id, ProcessStreams& streams);
+  // Connects `caller` to a TCP port in a sandbox, until the sandbox's side closes. The end of what
+  // the caller sends closes that direction alone. Unavailable: nothing listens there.
+  virtual absl::Status ForwardPort(const Context& ctx, const std::string& sandbox_id,
+                                   std::uint16_t port, http::Duplex& caller);
 
   // `name` is as a pod spells it. NotFound: it is not on this node.
   virtual absl::StatusOr<Image> FindImage(const Context& ctx, const std::string& name) = 0;
