@@ -75,6 +75,7 @@ struct Server::State {
   std::shared_ptr<Readiness> readiness = std::make_shared<Readiness>();
   std::shared_ptr<ApiServer> api;
   std::shared_ptr<http::Handler> front;  // `api`, behind any middleware.
+  decltype(Assembly::on_listening) on_listening;
   Thread tasks;
   std::mutex mutex;  // Guards the rest.
   std::optional<http::Listener> listener;
@@ -150,6 +151,7 @@ absl::Status Server::State::Assemble(ServerOptions options) {
   assembly.api.authenticators.push_back(port_users);
   if (assembly.api.authorizer == nullptr) assembly.api.authorizer = DefaultAuthorizer();
   for (const auto& notify : assembly.on_assembled) notify(assembly.api);
+  on_listening = std::move(assembly.on_listening);
 
   KEELSON_ASSIGN_OR_RETURN(api, ApiServer::Create(std::move(assembly.api)));
   KEELSON_RETURN_IF_ERROR(api->AddRoutes(std::move(assembly.routes)));
@@ -244,6 +246,7 @@ const std::shared_ptr<ApiServer>& Server::api() const { return state_->api; }
 
 absl::StatusOr<ServerEndpoint> Server::Listen(const Context& ctx, const ServeOptions& options) {
   KEELSON_ASSIGN_OR_RETURN(ServerEndpoint endpoint, state_->OpenPort(options));
+  for (const auto& notify : state_->on_listening) notify(endpoint.certificate_authority);
   if (absl::Status status = state_->Announce(ctx, endpoint, options); !status.ok()) {
     state_->ClosePort();
     return status;

@@ -49,6 +49,8 @@ struct Assembly {
   // Each is shown `api` once every extension has run, with all of its authenticators and its
   // authorizer. What the routes keep of those, they should keep by weak_ptr.
   std::vector<std::function<void(const ApiServerOptions& api)>> on_assembled;
+  // Each is shown the PEM authority of a port that has just opened. It must not block.
+  std::vector<std::function<void(const std::string& authority)>> on_listening;
   // Those of ServerOptions::resources, and those that Add has made.
   std::vector<std::shared_ptr<Store>> stores;
 
