@@ -41,16 +41,17 @@ class EventRecorder {
     Record(ctx, GvkOf(object), object.metadata(), {"Warning", reason, message});
   }
 
- private:
   struct Report {
-    std::string_view type;
+    std::string_view type;  // "Normal" or "Warning".
     std::string_view reason;
     std::string_view message;
   };
-  class State;
-
+  // For an object of which only the kind and the metadata are at hand.
   void Record(const Context& ctx, const GroupVersionKind& kind, const ObjectMeta& object,
               const Report& report) const;
+
+ private:
+  class State;
 
   std::shared_ptr<State> state_;
 };

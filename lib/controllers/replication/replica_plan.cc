@@ -31,20 +31,6 @@ absl::Time ReplacementTime(const SharedList<core::v1::Pod>& finished, int replic
   return newest + std::min(absl::Seconds(1 << doublings), absl::Minutes(5));
 }
 
-core::v1::Pod PodFromTemplate(const core::v1::ReplicationController& owner) {
-  const core::v1::PodTemplateSpec& pattern = owner.spec().template_();
-  core::v1::Pod pod;
-  ObjectMeta& metadata = *pod.mutable_metadata();
-  metadata.set_namespace_(owner.metadata().namespace_());
-  // The server keeps less than this of a prefix, and refuses one that is too long for a name.
-  metadata.set_generate_name(owner.metadata().name().substr(0, 200) + "-");
-  *metadata.mutable_labels() = pattern.metadata().labels();
-  *metadata.mutable_annotations() = pattern.metadata().annotations();
-  *metadata.mutable_finalizers() = pattern.metadata().finalizers();
-  *pod.mutable_spec() = pattern.spec();
-  return pod;
-}
-
 ReplicaCounts CountReplicas(const core::v1::ReplicationController& owner,
                             const SharedList<core::v1::Pod>& live, absl::Time now) {
   const LabelSelector full = LabelSelector::Equal(owner.spec().template_().metadata().labels());

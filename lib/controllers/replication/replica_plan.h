@@ -17,8 +17,6 @@ SharedList<core::v1::Pod> SurplusPods(SharedList<core::v1::Pod> live, std::size_
 // When more pods may be made. A template whose pods fail at once must not fill the storage.
 absl::Time ReplacementTime(const SharedList<core::v1::Pod>& finished, int replicas);
 
-core::v1::Pod PodFromTemplate(const core::v1::ReplicationController& owner);
-
 struct ReplicaCounts {
   // With the owner's present conditions.
   core::v1::ReplicationControllerStatus status;

@@ -6,6 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "base/strings.h"
+#include "controllers/common/node_rules.h"
 #include "keelson/api/core/pod.h"
 #include "keelson/meta/amounts.h"
 #include "keelson/service/host_ports.h"
@@ -25,51 +26,6 @@ Amounts RequestsOf(const core::v1::PodSpec& spec) {
   Amounts peak = api::PeakOfContainers(spec, api::Bound::kRequests);
   for (const auto& [name, amount] : spec.resources().requests()) peak[name] = AmountOf(amount);
   return Plus(std::move(peak), spec.overhead());
-}
-
-// `value` is null where the node has none.
-bool Satisfies(const core::v1::NodeSelectorRequirement& rule, const std::string* value) {
-  const std::string& op = rule.operator_();
-  if (value == nullptr) return op == "NotIn" || op == "DoesNotExist";
-  if (op == "In" || op == "NotIn") {
-    return (std::ranges::find(rule.values(), *value) != rule.values().end()) == (op == "In");
-  }
-  if (op != "Gt" && op != "Lt") return op == "Exists";
-  std::int64_t have = 0;
-  std::int64_t bound = 0;
-  return rule.values_size() == 1 && absl::SimpleAtoi(*value, &have) &&
-         absl::SimpleAtoi(rule.values(0), &bound) && (op == "Gt" ? have > bound : have < bound);
-}
-
-bool IsSelected(const core::v1::PodSpec& spec, const meta::v1::ObjectMeta& node) {
-  const auto label = [&](const std::string& key) {
-    const auto found = node.labels().find(key);
-    return found == node.labels().end() ? nullptr : &found->second;
-  };
-  for (const auto& [key, wanted] : spec.node_selector()) {
-    const std::string* value = label(key);
-    if (value == nullptr || *value != wanted) return false;
-  }
-  const core::v1::NodeAffinity& affinity = spec.affinity().node_affinity();
-  if (!affinity.has_required_during_scheduling_ignored_during_execution()) return true;
-  const auto by_label = [&](const auto& rule) { return Satisfies(rule, label(rule.key())); };
-  const auto by_name = [&](const auto& rule) { return Satisfies(rule, &node.name()); };
-  return std::ranges::any_of(
-      affinity.required_during_scheduling_ignored_during_execution().node_selector_terms(),
-      [&](const core::v1::NodeSelectorTerm& term) {
-        return term.match_expressions_size() + term.match_fields_size() > 0 &&
-               std::ranges::all_of(term.match_expressions(), by_label) &&
-               std::ranges::all_of(term.match_fields(), by_name);
-      });
-}
-
-bool Tolerates(const core::v1::PodSpec& spec, std::string_view key, std::string_view value,
-               std::string_view effect) {
-  return std::ranges::any_of(spec.tolerations(), [&](const core::v1::Toleration& toleration) {
-    return (toleration.effect().empty() || toleration.effect() == effect) &&
-           (toleration.key().empty() || toleration.key() == key) &&
-           (toleration.operator_() == "Exists" || toleration.value() == value);
-  });
 }
 
 std::string Shortage(const NodeUsage& wanted, const core::v1::Node& node, const NodeUsage& used) {
@@ -127,16 +83,15 @@ std::string_view UncheckedConstraint(const core::v1::PodSpec& spec) {
 std::string Misfit(const core::v1::PodSpec& spec, const NodeUsage& wanted,
                    const core::v1::Node& node, const NodeUsage& used) {
   if (node.spec().unschedulable() &&
-      !Tolerates(spec, "node.kubernetes.io/unschedulable", "", "NoSchedule")) {
+      !Tolerates(spec, MakeTaint("node.kubernetes.io/unschedulable", "NoSchedule"))) {
     return "node(s) were unschedulable";
   }
   for (const core::v1::Taint& taint : node.spec().taints()) {
-    if (taint.effect() != "PreferNoSchedule" &&
-        !Tolerates(spec, taint.key(), taint.value(), taint.effect())) {
+    if (taint.effect() != "PreferNoSchedule" && !Tolerates(spec, taint)) {
       return Cat("node(s) had untolerated taint {", taint.key(), ": ", taint.value(), "}");
     }
   }
-  if (!IsSelected(spec, node.metadata())) {
+  if (!SelectsNode(spec, node.metadata())) {
     return "node(s) didn't match Pod's node affinity/selector";
   }
   for (const core::v1::ContainerPort& port : wanted.ports) {
