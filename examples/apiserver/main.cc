@@ -33,7 +33,11 @@ ABSL_FLAG(std::vector<std::string>, disable_admission_plugins, {},
           "Kubernetes' names of the admission plugins to leave out, with commas between");
 ABSL_FLAG(std::vector<std::string>, enable_admission_plugins, {},
           "the names of those to run that are off by default, with commas between");
-ABSL_FLAG(bool, controllers, false, "run the built-in controllers");
+ABSL_FLAG(bool, controllers, false,
+          "run the built-in controllers; with --nodes, those of workloads too");
+ABSL_FLAG(std::vector<std::string>, enable_controllers, {},
+          "the names of more built-in controllers to run, such as deployment,replicaset");
+ABSL_FLAG(std::vector<std::string>, disable_controllers, {}, "the names of those to leave out");
 ABSL_FLAG(std::string, load_balancer_range, "",
           "the block that Services of type LoadBalancer get an address from; needs --controllers");
 ABSL_FLAG(int, nodes, 0, "how many simulated nodes to run pods on: node-0, node-1, ...");
@@ -63,6 +67,8 @@ absl::Status Run(const Context& ctx) {
   options.server.storage = chosen.storage;
   if (chosen.key_prefix) options.server.key_prefix = *chosen.key_prefix;
   options.controllers = absl::GetFlag(FLAGS_controllers);
+  options.enabled_controllers = absl::GetFlag(FLAGS_enable_controllers);
+  options.disabled_controllers = absl::GetFlag(FLAGS_disable_controllers);
   if (const std::string range = absl::GetFlag(FLAGS_load_balancer_range); !range.empty()) {
     KEELSON_ASSIGN_OR_RETURN(options.load_balancer, MakeAddressPool(range));
   }

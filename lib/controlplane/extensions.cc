@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <functional>
 #include <iterator>
+#include <mutex>
 #include <utility>
 
 #include "controlplane/leadership.h"
@@ -47,6 +48,25 @@ std::string LeaseOfNodes(const std::vector<node::NodeOptions>& nodes) {
   return name;
 }
 
+void PublishPortsAuthority(BuiltinControllerOptions& options, Assembly& assembly) {
+  struct Shared {
+    std::mutex mutex;
+    std::string pem;
+  };
+  const auto shared = std::make_shared<Shared>();
+  options.root_ca = [shared] {
+    const std::lock_guard lock(shared->mutex);
+    return shared->pem;
+  };
+  assembly.on_listening.emplace_back(
+      [shared, changed = options.root_ca_changed](const std::string& authority) {
+        std::unique_lock lock(shared->mutex);
+        shared->pem = authority;
+        lock.unlock();
+        changed.FireAll();
+      });
+}
+
 absl::Status AddLegacyVersions([[maybe_unused]] Assembly& assembly) {
 #ifdef KEELSON_LEGACY
   KEELSON_ASSIGN_OR_RETURN(auto views, LegacyRoutes(assembly.routes, assembly.api.scheme));
@@ -63,7 +83,9 @@ absl::Status AddLegacyVersions([[maybe_unused]] Assembly& assembly) {
 Extension BuiltinControllers(const BuiltinControllerOptions& options) {
   return [options](Assembly& assembly) {
     const RegistryOptions& stored = assembly.registry.options();
+    KEELSON_RETURN_IF_ERROR(ChosenControllers(options).status());
     BuiltinControllerOptions fed = options;
+    if (!fed.root_ca) PublishPortsAuthority(fed, assembly);
     if (!fed.feed) fed.feed = controlplane::StorageFeed(stored.storage, stored.key_root());
     const auto work = [fed](const Context& ctx, const Client& client) {
       return RunBuiltinControllers(ctx, client, fed);

@@ -8,8 +8,8 @@
 namespace keelson::admission {
 
 // A new pod needs its account, which is `default` unless it names one, and gets that account's
-// token volume and pull secrets. Nothing here makes the `default` accounts: in Kubernetes,
-// kube-controller-manager does. Reads ServiceAccounts.
+// token volume and pull secrets. For `default`, which a controller makes in each new namespace, it
+// waits up to two seconds of real time. Reads ServiceAccounts.
 Extension ServiceAccount();
 
 // Changing an object's owners takes the right to delete it, and `blockOwnerDeletion` the right to

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -34,11 +35,18 @@ struct ControlPlaneOptions {
   // Runs an agent for these in the background: `*node::SimulatedNodes(3)`, say. Give simulated ones
   // the server's clock. Of several servers on one store whose lowest node name is the same, one
   // runs its agent at a time.
+  //
+  // With `controllers` they make a whole cluster: the controllers of workloads, volumes, accounts
+  // and nodes run too, and so does ServiceAccount admission unless it is disabled.
   std::vector<node::NodeOptions> nodes;
+  // Names of built-in controllers, as in keelson/controllers/builtin.h: more to run, even without
+  // `controllers` or `nodes`, and those to leave out.
+  std::vector<std::string> enabled_controllers;
+  std::vector<std::string> disabled_controllers;
 };
 
-// A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create and
-// node::ValidateAgentOptions.
+// A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create,
+// ChosenControllers and node::ValidateAgentOptions.
 absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options = {});
 
 }  // namespace keelson

@@ -15,7 +15,8 @@ namespace keelson {
 //
 // Unless `options` has a feed, they follow the server's storage, which gives what no API can: every
 // kind on one thread and with no cache, in the order of the writes, and the owners that went with
-// their CRD while no collector ran.
+// their CRD while no collector ran. Unless it has a `root_ca`, that is the authority of the
+// server's port, once it has one. Errors are as for ChosenControllers.
 Extension BuiltinControllers(const BuiltinControllerOptions& options = {});
 
 // Calls node::RunAgent in the background. Of several servers on one store whose lowest node name is

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/strings/numbers.h"
+#include "base/activity.h"
 #include "base/random.h"
 #include "base/strings.h"
 #include "keelson/admission/optional.h"
@@ -168,6 +169,7 @@ class ServiceAccountPlugin final : public Admission {
       spec.set_service_account_name("default");
       spec.set_service_account("default");
     }
+    if (spec.service_account_name() == "default") AwaitDefaultAccount(request);
     return WithAccount(request, object, [&](const Account& account) {
       if (WantsToken(spec, account)) MountToken(spec);
       if (spec.image_pull_secrets().empty()) {
@@ -193,6 +195,16 @@ class ServiceAccountPlugin final : public Admission {
   }
 
  private:
+  // A new namespace gets it from a controller, in a moment.
+  void AwaitDefaultAccount(const AdmissionRequest& request) {
+    const Activity::SleepsAre working(Activity::Sleep::kWork);
+    const Context ctx = request.call.ctx.WithTimeout(absl::Seconds(2));
+    for (absl::Duration pause = absl::Microseconds(100);; pause *= 1.5) {
+      const auto found = accounts_.Find(ctx, {request.call.namespace_, "default"});
+      if (!found.ok() || *found != nullptr || !ctx.Sleep(pause).ok()) return;
+    }
+  }
+
   absl::Status WithAccount(const AdmissionRequest& request, const Object& pod,
                            absl::FunctionRef<absl::Status(const Account&)> use) {
     const ObjectKey key{request.call.namespace_, pod.As<Pod>().spec().service_account_name()};

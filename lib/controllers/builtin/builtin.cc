@@ -2,25 +2,20 @@
 #include "keelson/controllers/builtin.h"
 
 #include <algorithm>
-#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "controllers/builtin/catalog.h"
 #include "controllers/builtin/rivals.h"
 #include "controllers/builtin/shared_manager.h"
 #include "controllers/garbage_collector/garbage_collector.h"
 #include "controllers/namespace_deletion/namespace_deleter.h"
 #include "controllers/quota/quota_counter.h"
-#include "controllers/service_labels.h"
-#include "keelson/controllers/endpoints.h"
 #include "keelson/controllers/feed.h"
 #include "keelson/controllers/load_balancer.h"
-#include "keelson/controllers/policy_status.h"
-#include "keelson/controllers/replication.h"
-#include "keelson/controllers/scheduler.h"
 
 namespace keelson {
 namespace {
@@ -41,74 +36,28 @@ struct ObserverGroup final : MetadataObserver {
   std::vector<MetadataObserver*> members;
 };
 
-// Any but the one that every cluster has. Metadata does not tell whether it has a selector.
-bool IsUsersService(const GroupKind& kind, const ObjectMeta& metadata) {
-  return kind.kind == "Service" && kind.group.empty() &&
-         (metadata.name() != "kubernetes" || metadata.namespace_() != "default");
+// What the programs in `rivals` do is left to them.
+std::set<std::string> WorkLeftBy(const std::set<std::string>& rivals, std::set<std::string> names) {
+  for (const controllers::BuiltinController& one : controllers::BuiltinCatalog()) {
+    if (rivals.contains(std::string(one.rival))) names.erase(std::string(one.name));
+  }
+  return names;
 }
 
-// Endpoints count, as their Service may have gone while nothing ran.
-bool IsEndpointsWork(const GroupKind& kind, const ObjectMeta& metadata) {
-  return IsUsersService(kind, metadata) ||
-         (kind.kind == "Endpoints" && controllers::IsManagedEndpoints(metadata));
-}
-
-bool IsAdmissionPolicy(const GroupKind& kind, const ObjectMeta& /*metadata*/) {
-  return kind.kind == "ValidatingAdmissionPolicy" && kind.group == "admissionregistration.k8s.io";
-}
-
-controllers::SharedManager::Trigger IsCoreKind(std::string_view name) {
-  return [name](const GroupKind& kind, const ObjectMeta& /*metadata*/) {
-    return kind.kind == name && kind.group.empty();
-  };
-}
-
-std::unique_ptr<controllers::SharedManager> ManagedControllers(
-    const Client& client, const BuiltinControllerOptions& options) {
-  auto shared = std::make_unique<controllers::SharedManager>(client);
-  if (options.endpoints) {
-    shared->AddWhen(IsEndpointsWork, [&options](Manager& manager) {
-      return AddEndpointsController(manager, {.workers = options.workers});
-    });
+void AddManagedControllers(const std::set<std::string>& names,
+                           const BuiltinControllerOptions& options,
+                           const controllers::FurnishingNews& furnishings,
+                           controllers::SharedManager& shared) {
+  for (const controllers::BuiltinController& one : controllers::BuiltinCatalog()) {
+    if (one.add == nullptr || !names.contains(std::string(one.name))) continue;
+    shared.AddWhen(one.wakes,
+                   [&](Manager& manager) { return one.add({manager, options, furnishings}); });
   }
-  if (options.load_balancer != nullptr) {
-    shared->AddWhen(IsUsersService, [&options](Manager& manager) {
-      return AddLoadBalancerController(manager, options.load_balancer,
-                                       {.workers = options.workers});
-    });
-  }
-  if (options.replication) {
-    shared->AddWhen(IsCoreKind("ReplicationController"), [&options](Manager& manager) {
-      return AddReplicationController(manager, {.workers = options.workers});
-    });
-  }
-  if (options.scheduler) {
-    shared->AddWhen(IsCoreKind("Node"), [&options](Manager& manager) {
-      return AddScheduler(manager, {.workers = options.workers});
-    });
-  }
-  if (options.policy_status) {
-    shared->AddWhen(IsAdmissionPolicy, [&options](Manager& manager) {
-      AddPolicyStatusController(manager, {.workers = options.workers});
-      return absl::OkStatus();
-    });
-  }
-  return shared;
-}
-
-// Load balancers stay: they are a cloud's controller manager's work, not kube-controller-manager's.
-BuiltinControllerOptions WorkLeftBy(const std::set<std::string>& rivals,
-                                    BuiltinControllerOptions options) {
-  if (rivals.contains(controllers::kKubeControllerManager)) {
-    options.garbage_collector = false;
-    options.namespace_deletion = false;
-    options.endpoints = false;
-    options.replication = false;
-    options.policy_status = false;
-    options.resource_quota = false;
-  }
-  if (rivals.contains(controllers::kKubeScheduler)) options.scheduler = false;
-  return options;
+  // They are the work of a cloud's controller manager, and so of no rival.
+  if (options.load_balancer == nullptr) return;
+  shared.AddWhen(controllers::IsUsersService, [&options](Manager& manager) {
+    return AddLoadBalancerController(manager, options.load_balancer, {.workers = options.workers});
+  });
 }
 
 void LogHandovers(const Logger& logger, const std::set<std::string>& rivals_before,
@@ -123,21 +72,27 @@ void LogHandovers(const Logger& logger, const std::set<std::string>& rivals_befo
 }
 
 absl::Status RunChosenControllers(const Context& ctx, const Client& client,
+                                  const std::set<std::string>& names,
                                   const BuiltinControllerOptions& options, const MetadataFeed& feed,
                                   controllers::Rivals& rivals) {
   ObserverGroup all;
   all.members.push_back(&rivals);
   const int deleters = std::max(options.workers, kFewestDeleters);
   std::optional<controllers::GarbageCollector> collector;
-  if (options.garbage_collector) all.members.push_back(&collector.emplace(client, deleters));
+  if (names.contains("garbage-collector"))
+    all.members.push_back(&collector.emplace(client, deleters));
   std::optional<controllers::NamespaceDeleter> deleter;
-  if (options.namespace_deletion) all.members.push_back(&deleter.emplace(client, deleters));
+  if (names.contains("namespace")) all.members.push_back(&deleter.emplace(client, deleters));
   std::optional<controllers::QuotaCounter> counter;
-  if (options.resource_quota) all.members.push_back(&counter.emplace(client, options.workers));
-  const auto managed = ManagedControllers(client, options);
-  all.members.push_back(managed.get());
-  absl::Status fed = feed(ctx.WithStop(managed->failed()), all);
-  KEELSON_RETURN_IF_ERROR(managed->Stop());
+  if (names.contains("resourcequota"))
+    all.members.push_back(&counter.emplace(client, options.workers));
+  controllers::FurnishingNews furnishings;
+  all.members.push_back(&furnishings);
+  controllers::SharedManager managed(client);
+  AddManagedControllers(names, options, furnishings, managed);
+  all.members.push_back(&managed);
+  absl::Status fed = feed(ctx.WithStop(managed.failed()), all);
+  KEELSON_RETURN_IF_ERROR(managed.Stop());
   return fed;
 }
 
@@ -146,6 +101,7 @@ absl::Status RunChosenControllers(const Context& ctx, const Client& client,
 absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
                                    const BuiltinControllerOptions& options) {
   if (options.workers < 1) return absl::InvalidArgumentError("workers must be positive");
+  KEELSON_ASSIGN_OR_RETURN(const std::set<std::string> names, ChosenControllers(options));
   const MetadataFeed feed = options.feed ? options.feed : InformerFeed(client);
   controllers::Rivals rivals(client);
   absl::Status status = rivals.Start(ctx);
@@ -155,7 +111,7 @@ absl::Status RunBuiltinControllers(const Context& ctx, const Client& client,
     // Only here has every controller of the turn before ended.
     LogHandovers(client.options().logger, std::exchange(live, verdict.live), verdict.live);
     status = RunChosenControllers(ctx.WithStop(verdict.outdated), client,
-                                  WorkLeftBy(verdict.live, options), feed, rivals);
+                                  WorkLeftBy(verdict.live, names), options, feed, rivals);
     if (!verdict.outdated.stop_requested()) break;
     status = absl::OkStatus();
   }

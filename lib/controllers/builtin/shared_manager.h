@@ -14,8 +14,6 @@ namespace keelson::controllers {
 
 // The one Manager of the built-in controllers that need whole objects. It has no thread, and no
 // cache, until the feed reports an object that gives one of them work.
-//
-// Its pods and nodes hold only the fields that those controllers read: never write one back.
 class SharedManager final : public MetadataObserver {
  public:
   using Trigger = std::function<bool(const GroupKind&, const ObjectMeta&)>;

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/controllers/jobs.h"
+
+namespace keelson {
+
+void AddCronJobController(Manager& /*manager*/, const ControllerOptions& /*options*/) {}
+
+}  // namespace keelson

@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: Apache-2.0
+#include "keelson/controllers/sets.h"
+
+namespace keelson {
+
+void AddDaemonSetController(Manager& /*manager*/, const ControllerOptions& /*options*/) {}
+
+}  // namespace keelson
