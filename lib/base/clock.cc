@@ -33,7 +33,15 @@ absl::Time ManualClock::Now() const {
 
 absl::Status ManualClock::SleepUntil(const Context& ctx, absl::Time time) const {
   std::unique_lock lock(mutex_);
-  return ctx.Wait(lock, moved_, [&] { return now_ >= time; });
+  const auto wake = wakes_.insert(time);
+  absl::Status slept = ctx.Wait(lock, moved_, [&] { return now_ >= time; });
+  wakes_.erase(wake);
+  return slept;
+}
+
+absl::Time ManualClock::NextWake() const {
+  const std::lock_guard lock(mutex_);
+  return wakes_.empty() ? absl::InfiniteFuture() : *wakes_.begin();
 }
 
 void ManualClock::Advance(absl::Duration duration) {

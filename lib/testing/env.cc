@@ -149,7 +149,9 @@ struct Env::State {
                    .api = {.clock = client_options.clock, .logger = options.logger}},
         .builtin = {.admission = {.disabled = std::move(options.disabled_admission_plugins)}},
         .controllers = options.controllers,
-        .nodes = OrThrow(node::SimulatedNodes(options.nodes, client_options.clock), "start")};
+        .nodes = OrThrow(node::SimulatedNodes(options.nodes, client_options.clock), "start"),
+        .enabled_controllers = std::move(options.enabled_controllers),
+        .disabled_controllers = std::move(options.disabled_controllers)};
     if (options.customize) options.customize(plane);
     std::shared_ptr<webhook::ServiceResolver>& resolver = plane.builtin.service_resolver;
     if (resolver == nullptr) resolver = std::make_shared<webhook::LocalServices>();
@@ -165,6 +167,11 @@ struct Env::State {
           return traffic;
         };
     return OrThrow(CreateControlPlane(std::move(plane)), "start");
+  }
+
+  ManualClock& Manual() const {
+    if (manual_clock != nullptr) return *manual_clock;
+    throw std::runtime_error("Env could not advance its clock: set EnvOptions::manual_clock");
   }
 
   webhook::LocalServices& Services() const {
@@ -332,11 +339,21 @@ absl::Status Env::Settle() const {
 const std::shared_ptr<Clock>& Env::clock() const { return state_->client_options.clock; }
 
 void Env::Advance(absl::Duration duration) const {
-  if (state_->manual_clock == nullptr) {
-    throw std::runtime_error("Env could not advance its clock: set EnvOptions::manual_clock");
-  }
+  ManualClock& time = state_->Manual();
   state_->clock->activity()->AwaitLull(Context().WithTimeout(absl::Seconds(1)));
-  state_->manual_clock->Advance(duration);
+  time.Advance(duration);
+}
+
+absl::Status Env::RunFor(absl::Duration duration) const {
+  ManualClock& time = state_->Manual();
+  const absl::Time end = time.Now() + duration;
+  if (end == absl::InfiniteFuture()) return absl::InvalidArgumentError("RunFor needs an end");
+  KEELSON_RETURN_IF_ERROR(Settle());
+  while (time.Now() < end) {
+    time.Advance(std::clamp(time.NextWake(), time.Now(), end) - time.Now());
+    KEELSON_RETURN_IF_ERROR(Settle());
+  }
+  return absl::OkStatus();
 }
 
 Snapshot Env::TakeSnapshot() const {

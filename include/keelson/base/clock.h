@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
@@ -40,10 +41,13 @@ class ManualClock final : public Clock {
 
   // Wakes the sleepers that are now due, and does not wait for them to run.
   void Advance(absl::Duration duration);
+  // The earliest time that anything sleeps until. InfiniteFuture if nothing does.
+  absl::Time NextWake() const;
 
  private:
   mutable std::mutex mutex_;
   mutable std::condition_variable_any moved_;
+  mutable std::multiset<absl::Time> wakes_;
   absl::Time now_;
 };
 

@@ -28,7 +28,8 @@ struct EnvOptions {
   std::vector<std::string> manifests;
   // The built-in ones, such as the garbage collector and the endpoints controller.
   bool controllers = true;
-  // Simulated nodes, on which pods run: node-0, node-1, ...
+  // Simulated nodes, on which pods run: node-0, node-1, ... With `controllers` they make a whole
+  // cluster: see ControlPlaneOptions::nodes.
   int nodes = 0;
   // Time stands still for the server, the clients and the controllers, until Env::Advance.
   bool manual_clock = false;
@@ -37,6 +38,10 @@ struct EnvOptions {
   Logger logger;
   // Kubernetes' names of the admission plugins to leave out, such as "PodSecurity".
   std::vector<std::string> disabled_admission_plugins;
+  // Names of built-in controllers, such as "deployment": more to run, and those to leave out, as
+  // when the test plays their part. See keelson/controllers/builtin.h.
+  std::vector<std::string> enabled_controllers;
+  std::vector<std::string> disabled_controllers;
   // Sees the control plane's options last, to add admission, say.
   std::function<void(ControlPlaneOptions&)> customize;
 };
@@ -140,6 +145,10 @@ class Env {
   // Moves a manual clock, once all that is at work has returned or waits, or after a second of real
   // time. What falls due runs in the background: await its effect, or Settle.
   void Advance(absl::Duration duration) const;
+  // Moves a manual clock from each time that something waits for to the next, and settles at each
+  // and at the end. So a CronJob runs as often as it would, where Advance makes it miss its times.
+  // Errors are those of Settle.
+  absl::Status RunFor(absl::Duration duration) const;
 
   Snapshot TakeSnapshot() const;
   // Puts every object back as it was, with its uid; the snapshot may be another Env's. Watchers see
