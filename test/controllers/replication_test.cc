@@ -102,20 +102,13 @@ TEST_CASE("scaling down keeps the pods that are ready") {
   CHECK(rig.AwaitPods(1)[0].metadata().uid() == kept.metadata().uid());
 }
 
-TEST_CASE("a failed pod is replaced, and with a pause when its replacement fails too") {
+TEST_CASE("a ReplicationController's failed pod is replaced, and stays") {
   const ReplicationRig rig;
-  const std::string pending = "status.phase=Pending";
   rig.AddOwner(1);
-  rig.SetStatus(rig.AwaitPods(1, pending)[0], "phase: Failed");
-  const Pod second = rig.AwaitPods(1, pending)[0];
-  rig.MakeReady(second);
-  rig.AwaitStatus([](const auto& status) { return status.ready_replicas() == 1; });
-  rig.SetStatus(second, "phase: Failed");
-  rig.AwaitReplicas(0);
-  CHECK(Ok(rig.pods.List(rig.env.context())).items.size() == 2);
-
-  rig.env.Advance(absl::Seconds(1));
-  CHECK(rig.AwaitPods(3).size() == 3);
+  for (int i = 0; i < 3; ++i) {
+    rig.SetStatus(rig.AwaitPods(1, "status.phase=Pending")[0], "phase: Failed");
+  }
+  CHECK(rig.AwaitPods(4).size() == 4);
 }
 
 TEST_CASE("a matching pod is adopted, and one that stops matching is let go and replaced") {

@@ -1,8 +1,0 @@
-// SPDX-License-Identifier: Apache-2.0
-#include "keelson/controllers/deployment.h"
-
-namespace keelson {
-
-void AddReplicaSetController(Manager& /*manager*/, const ControllerOptions& /*options*/) {}
-
-}  // namespace keelson
