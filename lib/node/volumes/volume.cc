@@ -27,6 +27,26 @@ absl::StatusOr<std::string> SetUpVolume(const Context& ctx, const VolumePlugins&
 
 }  // namespace
 
+absl::StatusOr<std::string> VolumePlugin::SetUp(const Context& /*ctx*/,
+                                                const std::string& /*pod_uid*/,
+                                                const core::v1::Volume& /*volume*/) {
+  return absl::UnimplementedError("this plug-in sets up a volume only through Prepare");
+}
+
+absl::StatusOr<PreparedVolume> VolumePlugin::Prepare(const Context& ctx,
+                                                     const VolumeRequest& request) {
+  KEELSON_ASSIGN_OR_RETURN(std::string path,
+                           SetUp(ctx, request.pod.metadata().uid(), request.volume));
+  return PreparedVolume{.path = std::move(path)};
+}
+
+absl::StatusOr<std::string> VolumePlugin::SetUpSubPath(const Context& /*ctx*/,
+                                                       const VolumeRequest& /*request*/,
+                                                       const std::string& /*sub_path*/,
+                                                       const std::string& /*mount*/) {
+  return absl::UnimplementedError("this plug-in mounts only whole volumes");
+}
+
 absl::StatusOr<std::map<std::string, std::string>> SetUpVolumes(const Context& ctx,
                                                                 const VolumePlugins& plugins,
                                                                 const core::v1::Pod& pod) {
