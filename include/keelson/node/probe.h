@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,25 @@ struct Probe {
 struct ProbeResult {
   bool passed = false;
   std::string output;  // Why not, for the pod's events.
+};
+
+// What a simulated container's probes would answer. The agent works out from this what each try
+// would have found, and so makes none.
+struct ProbeForecasts {
+  struct Answer {
+    bool passes = true;
+    absl::Time until = absl::InfiniteFuture();  // Or until the runtime's listener is called.
+  };
+
+  const Answer& of(Probe::Purpose purpose) const {
+    if (purpose == Probe::Purpose::kStartup) return startup;
+    return purpose == Probe::Purpose::kReadiness ? readiness : liveness;
+  }
+
+  Answer startup;
+  Answer readiness;
+  Answer liveness;
+  std::optional<Answer> ready;  // Whether it is ready, whatever its readiness probe finds.
 };
 
 }  // namespace keelson::node

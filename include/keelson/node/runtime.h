@@ -119,6 +119,7 @@ struct ContainerState {
   std::int32_t exit_code = 0;
   std::string reason;  // Of the exit, such as "OOMKilled". May be empty.
   std::string message;
+  ProbeForecasts forecasts;  // Read only if the runtime is `simulated`.
 };
 
 // All that a runtime holds of one pod, stopped or not, in any order.
@@ -150,7 +151,7 @@ struct RuntimeInfo {
   std::string version;
   // The image that a sandbox needs, if any. The agent pulls it, and keeps it while it is in use.
   std::string sandbox_image;
-  // Nothing really runs. So any pod is accepted, and no volume is set up.
+  // Nothing really runs. So any pod is accepted, and no volume is set up or probe run.
   bool simulated = false;
 
   // What it can do. A pod that needs more does not run.
@@ -159,7 +160,7 @@ struct RuntimeInfo {
   bool resource_limits = true;
   bool privileged = true;
   bool seccomp = true;
-  bool probes = false;
+  bool probes = false;  // RunProbe.
 };
 
 // One node's containers and images. It shows the agent only the pods that were made through it, by
@@ -215,7 +216,8 @@ class ContainerRuntime {
   // These five may overlap with any other call, and all but the first may block for long. Unless it
   // is overridden, each gives Unimplemented. NotFound: there is no such container or sandbox.
   //
-  // An error means that the probe could not be tried, and does not count against the container.
+  // A probe that outlasts its timeout has failed. An error means that it could not be tried, and
+  // does not count against the container.
   virtual absl::StatusOr<ProbeResult> RunProbe(const Context& ctx, const std::string& id,
                                                const Probe& probe);
   // Of a container that runs or has exited: its standard output and error, as they were written.

@@ -24,7 +24,8 @@ absl::StatusOr<RuntimeInfo> SimulatedRuntime::Info(const Context& /*ctx*/) {
   return RuntimeInfo{.name = "simulated",
                      .version = "1",
                      .sandbox_image = state_->options.sandbox_image,
-                     .simulated = true};
+                     .simulated = true,
+                     .probes = true};
 }
 
 bool SimulatedRuntime::Listen(const Listener& listener) {
@@ -84,6 +85,7 @@ absl::Status SimulatedRuntime::RemoveSandbox(const Context& /*ctx*/, const std::
   std::erase_if(pod->containers,
                 [&id](const auto& entry) { return entry.second.sandbox_id == id; });
   if (pod->sandboxes.empty()) state_->pods.erase(sandbox.mapped().config.pod.uid);
+  state_->Stir();
   return absl::OkStatus();
 }
 
@@ -99,7 +101,7 @@ absl::StatusOr<std::string> SimulatedRuntime::CreateContainer(const Context& /*c
   }
   if (!state_->images.contains(config.image_id)) return NoSuch("image", config.image);
   std::string id = Cat(pod->identity().uid, "_", config.name, "_", config.attempt);
-  SimulatedContainer container{sandbox_id, config, state_->ScriptOf(config.image)};
+  SimulatedContainer container{sandbox_id, config, state_->ScriptOf(*pod, config)};
   if (!pod->containers.emplace(id, std::move(container)).second) {
     return absl::AlreadyExistsError(Cat("there is a container ", Quote(id), " already"));
   }
@@ -112,8 +114,14 @@ absl::Status SimulatedRuntime::StartContainer(const Context& /*ctx*/, const std:
   if (container == nullptr) return NoSuch("container", id);
   const absl::Time now = state_->options.clock->Now();
   if (std::exchange(container->launched, true) || container->ends <= now) return absl::OkStatus();
-  container->starts = now + container->script.start_time;
-  container->EndAt(container->starts + container->script.run_time, container->script.exit_code);
+  container->starts = now + container->script->start_time;
+  const AnnotatedScript annotated = state_->OwnerOf(id)->AnnotatedFor(container->config.name);
+  container->PlanEnd(annotated, now);
+  for (const std::string& line : container->script->log) {
+    container->log.Write(container->starts, line);
+  }
+  if (!annotated.log.empty()) container->log.Write(container->starts, annotated.log);
+  state_->Stir();
   return absl::OkStatus();
 }
 
@@ -123,7 +131,9 @@ absl::Status SimulatedRuntime::StopContainer(const Context& /*ctx*/, const std::
   if (SimulatedContainer* container = state_->FindContainer(id)) {
     const absl::Time now = state_->options.clock->Now();
     if (grace <= absl::ZeroDuration()) container->EndAt(now, 137);
-    container->EndAt(now + container->script.stop_time, 0);
+    container->EndAt(now + container->script->stop_time, 0);
+    container->signalled = true;
+    state_->Stir();
   }
   return absl::OkStatus();
 }
@@ -131,7 +141,18 @@ absl::Status SimulatedRuntime::StopContainer(const Context& /*ctx*/, const std::
 absl::Status SimulatedRuntime::RemoveContainer(const Context& /*ctx*/, const std::string& id) {
   KEELSON_ASSIGN_OR_RETURN(const auto lock, state_->Enter());
   if (SimulatedPod* pod = state_->OwnerOf(id)) pod->containers.erase(id);
+  state_->Stir();
   return absl::OkStatus();
+}
+
+absl::StatusOr<ProbeResult> SimulatedRuntime::RunProbe(const Context& /*ctx*/,
+                                                       const std::string& id, const Probe& probe) {
+  KEELSON_ASSIGN_OR_RETURN(const auto lock, state_->Enter());
+  KEELSON_ASSIGN_OR_RETURN(const SimulatedContainer* container, state_->FindRunning(id));
+  const ProbeForecasts forecasts =
+      state_->Forecast(*state_->OwnerOf(id), *container, state_->options.clock->Now());
+  if (forecasts.of(probe.purpose).passes) return ProbeResult{.passed = true};
+  return ProbeResult{.output = "it is scripted to fail"};
 }
 
 absl::StatusOr<Image> SimulatedRuntime::FindImage(const Context& /*ctx*/, const std::string& name) {
@@ -143,14 +164,14 @@ absl::StatusOr<Image> SimulatedRuntime::FindImage(const Context& /*ctx*/, const 
 
 absl::Status SimulatedRuntime::PullImage(const Context& ctx, const std::string& name) {
   KEELSON_ASSIGN_OR_RETURN(auto lock, state_->Enter());
-  const ImageScript script = state_->ScriptOf(name);
+  const SharedScript script = state_->ScriptOf(name);
   lock.unlock();
   const Clock& clock = *state_->options.clock;
-  KEELSON_RETURN_IF_ERROR(clock.SleepUntil(ctx, clock.Now() + script.pull_time));
-  KEELSON_RETURN_IF_ERROR(script.pull_error);
+  KEELSON_RETURN_IF_ERROR(clock.SleepUntil(ctx, clock.Now() + script->pull_time));
+  KEELSON_RETURN_IF_ERROR(script->pull_error);
   KEELSON_ASSIGN_OR_RETURN(lock, state_->Enter());
   const std::string id = SimulatedImageId(name);
-  state_->images[id] = {.id = id, .names = {name}, .size_bytes = script.size_bytes, .user = 1000};
+  state_->images[id] = {.id = id, .names = {name}, .size_bytes = script->size_bytes, .user = 1000};
   return absl::OkStatus();
 }
 
