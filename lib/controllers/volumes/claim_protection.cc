@@ -1,8 +1,0 @@
-// SPDX-License-Identifier: Apache-2.0
-#include "keelson/controllers/volumes.h"
-
-namespace keelson {
-
-void AddClaimProtectionController(Manager& /*manager*/, const ControllerOptions& /*options*/) {}
-
-}  // namespace keelson
