@@ -153,10 +153,8 @@ TEST_CASE("a pod for another scheduler, or with a constraint that is not checked
   rig.AddNode("a");
   rig.AddPod("other", "schedulerName: mine");
   rig.AddPod("gated", "schedulingGates: [{name: a}]");
-  rig.AddPod("spread",
-             "topologySpreadConstraints: [{maxSkew: 1, topologyKey: a, "
-             "whenUnsatisfiable: DoNotSchedule}]");
-  rig.AwaitRefusal("spread", "does not support a required topology spread");
+  rig.AddPod("device", "resourceClaims: [{name: gpu, resourceClaimName: gpu}]");
+  rig.AwaitRefusal("device", "does not support resource claims");
   rig.AddPod("usual");
   CHECK(rig.AwaitNode("usual") == "a");
   for (const char* name : {"other", "gated"}) {

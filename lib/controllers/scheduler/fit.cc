@@ -2,9 +2,7 @@
 #include "controllers/scheduler/fit.h"
 
 #include <algorithm>
-#include <cstdint>
 
-#include "absl/strings/numbers.h"
 #include "base/strings.h"
 #include "controllers/common/node_rules.h"
 #include "keelson/api/core/pod.h"
@@ -28,7 +26,8 @@ Amounts RequestsOf(const core::v1::PodSpec& spec) {
   return Plus(std::move(peak), spec.overhead());
 }
 
-std::string Shortage(const NodeUsage& wanted, const core::v1::Node& node, const NodeUsage& used) {
+Misfits Shortages(const NodeUsage& wanted, const core::v1::Node& node, const NodeUsage& used) {
+  Misfits why;
   const QuantityMap& allocatable = node.status().allocatable();
   for (const auto& [name, amount] : wanted.resources) {
     if (amount.sign() == 0) continue;
@@ -37,10 +36,24 @@ std::string Shortage(const NodeUsage& wanted, const core::v1::Node& node, const 
     if (limit == allocatable.end() ||
         (taken == used.resources.end() ? amount : amount + taken->second) >
             AmountOf(limit->second)) {
-      return name == "pods" ? "Too many pods" : Cat("Insufficient ", name);
+      why.push_back(name == "pods" ? "Too many pods" : Cat("Insufficient ", name));
     }
   }
-  return "";
+  return why;
+}
+
+// Nothing if it names none.
+std::optional<std::set<std::string>> NodesNamedByTerm(const core::v1::NodeSelectorTerm& term) {
+  std::optional<std::set<std::string>> names;
+  for (const core::v1::NodeSelectorRequirement& rule : term.match_fields()) {
+    if (rule.operator_() != "In") continue;
+    std::set<std::string> in_all;
+    for (const std::string& name : rule.values()) {
+      if (!names || names->contains(name)) in_all.insert(name);
+    }
+    names = std::move(in_all);
+  }
+  return names;
 }
 
 }  // namespace
@@ -66,40 +79,44 @@ NodeUsage UsageOf(const core::v1::PodSpec& spec) {
   return usage;
 }
 
-std::string_view UncheckedConstraint(const core::v1::PodSpec& spec) {
-  const core::v1::Affinity& affinity = spec.affinity();
-  if (!affinity.pod_affinity().required_during_scheduling_ignored_during_execution().empty()) {
-    return "required pod affinity";
+std::optional<std::set<std::string>> NodesNamedBy(const core::v1::PodSpec& spec) {
+  const core::v1::NodeSelector& required =
+      spec.affinity().node_affinity().required_during_scheduling_ignored_during_execution();
+  std::optional<std::set<std::string>> names;
+  for (const core::v1::NodeSelectorTerm& term : required.node_selector_terms()) {
+    std::optional<std::set<std::string>> more = NodesNamedByTerm(term);
+    if (!more) return std::nullopt;
+    if (names) more->merge(*names);
+    names = std::move(more);
   }
-  if (!affinity.pod_anti_affinity().required_during_scheduling_ignored_during_execution().empty()) {
-    return "required pod anti-affinity";
-  }
-  for (const core::v1::TopologySpreadConstraint& spread : spec.topology_spread_constraints()) {
-    if (spread.when_unsatisfiable() == "DoNotSchedule") return "a required topology spread";
-  }
-  return spec.resource_claims().empty() ? "" : "resource claims";
+  return names;
 }
 
-std::string Misfit(const core::v1::PodSpec& spec, const NodeUsage& wanted,
-                   const core::v1::Node& node, const NodeUsage& used) {
+const core::v1::Taint* UntoleratedTaint(const core::v1::PodSpec& spec, const core::v1::Node& node) {
+  for (const core::v1::Taint& taint : node.spec().taints()) {
+    if (taint.effect() != "PreferNoSchedule" && !Tolerates(spec, taint)) return &taint;
+  }
+  return nullptr;
+}
+
+Misfits NodeMisfits(const core::v1::PodSpec& spec, const NodeUsage& wanted,
+                    const core::v1::Node& node, const NodeUsage& used) {
   if (node.spec().unschedulable() &&
       !Tolerates(spec, MakeTaint("node.kubernetes.io/unschedulable", "NoSchedule"))) {
-    return "node(s) were unschedulable";
+    return {"node(s) were unschedulable"};
   }
-  for (const core::v1::Taint& taint : node.spec().taints()) {
-    if (taint.effect() != "PreferNoSchedule" && !Tolerates(spec, taint)) {
-      return Cat("node(s) had untolerated taint {", taint.key(), ": ", taint.value(), "}");
-    }
+  if (const core::v1::Taint* taint = UntoleratedTaint(spec, node)) {
+    return {Cat("node(s) had untolerated taint {", taint->key(), ": ", taint->value(), "}")};
   }
   if (!SelectsNode(spec, node.metadata())) {
-    return "node(s) didn't match Pod's node affinity/selector";
+    return {"node(s) didn't match Pod's node affinity/selector"};
   }
   for (const core::v1::ContainerPort& port : wanted.ports) {
     if (std::ranges::any_of(used.ports, std::bind_front(HostPortsConflict, std::cref(port)))) {
-      return "node(s) didn't have free ports for the requested pod ports";
+      return {"node(s) didn't have free ports for the requested pod ports"};
     }
   }
-  return Shortage(wanted, node, used);
+  return Shortages(wanted, node, used);
 }
 
 }  // namespace keelson::controllers

@@ -4,8 +4,9 @@
 #pragma once
 
 #include <map>
+#include <optional>
+#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "keelson/api/core/v1/node.pb.h"
@@ -27,11 +28,17 @@ struct NodeUsage {
 
 NodeUsage UsageOf(const core::v1::PodSpec& spec);
 
-// The name of a hard constraint of the pod's that Misfit does not look at, or empty.
-std::string_view UncheckedConstraint(const core::v1::PodSpec& spec);
+// Why a pod cannot go on a node, in the words of Kubernetes' scheduler; empty if it can.
+using Misfits = std::vector<std::string>;
 
-// Why not, in the words of Kubernetes' scheduler; empty if the pod fits.
-std::string Misfit(const core::v1::PodSpec& spec, const NodeUsage& wanted,
-                   const core::v1::Node& node, const NodeUsage& used);
+// The only nodes that the pod's affinity allows, if that names them, as a DaemonSet's does.
+std::optional<std::set<std::string>> NodesNamedBy(const core::v1::PodSpec& spec);
+
+// The first that keeps the pod off; or null.
+const core::v1::Taint* UntoleratedTaint(const core::v1::PodSpec& spec, const core::v1::Node& node);
+
+// By the node alone, and the room on it.
+Misfits NodeMisfits(const core::v1::PodSpec& spec, const NodeUsage& wanted,
+                    const core::v1::Node& node, const NodeUsage& used);
 
 }  // namespace keelson::controllers
