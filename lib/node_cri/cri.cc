@@ -12,22 +12,19 @@
 #include "base/system/open_file.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/http/escape.h"
-#include "keelson/rpc/channel.h"
+#include "node_cri/calls.h"
 #include "node_cri/labels.h"
+#include "node_cri/logs.h"
+#include "node_cri/probes.h"
+#include "node_cri/processes.h"
 #include "node_cri/replies.h"
 #include "node_cri/specs.h"
 
 namespace keelson::node {
 namespace {
 
-#define KEELSON_CRI_RUNTIME(method) "/runtime.v1.RuntimeService/" method
-#define KEELSON_CRI_IMAGES(method) "/runtime.v1.ImageService/" method
-
-cri::Id IdMessage(const std::string& id) {
-  cri::Id message;
-  message.set_id(id);
-  return message;
-}
+using cri::IdMessage;
+using cri::UnlessGone;
 
 cri::ImageRequest ImageMessage(const std::string& name) {
   cri::ImageRequest message;
@@ -35,24 +32,22 @@ cri::ImageRequest ImageMessage(const std::string& name) {
   return message;
 }
 
-absl::Status UnlessGone(const absl::Status& status) {
-  return absl::IsNotFound(status) ? absl::OkStatus() : status;
-}
-
 class CriRuntime final : public ContainerRuntime {
  public:
   CriRuntime(CriRuntimeOptions options, const std::string& target)
-      : options_(std::move(options)), channel_({.target = target}) {}
+      : options_(std::move(options)), calls_(options_, target) {}
 
   absl::StatusOr<RuntimeInfo> Info(const Context& ctx) override {
     KEELSON_ASSIGN_OR_RETURN(const auto version,
-                             Ask<cri::VersionReply>(ctx, KEELSON_CRI_RUNTIME("Version")));
+                             calls_.Ask<cri::VersionReply>(ctx, KEELSON_CRI_RUNTIME("Version")));
     KEELSON_ASSIGN_OR_RETURN(const cri::StatusReply status, AskStatus(ctx));
     return cri::ToInfo(version, status);
   }
 
   absl::StatusOr<std::vector<PodState>> ListPods(const Context& ctx) override {
-    return ListOwn(ctx, {});
+    KEELSON_ASSIGN_OR_RETURN(std::vector<PodState> pods, ListOwn(ctx, {}));
+    logs_.Rotate(ctx, pods);
+    return pods;
   }
 
   absl::StatusOr<PodState> GetPod(const Context& ctx, const std::string& uid) override {
@@ -79,6 +74,15 @@ class CriRuntime final : public ContainerRuntime {
   }
 
   absl::Status RemoveSandbox(const Context& ctx, const std::string& id) override {
+    cri::ListContainersRequest request;
+    request.mutable_filter()->set_sandbox_id(id);
+    cri::AddPair(*request.mutable_filter()->mutable_labels(), cri::kOwnerLabel, options_.owner);
+    KEELSON_ASSIGN_OR_RETURN(
+        const auto inside,
+        calls_.Ask<cri::ListContainersReply>(ctx, KEELSON_CRI_RUNTIME("ListContainers"), request));
+    for (const cri::ListContainersReply::Item& item : inside.items()) {
+      if (item.sandbox_id() == id) KEELSON_RETURN_IF_ERROR(logs_.Remove(ctx, item.id()));
+    }
     return End(ctx, KEELSON_CRI_RUNTIME("RemovePodSandbox"), IdMessage(id));
   }
 
@@ -93,7 +97,8 @@ class CriRuntime final : public ContainerRuntime {
   }
 
   absl::Status StartContainer(const Context& ctx, const std::string& id) override {
-    return Ask(ctx, KEELSON_CRI_RUNTIME("StartContainer"), IdMessage(id)).status();
+    KEELSON_RETURN_IF_ERROR(logs_.Prepare(ctx, id));
+    return calls_.Ask(ctx, KEELSON_CRI_RUNTIME("StartContainer"), IdMessage(id)).status();
   }
 
   absl::Status StopContainer(const Context& ctx, const std::string& id,
@@ -108,33 +113,61 @@ class CriRuntime final : public ContainerRuntime {
     // Capped, because the runtime counts it in 64 bits of nanoseconds.
     const absl::Duration capped = std::min(grace, absl::Hours(1'000'000));
     request.set_grace_seconds(absl::ToInt64Seconds(absl::Ceil(capped, absl::Seconds(1))));
-    auto call = channel_.Send(ctx.WithTimeout(options_.timeout), kMethod, request);
-    if (!call.ok()) return Explain(call.status());
+    auto call = calls_.channel().Send(ctx.WithTimeout(options_.timeout), kMethod, request);
+    if (!call.ok()) return calls_.Explain(call.status());
     const std::lock_guard lock(mutex_);
     stopping_[id] = *std::move(call);
     return absl::OkStatus();
   }
 
   absl::Status RemoveContainer(const Context& ctx, const std::string& id) override {
+    KEELSON_RETURN_IF_ERROR(logs_.Remove(ctx, id));
     return End(ctx, KEELSON_CRI_RUNTIME("RemoveContainer"), IdMessage(id));
+  }
+
+  absl::StatusOr<ProbeResult> RunProbe(const Context& ctx, const std::string& id,
+                                       const Probe& probe) override {
+    if (probe.method != Probe::Method::kExec) return ProbeOverNetwork(ctx, probe);
+    return cri::ProbeByCommand(ctx, calls_, id, probe);
+  }
+
+  absl::Status ReadLog(const Context& ctx, const std::string& id, const LogQuery& query,
+                       const LogSink& sink) override {
+    return logs_.Read(ctx, id, query, sink);
+  }
+
+  absl::StatusOr<int> Exec(const Context& ctx, const std::string& id,
+                           const std::vector<std::string>& command,
+                           ProcessStreams& streams) override {
+    return cri::Exec(ctx, calls_, id, command, streams);
+  }
+
+  absl::Status Attach(const Context& ctx, const std::string& id, ProcessStreams& streams) override {
+    return cri::Attach(ctx, calls_, id, streams);
+  }
+
+  absl::Status ForwardPort(const Context& ctx, const std::string& sandbox_id, std::uint16_t port,
+                           http::Duplex& caller) override {
+    return cri::ForwardPort(ctx, calls_, sandbox_id, port, caller);
   }
 
   absl::StatusOr<Image> FindImage(const Context& ctx, const std::string& name) override {
     KEELSON_ASSIGN_OR_RETURN(
         const auto reply,
-        Ask<cri::ImagesReply>(ctx, KEELSON_CRI_IMAGES("ImageStatus"), ImageMessage(name)));
+        calls_.Ask<cri::ImagesReply>(ctx, KEELSON_CRI_IMAGES("ImageStatus"), ImageMessage(name)));
     if (!reply.items().empty()) return cri::ToImage(reply.items(0));
     return absl::NotFoundError(Cat("the image ", Quote(name), " is not on this node"));
   }
 
   absl::Status PullImage(const Context& ctx, const std::string& name) override {
     cri::Id reply;
-    return Explain(channel_.Call(ctx, KEELSON_CRI_IMAGES("PullImage"), ImageMessage(name), reply));
+    return calls_.Explain(
+        calls_.channel().Call(ctx, KEELSON_CRI_IMAGES("PullImage"), ImageMessage(name), reply));
   }
 
   absl::StatusOr<std::vector<Image>> ListImages(const Context& ctx) override {
     KEELSON_ASSIGN_OR_RETURN(const auto reply,
-                             Ask<cri::ImagesReply>(ctx, KEELSON_CRI_IMAGES("ListImages")));
+                             calls_.Ask<cri::ImagesReply>(ctx, KEELSON_CRI_IMAGES("ListImages")));
     KEELSON_ASSIGN_OR_RETURN(const std::set<std::string> kept, ImagesToKeep(ctx));
     std::vector<Image> images;
     for (const cri::ImagesReply::Item& item : reply.items()) {
@@ -149,8 +182,8 @@ class CriRuntime final : public ContainerRuntime {
   }
 
   absl::StatusOr<FileSystemUsage> ImageFileSystem(const Context& ctx) override {
-    KEELSON_ASSIGN_OR_RETURN(
-        const auto reply, Ask<cri::ImageFileSystemsReply>(ctx, KEELSON_CRI_IMAGES("ImageFsInfo")));
+    KEELSON_ASSIGN_OR_RETURN(const auto reply, calls_.Ask<cri::ImageFileSystemsReply>(
+                                                   ctx, KEELSON_CRI_IMAGES("ImageFsInfo")));
     if (reply.items().empty()) return absl::InternalError("the runtime names no image file system");
     const std::string& path = reply.items(0).mount_point().id();
     struct statvfs facts{};
@@ -159,30 +192,15 @@ class CriRuntime final : public ContainerRuntime {
   }
 
  private:
-  absl::Status Explain(const absl::Status& status) const {
-    if (!absl::IsUnavailable(status) && !absl::IsUnimplemented(status)) return status;
-    return absl::UnavailableError(
-        Cat("no CRI v1 runtime answers at ", Quote(options_.endpoint), ": ", status.message()));
-  }
-
-  template <typename Reply = cri::Id>
-  absl::StatusOr<Reply> Ask(const Context& ctx, const char* method,
-                            const rpc::WireMessage& request = cri::Id()) {
-    Reply reply;
-    KEELSON_RETURN_IF_ERROR(
-        Explain(channel_.Call(ctx.WithTimeout(options_.timeout), method, request, reply)));
-    return reply;
-  }
-
   absl::StatusOr<cri::StatusReply> AskStatus(const Context& ctx) {
     cri::StatusRequest request;
     request.set_verbose(true);
-    return Ask<cri::StatusReply>(ctx, KEELSON_CRI_RUNTIME("Status"), request);
+    return calls_.Ask<cri::StatusReply>(ctx, KEELSON_CRI_RUNTIME("Status"), request);
   }
 
   // Asked each time, because the runtime may have started again with other settings.
   absl::StatusOr<bool> UsesSystemd(const Context& ctx) {
-    const auto config = Ask<cri::ConfigReply>(ctx, KEELSON_CRI_RUNTIME("RuntimeConfig"));
+    const auto config = calls_.Ask<cri::ConfigReply>(ctx, KEELSON_CRI_RUNTIME("RuntimeConfig"));
     if (config.ok() && config->has_platform()) return config->platform().cgroup_driver() == 0;
     // containerd has that call from 2.0 on.
     KEELSON_ASSIGN_OR_RETURN(const cri::StatusReply status, AskStatus(ctx));
@@ -198,21 +216,21 @@ class CriRuntime final : public ContainerRuntime {
 
   absl::StatusOr<std::string> Make(const Context& ctx, const char* method,
                                    const rpc::WireMessage& request) {
-    KEELSON_ASSIGN_OR_RETURN(const cri::Id made, Ask(ctx, method, request));
+    KEELSON_ASSIGN_OR_RETURN(const cri::Id made, calls_.Ask(ctx, method, request));
     return made.id();
   }
 
   absl::Status End(const Context& ctx, const char* method, const rpc::WireMessage& request) {
-    return UnlessGone(Ask(ctx, method, request).status());
+    return UnlessGone(calls_.Ask(ctx, method, request).status());
   }
 
   absl::StatusOr<std::vector<PodState>> ListOwn(const Context& ctx, cri::Pairs labels) {
     cri::AddPair(labels, cri::kOwnerLabel, options_.owner);
     cri::ListSandboxesRequest of_sandboxes;
     *of_sandboxes.mutable_filter()->mutable_labels() = labels;
-    KEELSON_ASSIGN_OR_RETURN(
-        const auto sandboxes,
-        Ask<cri::ListSandboxesReply>(ctx, KEELSON_CRI_RUNTIME("ListPodSandbox"), of_sandboxes));
+    KEELSON_ASSIGN_OR_RETURN(const auto sandboxes,
+                             calls_.Ask<cri::ListSandboxesReply>(
+                                 ctx, KEELSON_CRI_RUNTIME("ListPodSandbox"), of_sandboxes));
     KEELSON_ASSIGN_OR_RETURN(const auto containers, ListContainers(ctx, labels));
     return cri::ToPods(sandboxes, containers);
   }
@@ -221,14 +239,15 @@ class CriRuntime final : public ContainerRuntime {
                                                           const cri::Pairs& labels) {
     cri::ListContainersRequest request;
     *request.mutable_filter()->mutable_labels() = labels;
-    return Ask<cri::ListContainersReply>(ctx, KEELSON_CRI_RUNTIME("ListContainers"), request);
+    return calls_.Ask<cri::ListContainersReply>(ctx, KEELSON_CRI_RUNTIME("ListContainers"),
+                                                request);
   }
 
   // Completes each of `states`, and drops those that have gone since they were listed.
   template <typename Reply, typename State>
   absl::Status Detail(const Context& ctx, const char* method, std::vector<State>& states) {
     for (State& state : std::exchange(states, {})) {
-      const absl::StatusOr<Reply> reply = Ask<Reply>(ctx, method, IdMessage(state.id));
+      const absl::StatusOr<Reply> reply = calls_.Ask<Reply>(ctx, method, IdMessage(state.id));
       KEELSON_RETURN_IF_ERROR(UnlessGone(reply.status()));
       if (reply.ok()) cri::AddFacts(reply->facts(), states.emplace_back(std::move(state)));
     }
@@ -259,13 +278,11 @@ class CriRuntime final : public ContainerRuntime {
   }
 
   const CriRuntimeOptions options_;
-  rpc::Channel channel_;
+  cri::Calls calls_;
+  cri::Logs logs_{options_, calls_};
   std::mutex mutex_;
   std::map<std::string, std::unique_ptr<rpc::PendingCall>> stopping_;  // By container.
 };
-
-#undef KEELSON_CRI_RUNTIME
-#undef KEELSON_CRI_IMAGES
 
 }  // namespace
 
@@ -284,6 +301,9 @@ absl::StatusOr<std::shared_ptr<ContainerRuntime>> MakeCriRuntime(CriRuntimeOptio
   }
   if (options.timeout <= absl::ZeroDuration()) {
     return absl::InvalidArgumentError("the runtime's timeout must be positive");
+  }
+  if (options.log_file_bytes <= 0) {
+    return absl::InvalidArgumentError("the size of a log file must be positive");
   }
   std::string target = "unix://";
   http::AppendEscaped(target, path, "/");

@@ -51,7 +51,7 @@ void AddContainerdDetails(const Pairs& details, node::RuntimeInfo& info) {
 }  // namespace
 
 absl::StatusOr<node::RuntimeInfo> ToInfo(const VersionReply& version, const StatusReply& status) {
-  node::RuntimeInfo info{.name = version.name(), .version = version.version()};
+  node::RuntimeInfo info{.name = version.name(), .version = version.version(), .probes = true};
   for (const StatusReply::Condition& condition : status.health().conditions()) {
     if (condition.type() == "NetworkReady") info.pod_network = condition.holds();
     if (condition.type() == "RuntimeReady" && !condition.holds()) {

@@ -151,6 +151,9 @@ ContainerSpec ToSpec(const node::CriRuntimeOptions& options, const node::Sandbox
   if (!options.log_directory.empty()) {
     spec.set_log_file(Cat(sandbox.pod.uid, "_", container.name, "_", container.attempt, ".log"));
   }
+  spec.set_input(container.input);
+  spec.set_input_once(container.input_once);
+  spec.set_terminal(container.terminal);
   ContainerSpec::Platform& platform = *spec.mutable_platform();
   *platform.mutable_resources() = ToResources(container.resources);
   *platform.mutable_security() = ToSecurity(container.security);

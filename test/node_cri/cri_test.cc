@@ -7,98 +7,18 @@
 #include <fstream>
 #include <sstream>
 
+#include "node_cri/containerd.h"
 #include "support/check.h"
-#include "support/temp_dir.h"
 
 namespace keelson::node {
 namespace {
 
 using Catch::Matchers::EndsWith;
 using Catch::Matchers::StartsWith;
-using Phase = ContainerState::Phase;
+using lab::Containerd;
+using lab::Phase;
+using lab::Variable;
 using test::Ok;
-
-std::string Variable(const char* name, const char* fallback = "") {
-  const char* value = std::getenv(name);
-  return value == nullptr ? fallback : value;
-}
-
-#define NEED_CONTAINERD()                     \
-  if (Variable("KEELSON_CRI_SOCKET").empty()) \
-  SKIP_TEST(Variable("KEELSON_CRI_SKIP", "it must be run by test/node_cri/lab").c_str())
-
-struct Containerd {
-  std::shared_ptr<ContainerRuntime> Connect(
-      const std::string& owner, const std::string& cgroup = Variable("KEELSON_CRI_CGROUP")) const {
-    return Ok(MakeCriRuntime({.endpoint = Variable("KEELSON_CRI_SOCKET", "/absent"),
-                              .owner = owner,
-                              .cgroup_parent = cgroup,
-                              .log_directory = temp.path()}));
-  }
-
-  ~Containerd() {
-    for (const std::string& id : sandbox_ids) {
-      CHECK_OK(runtime->StopSandbox(ctx, id));
-      CHECK_OK(runtime->RemoveSandbox(ctx, id));
-    }
-  }
-
-  static void Lab(const std::string& words) {
-    REQUIRE(std::system(("\"$KEELSON_CRI_LAB\" " + words).c_str()) == 0);
-  }
-
-  void Await(const std::function<bool()>& condition) const {
-    while (!condition()) REQUIRE_OK(ctx.Sleep(absl::Milliseconds(20)));
-  }
-
-  // Creates `container`, with the script as its command.
-  std::string Create(const std::string& script) {
-    if (sandbox_ids.empty()) sandbox_ids.push_back(Ok(runtime->RunSandbox(ctx, sandbox)));
-    ++container.attempt;
-    container.image_id = Ok(runtime->FindImage(ctx, container.image)).id;
-    container.args = {script};
-    return Ok(runtime->CreateContainer(ctx, sandbox_ids.back(), sandbox, container));
-  }
-
-  void Start(const std::string& script) {
-    REQUIRE_OK(runtime->StartContainer(ctx, Create(script)));
-  }
-
-  PodState Pod() const { return Ok(runtime->GetPod(ctx, sandbox.pod.uid)); }
-  ContainerState Latest() const {
-    const PodState pod = Pod();
-    REQUIRE_FALSE(pod.containers.empty());
-    return std::ranges::max(pod.containers, {}, &ContainerState::attempt);
-  }
-  ContainerState Exited() const {
-    Await([&] { return Latest().phase == Phase::kExited; });
-    return Latest();
-  }
-
-  std::string Read(const std::string& name) const {
-    std::ostringstream text;
-    text << std::ifstream(temp / name).rdbuf();
-    return text.str();
-  }
-
-  std::string Output(const std::string& script) {
-    std::ofstream(temp / "output").close();
-    std::filesystem::permissions(temp / "output", std::filesystem::perms::all);
-    Start("exec >/shared/output 2>&1; " + script);
-    Exited();
-    return Read("output");
-  }
-
-  const Context ctx = Context().WithTimeout(absl::Minutes(3));
-  const test::TempDir temp;
-  std::shared_ptr<ContainerRuntime> runtime = Connect("node-a");
-  std::vector<std::string> sandbox_ids;
-  SandboxConfig sandbox{.pod = {"shop", "web", "uid-1"}, .hostname = "web"};
-  ContainerConfig container{.name = "main",
-                            .image = "localhost/busybox",
-                            .command = {"sh", "-c"},
-                            .mounts = {{temp.path(), "/shared"}}};
-};
 
 TEST_CASE("options that cannot work are refused by name") {
   const std::string endpoint = GENERATE("", "relative.sock", "tcp://127.0.0.1:1", "unix://a.sock");
@@ -149,7 +69,7 @@ TEST_CASE_METHOD(Containerd, "a container goes from created to exited, and goes 
   CHECK(state.finished > absl::UnixEpoch());
   CHECK(state.image == "localhost/busybox");
   CHECK(state.image_id == container.image_id);
-  Await([&] { return Read("uid-1_main_1.log").ends_with(" hello\n"); });
+  Await([&] { return Read("logs/uid-1_main_1.log").ends_with(" hello\n"); });
 
   const SandboxState box = Pod().sandboxes.at(0);
   CHECK(box.id == state.sandbox_id);

@@ -3,6 +3,7 @@
 // Real containers, on containerd or another runtime that serves CRI v1. See docs/node.md.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -22,11 +23,17 @@ struct CriRuntimeOptions {
   // Where the runtime leaves its groups to systemd, this is a slice: "system.slice" if empty, and a
   // path such as "/pods/web" stands for "pods-web.slice".
   std::string cgroup_parent;
-  // An existing directory, by its absolute path, where each container's output goes to the file
-  // UID_CONTAINER_RESTARTS.log. Nothing rotates or removes those. If empty, output is discarded.
-  std::string log_directory;
+  // An absolute path, where each container's output goes to the file UID_CONTAINER_RESTARTS.log,
+  // until the container is removed. The files, and the directory if it has to be made, are for this
+  // user alone. If empty, output is discarded.
+  std::string log_directory = "/var/lib/keelson-node/logs";
+
   // For each call other than a pull.
   absl::Duration timeout = absl::Minutes(2);
+
+  // A log that has grown to this size is renamed to NAME.1, in place of the one before. ListPods
+  // sees to that, which the agent calls every second.
+  std::int64_t log_file_bytes = 10 << 20;
 };
 
 // Does no I/O: calls are Unavailable while nothing serves the socket, and work again once
