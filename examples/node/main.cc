@@ -21,7 +21,7 @@ using keelson::node::ImageCollection;
 ABSL_FLAG(std::string, kubeconfig, "", "the cluster to join; by default, the one kubectl uses");
 ABSL_FLAG(std::string, node_name, "", "by default, the host's name");
 ABSL_FLAG(std::string, node_ip, keelson::node::NodeOptions().ip, "the node's address");
-ABSL_FLAG(std::string, root_dir, "/var/lib/keelson-node", "where emptyDir volumes are kept");
+ABSL_FLAG(std::string, root_dir, "/var/lib/keelson-node", "where the pods' volumes are kept");
 ABSL_FLAG(std::string, runtime_endpoint, keelson::node::CriRuntimeOptions().endpoint,
           "the Unix socket of containerd, or of another CRI v1 runtime");
 ABSL_FLAG(std::string, cgroup_parent, "",
@@ -70,7 +70,8 @@ absl::StatusOr<node::NodeOptions> ThisMachine() {
                  .legacy_order = absl::GetFlag(FLAGS_legacy_dns_order)};
   machine.resolv_conf = absl::GetFlag(FLAGS_resolv_conf);
   machine.volumes = {node::MakeHostPathPlugin(),
-                     node::MakeEmptyDirPlugin(absl::GetFlag(FLAGS_root_dir))};
+                     node::MakeEmptyDirPlugin(absl::GetFlag(FLAGS_root_dir)),
+                     node::MakeProjectedPlugin(absl::GetFlag(FLAGS_root_dir))};
   machine.images = {.period = absl::GetFlag(FLAGS_image_gc_period),
                     .high_percent = absl::GetFlag(FLAGS_image_gc_high_threshold),
                     .low_percent = absl::GetFlag(FLAGS_image_gc_low_threshold),

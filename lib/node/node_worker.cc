@@ -28,12 +28,13 @@ auto AdderTo(const WorkQueue& queue, const std::string& prefix) {
 NodeWorker::NodeWorker(const Cluster& cluster, NodeOptions options, Queues queues)
     : queues_(std::move(queues)),
       prefix_(options.name + "/"),
+      wake_pod_(AdderTo(queues_.pods, prefix_)),
       machine_(cluster, std::move(options),
-               {.pod = AdderTo(queues_.pods, prefix_),
+               {.pod = wake_pod_,
                 .pull = AdderTo(queues_.images, prefix_),
                 .collector = [this] { queues_.images.Add(prefix_ + kCollectJob); }}),
       heartbeat_(machine_),
-      polls_(!machine_.runtime().Listen(AdderTo(queues_.pods, prefix_))) {
+      polls_(!machine_.runtime().Listen(wake_pod_)) {
   queues_.chores.Add(prefix_ + kBeatJob);
   queues_.chores.Add(prefix_ + kRelistJob);
   queues_.images.Add(prefix_ + kCollectJob);
@@ -47,14 +48,14 @@ void NodeWorker::Update(const std::string& uid, std::shared_ptr<const Pod> pod) 
   }
   {
     const std::lock_guard lock(mutex_);
-    residents_.try_emplace(uid, machine_).first->second.pod = std::move(pod);
+    residents_.try_emplace(uid, machine_, wake_pod_).first->second.pod = std::move(pod);
   }
   queues_.pods.Add(prefix_ + uid);
 }
 
 absl::StatusOr<Next> NodeWorker::SyncPod(const Context& ctx, const std::string& uid) {
   std::unique_lock lock(mutex_);
-  Resident& resident = residents_.try_emplace(uid, machine_).first->second;
+  Resident& resident = residents_.try_emplace(uid, machine_, wake_pod_).first->second;
   const std::shared_ptr<const Pod> pod = resident.pod;
   lock.unlock();
   if (pod != nullptr) return resident.worker.Sync(ctx.WithTimeout(kJobTimeout), *pod);

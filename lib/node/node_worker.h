@@ -36,7 +36,7 @@ class NodeWorker {
 
  private:
   struct Resident {
-    explicit Resident(Machine& machine) : worker(machine) {}
+    Resident(Machine& machine, const PodWaker& wake) : worker(machine, wake) {}
 
     std::shared_ptr<const Pod> pod;  // Guarded by `mutex_`.
     PodWorker worker;
@@ -47,6 +47,7 @@ class NodeWorker {
 
   const Queues queues_;
   const std::string prefix_;
+  const PodWaker wake_pod_;
   Machine machine_;
   Heartbeat heartbeat_;
   bool polls_ = false;

@@ -25,6 +25,17 @@ inline const core::v1::ContainerStatus& First(const Pod& pod) {
                                                    : pod.status().container_statuses(0);
 }
 
+inline bool IsReady(const Pod& pod) { return IsConditionTrue(pod.status().conditions(), "Ready"); }
+
+// Is treated as a real one.
+struct SeemsReal : SimulatedRuntime {
+  explicit SeemsReal(const testing::Env& env) : SimulatedRuntime({.clock = env.clock()}) {}
+
+  absl::StatusOr<RuntimeInfo> Info(const Context& /*ctx*/) override {
+    return RuntimeInfo{.name = "pretend", .version = "1", .probes = true};
+  }
+};
+
 // An Env whose time stands still, with pods in "default" that are bound to node-0.
 struct Rig : testing::Env {
   explicit Rig(int nodes = 1) : Env({.controllers = false, .nodes = nodes, .manual_clock = true}) {}
@@ -43,6 +54,22 @@ struct Rig : testing::Env {
   Pod AwaitPhase(const std::string& name, const std::string& phase) const {
     return AwaitPod(name, [&](const Pod& pod) { return pod.status().phase() == phase; });
   }
+  // As it is once nothing more happens.
+  Pod Settled(const std::string& name) const {
+    REQUIRE_OK(Settle());
+    return Ok(pods().Get(context(), name));
+  }
+  Pod After(int seconds, const std::string& name) const {
+    REQUIRE_OK(RunFor(absl::Seconds(seconds)));
+    return Settled(name);
+  }
+  void Annotate(const std::string& name, const std::string& key, const std::string& value) const {
+    Pod pod = Settled(name);
+    (*pod.mutable_metadata()->mutable_annotations())[key] = value;
+    REQUIRE_OK(pods().Update(context(), pod));
+    REQUIRE_OK(Settle());
+  }
+
   // These two are about its first container.
   Pod AwaitRun(const std::string& name, int restarts = 0) const {
     return AwaitPod(name, [&](const Pod& pod) {

@@ -227,15 +227,22 @@ TEST_CASE("images go in order of last use, but not the young, the used or the pi
 
 Strings Refused(const std::string& spec, const RuntimeInfo& runtime = {}) {
   return UnsupportedFields(ParsePod("{spec: " + spec + "}").spec(), runtime,
-                           {MakeHostPathPlugin()});
+                           {MakeHostPathPlugin(), MakeProjectedPlugin("/unused")});
 }
 
 TEST_CASE("a real node refuses each field that it would not honour") {
   CHECK(Refused(R"({hostUsers: true, tolerations: [{operator: Exists}], runtimeClassName: "",
                     volumes: [{hostPath: {path: /x}}], securityContext: {runAsUser: 0},
                     containers: [{tty: false, resources: {limits: {cpu: 1}}}]})") == Strings{});
-  CHECK(Refused("{containers: [{}, {livenessProbe: {}, tty: true}]}") ==
-        Strings{"spec.containers[1].livenessProbe", "spec.containers[1].tty"});
+  CHECK(Refused("{containers: [{}, {livenessProbe: {}, lifecycle: {}}]}") ==
+        Strings{"spec.containers[1].lifecycle", "spec.containers[1].livenessProbe"});
+  CHECK(Refused(R"({automountServiceAccountToken: true, volumes: [{name: v, secret: {}}],
+                    containers: [{stdin: true, tty: true, volumeMounts: [{name: v, subPath: a}],
+                                  startupProbe: {httpGet: {port: 1}, periodSeconds: 1}}]})",
+                {.probes = true}) == Strings{});
+  CHECK(Refused(R"({volumes: [{name: v, hostPath: {path: /x}}],
+                    containers: [{volumeMounts: [{name: v, subPathExpr: a}]}]})") ==
+        Strings{"spec.containers[0].volumeMounts[0].subPathExpr"});
   CHECK(Refused("{hostUsers: false, securityContext: {fsGroup: 0}}") ==
         Strings{"spec.hostUsers", "spec.securityContext.fsGroup"});
   CHECK(Refused("{initContainers: [{securityContext: {seccompProfile: {type: Localhost}}}]}") ==

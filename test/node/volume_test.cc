@@ -2,15 +2,16 @@
 #include "node/volumes/volume.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
-#include <thread>
 
 #include "keelson/api/core/v1/pod.pb.h"
+#include "keelson/meta/quantity.h"
+#include "keelson/testing/env.h"
+#include "node/own_mounts.h"
 #include "support/check.h"
 #include "support/temp_dir.h"
 
@@ -30,9 +31,9 @@ struct VolumeCase {
     return *pod.mutable_spec()->mutable_volumes(0)->mutable_volume_source();
   }
   absl::StatusOr<std::string> SetUp() {
-    const auto paths = SetUpVolumes(ctx, plugins, pod);
-    if (!paths.ok()) return paths.status();
-    return paths->at("data");
+    const auto volume = PrepareVolume(ctx, plugins, {pod, pod.spec().volumes(0), env.client(), {}});
+    if (!volume.ok()) return volume.status();
+    return volume->path;
   }
   absl::StatusOr<std::string> HostPath(const std::string& path, const std::string& type) {
     source().mutable_host_path()->set_path(path);
@@ -52,23 +53,7 @@ struct VolumeCase {
     return static_cast<int>(std::filesystem::status(path).permissions());
   }
 
-  // Runs `body` on a thread whose mounts are its own, and go with it. False without the privilege.
-  static bool WithOwnMounts(const std::function<void()>& body) {
-    bool allowed = false;
-    std::exception_ptr failure;
-    std::thread([&] {
-      allowed = ::unshare(CLONE_NEWNS) == 0 &&
-                ::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr) == 0;
-      try {
-        if (allowed) body();
-      } catch (...) {
-        failure = std::current_exception();
-      }
-    }).join();
-    if (failure) std::rethrow_exception(failure);
-    return allowed;
-  }
-
+  const testing::Env env{{.controllers = false}};
   const mode_t old_umask = ::umask(077);
   const Context ctx = test::TestContext();
   const test::TempDir temp;

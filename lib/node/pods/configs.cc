@@ -136,9 +136,8 @@ SandboxConfig SandboxConfigOf(const Pod& pod, std::uint32_t attempt, const DnsCo
   return config;
 }
 
-absl::StatusOr<ContainerConfig> ContainerConfigOf(
-    const Pass& pass, const ContainerView& view, const Image& image,
-    const std::map<std::string, std::string>& volumes) {
+absl::StatusOr<ContainerConfig> ContainerConfigOf(const Pass& pass, const ContainerView& view,
+                                                  const Image& image, const PodVolumes& volumes) {
   const Container& container = *view.spec;
   KEELSON_ASSIGN_OR_RETURN(ResolvedContainer resolved, Resolve(pass, container));
   const core::v1::ResourceRequirements& resources = container.resources();
@@ -152,15 +151,13 @@ absl::StatusOr<ContainerConfig> ContainerConfigOf(
       .working_dir = container.working_dir(),
       .resources = {.cpu_request_millis = AmountIn(resources.requests(), "cpu").MilliValue(),
                     .cpu_limit_millis = AmountIn(resources.limits(), "cpu").MilliValue(),
-                    .memory_limit_bytes = AmountIn(resources.limits(), "memory").Value()}};
+                    .memory_limit_bytes = AmountIn(resources.limits(), "memory").Value()},
+      .input = container.stdin(),
+      .input_once = container.stdin_once(),
+      .terminal = container.tty()};
+  KEELSON_ASSIGN_OR_RETURN(config.mounts, volumes.MountsOf(pass, container, resolved.environment));
   for (EnvironmentVariable& variable : resolved.environment) {
     config.environment.emplace_back(std::move(variable.name), std::move(variable.value));
-  }
-  for (const core::v1::VolumeMount& mount : container.volume_mounts()) {
-    const auto path = volumes.find(mount.name());
-    if (path == volumes.end()) continue;
-    const char* const root = mount.mount_path().starts_with('/') ? "" : "/";
-    config.mounts.push_back({path->second, root + mount.mount_path(), mount.read_only()});
   }
   KEELSON_ASSIGN_OR_RETURN(config.security, SecurityOf(pass.pod.spec().security_context(),
                                                        container.security_context(), image));

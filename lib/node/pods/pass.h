@@ -24,7 +24,11 @@ struct Pass {
   }
   // Simulated nodes tell of no progress: it would be most of their writes.
   void Tell(std::string_view reason, std::string_view message) const {
-    if (!info.simulated) machine.cluster().events.Normal(ctx, pod, reason, message);
+    if (!info.simulated) TellAlways(reason, message);
+  }
+  // Of what a test may wait for, and that is rare.
+  void TellAlways(std::string_view reason, std::string_view message) const {
+    machine.cluster().events.Normal(ctx, pod, reason, message);
   }
 
   const Context ctx;

@@ -8,7 +8,6 @@
 #include "base/strings.h"
 #include "node/pods/configs.h"
 #include "node/pods/unsupported.h"
-#include "node/volumes/volume.h"
 
 namespace keelson::node {
 namespace {
@@ -63,6 +62,7 @@ void PodStarter::Obstacle::Raise(Pass& pass, const Backoff& backoff, std::string
 
 void PodStarter::Advance(Pass& pass) {
   Claims held = std::exchange(claims_, {});  // One that is not renewed ends with this call.
+  if (!pass.info.simulated && pass.view.has_ready_sandbox()) volumes_.Refresh(pass);
   const std::vector<ContainerView>& all = pass.view.containers;
   const bool initializing = all[pass.view.initialized].role != Role::kRegular;
   std::vector<const ContainerView*> ready;
@@ -123,23 +123,19 @@ bool PodStarter::IsItsTurn(Pass& pass, const ContainerView& container) {
 }
 
 bool PodStarter::Prepare(Pass& pass) {
-  if (pass.info.simulated) volumes_.emplace();
-  if (volumes_) return true;
-  const VolumePlugins& plugins = pass.machine.options().volumes;
-  const auto fields = UnsupportedFields(pass.pod.spec(), pass.info, plugins);
-  absl::StatusOr<std::map<std::string, std::string>> paths =
-      fields.empty() ? SetUpVolumes(pass.ctx, plugins, pass.pod)
-                     : absl::UnimplementedError(absl::StrJoin(fields, ", "));
-  if (paths.ok()) {
-    volumes_ = *std::move(paths);
-  } else if (absl::IsUnimplemented(paths.status())) {
+  if (pass.info.simulated || prepared_) return true;
+  const auto fields = UnsupportedFields(pass.pod.spec(), pass.info, pass.machine.options().volumes);
+  const absl::Status status =
+      fields.empty() ? volumes_.SetUp(pass) : absl::UnimplementedError(absl::StrJoin(fields, ", "));
+  prepared_ = status.ok();
+  if (absl::IsUnimplemented(status)) {
     pod_obstacle_.Raise(pass, kSlowBackoff, kUnsupported,
-                        {kUnsupported, Cat("This node cannot honour ", paths.status().message())});
-  } else {
+                        {kUnsupported, Cat("This node cannot honour ", status.message())});
+  } else if (!prepared_) {
     pod_obstacle_.Raise(pass, kQuickBackoff, "FailedMount",
-                        {kCreating, std::string(paths.status().message())});
+                        {kCreating, std::string(status.message())});
   }
-  return volumes_.has_value();
+  return prepared_;
 }
 
 void PodStarter::StartSandbox(Pass& pass, Claims& held) {
@@ -187,7 +183,7 @@ void PodStarter::Create(Pass& pass, const ContainerView& container, Claims& held
   }
   const absl::StatusOr<PodDnsResult> dns = DnsOf(pass);
   if (!dns.ok()) return fail("CreateContainerConfigError", dns.status());
-  const auto config = ContainerConfigOf(pass, container, **image, *volumes_);
+  const auto config = ContainerConfigOf(pass, container, **image, volumes_);
   if (!config.ok()) return fail("CreateContainerConfigError", config.status());
   const SandboxState& sandbox = *pass.view.sandbox;
   const absl::StatusOr<std::string> id = pass.Change().CreateContainer(

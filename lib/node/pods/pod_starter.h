@@ -8,6 +8,7 @@
 
 #include "node/backoff.h"
 #include "node/pods/pass.h"
+#include "node/pods/pod_volumes.h"
 
 namespace keelson::node {
 
@@ -15,7 +16,7 @@ namespace keelson::node {
 // an event and a reason for waiting, and is tried again with backoff.
 class PodStarter {
  public:
-  // Starts whatever can be started now.
+  // Starts whatever can be started now, and keeps the volumes current.
   void Advance(Pass& pass);
 
   // Says in `view` why its containers wait.
@@ -50,7 +51,8 @@ class PodStarter {
   void Create(Pass& pass, const ContainerView& container, Claims& held);
   void Start(Pass& pass, const std::string& name, const std::string& id);
 
-  std::optional<std::map<std::string, std::string>> volumes_;
+  PodVolumes volumes_;
+  bool prepared_ = false;
   Obstacle pod_obstacle_;
   std::map<std::string, Attempts> attempts_;
   Claims claims_;  // Those that are waiting.

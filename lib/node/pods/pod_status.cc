@@ -37,9 +37,8 @@ ContainerStatus ContainerStatusOf(const ContainerView& view, const char* usual_w
   ContainerStatus status;
   status.set_name(view.spec->name());
   status.set_image(view.last ? view.last->image : view.spec->image());
-  status.set_started(view.running());
-  status.set_ready(view.role == Role::kInit ? terminated && view.last->exit_code == 0
-                                            : view.running());
+  status.set_started(view.started);
+  status.set_ready(view.role == Role::kInit ? terminated && view.last->exit_code == 0 : view.ready);
   if (view.last) {
     status.set_restart_count(static_cast<std::int32_t>(view.last->attempt));
     status.set_image_id(view.last->image_id);
@@ -87,7 +86,7 @@ Observation ContainersReadyOf(const PodView& view, const PodStatus& status) {
   }
   std::vector<std::string> unready;
   for (const ContainerView& container : view.containers) {
-    if (container.role == Role::kInit || container.running()) continue;
+    if (container.role == Role::kInit || container.ready) continue;
     unready.push_back(container.spec->name());
   }
   return Requires("ContainersReady", unready, "ContainersNotReady",

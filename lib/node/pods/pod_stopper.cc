@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "node/pods/pod_stopper.h"
 
+#include "absl/strings/ascii.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
+#include "node/probes/probe_spec.h"
 #include "node/volumes/volume.h"
 
 namespace keelson::node {
@@ -14,6 +16,13 @@ absl::Duration GracePeriodOf(const Pod& pod) {
   return absl::Seconds(pod.metadata().has_deletion_grace_period_seconds()
                            ? pod.metadata().deletion_grace_period_seconds()
                            : pod.spec().termination_grace_period_seconds());
+}
+
+absl::Duration GraceAfterProbe(const Pod& pod, const ContainerView& container) {
+  const core::v1::Probe& probe = *ProbeSpecOf(*container.spec, *container.failed_probe);
+  return probe.has_termination_grace_period_seconds()
+             ? absl::Seconds(probe.termination_grace_period_seconds())
+             : GracePeriodOf(pod);
 }
 
 bool HasProcess(const ContainerView& container) {
@@ -33,7 +42,7 @@ absl::Status PodStopper::End(Pass& pass) {
     // What follows a sidecar in the spec may need it.
     if (container.role == Role::kSidecar && waiting && !overdue) continue;
     waiting = true;
-    KEELSON_RETURN_IF_ERROR(Stop(pass, *container.last, ending_since_, grace));
+    KEELSON_RETURN_IF_ERROR(Stop(pass, container, ending_since_, grace));
   }
   return waiting ? absl::OkStatus() : StopSandbox(pass);
 }
@@ -43,12 +52,22 @@ absl::Status PodStopper::Prune(Pass& pass) {
   for (const ContainerView& container : pass.view.containers) {
     if (!HasProcess(container)) continue;
     if (!container.running()) {
-      KEELSON_RETURN_IF_ERROR(Stop(pass, *container.last, pass.now, absl::ZeroDuration()));
+      KEELSON_RETURN_IF_ERROR(Stop(pass, container, pass.now, absl::ZeroDuration()));
+    } else if (container.failed_probe) {
+      KEELSON_RETURN_IF_ERROR(
+          Stop(pass, container, pass.now, GraceAfterProbe(pass.pod, container)));
     } else if (container.last->image != container.spec->image() || HasStopped(container)) {
-      KEELSON_RETURN_IF_ERROR(Stop(pass, *container.last, pass.now, GracePeriodOf(pass.pod)));
+      KEELSON_RETURN_IF_ERROR(Stop(pass, container, pass.now, GracePeriodOf(pass.pod)));
     }
   }
   return absl::OkStatus();
+}
+
+// Whatever the restart policy, a container comes back from a change of its image.
+bool PodStopper::WantsBack(const PodSpec& spec, const ContainerView& container) const {
+  if (!HasStopped(container)) return false;
+  return container.last->image != container.spec->image() ||
+         (signals_.at(container.spec->name()).unhealthy && spec.restart_policy() != "Never");
 }
 
 bool PodStopper::HasStopped(const ContainerView& container) const {
@@ -56,8 +75,9 @@ bool PodStopper::HasStopped(const ContainerView& container) const {
   return container.last && signal != signals_.end() && signal->second.id == container.last->id;
 }
 
-absl::Status PodStopper::Stop(Pass& pass, const ContainerState& run, absl::Time since,
+absl::Status PodStopper::Stop(Pass& pass, const ContainerView& container, absl::Time since,
                               absl::Duration grace) {
+  const ContainerState& run = *container.last;
   Signal& signal = signals_[run.name];
   const bool first = signal.id != run.id;
   const absl::Time deadline = (first ? since : std::min(since, signal.sent)) + grace;
@@ -66,8 +86,13 @@ absl::Status PodStopper::Stop(Pass& pass, const ContainerState& run, absl::Time 
   if (!first && !overdue) return absl::OkStatus();
   KEELSON_RETURN_IF_ERROR(pass.Change().StopContainer(
       pass.ctx, run.id, std::max(deadline - pass.now, absl::ZeroDuration())));
-  if (first) {
-    signal = {run.id, pass.now};
+  if (!first) return absl::OkStatus();
+  signal = {run.id, pass.now, container.failed_probe.has_value()};
+  if (container.failed_probe) {
+    pass.TellAlways("Killing", Cat("Container ", run.name, " failed ",
+                                   absl::AsciiStrToLower(NameOf(*container.failed_probe)),
+                                   " probe, will be restarted"));
+  } else {
     pass.Tell("Killing", Cat("Stopping container ", run.name));
   }
   return absl::OkStatus();

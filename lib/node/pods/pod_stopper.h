@@ -15,21 +15,24 @@ class PodStopper {
   // one grace period; then its sandbox.
   absl::Status End(Pass& pass);
 
-  // Of a pod that goes on: stops a sandbox that has died, containers in an unknown state, and those
-  // whose image has been changed.
+  // Of a pod that goes on: stops a sandbox that has died, containers in an unknown state, those
+  // that have failed a startup or liveness probe, and those whose image has been changed.
   absl::Status Prune(Pass& pass);
 
-  // Whether its last run was stopped by this.
-  bool HasStopped(const ContainerView& container) const;
+  // Whether its last run was stopped by this, so as to be started again whatever its exit code.
+  bool WantsBack(const PodSpec& spec, const ContainerView& container) const;
 
  private:
   struct Signal {
     std::string id;
     absl::Time sent;
+    bool unhealthy = false;
   };
 
+  bool HasStopped(const ContainerView& container) const;
   // The container is killed `grace` after `since`, or after it was signalled if that is earlier.
-  absl::Status Stop(Pass& pass, const ContainerState& run, absl::Time since, absl::Duration grace);
+  absl::Status Stop(Pass& pass, const ContainerView& container, absl::Time since,
+                    absl::Duration grace);
   absl::Status StopSandbox(Pass& pass);
 
   std::map<std::string, Signal> signals_;  // By container name.

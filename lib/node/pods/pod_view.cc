@@ -76,6 +76,7 @@ void AddContainer(const Pod& pod, const Container& spec, Role role, const PodSta
   ContainerView& container = view.containers.emplace_back(ContainerView{&spec, role});
   if (!runs.empty()) container.last = std::move(runs[0]);
   if (runs.size() > 1) container.previous = std::move(runs[1]);
+  container.started = container.ready = container.running();
 }
 
 std::size_t CountInitialized(const PodSpec& spec, const PodView& view) {
@@ -86,7 +87,7 @@ std::size_t CountInitialized(const PodSpec& spec, const PodView& view) {
   if (std::any_of(regular, view.containers.end(), is_here)) return spec.init_containers_size();
   const auto blocks = [&](const ContainerView& container) {
     if (!is_here(container)) return true;
-    if (container.role == Role::kSidecar) return !container.running();
+    if (container.role == Role::kSidecar) return !container.started;
     return container.alive() || container.last->exit_code != 0;
   };
   return std::find_if(view.containers.begin(), regular, blocks) - view.containers.begin();
@@ -148,11 +149,15 @@ PodView ViewOf(const Pod& pod, const PodState& state, absl::Time now) {
   for (const Container& container : spec.containers()) {
     AddContainer(pod, container, Role::kRegular, state, now, view);
   }
+  Conclude(spec, view);
+  return view;
+}
+
+void Conclude(const PodSpec& spec, PodView& view) {
   view.initialized = CountInitialized(spec, view);
   for (std::size_t i = 0; i < view.containers.size(); ++i) {
     view.containers[i].due = IsDue(spec, view, i);
   }
-  return view;
 }
 
 bool WorkIsOver(const PodSpec& spec, const PodView& view) {

@@ -32,6 +32,10 @@ struct ContainerView {
   // Its latest two runs. One that only the status still knows of has no sandbox ID.
   std::optional<ContainerState> last;
   std::optional<ContainerState> previous;
+  // While it runs, what its probes have found.
+  bool started = false;
+  bool ready = false;
+  std::optional<Probe::Purpose> failed_probe;  // That it has to be restarted for.
   // It is not alive, and is to be started: for the first time, or again.
   bool due = false;
   // Why it has not been, for the status.
@@ -48,7 +52,8 @@ struct PodView {
   std::optional<SandboxState> sandbox;    // The newest.
   std::vector<ContainerView> containers;  // The init containers first.
   // How many at the front are out of the way: init containers that have succeeded in this sandbox,
-  // and sidecars that run. All the init containers, once a regular one has been created here.
+  // and sidecars that have started. All the init containers, once a regular one has been created
+  // here.
   std::size_t initialized = 0;
   // What is no longer needed once the status has been written.
   std::vector<std::string> old_containers;
@@ -61,7 +66,11 @@ std::string Fingerprint(const PodState& state);
 // Makes `run` one whose end nobody saw.
 void MarkLost(ContainerState& run, absl::Time now);
 
+// As if every probe passed.
 PodView ViewOf(const Pod& pod, const PodState& state, absl::Time now);
+
+// Works out `initialized` and `due` anew.
+void Conclude(const PodSpec& spec, PodView& view);
 
 // Only sidecars, if anything, are left to run.
 bool WorkIsOver(const PodSpec& spec, const PodView& view);

@@ -58,10 +58,12 @@ absl::StatusOr<Next> PodWorker::Sync(const Context& ctx, const Pod& cached) {
 
 absl::Status PodWorker::Remove(const Context& ctx, const std::string& uid) {
   starter_.Abandon();
+  prober_.Stop();
   return RemovePod(ctx, machine_, uid);
 }
 
 absl::Status PodWorker::Observe(Pass& pass) {
+  annotations_.Apply(pass);
   KEELSON_ASSIGN_OR_RETURN(const PodState state,
                            machine_.runtime().GetPod(pass.ctx, pass.pod.metadata().uid()));
   pass.view = ViewOf(pass.pod, state, pass.now);
@@ -69,10 +71,9 @@ absl::Status PodWorker::Observe(Pass& pass) {
   pass.touched = false;
   pass.WakeAt(state.changes_at);
   SetAddresses(pass.view, machine_.options().ip, pass.pod);
-  // Whatever the restart policy, a container comes back from a change of its image.
+  prober_.Judge(pass, expired_ || IsDeleted(pass.pod));
   for (ContainerView& container : pass.view.containers) {
-    if (container.alive() || !stopper_.HasStopped(container)) continue;
-    container.due |= container.last->image != container.spec->image();
+    if (!container.alive()) container.due |= stopper_.WantsBack(pass.pod.spec(), container);
   }
   return absl::OkStatus();
 }
@@ -111,6 +112,8 @@ absl::Status PodWorker::Act(Pass& pass) {
   // Stopping a dead sandbox may end the pod's work, so what it leaves has to be seen first.
   if (pass.touched && !pass.view.has_ready_sandbox()) {
     pass.fingerprint.clear();
+  } else if (!annotations_.valid()) {
+    starter_.Abandon();
   } else {
     starter_.Advance(pass);
   }
@@ -152,7 +155,10 @@ absl::Status PodWorker::Report(Pass& pass, const Pod& stored) {
       MarkLost(*container.last, pass.now);
     }
   }
-  if (!ending) starter_.Explain(pass.view);
+  if (!ending) {
+    starter_.Explain(pass.view);
+    annotations_.Explain(pass.view);
+  }
   SetStatus(pass.view, {pass.info.name, machine_.options().ip, pass.now, ending, expired_},
             pass.pod);
   KEELSON_RETURN_IF_ERROR(Write(pass, stored));

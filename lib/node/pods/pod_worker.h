@@ -8,6 +8,8 @@
 #include "keelson/controller/work_queue.h"
 #include "node/pods/pod_starter.h"
 #include "node/pods/pod_stopper.h"
+#include "node/probes/pod_prober.h"
+#include "node/simulated/annotations.h"
 
 namespace keelson::node {
 
@@ -15,7 +17,8 @@ namespace keelson::node {
 // runtime and the pod's status hold what matters. For one thread at a time.
 class PodWorker {
  public:
-  explicit PodWorker(Machine& machine) : machine_(machine) {}
+  // Both must outlive it.
+  PodWorker(Machine& machine, const PodWaker& wake) : machine_(machine), prober_(wake) {}
 
   // Acts on the pod as the informer last saw it, and reports its status.
   absl::StatusOr<Next> Sync(const Context& ctx, const Pod& cached);
@@ -38,6 +41,8 @@ class PodWorker {
   Machine& machine_;
   PodStarter starter_;
   PodStopper stopper_;
+  PodProber prober_;
+  PodAnnotations annotations_;
   bool expired_ = false;
   // The server's reply to the last write, for while the cache shows a version that it replaced.
   std::shared_ptr<const Pod> written_;

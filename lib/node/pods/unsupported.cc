@@ -9,6 +9,7 @@
 #include "google/protobuf/unknown_field_set.h"
 #include "keelson/meta/field_error.h"
 #include "node/host_ports.h"
+#include "node/volumes/volume.h"
 
 namespace keelson::node {
 namespace {
@@ -29,12 +30,13 @@ constexpr AllowedFields kAllowed[] = {
      " volumes initContainers containers restartPolicy terminationGracePeriodSeconds"
      " activeDeadlineSeconds dnsPolicy dnsConfig hostNetwork hostPID hostIPC shareProcessNamespace"
      " securityContext hostname subdomain readinessGates enableServiceLinks os hostUsers=true"
-     " automountServiceAccountToken=false setHostnameAsFQDN=false"
+     " setHostnameAsFQDN=false"
      // These come later, and are refused one by one in the status.
      " ephemeralContainers"
      // These are for admission and the scheduler.
      " nodeName nodeSelector affinity tolerations schedulerName priorityClassName priority"
-     " preemptionPolicy topologySpreadConstraints overhead serviceAccountName serviceAccount "},
+     " preemptionPolicy topologySpreadConstraints overhead serviceAccountName serviceAccount"
+     " automountServiceAccountToken "},
     {"PodOS", " name=linux "},
     {"PodSecurityContext",
      " runAsUser runAsGroup runAsNonRoot supplementalGroups supplementalGroupsPolicy=Merge"
@@ -42,11 +44,17 @@ constexpr AllowedFields kAllowed[] = {
     {"Container",
      " name image imagePullPolicy command args workingDir ports env envFrom resources resizePolicy"
      " restartPolicy=Always volumeMounts securityContext terminationMessagePath"
-     " terminationMessagePolicy stdin=false stdinOnce=false tty=false "},
+     " terminationMessagePolicy stdin stdinOnce tty startupProbe readinessProbe livenessProbe "},
+    {"Probe",
+     " handler initialDelaySeconds timeoutSeconds periodSeconds successThreshold failureThreshold"
+     " terminationGracePeriodSeconds "},
+    {"ProbeHandler", " exec httpGet tcpSocket grpc "},
     {"EnvVar", " name value valueFrom "},
     {"EnvVarSource", " fieldRef resourceFieldRef configMapKeyRef secretKeyRef "},
     {"ResourceRequirements", " limits requests "},
-    {"VolumeMount", " name mountPath readOnly mountPropagation=None recursiveReadOnly=Disabled "},
+    {"VolumeMount",
+     " name mountPath readOnly subPath subPathExpr mountPropagation=None "
+     "recursiveReadOnly=Disabled "},
     {"SecurityContext",
      " runAsUser runAsGroup runAsNonRoot capabilities privileged readOnlyRootFilesystem"
      " allowPrivilegeEscalation procMount=Default seccompProfile "},
@@ -122,6 +130,30 @@ void CheckContainerNeeds(const Container& container, const RuntimeInfo& runtime,
     found.push_back((path / "securityContext" / "privileged").ToString());
   }
   CheckSeccomp(container.security_context(), runtime, path, found);
+  if (runtime.probes) return;
+  if (container.has_startup_probe()) found.push_back((path / "startupProbe").ToString());
+  if (container.has_readiness_probe()) found.push_back((path / "readinessProbe").ToString());
+  if (container.has_liveness_probe()) found.push_back((path / "livenessProbe").ToString());
+}
+
+bool HasSubPaths(const PodSpec& spec, const std::string& name, const VolumePlugins& plugins) {
+  for (const core::v1::Volume& volume : spec.volumes()) {
+    if (volume.name() != name) continue;
+    const VolumePlugin* plugin = PluginFor(plugins, volume);
+    return plugin != nullptr && plugin->HasSubPaths();
+  }
+  return false;
+}
+
+void CheckSubPaths(const PodSpec& spec, const Container& container, const VolumePlugins& plugins,
+                   const FieldPath& path, std::vector<std::string>& found) {
+  for (int i = 0; i < container.volume_mounts_size(); ++i) {
+    const core::v1::VolumeMount& mount = container.volume_mounts(i);
+    if (mount.sub_path().empty() && mount.sub_path_expr().empty()) continue;
+    if (HasSubPaths(spec, mount.name(), plugins)) continue;
+    const char* const field = mount.sub_path().empty() ? "subPathExpr" : "subPath";
+    found.push_back((path / "volumeMounts" / i / field).ToString());
+  }
 }
 
 }  // namespace
@@ -134,16 +166,18 @@ std::vector<std::string> UnsupportedFields(const PodSpec& spec, const RuntimeInf
   CheckSeccomp(spec.security_context(), runtime, path, found);
   for (int i = 0; i < spec.init_containers_size(); ++i) {
     CheckContainerNeeds(spec.init_containers(i), runtime, path / "initContainers" / i, found);
+    CheckSubPaths(spec, spec.init_containers(i), volumes, path / "initContainers" / i, found);
   }
   for (int i = 0; i < spec.containers_size(); ++i) {
     CheckContainerNeeds(spec.containers(i), runtime, path / "containers" / i, found);
+    CheckSubPaths(spec, spec.containers(i), volumes, path / "containers" / i, found);
     if (spec.containers(i).restart_policy() == "Always") {
       found.push_back((path / "containers" / i / "restartPolicy").ToString());
     }
   }
   for (int i = 0; i < spec.volumes_size(); ++i) {
-    const auto handles = [&](const auto& plugin) { return plugin->Handles(spec.volumes(i)); };
-    if (std::ranges::none_of(volumes, handles)) found.push_back((path / "volumes" / i).ToString());
+    if (PluginFor(volumes, spec.volumes(i)) != nullptr) continue;
+    found.push_back((path / "volumes" / i).ToString());
   }
   if (!spec.host_network()) {
     if (!runtime.pod_network) found.emplace_back("a pod network (set spec.hostNetwork)");

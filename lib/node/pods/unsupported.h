@@ -10,7 +10,7 @@
 
 namespace keelson::node {
 
-// The paths of the fields, such as "spec.containers[0].livenessProbe", that ask for something that
+// The paths of the fields, such as "spec.containers[0].lifecycle", that ask for something that
 // this node would not do. A field is let through only if it is known to be honoured or harmless.
 std::vector<std::string> UnsupportedFields(const PodSpec& spec, const RuntimeInfo& runtime,
                                            const VolumePlugins& volumes);

@@ -11,6 +11,7 @@
 
 #include "base/system/open_file.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/meta/validation.h"
 
 namespace keelson::node {
 namespace {
@@ -94,6 +95,27 @@ class TreeRemover {
 };
 
 }  // namespace
+
+absl::StatusOr<std::filesystem::path> PathBelow(const std::filesystem::path& directory,
+                                                const std::string& name) {
+  if (name.empty() || name.find('\0') != std::string::npos || !CheckPathSegmentName(name).empty()) {
+    return absl::InvalidArgumentError(Cat(Quote(name), " cannot be the name of a directory"));
+  }
+  return directory / name;
+}
+
+absl::StatusOr<std::set<std::string>> NamesInDirectory(const std::filesystem::path& directory) {
+  std::set<std::string> names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(directory, error), end; !error && entry != end;
+       entry.increment(error)) {
+    names.insert(entry->path().filename());
+  }
+  if (error && error != std::errc::no_such_file_or_directory) {
+    return absl::ErrnoToStatus(error.value(), Cat("cannot list ", Quote(directory.native())));
+  }
+  return names;
+}
 
 absl::Status MakeDirectories(const std::filesystem::path& path, mode_t mode) {
   std::filesystem::path partial;

@@ -6,11 +6,20 @@
 #include <sys/types.h>
 
 #include <filesystem>
+#include <set>
+#include <string>
 
 #include "absl/status/statusor.h"
 #include "keelson/base/context.h"
 
 namespace keelson::node {
+
+// InvalidArgument: `name` is not that of an entry in `directory`.
+absl::StatusOr<std::filesystem::path> PathBelow(const std::filesystem::path& directory,
+                                                const std::string& name);
+
+// None if the directory is absent.
+absl::StatusOr<std::set<std::string>> NamesInDirectory(const std::filesystem::path& directory);
 
 // Makes whichever of `path` and its parents are missing, with `mode` whatever the umask.
 absl::Status MakeDirectories(const std::filesystem::path& path, mode_t mode);

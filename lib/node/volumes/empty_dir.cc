@@ -7,7 +7,6 @@
 #include "keelson/api/core/v1/volume.pb.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/quantity.h"
-#include "keelson/meta/validation.h"
 #include "keelson/node/volume.h"
 #include "node/volumes/directories.h"
 
@@ -18,27 +17,6 @@ namespace fs = std::filesystem;
 
 // The name of the file that marks a volume's mount as ours. No volume's name has a dot.
 constexpr std::string_view kTmpfsMark = ".tmpfs";
-
-absl::StatusOr<fs::path> PathBelow(const fs::path& directory, const std::string& name) {
-  if (name.empty() || name.find('\0') != std::string::npos || !CheckPathSegmentName(name).empty()) {
-    return absl::InvalidArgumentError(Cat(Quote(name), " cannot be the name of a directory"));
-  }
-  return directory / name;
-}
-
-// None if the directory is absent.
-absl::StatusOr<std::set<std::string>> NamesInDirectory(const fs::path& directory) {
-  std::set<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(directory, error), end; !error && entry != end;
-       entry.increment(error)) {
-    names.insert(entry->path().filename());
-  }
-  if (error && error != std::errc::no_such_file_or_directory) {
-    return absl::ErrnoToStatus(error.value(), Cat("cannot list ", Quote(directory.native())));
-  }
-  return names;
-}
 
 absl::Status MountTmpfs(const fs::path& path, const Quantity& size) {
   if (IsMountPoint(path)) return absl::OkStatus();

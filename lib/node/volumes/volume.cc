@@ -15,16 +15,6 @@ std::string VolumeTypeName(const core::v1::VolumeSource& source) {
   return fields.empty() ? "unknown" : std::string(fields.front()->camelcase_name());
 }
 
-absl::StatusOr<std::string> SetUpVolume(const Context& ctx, const VolumePlugins& plugins,
-                                        const std::string& pod_uid,
-                                        const core::v1::Volume& volume) {
-  for (const auto& plugin : plugins) {
-    if (plugin->Handles(volume)) return plugin->SetUp(ctx, pod_uid, volume);
-  }
-  return absl::UnimplementedError(
-      Cat("this node has no plug-in for the type ", VolumeTypeName(volume.volume_source())));
-}
-
 }  // namespace
 
 absl::StatusOr<std::string> VolumePlugin::SetUp(const Context& /*ctx*/,
@@ -47,19 +37,24 @@ absl::StatusOr<std::string> VolumePlugin::SetUpSubPath(const Context& /*ctx*/,
   return absl::UnimplementedError("this plug-in mounts only whole volumes");
 }
 
-absl::StatusOr<std::map<std::string, std::string>> SetUpVolumes(const Context& ctx,
-                                                                const VolumePlugins& plugins,
-                                                                const core::v1::Pod& pod) {
-  std::map<std::string, std::string> paths;
-  for (const core::v1::Volume& volume : pod.spec().volumes()) {
-    absl::StatusOr<std::string> path = SetUpVolume(ctx, plugins, pod.metadata().uid(), volume);
-    if (!path.ok()) {
-      return absl::Status(path.status().code(),
-                          Cat("volume ", Quote(volume.name()), ": ", path.status().message()));
-    }
-    paths[volume.name()] = *std::move(path);
+VolumePlugin* PluginFor(const VolumePlugins& plugins, const core::v1::Volume& volume) {
+  for (const auto& plugin : plugins) {
+    if (plugin->Handles(volume)) return plugin.get();
   }
-  return paths;
+  return nullptr;
+}
+
+absl::StatusOr<PreparedVolume> PrepareVolume(const Context& ctx, const VolumePlugins& plugins,
+                                             const VolumeRequest& request) {
+  VolumePlugin* plugin = PluginFor(plugins, request.volume);
+  absl::StatusOr<PreparedVolume> prepared =
+      plugin != nullptr
+          ? plugin->Prepare(ctx, request)
+          : absl::UnimplementedError(Cat("this node has no plug-in for the type ",
+                                         VolumeTypeName(request.volume.volume_source())));
+  if (prepared.ok()) return prepared;
+  return absl::Status(prepared.status().code(), Cat("volume ", Quote(request.volume.name()), ": ",
+                                                    prepared.status().message()));
 }
 
 absl::Status TearDownVolumes(const Context& ctx, const VolumePlugins& plugins,

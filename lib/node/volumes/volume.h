@@ -3,7 +3,6 @@
 // A node's volume plug-ins, taken together.
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 
@@ -13,13 +12,14 @@
 
 namespace keelson::node {
 
-// Sets up each of the pod's volumes with the first plug-in that handles it, and returns their
-// paths by name. An error names the volume, and leaves those before it set up.
+// The first that handles it, or null.
+VolumePlugin* PluginFor(const VolumePlugins& plugins, const core::v1::Volume& volume);
+
+// With that plug-in. An error names the volume.
 //
-// Unimplemented: no plug-in handles a volume, or one refuses its settings.
-absl::StatusOr<std::map<std::string, std::string>> SetUpVolumes(const Context& ctx,
-                                                                const VolumePlugins& plugins,
-                                                                const core::v1::Pod& pod);
+// Unimplemented: no plug-in handles it, or that one refuses its settings.
+absl::StatusOr<PreparedVolume> PrepareVolume(const Context& ctx, const VolumePlugins& plugins,
+                                             const VolumeRequest& request);
 
 // Asks every plug-in, even after a failure, and returns the first failure.
 absl::Status TearDownVolumes(const Context& ctx, const VolumePlugins& plugins,
