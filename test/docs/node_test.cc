@@ -8,7 +8,7 @@ namespace keelson::test::node_page {
 
 using core::v1::Pod;
 
-TEST_CASE("node.md: a scripted image exits after its time, with its code") {
+TEST_CASE("simulated-nodes.md: a scripted image exits after its time, with its code") {
   testing::Env env({.nodes = 1, .manual_clock = true});
   env.runtime("node-0").Script("job:1", {.run_time = absl::Minutes(1), .exit_code = 2});
   env.Create<Pod>(R"(
