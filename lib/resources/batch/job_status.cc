@@ -57,6 +57,14 @@ void ValidateJobConditions(const JobProgress& now, const JobProgress& old, bool 
          "set SuccessCriteriaMet=True for Job already has Complete=true conditions");
 }
 
+bool IsResumption(const JobStatus& status, const JobStatus& old) {
+  if (!HasCondition(old, "Suspended")) return false;
+  for (const batch::v1::JobCondition& condition : status.conditions()) {
+    if (condition.type() == "Suspended" && condition.status() == "False") return true;
+  }
+  return false;
+}
+
 void ValidateJobTimes(const batch::v1::Job& job, const JobStatus& old, const Field& field) {
   const JobStatus& status = job.status();
   const JobProgress now(status);
@@ -67,7 +75,7 @@ void ValidateJobTimes(const batch::v1::Job& job, const JobStatus& old, const Fie
   const bool end_moved = end != ToTime(old.completion_time());
 
   const Field start_field = field / "startTime";
-  if (start_moved && old.has_start_time() && !job.spec().suspend()) {
+  if (start_moved && old.has_start_time() && !job.spec().suspend() && !IsResumption(status, old)) {
     start_field.Required("startTime cannot be removed for unsuspended job");
   }
   const bool never_runs =
