@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "absl/strings/match.h"
 #include "base/strings.h"
+#include "keelson/api/batch/schedule.h"
 #include "keelson/meta/time.h"
 #include "resources/batch/job.h"
-#include "resources/batch/schedule.h"
 #include "resources/cells.h"
 #include "resources/core/pod/spec.h"
 #include "resources/vocabulary.h"
@@ -22,8 +22,8 @@ bool NamesZone(std::string_view schedule) { return schedule.find("TZ") != std::s
 void ValidateSchedule(const batch::v1::CronJobSpec& spec, const batch::v1::CronJob* old,
                       const Field& field) {
   if (spec.schedule().empty()) return;
-  if (const absl::Status status = CheckSchedule(spec.schedule()); !status.ok()) {
-    field.Invalid(spec.schedule(), ToStd(status.message()));
+  if (const auto read = api::CronSchedule::Parse(spec.schedule()); !read.ok()) {
+    field.Invalid(spec.schedule(), ToStd(read.status().message()));
   }
   if (!NamesZone(spec.schedule())) return;
   if (old == nullptr || !NamesZone(old->spec().schedule())) {
@@ -53,7 +53,7 @@ void ValidateCronJob(const batch::v1::CronJob& cron, const batch::v1::CronJob* o
   ValidateSchedule(spec, old, field / "schedule");
   const bool same_zone =
       old != nullptr && old->spec().has_time_zone() && old->spec().time_zone() == spec.time_zone();
-  if (spec.has_time_zone() && !same_zone && !IsTimeZone(spec.time_zone())) {
+  if (spec.has_time_zone() && !same_zone && !api::IsTimeZone(spec.time_zone())) {
     (field / "timeZone").Invalid(spec.time_zone(), WhyNoTimeZone(spec.time_zone()));
   }
 
