@@ -4,6 +4,7 @@
 #include <string>
 #include <utility>
 
+#include "keelson/controller/finalizer.h"
 #include "keelson/controller/owner.h"
 #include "keelson/meta/errors.h"
 
@@ -24,6 +25,12 @@ ObjectIndex IndexByClaim(const ObjectCache& cache, const std::string& owner_kind
 
 }  // namespace
 
+void DropFinalizer(ObjectMeta& metadata, std::string_view name) {
+  for (int i = metadata.finalizers_size() - 1; i >= 0; --i) {
+    if (metadata.finalizers(i) == name) metadata.mutable_finalizers()->DeleteSubrange(i, 1);
+  }
+}
+
 std::optional<LabelSelector> OwnersSelector(const meta::v1::LabelSelector& selector) {
   absl::StatusOr<LabelSelector> read = LabelSelector::From(selector);
   if (!read.ok() || read->empty()) return std::nullopt;
@@ -35,11 +42,13 @@ std::optional<LabelSelector> OwnersSelector(const StringMap& selector) {
   return LabelSelector::Equal(selector);
 }
 
-ObjectDependents::ObjectDependents(Manager& manager, const Kind& owner, SyncedObjects dependents)
+ObjectDependents::ObjectDependents(Manager& manager, const Kind& owner, SyncedObjects dependents,
+                                   std::string finalizer)
     : dependents_(std::move(dependents)),
       owners_(manager.client(), owner),
       cached_owners_(manager.GetCache(owner)),
-      by_claim_(IndexByClaim(dependents_.cache(), owner.gvk.kind)) {}
+      by_claim_(IndexByClaim(dependents_.cache(), owner.gvk.kind)),
+      finalizer_(std::move(finalizer)) {}
 
 absl::StatusOr<SharedList<Object>> ObjectDependents::Of(const ObjectMeta& owner) const {
   KEELSON_ASSIGN_OR_RETURN(SharedList<Object> owned, by_claim_.Find(owner.uid()));
@@ -75,8 +84,13 @@ absl::StatusOr<SharedList<Object>> ObjectDependents::Claim(
     const auto settle = [&](ObjectMeta& metadata) {
       if (!fits || !selector->Matches(metadata.labels())) {
         RemoveOwner(owner, metadata);
+        if (ControllerOf(metadata) == nullptr) DropFinalizer(metadata, finalizer_);
       } else if (ControllerOf(metadata) == nullptr) {
         internal::AddOwner(owners_.kind().gvk, owner, {.controller = true}, metadata).IgnoreError();
+        if (!finalizer_.empty() && !metadata.has_deletion_timestamp() &&
+            !HasFinalizer(metadata, finalizer_)) {
+          metadata.add_finalizers(finalizer_);
+        }
       }
     };
     const absl::Status written = dependents_.EditMetadata(ctx, *cached, settle).status();

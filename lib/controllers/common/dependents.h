@@ -2,6 +2,8 @@
 #pragma once
 
 #include <optional>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "controllers/common/synced.h"
@@ -9,6 +11,8 @@
 #include "keelson/meta/selector.h"
 
 namespace keelson::controllers {
+
+void DropFinalizer(ObjectMeta& metadata, std::string_view name);
 
 // Nothing for a selector that is malformed or empty, which owns nothing.
 std::optional<LabelSelector> OwnersSelector(const meta::v1::LabelSelector& selector);
@@ -20,7 +24,8 @@ class ObjectDependents {
   using Test = absl::FunctionRef<bool(const Object&)>;
   using SelectorOf = std::optional<LabelSelector> (*)(const Object& owner);
 
-  ObjectDependents(Manager& manager, const Kind& owner, SyncedObjects dependents);
+  ObjectDependents(Manager& manager, const Kind& owner, SyncedObjects dependents,
+                   std::string finalizer);
 
   absl::StatusOr<SharedList<Object>> Of(const ObjectMeta& owner) const;
   absl::StatusOr<SharedList<Object>> Claim(const Context& ctx, const ObjectMeta& owner,
@@ -35,14 +40,17 @@ class ObjectDependents {
   ObjectApi owners_;
   ObjectCache cached_owners_;
   ObjectIndex by_claim_;
+  std::string finalizer_;
 };
 
 // The Ts that Owners control, and their adoption and release.
 template <MessageType Owner, MessageType T>
 class Dependents : public Synced<T> {
  public:
-  explicit Dependents(Manager& manager)
-      : Synced<T>(manager), claims_(manager, KindOf<Owner>(), this->untyped()) {}
+  // A T gets `finalizer`, if there is one, as it is adopted, and loses it as it is let go.
+  explicit Dependents(Manager& manager, std::string finalizer = "")
+      : Synced<T>(manager),
+        claims_(manager, KindOf<Owner>(), this->untyped(), std::move(finalizer)) {}
 
   // In order of name, the terminating ones too.
   absl::StatusOr<SharedList<T>> Of(const Owner& owner) const {
