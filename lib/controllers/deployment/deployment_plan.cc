@@ -101,6 +101,12 @@ DeploymentPlan PlanDeployment(const apps::v1::Deployment& deployment, const Repl
   if (spec.paused() || (advanced && lineage.current && IsRolledOut(spec, plan.status))) {
     plan.expired = ExpiredSets(deployment, lineage);
   }
+  // A pause may have picked one of them to grow.
+  for (const auto& set : plan.expired) {
+    std::erase_if(plan.changed, [&](const DeploymentPlan::Change& change) {
+      return change.set.metadata().name() == set->metadata().name();
+    });
+  }
   return plan;
 }
 

@@ -150,7 +150,7 @@ ReplicaSets ExpiredSets(const apps::v1::Deployment& deployment, const Lineage& l
   for (std::ptrdiff_t i = 0; i < std::ssize(old) - deployment.spec().revision_history_limit();
        ++i) {
     const apps::v1::ReplicaSet& set = *old[i].set;
-    if (old[i].size == 0 && set.spec().replicas() == 0 && set.status().replicas() == 0 &&
+    if (set.spec().replicas() == 0 && set.status().replicas() == 0 &&
         set.status().observed_generation() >= set.metadata().generation()) {
       expired.push_back(old[i].set);
     }

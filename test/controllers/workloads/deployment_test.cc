@@ -180,6 +180,10 @@ TEST_CASE("old sets are kept up to the limit, the latest revisions first") {
   CHECK(rig.SetSizes() == SetSizes{{"v1", 0}, {"v3", 0}, {"v4", 1}});
   rig.Edit("revisionHistoryLimit: 0");
   CHECK(rig.SetSizes() == SetSizes{{"v4", 1}});
+
+  rig.Edit("paused: true, replicas: 0");
+  rig.Edit("replicas: 1, template: {spec: {hostname: other}}");
+  CHECK(rig.SetSizes().empty());
 }
 
 TEST_CASE("a Deployment's annotations go to its current set") {
