@@ -8,6 +8,7 @@ import functools
 import http.server
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -17,9 +18,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "cluster"))
 from harness import PATIENCE, PODS, SERVICES, ApiServer, Cluster, Json, Skip  # noqa: E402
-from harness import expect_equal, named, run, wait_for  # noqa: E402
+from harness import CONFIGMAPS, SECRETS, expect_equal, named, run, wait_for  # noqa: E402
 
 LEASE = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases/real"
+EVENTS = "/api/v1/namespaces/default/events"
 WAIT = "trap 'exit 0' TERM; sleep inf & wait"
 
 
@@ -239,6 +241,86 @@ def a_pod_answers_at_its_address_and_its_host_port(node: Node) -> None:
         wait_for("the host port", lambda: answers("127.0.0.1", port))
 
 
+def probes_reach_a_pod_by_http_tcp_and_command(node: Node) -> None:
+    quick = {"periodSeconds": 1, "timeoutSeconds": 20, "failureThreshold": 1}
+    probes = {
+        "ports": [{"name": "web", "containerPort": 80}],
+        "startupProbe": quick | {"tcpSocket": {"port": "web"}, "failureThreshold": 100},
+        "readinessProbe": quick | {"httpGet": {"port": "web", "path": "/ready"}},
+        "livenessProbe": quick | {"exec": {"command": ["sh", "-c", "! rm /shared/poison"]}},
+    }
+    node.create("probed", f"httpd -h /shared; {WAIT}", probes, restartPolicy="OnFailure")
+    node.await_text("probed", '"started": true')
+    wait_for("the event", lambda: "statuscode: 404" in json.dumps(node.api.get(EVENTS)))
+    (node.shared / "ready").touch()
+    node.await_text("probed", '"ready": true')
+    (node.shared / "poison").touch()
+    node.await_text("probed", '"restartCount": 1')
+    node.await_text("probed", '"ready": true')
+    (node.shared / "ready").unlink()
+    node.await_text("probed", "ContainersNotReady")
+    node.delete("probed")
+
+
+def a_grpc_probe_asks_the_health_service(node: Node) -> None:
+    """That of an etcd on the node's own loopback."""
+    if not shutil.which("etcd"):
+        print("SKIPPED: a_grpc_probe_asks_the_health_service: etcd is not on PATH")
+        return
+    port = node.cluster.free_port()
+    url, peer = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{node.cluster.free_port()}"
+    etcd = node.cluster.spawn(
+        "etcd",
+        "etcd",
+        f"--data-dir={node.directory}/etcd",
+        f"--listen-client-urls={url}",
+        f"--advertise-client-urls={url}",
+        f"--listen-peer-urls={peer}",
+    )
+    probe = {"grpc": {"port": port}, "periodSeconds": 1, "timeoutSeconds": 5}
+    node.create("healthy", WAIT, {"readinessProbe": probe}, hostNetwork=True)
+    node.await_text("healthy", '"ready": true')
+    etcd.kill()
+    node.await_text("healthy", "ContainersNotReady")
+    node.delete("healthy")
+
+
+def a_container_reads_its_config_secret_and_token(node: Node) -> None:
+    node.api.must("POST", CONFIGMAPS, named("settings", data={"color": "red"}))
+    node.api.must("POST", SECRETS, named("keys", stringData={"key": "hush"}))
+    node.api.must("POST", "/api/v1/namespaces/default/serviceaccounts", named("robot"))
+    volumes = [
+        {"name": "host", "hostPath": {"path": str(node.shared)}},
+        {"name": "map", "configMap": {"name": "settings"}},
+        {"name": "keys", "secret": {"secretName": "keys"}},
+        {"name": "id", "projected": {"sources": [{"serviceAccountToken": {"path": "token"}}]}},
+    ]
+    mounts = [
+        {"name": "host", "mountPath": "/shared"},
+        {"name": "map", "mountPath": "/map"},
+        {"name": "map", "mountPath": "/etc/color", "subPath": "color"},
+        {"name": "keys", "mountPath": "/map/keys"},
+        {"name": "id", "mountPath": "/id"},
+    ]
+    script = (
+        "exec >>/shared/seen 2>&1; echo $(cat /map/color /map/keys/key); touch /map/x /etc/color;"
+        "cut -c -3 /id/token; until grep -q blue /map/color; do sleep 0.1; done; cat /etc/color"
+    )
+    seen = node.shared / "seen"
+    seen.touch()
+    seen.chmod(0o666)
+    container = {"volumeMounts": mounts, "securityContext": {"runAsUser": 1000}}
+    uid = node.create("reader", script, container, volumes=volumes, serviceAccountName="robot")
+    wait_for("the first reading", lambda: "eyJ" in seen.read_text())
+    node.api.must("PATCH", f"{CONFIGMAPS}/settings", {"data": {"color": "blue"}})
+    node.api.must("PATCH", f"{PODS}/reader", {"metadata": {"annotations": {"look": "now"}}})
+    node.await_phase("reader", "Succeeded")
+    refusals = [f"touch: {path}: Read-only file system" for path in ("/map/x", "/etc/color")]
+    expect_equal(seen.read_text().splitlines(), ["redhush", *refusals, "eyJ", "red"], "what it saw")
+    node.delete("reader")
+    wait_for("its volumes to go", lambda: not (node.directory / "root/projected" / uid).exists())
+
+
 def a_bad_host_path_holds_up_its_pod_until_it_is_mended(node: Node) -> None:
     late = node.directory / "late"
     volumes = [{"name": "late", "hostPath": {"path": str(late), "type": "Directory"}}]
@@ -316,6 +398,9 @@ if __name__ == "__main__":
         deletion_signals_the_container_and_leaves_only_the_host_directory,
         a_new_agent_adopts_what_runs_and_removes_what_was_deleted,
         a_pod_answers_at_its_address_and_its_host_port,
+        probes_reach_a_pod_by_http_tcp_and_command,
+        a_grpc_probe_asks_the_health_service,
+        a_container_reads_its_config_secret_and_token,
         a_bad_host_path_holds_up_its_pod_until_it_is_mended,
         an_image_is_pulled_from_a_server_on_loopback,
         pods_outlast_containerd_and_new_ones_wait_for_it,
