@@ -10,6 +10,7 @@ import http.client
 import json
 import os
 import random
+import select
 import shutil
 import signal
 import socket
@@ -248,6 +249,8 @@ class ApiServer:
             connection = self._idle.pop()
         except IndexError:
             connection = self._connect()
+        if connection.sock is not None and select.select([connection.sock], [], [], 0)[0]:
+            connection.close()  # The server has ended it for being idle. It opens again by itself.
         connection.request(method, path, body, sent)
         reply = connection.getresponse()
         text = reply.read().decode(errors="replace")
