@@ -9,13 +9,14 @@ were made, so an Indexed Job's is lowered only to 0, or together with its comple
 
 import json
 import random
+import time
 from abc import abstractmethod
 from collections.abc import Callable
 
-from harness import Json, named
+from harness import Json, named, version
 from mirror import Change, World
-from sequence import Step, Workload
-from stage import Stage, conditions, has_finished, is_active, is_terminating, template
+from sequence import PATIENCE, Step, Workload
+from stage import Stage, conditions, has_finished, is_active, is_ready, is_terminating, template
 
 FINALIZER = "batch.kubernetes.io/job-tracking"
 INDEX = "batch.kubernetes.io/job-completion-index"
@@ -70,6 +71,47 @@ def timeless(job: Json) -> Json:
         words = condition["message"].split()
         condition["message"] = " ".join("POD" if "/" in word else word for word in words)
     return status
+
+
+def is_answered(job: Json, pods: list[Json]) -> bool:
+    """Whether its controller has done all that it owes. On a busy machine, silence is no proof."""
+    spec, status = job["spec"], job.get("status", {})
+    active = [pod for pod in pods if is_active(pod)]
+    leaving = [pod for pod in pods if is_terminating(pod) and not has_finished(pod)]
+    counts = [status.get("active", 0), status.get("ready"), status.get("terminating")]
+    if counts != [len(active), sum(map(is_ready, active)), len(leaving)]:
+        return False
+    waits = spec["podReplacementPolicy"] == "Failed"
+    for pod in filter(is_tracked, pods):
+        awaits_retry = "backoffLimitPerIndex" in spec and pod["status"]["phase"] != "Succeeded"
+        if not is_active(pod) and not awaits_retry and (has_finished(pod) or not waits):
+            return False
+    if holds(job, "FailureTarget", "SuccessCriteriaMet"):
+        return not active and bool(leaving) != holds(job, "Complete", "Failed")
+    wanted = len(active) if status.get("succeeded") else spec["parallelism"]
+    if "completions" in spec:
+        ended = status.get("succeeded", 0) + len(indexes(status.get("failedIndexes", "")))
+        wanted = min(spec["parallelism"], spec["completions"] - ended)
+    wanted *= not spec["suspend"]
+    sized = len(active) <= wanted <= len(active) + len(leaving) * waits
+    return sized and spec["suspend"] == holds(job, "Suspended")
+
+
+def mirrored(name: str, act: Callable[[Stage], None]) -> Step:
+    """A step that lasts until the mirror shows it."""
+
+    def is_behind(at: Stage, resource: str) -> bool:
+        stored = at.mirror.server.get(at.path(resource))["items"]
+        return set(map(version, stored)) != set(map(version, at.world().all(resource)))
+
+    def take(at: Stage) -> None:
+        act(at)
+        end = time.monotonic() + PATIENCE
+        while is_behind(at, "jobs") or is_behind(at, "pods"):
+            assert time.monotonic() < end, "the mirror does not catch up"
+            time.sleep(0.1)
+
+    return Step(name, take)
 
 
 def delete(at: Stage, pod: Json) -> None:
@@ -140,7 +182,8 @@ class AnyJob(Workload):
             self.restart_policy = "Never" if per_index else rng.choice(["Never", "OnFailure"])
         pods = template({}, "work", restartPolicy=self.restart_policy)
         item = named(f"job{self.number}", spec=self.spec | {"template": pods})
-        return Step(f"create {self.restart_policy} {self.spec}", lambda at: at.create("jobs", item))
+        words = f"create {self.restart_policy} {self.spec}"
+        return mirrored(words, lambda at: at.create("jobs", item))
 
     def replace(self) -> Step:
         old, policy = f"job{self.number}", self.rng.choice(["Background"] * 4 + ["Orphan"])
@@ -150,14 +193,15 @@ class AnyJob(Workload):
             at.delete("jobs", old, propagationPolicy=policy)
             new.take(at)
 
-        return Step(f"delete in the {policy}, and {new.name}", take)
+        return Step(f"delete ({policy}), and {new.name}", take)
 
     def edit(self) -> Step:
-        """Of a burst of edits, only the first is one that counts."""
+        """Of a burst, only the first is made. Even a harmless one may cost Kubernetes a conflict,
+        after which it takes the pods that it has just deleted for failed indexes.
+        """
         name, draw = f"job{self.number}", self.rng.random()
         if not self.at_rest:
-            note = {"metadata": {"annotations": {"note": str(draw)}}}
-            return Step("annotate", lambda at: at.patch("jobs", name, note))
+            return Step("nothing", lambda _: None)
         self.at_rest = False
         if self.finished or draw < 0.05:
             return self.replace()
@@ -170,7 +214,7 @@ class AnyJob(Workload):
         else:
             change = self.resized()
         self.spec = self.spec | change
-        return Step(str(change), lambda at: at.patch("jobs", name, {"spec": change}))
+        return mirrored(str(change), lambda at: at.patch("jobs", name, {"spec": change}))
 
     def mishap(self, world: World) -> Step:
         running = [(words, pod) for words, pod in self.pods(world) if not has_finished(pod)]
@@ -188,7 +232,7 @@ class AnyJob(Workload):
             acts["succeeds after all"] = lambda at, one: at.end(one, 0)
         name = self.rng.choice(sorted(acts) + ["succeeds"] * 4 * ("succeeds" in acts))
         act = acts[name]
-        return Step(f"{words} {name}", lambda at: act(at, dict(self.pods(at.world()))[words]))
+        return mirrored(f"{words} {name}", lambda at: act(at, dict(self.pods(at.world()))[words]))
 
     def fates(self) -> dict[str, Callable[[Stage, Json], None]]:
         fates = super().fates() | {"is deleted": delete, "is disrupted": disrupt}
@@ -205,7 +249,7 @@ class AnyJob(Workload):
                     return at.see_off(pod)
             return at.heal()
 
-        return Step("the nodes catch up", take)
+        return mirrored("the nodes catch up", take)
 
     def identity(self, pod: Json, world: World) -> str:
         metadata, spec = pod["metadata"], pod["spec"]
@@ -223,7 +267,12 @@ class AnyJob(Workload):
         job = world.find("jobs", f"job{self.number}")
         self.finished = job is not None and holds(job, "Complete", "Failed")
         self.at_rest = True
-        return {one["metadata"]["name"]: timeless(one) for one in world.all("jobs")}
+        jobs = world.all("jobs")
+        # By uid, in which the clusters never agree.
+        owed = [one for one in jobs if not is_answered(one, pods_of(one, world))]
+        owed += [pod for pod in world.all("pods") if is_tracked(pod) and not job_of(pod, world)]
+        statuses = {one["metadata"]["name"]: timeless(one) for one in jobs}
+        return statuses | {"unanswered": [one["metadata"]["uid"] for one in owed]}
 
     def check(self, before: World, change: Change, since_rest: list[Change]) -> None:
         if change.resource == "jobs" and holds(change.item, "Complete", "Failed"):
