@@ -54,13 +54,13 @@ TEST_CASE("a CronJob starts a Job exactly on the minute") {
 }
 
 TEST_CASE("a CronJob runs at each of its times, and keeps only the last Jobs") {
-  const CronRig all("schedule: '*/15 * * * *', successfulJobsHistoryLimit: 9", "quick");
-  all.Run(absl::Hours(1));
-  CHECK(all.Times() == "22:15 22:30 22:45 23:00");
+  const CronRig all("schedule: '*/2 * * * *', successfulJobsHistoryLimit: 9", "quick");
+  all.Run(absl::Minutes(8));
+  CHECK(all.Times() == "22:14 22:16 22:18 22:20");
   all.Patch<CronJob>("tick", "{spec: {successfulJobsHistoryLimit: 0}}");
   all.Run(absl::Minutes(2));
   CHECK(all.All<core::v1::Pod>().empty());
-  CHECK(FormatRfc3339(ToTime(all.Cron().last_successful_time())) == "2023-11-14T23:15:00Z");
+  CHECK(FormatRfc3339(ToTime(all.Cron().last_successful_time())) == "2023-11-14T22:22:00Z");
 
   const CronRig failing(kEachMinute, "broken");
   failing.Run(absl::Minutes(3));
@@ -100,7 +100,7 @@ TEST_CASE("a CronJob can replace a Job that still runs") {
 TEST_CASE("a suspended CronJob makes up for a time only within its deadline") {
   const bool late = GENERATE(false, true);
   const CronRig rig("schedule: '@hourly', suspend: true, startingDeadlineSeconds: 900", "quick");
-  rig.Run(absl::Minutes(late ? 62 : 61));
+  rig.Advance(absl::Minutes(late ? 62 : 61));
   CHECK(rig.Times().empty());
   rig.Patch<CronJob>("tick", "{spec: {suspend: false}}");
   CHECK(rig.Times() == (late ? "" : "23:00"));
@@ -123,7 +123,7 @@ TEST_CASE("a CronJob keeps the time of its zone") {
   absl::TimeZone zone;
   if (!absl::LoadTimeZone("Asia/Kolkata", &zone)) SKIP_TEST("no time zone database");
   const CronRig rig("schedule: '0 4 * * *', timeZone: Asia/Kolkata", "quick");
-  rig.Run(absl::Minutes(17));
+  rig.Advance(absl::Minutes(17));
   CHECK(rig.Times(0, 99) == "2023-11-15T04:00:00+05:30");
 }
 

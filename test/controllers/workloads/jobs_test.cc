@@ -149,7 +149,7 @@ TEST_CASE("a Job's deadline stands still while it is suspended, and its end wait
   rig.AddJob("activeDeadlineSeconds: 60", "slow");
   rig.Run(absl::Seconds(59));
   rig.EditJob("suspend: true");
-  rig.Run(absl::Hours(1));
+  rig.Advance(absl::Hours(1));
   CHECK(rig.Conditions() == "Suspended:JobSuspended");
   CHECK(rig.All<Pod>().empty());
 
@@ -315,7 +315,7 @@ TEST_CASE("a controller whose cache of pods lags does not count what another has
 TEST_CASE("a finished Job goes with its pods when its time to live is over") {
   const JobRig rig;
   rig.AddJob("ttlSecondsAfterFinished: 60");
-  rig.Run(absl::Hours(1));
+  rig.Advance(absl::Hours(1));
   rig.Exit(0, 0);
   rig.Run(absl::Seconds(59));
   rig.EditJob("ttlSecondsAfterFinished: 100");
