@@ -59,11 +59,11 @@ int Fuzz(const Target& target, const std::string& directory, double cpu_seconds,
 }
 
 int Main(const Texts& arguments) {
-  const std::vector<Target> targets = {JsonTarget(),        YamlTarget(),        ProtobufTarget(),
-                                       SelectorsTarget(),   QuantitiesTarget(),  PatchesTarget(),
-                                       TokensTarget(),      JwtTarget(),         KubeconfigTarget(),
-                                       PathsTarget(),       ConversionsTarget(), CelParserTarget(),
-                                       CelEvaluatorTarget()};
+  const std::vector<Target> targets = {
+      JsonTarget(),         YamlTarget(),    ProtobufTarget(),    SelectorsTarget(),
+      QuantitiesTarget(),   PatchesTarget(), TokensTarget(),      JwtTarget(),
+      KubeconfigTarget(),   PathsTarget(),   ConversionsTarget(), CelParserTarget(),
+      CelEvaluatorTarget(), StreamsTarget()};
   if (arguments == Texts{"list"}) {
     for (const Target& target : targets) std::cout << target.name << '\n';
     return 0;

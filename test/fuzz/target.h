@@ -39,6 +39,7 @@ Target CelParserTarget();
 Target CelEvaluatorTarget();
 Target KubeconfigTarget();
 Target PathsTarget();
+Target StreamsTarget();
 Target ConversionsTarget();
 
 // Each of these aborts, naming the `property`, unless it holds.
