@@ -99,7 +99,7 @@ class LogReader {
       if (!next.file.valid() && errno != ENOENT) return LastFileError("open", path);
       if (!next.file.valid()) continue;
       next.Measure();
-      if (!files_.empty() && next.inode == files_.back().inode) break;
+      if (IsOpen(next.inode)) break;
       if (found.empty() || next.inode != found.front().inode) found.push_front(std::move(next));
     }
     for (LogFile& file : found) files_.push_back(std::move(file));
@@ -134,11 +134,19 @@ class LogReader {
     while (files_.size() > 2) files_.pop_front();
     KEELSON_RETURN_IF_ERROR(OpenNewer());
     bool more = false;
+    // The newest first, so that an older one has all that came before what is found there.
     for (auto file = files_.rbegin(); file != files_.rend(); ++file) more |= file->Measure();
     return more;
   }
 
  private:
+  bool IsOpen(ino_t inode) const {
+    for (const LogFile& file : files_) {
+      if (file.inode == inode) return true;
+    }
+    return false;
+  }
+
   const std::string& path_;
   std::deque<LogFile> files_;
 };
