@@ -7,6 +7,7 @@
 
 #include "base/thread.h"
 #include "keelson/controller/informer.h"
+#include "node/api/api_ports.h"
 #include "node/backoff.h"
 #include "node/node_worker.h"
 
@@ -117,6 +118,8 @@ class Agent {
 
 absl::Status RunAgent(const Context& ctx, const Client& client, AgentOptions options) {
   KEELSON_RETURN_IF_ERROR(ValidateAgentOptions(options));
+  ApiPorts ports;
+  KEELSON_RETURN_IF_ERROR(ports.Open(client, options.nodes));
   return Agent(client, std::move(options)).Run(ctx);
 }
 

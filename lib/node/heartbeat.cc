@@ -73,19 +73,27 @@ void SetNodeConditions(const absl::Status& health, absl::Time now, core::v1::Nod
   }
 }
 
+void SetNodeAddresses(const NodeOptions& options, core::v1::NodeStatus& status) {
+  const auto add = [&status](const char* type, const std::string& text) {
+    core::v1::NodeAddress& address = *status.add_addresses();
+    address.set_type(type);
+    address.set_address(text);
+  };
+  status.clear_addresses();
+  add("InternalIP", options.ip);
+  // A server would dial the name first, and the API listens on the address alone.
+  if (!options.api) add("Hostname", options.name);
+  status.mutable_daemon_endpoints()->mutable_kubelet_endpoint()->set_port(
+      options.api ? options.api->port : 0);
+}
+
 void SetNodeStatus(const Machine& machine, const absl::StatusOr<RuntimeInfo>& runtime, Node& node) {
   core::v1::NodeStatus& status = *node.mutable_status();
   for (const auto& [resource, amount] : machine.capacity()) {
     (*status.mutable_capacity())[resource] = amount.ToMessage();
   }
   *status.mutable_allocatable() = status.capacity();
-  status.clear_addresses();
-  for (const auto& [type, text] : {std::pair("InternalIP", machine.options().ip),
-                                   std::pair("Hostname", machine.options().name)}) {
-    core::v1::NodeAddress& address = *status.add_addresses();
-    address.set_type(type);
-    address.set_address(text);
-  }
+  SetNodeAddresses(machine.options(), status);
   core::v1::NodeSystemInfo& system = *status.mutable_node_info();
   system.set_kubelet_version(std::string(kKubernetesVersion));
   system.set_operating_system("linux");

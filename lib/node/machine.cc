@@ -28,6 +28,10 @@ std::string WhatIsWrong(const NodeOptions& options) {
     return Cat("the capacity ", Quote(text), " of ", Quote(resource),
                " is not a quantity of zero or more");
   }
+  if (options.api) {
+    const absl::Status usable = http::CheckCredentials(options.api->credentials);
+    if (!usable.ok()) return Cat("its API needs a certificate and a key: ", usable.message());
+  }
   const ImageCollection& images = options.images;
   if (images.low_percent < 0 || images.low_percent > images.high_percent ||
       images.high_percent > 100) {

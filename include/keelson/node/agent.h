@@ -3,14 +3,17 @@
 // The node agent: what the kubelet is to Kubernetes. See docs/node.md.
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "keelson/client/client.h"
+#include "keelson/http/tls.h"
 #include "keelson/node/dns.h"
 #include "keelson/node/runtime.h"
 #include "keelson/node/volume.h"
@@ -29,6 +32,17 @@ struct ImageCollection {
   absl::Duration max_age = absl::InfiniteDuration();
 };
 
+// The TLS port of a node's API: see keelson/node/api.h.
+struct NodeApiOptions {
+  // On the node's `ip` alone. 0 picks a free one. The Node's status has it either way.
+  std::uint16_t port = 10250;
+  // A certificate for the node's `ip`.
+  http::Credentials credentials;
+  // PEM certificates of the authorities whose client certificates name a user. With none, every
+  // caller needs a bearer token.
+  std::string client_authorities;
+};
+
 struct NodeOptions {
   std::string name;
   // For this node alone.
@@ -45,6 +59,10 @@ struct NodeOptions {
   // A pod with a volume that none of them handles does not run.
   VolumePlugins volumes;
   ImageCollection images;
+
+  // Without it, only a control plane that runs this node itself can serve its pods' logs and
+  // streams.
+  std::optional<NodeApiOptions> api;
 };
 
 struct AgentOptions {
@@ -63,8 +81,8 @@ absl::Status ValidateAgentOptions(const AgentOptions& options);
 // success. It leaves the containers running, and the next call adopts them. Delays and timestamps
 // come from the client's clock. A server or a runtime that is down is waited for.
 //
-// InvalidArgument: as for ValidateAgentOptions. Other errors: the server has refused to list or
-// watch Pods or Services for 30 seconds.
+// InvalidArgument: as for ValidateAgentOptions. Unavailable: the port of a node's API cannot be
+// had. Other errors: the server has refused to list or watch Pods or Services for 30 seconds.
 absl::Status RunAgent(const Context& ctx, const Client& client, AgentOptions options);
 
 }  // namespace keelson::node
