@@ -68,8 +68,7 @@ bool DependsOnPendingRoutes(const RequestInfo& info) {
 absl::Status IdentifyNamespace(Exchange& exchange) {
   const RequestInfo& info = exchange.info;
   const auto& identify = exchange.options.identify_namespace;
-  if (!identify || !info.in_namespace || info.proxy_prefix_size != 0 ||
-      exchange.request.method == "GET") {
+  if (!identify || !info.in_namespace || info.forwarded || exchange.request.method == "GET") {
     return absl::OkStatus();
   }
   KEELSON_ASSIGN_OR_RETURN(exchange.call.namespace_identity,
@@ -82,7 +81,7 @@ absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchang
   const ApiServerLimits& limits = exchange.options.limits;
   KEELSON_ASSIGN_OR_RETURN(exchange.info, ParseRequest(exchange.request, exchange.table));
   absl::Duration timeout = limits.request_timeout;
-  if (exchange.info.proxy_prefix_size == 0) {  // A proxied query is the backend's.
+  if (!exchange.info.forwarded) {  // A proxied query is the backend's.
     KEELSON_ASSIGN_OR_RETURN(timeout, ReadTimeout(exchange.info.query, timeout));
   }
   exchange.call.ctx = ctx.WithTimeout(timeout);
@@ -95,7 +94,7 @@ absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchang
   }
   const Registration* delegate = FindDelegate(exchange);
   if (exchange.request.crowded &&
-      (exchange.info.verb == Verb::kWatch || exchange.info.proxy_prefix_size != 0 ||
+      (exchange.info.verb == Verb::kWatch || exchange.info.forwarded ||
        (delegate != nullptr && http::AsksToUpgrade(exchange.request)))) {
     return TooManyRequestsError(
         "the server is short of open files, and takes no more long requests", 1);

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "controlplane/leadership.h"
+#include "controlplane/local_nodes.h"
 #include "controlplane/storage_feed.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/legacy/routes.h"
@@ -103,8 +104,9 @@ Extension BuiltinControllers(const BuiltinControllerOptions& options) {
 Extension NodeAgent(node::AgentOptions agent) {
   return [options = std::move(agent)](Assembly& assembly) {
     KEELSON_RETURN_IF_ERROR(node::ValidateAgentOptions(options));
-    const auto work = [options](const Context& ctx, const Client& client) {
-      return node::RunAgent(ctx, client, options);
+    const auto work = [options, local = assembly.local_nodes](const Context& ctx,
+                                                              const Client& client) {
+      return controlplane::RunLocalAgent(ctx, client, options, *local);
     };
     AddLeadersTask({"nodes",
                     LeaseOfNodes(options.nodes),

@@ -85,6 +85,7 @@ absl::Status AddOwnKinds(Catalog& catalog) {
            AddRuntimeClasses,
            AddEviction,
            AddProxies,
+           AddPodConnectors,
            AddEncryptionCheck,
        }) {
     KEELSON_RETURN_IF_ERROR(add(catalog));

@@ -36,7 +36,8 @@ class ActiveHandler final : public http::Handler {
   http::Response Handle(const Context& ctx, http::Request request) override {
     const Activity::Scope scope(activity_);
     http::Response response = next_->Handle(ctx, std::move(request));
-    // A relayed stream is known by its type, and starts no thread.
+    // A relayed stream is known by its type, and starts no thread. A worker's minds the Activity
+    // itself.
     const http::Stream* stream = response.stream.get();
     if (stream != nullptr && dynamic_cast<const http::SizedStream*>(stream) == nullptr &&
         dynamic_cast<const http::Tunnel*>(stream) == nullptr) {

@@ -20,7 +20,8 @@ namespace keelson {
 Extension BuiltinControllers(const BuiltinControllerOptions& options = {});
 
 // Calls node::RunAgent in the background. Of several servers on one store whose lowest node name is
-// the same, one does at a time. Errors are as for node::ValidateAgentOptions.
+// the same, one does at a time, and reaches those nodes' APIs in process. Errors are as for
+// node::ValidateAgentOptions.
 Extension NodeAgent(node::AgentOptions agent);
 
 // Also serves the core group's routes, as added so far, in v1beta1, v1beta2 and v1beta3.

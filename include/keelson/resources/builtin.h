@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "keelson/admission/defaults.h"
 #include "keelson/apiserver/request_header.h"
@@ -29,6 +30,18 @@ struct AggregationOptions {
   std::string client_authorities;
 };
 
+// How this server calls the API of a node that it does not run itself. See docs/node-api.md.
+struct NodeClientOptions {
+  // The client certificate that is shown to nodes. Without one, they refuse it.
+  std::optional<http::Credentials> credentials;
+  // PEM certificates, one of which must vouch for a node's address. With none, as in Kubernetes,
+  // any node is believed.
+  std::string authorities;
+  // A node is dialled at its first address of the first of these types that it has.
+  std::vector<std::string> address_types = {"Hostname", "InternalDNS", "InternalIP", "ExternalDNS",
+                                            "ExternalIP"};
+};
+
 struct BuiltinResourceOptions {
   // Where Services get their cluster IPs and node ports. The block is IPv4 or IPv6, and its first
   // address goes to `default/kubernetes`. Give the same to all servers that share a storage.
@@ -50,13 +63,14 @@ struct BuiltinResourceOptions {
   // and componentstatuses needs no Lease as proof. A control plane with `controllers` sets it.
   bool runs_controllers = false;
   AggregationOptions aggregation;
+  NodeClientOptions node_client;
 };
 
 // Serves Kubernetes' built-in resources, and makes the system namespaces. The server's Scheme must
 // hold all of BuiltinScheme().
 //
-// The extension fails with InvalidArgument if a range or a token option is malformed, or an
-// admission plugin's name is refused.
+// The extension fails with InvalidArgument if a range, a token option or a node option is
+// malformed, or an admission plugin's name is refused.
 Extension BuiltinResources(BuiltinResourceOptions options = {});
 
 }  // namespace keelson

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,10 @@
 #include "absl/status/statusor.h"
 #include "keelson/meta/ip.h"
 #include "keelson/rest/verbs.h"
+
+namespace keelson::http {
+class Handler;
+}
 
 namespace keelson::rest {
 
@@ -41,6 +46,11 @@ struct Location {
   std::string authorities;
   // For tests and local use: whoever may proxy can then reach this machine's private ports.
   bool allow_loopback = false;
+  // In PEM: what is shown to it, if anything.
+  std::string client_certificate;
+  std::string client_key;
+  // If set, it answers in this process, and nothing is looked up or dialled.
+  std::shared_ptr<http::Handler> handler;
 };
 
 // False for an address that is unspecified, link-local, multicast, broadcast or, unless allowed,

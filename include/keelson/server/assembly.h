@@ -14,6 +14,7 @@
 #include "keelson/apiserver/api_server.h"
 #include "keelson/base/context.h"
 #include "keelson/registry/registry.h"
+#include "keelson/rest/local_backends.h"
 #include "keelson/rest/route.h"
 #include "keelson/server/resource.h"
 
@@ -53,6 +54,9 @@ struct Assembly {
   std::vector<std::function<void(const std::string& authority)>> on_listening;
   // Those of ServerOptions::resources, and those that Add has made.
   std::vector<std::shared_ptr<Store>> stores;
+
+  // The APIs of the nodes that this server runs itself, while it does.
+  std::shared_ptr<rest::LocalBackends> local_nodes = std::make_shared<rest::LocalBackends>();
 
   // Makes the store and serves it. Errors are as for MakeStoredResource.
   absl::Status Add(ResourceDefinition definition);

@@ -75,7 +75,7 @@ class EndpointPaths {
         route_(endpoint.route),
         schemas_(schemas),
         paths_(paths),
-        object_(endpoint.locator != nullptr
+        object_(endpoint.forwarder != nullptr
                     ? Value()
                     : schemas.AddKind(route_.wire_kind(), route_.openapi_schema)) {}
 
@@ -90,6 +90,7 @@ class EndpointPaths {
       AddProxy(item, /*with_path=*/false);
       AddProxy(item + "/{path}", /*with_path=*/true);
     }
+    if (endpoint_.connector != nullptr) AddConnector(item);
     if (endpoint_.lister != nullptr) {
       AddList(collection);
       if (namespaced) AddList(Cat(prefix, "/", route_.resource.plural));
@@ -125,7 +126,9 @@ class EndpointPaths {
       }
       if (in_namespace) AddParameter({"namespace"}, "path", item).Ensure("required") = true;
       if (path.ends_with("{path}")) AddParameter({"path"}, "path", item).Ensure("required") = true;
-      AddParameter({endpoint_.locator != nullptr ? "path" : "pretty"}, "query", item);
+      if (!endpoint_.upgrades()) {
+        AddParameter({endpoint_.locator != nullptr ? "path" : "pretty"}, "query", item);
+      }
     }
     Value& operation = item.Ensure(method);
     operation.Ensure("operationId") =
@@ -172,14 +175,36 @@ class EndpointPaths {
 
   void AddProxy(const std::string& path, bool with_path) {
     for (const std::string_view name : kProxyMethods) {
-      const std::string method = absl::AsciiStrToLower(ToAbsl(name));
-      Value& operation = Add(path, method, "connect", "connect");
-      operation.Ensure("operationId") =
-          Cat("connect", OperationGroup(), CamelCase(method),
-              OperationSubject(route_.resource.namespaced), with_path ? "WithPath" : "");
-      Value& response = operation.Ensure("responses").Ensure("200");
-      response.Ensure("description") = "OK";
-      response.Ensure("content").Ensure("*/*").Ensure("schema").Ensure("type") = "string";
+      AddConnect(path, absl::AsciiStrToLower(ToAbsl(name)), with_path ? "WithPath" : "");
+    }
+  }
+
+  void AddConnect(const std::string& path, std::string_view method, std::string_view id_suffix) {
+    Value& operation = Add(path, method, "connect", "connect");
+    operation.Ensure("operationId") = Cat("connect", OperationGroup(), CamelCase(method),
+                                          OperationSubject(route_.resource.namespaced), id_suffix);
+    RespondWithText("*/*", operation);
+  }
+
+  static void RespondWithText(std::string_view media_type, Value& operation) {
+    Value& response = operation.Ensure("responses").Ensure("200");
+    response.Ensure("description") = "OK";
+    response.Ensure("content").Ensure(media_type).Ensure("schema").Ensure("type") = "string";
+  }
+
+  void AddConnector(const std::string& path) {
+    if (endpoint_.upgrades()) {
+      for (const std::string_view method : {"get", "post"}) AddConnect(path, method, "");
+    } else {
+      RespondWithText("text/plain", Add(path, "get", "get", "read"));
+    }
+    for (const auto& [name, type] : endpoint_.connector->parameters()) {
+      using enum rest::ConnectParameter::Type;
+      const bool number = type == kInteger || type == kPorts;
+      AddParameter({name, type == kFlag ? "boolean"
+                          : number      ? "integer"
+                                        : "string"},
+                   "query", paths_[path]);
     }
   }
 

@@ -37,7 +37,7 @@ RequestClass::Verb MethodLabel(std::string_view method) {
 RequestClass::Verb VerbLabel(const Exchange& exchange) {
   using Label = RequestClass::Verb;
   const RequestInfo& info = exchange.info;
-  if (info.proxy_prefix_size > 0) return Label::kConnect;
+  if (info.forwarded) return Label::kConnect;
   if (info.verb == Verb::kList) return Label::kList;
   if (info.verb == Verb::kWatch) return Label::kWatch;
   if (info.verb == Verb::kPatch &&
@@ -70,7 +70,7 @@ RequestClass Classify(const Exchange& exchange, int status) {
     labels.scope = info.access.namespace_.empty() ? Scope::kCluster : Scope::kNamespace;
   }
   const bool reads = info.verb == Verb::kGet || info.verb == Verb::kList ||
-                     info.verb == Verb::kWatch || info.proxy_prefix_size > 0;
+                     info.verb == Verb::kWatch || info.forwarded;
   labels.dry_run = !reads && info.query.Text("dryRun") == "All";
   return labels;
 }

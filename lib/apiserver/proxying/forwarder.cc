@@ -89,6 +89,7 @@ http::Request BackendRequest(const ProxyUrl& url, http::Request& request) {
 absl::StatusOr<http::Response> Forwarder::Forward(const Context& ctx,
                                                   const rest::Location& location,
                                                   const ProxyUrl& url, http::Request& request) {
+  if (location.handler != nullptr) return Send(ctx, location, BackendRequest(url, request));
   KEELSON_ASSIGN_OR_RETURN(const http::Relay::Backend backend, ResolveLocation(location));
   KEELSON_ASSIGN_OR_RETURN(http::Response response,
                            Send(ctx, backend, BackendRequest(url, request)));
@@ -97,6 +98,13 @@ absl::StatusOr<http::Response> Forwarder::Forward(const Context& ctx,
                 .proxy_host = std::string(request.headers.Get("Host"))},
                response);
   return response;
+}
+
+absl::StatusOr<http::Response> Forwarder::Send(const Context& ctx, const rest::Location& location,
+                                               http::Request request) {
+  if (location.handler != nullptr) return location.handler->Handle(ctx, std::move(request));
+  KEELSON_ASSIGN_OR_RETURN(const http::Relay::Backend backend, ResolveLocation(location));
+  return Send(ctx, backend, std::move(request));
 }
 
 absl::StatusOr<http::Response> Forwarder::Send(const Context& ctx,

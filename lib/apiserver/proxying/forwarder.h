@@ -36,7 +36,11 @@ class Forwarder {
   // one.
   absl::StatusOr<http::Response> Forward(const Context& ctx, const rest::Location& location,
                                          const ProxyUrl& url, http::Request& request);
-  // The part of that which follows ResolveLocation and BackendRequest. It rewrites no links.
+  // The part of that which follows BackendRequest. It rewrites no links.
+  absl::StatusOr<http::Response> Send(const Context& ctx, const rest::Location& location,
+                                      http::Request request);
+
+  // The part of that which follows ResolveLocation.
   absl::StatusOr<http::Response> Send(const Context& ctx, const http::Relay::Backend& backend,
                                       http::Request request);
 

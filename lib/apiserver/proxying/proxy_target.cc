@@ -27,6 +27,9 @@ absl::StatusOr<http::Relay::Backend> ResolveLocation(const rest::Location& locat
   if (location.tls) {
     backend.tls = http::ClientTlsOptions{.authorities = location.authorities,
                                          .insecure_skip_verify = location.authorities.empty()};
+    if (!location.client_certificate.empty()) {
+      backend.tls->credentials = {location.client_certificate, location.client_key};
+    }
   }
   return backend;
 }

@@ -79,10 +79,16 @@ Endpoint::Endpoint(rest::Route source, const Scheme& server_scheme)
   FitToDialect(*this);
 
   if (route.subresource == kProxySubresource) locator = dynamic_cast<rest::Locator*>(service);
-  if (locator != nullptr) {
-    forwarder = std::make_shared<Forwarder>();
+  if (locator == nullptr && !route.subresource.empty()) {
+    connector = dynamic_cast<rest::Connector*>(service);
+  }
+  if (locator != nullptr || upgrades()) {
     route.body = Kind{.gvk = route.resource.gvk};  // Only a name, for discovery and admission.
-    route.body->gvk.kind += "ProxyOptions";
+    route.body->gvk.kind = upgrades() ? std::string(connector->options_kind())
+                                      : route.resource.gvk.kind + "ProxyOptions";
+  }
+  if (locator != nullptr || connector != nullptr) {
+    forwarder = std::make_shared<Forwarder>();
     return;
   }
   getter = dynamic_cast<rest::Getter*>(service);
@@ -98,13 +104,13 @@ Endpoint::Endpoint(rest::Route source, const Scheme& server_scheme)
 bool Endpoint::Serves(Verb verb) const {
   switch (verb) {
     case Verb::kGet:
-      return getter != nullptr;
+      return getter != nullptr || connector != nullptr;
     case Verb::kList:
       return lister != nullptr;
     case Verb::kWatch:
       return watcher != nullptr;
     case Verb::kCreate:
-      return creator != nullptr;
+      return creator != nullptr || upgrades();
     case Verb::kUpdate:
       return updater != nullptr;
     case Verb::kPatch:

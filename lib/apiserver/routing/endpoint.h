@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "apiserver/routing/request_info.h"
 #include "keelson/patch/patch.h"
+#include "keelson/rest/connector.h"
 #include "keelson/rest/locator.h"
 #include "keelson/rest/route.h"
 #include "keelson/runtime/scheme.h"
@@ -30,6 +31,9 @@ struct Endpoint {
   bool Takes(PatchType type) const;
   // The names of the verbs that it serves, in the order of discovery.
   std::vector<std::string_view> VerbNames() const;
+  // Whether it is a connector whose requests upgrade.
+  bool upgrades() const { return connector != nullptr && !connector->options_kind().empty(); }
+
   // "pods", or "pods/status".
   std::string Name() const;
   // Makes the conversions that may block, of all that a service answered with. These two need it.
@@ -66,8 +70,10 @@ struct Endpoint {
   rest::Updater* updater = nullptr;
   rest::Deleter* deleter = nullptr;
   rest::CollectionDeleter* collection_deleter = nullptr;
-  // Only the subresource `proxy` has these, and then none of the above.
+  // A subresource with one of these two has a forwarder, and none of the above. Only `proxy` has
+  // the first.
   rest::Locator* locator = nullptr;
+  rest::Connector* connector = nullptr;
   std::shared_ptr<Forwarder> forwarder;
 };
 

@@ -67,6 +67,12 @@ Verb ResourceVerb(std::string_view method, const RequestInfo& info) {
   return Verb::kOther;
 }
 
+bool IsForConnector(const RequestInfo& info) {
+  if (info.routes == nullptr || info.access.subresource.empty()) return false;
+  const auto endpoint = info.routes->Find(info.resource_in_url().resource, info.access.subresource);
+  return endpoint != nullptr && endpoint->connector != nullptr;
+}
+
 // A selector that fixes the name lets a rule for that one name allow a list or a watch.
 void ParseFieldSelector(RequestInfo& info) {
   const auto& fields = info.fields.emplace(FieldsInQuery(info));
@@ -104,6 +110,7 @@ absl::StatusOr<RequestInfo> ParseRequest(const http::Request& request, const Rou
     return info;
   }
   KEELSON_RETURN_IF_ERROR(TranslateRequest(request.method, info));
+  info.forwarded = info.proxy_prefix_size > 0 || IsForConnector(info);
   info.verb = ResourceVerb(request.method, info);
   info.access.verb = VerbName(info.verb);
   if (info.verb == Verb::kList || info.verb == Verb::kWatch ||

@@ -63,6 +63,8 @@ struct RequestInfo {
   // For the subresource `proxy`, how much of the path leads up to its end. Otherwise 0.
   std::size_t proxy_prefix_size = 0;
   ProxyForm proxy_form = ProxyForm::kSubresource;
+  // It is for `proxy` or for a rest::Connector, so another server answers, and may take long.
+  bool forwarded = false;
   // Set for a list, a watch or a deletecollection. An error waits until the caller is authorized.
   std::optional<absl::StatusOr<FieldSelector>> fields;
 };

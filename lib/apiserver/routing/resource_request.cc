@@ -5,6 +5,7 @@
 
 #include "apiserver/admission/phases.h"
 #include "apiserver/dialect.h"
+#include "apiserver/proxying/connection.h"
 #include "apiserver/proxying/proxy.h"
 #include "apiserver/replies/failure.h"
 #include "apiserver/replies/reply.h"
@@ -142,6 +143,11 @@ absl::StatusOr<http::Response> ServeResource(Exchange& exchange) {
   if (exchange.endpoint->locator != nullptr) {
     DescribeCall(exchange);
     return ServeProxy(exchange);
+  }
+  if (exchange.endpoint->connector != nullptr) {
+    KEELSON_RETURN_IF_ERROR(CheckUrl(*exchange.endpoint, info));
+    DescribeCall(exchange);
+    return ServeConnection(exchange);
   }
   const rest::Route& route = exchange.endpoint->route;
   if (route.manners.has_url != nullptr && !route.manners.has_url(RequestTo(route, info))) {

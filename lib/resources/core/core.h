@@ -22,5 +22,7 @@ absl::Status AddPods(Catalog& catalog);
 absl::Status AddPodTemplates(Catalog& catalog);
 // The `proxy` of services, pods and nodes. Needs those, and the endpoints.
 absl::Status AddProxies(Catalog& catalog);
+// The `log`, `exec`, `attach` and `portforward` of pods. Needs those, and the nodes.
+absl::Status AddPodConnectors(Catalog& catalog);
 
 }  // namespace keelson::resources

@@ -17,11 +17,10 @@
 #include "keelson/meta/validation.h"
 #include "keelson/rest/locator.h"
 #include "resources/core/core.h"
+#include "resources/core/node_finder.h"
 
 namespace keelson::resources {
 namespace {
-
-constexpr std::uint16_t kUsualKubeletPort = 10250;
 
 // The object of that name in the call's namespace.
 absl::StatusOr<std::shared_ptr<const Object>> ReadNamed(Store& store, const rest::Call& call,
@@ -52,16 +51,8 @@ class StoreLocator : public rest::Locator {
  protected:
   auto Read(const rest::Call& call) const { return ReadNamed(*store_, call, call.name); }
 
-  // An address is judged here already, so that a refusal comes before any redirect.
   absl::StatusOr<rest::Location> At(bool tls, const std::string& host, int port) const {
-    const std::optional<IpAddress> address = IpAddress::Parse(host);
-    if (host.empty() || (address && !rest::MayProxyTo(*address, allow_loopback_))) {
-      return BadRequestError("address not allowed");
-    }
-    return rest::Location{.tls = tls,
-                          .host = host,
-                          .port = static_cast<std::uint16_t>(port),
-                          .allow_loopback = allow_loopback_};
+    return JudgedLocation(tls, host, port, allow_loopback_);
   }
 
  private:
@@ -86,26 +77,15 @@ class PodLocator final : public StoreLocator<core::v1::Pod> {
 
 class NodeLocator final : public StoreLocator<core::v1::Node> {
  public:
-  using StoreLocator::StoreLocator;
+  explicit NodeLocator(const Catalog& catalog) : StoreLocator(catalog), finder_(catalog) {}
 
   absl::StatusOr<rest::Location> Locate(const rest::Call& call, const rest::ProxyId& id) override {
-    KEELSON_ASSIGN_OR_RETURN(const auto object, Read(call));
-    const auto& status = object->As<core::v1::Node>().status();
-    KEELSON_ASSIGN_OR_RETURN(const int port, NumberedPort(id));
-    int kubelet_port = status.daemon_endpoints().kubelet_endpoint().port();
-    if (!std::in_range<std::uint16_t>(kubelet_port) || kubelet_port == 0) {
-      kubelet_port = kUsualKubeletPort;
-    }
-    const bool to_kubelet = port == 0 || port == kubelet_port;
-    for (const char* type :
-         {"Hostname", "InternalDNS", "InternalIP", "ExternalDNS", "ExternalIP"}) {
-      for (const auto& address : status.addresses()) {
-        if (address.type() != type) continue;
-        return At(to_kubelet || id.tls, address.address(), to_kubelet ? kubelet_port : port);
-      }
-    }
-    return NoBackendError("address found for node", id);
+    KEELSON_ASSIGN_OR_RETURN(const std::uint16_t port, NumberedPort(id));
+    return finder_.FindPort(call.ctx, call.name, id.tls, port);
   }
+
+ private:
+  const NodeFinder finder_;
 };
 
 class ServiceLocator final : public StoreLocator<core::v1::Service> {
