@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: Apache-2.0
-add_executable(keelson-apiserver main.cc aggregation_flags.cc limit_flags.cc storage_flag.cc
-               token_flags.cc)
+add_executable(keelson-apiserver main.cc aggregation_flags.cc limit_flags.cc node_flags.cc
+               storage_flag.cc token_flags.cc)
 target_link_libraries(keelson-apiserver PRIVATE keelson::controlplane keelson::storage_sqlite
                       absl::flags absl::flags_parse)
 keelson_configure(keelson-apiserver PCH meta)

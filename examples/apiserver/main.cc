@@ -13,6 +13,7 @@
 #include "keelson/controlplane/control_plane.h"
 #include "keelson/node/simulated.h"
 #include "limit_flags.h"
+#include "node_flags.h"
 #include "storage_flag.h"
 #include "token_flags.h"
 
@@ -28,7 +29,8 @@ ABSL_FLAG(std::string, service_node_port_range,
           keelson::BuiltinResourceOptions().service_node_port_range,
           "the ports that Services get their node ports from");
 ABSL_FLAG(bool, allow_loopback_backends, false,
-          "let endpoints hold loopback addresses and the API proxy dial them; for local use");
+          "let endpoints hold loopback addresses and the server dial them and nodes there; for "
+          "local use");
 ABSL_FLAG(std::vector<std::string>, disable_admission_plugins, {},
           "Kubernetes' names of the admission plugins to leave out, with commas between");
 ABSL_FLAG(std::vector<std::string>, enable_admission_plugins, {},
@@ -80,6 +82,7 @@ absl::Status Run(const Context& ctx) {
   options.builtin.admission.disabled = absl::GetFlag(FLAGS_disable_admission_plugins);
   options.builtin.admission.enabled = absl::GetFlag(FLAGS_enable_admission_plugins);
   KEELSON_ASSIGN_OR_RETURN(options.builtin.tokens, TokenOptionsFromFlags());
+  KEELSON_ASSIGN_OR_RETURN(options.builtin.node_client, NodeClientOptionsFromFlags());
   KEELSON_ASSIGN_OR_RETURN(const AggregationOptions aggregation, AggregationOptionsFromFlags());
   options.builtin.aggregation = aggregation;
   const std::string& proxies = aggregation.request_header.authorities;

@@ -35,6 +35,8 @@ These flags mean what they do there:
   --enable-admission-plugins --disable-admission-plugins --admission-control
   --etcd-servers --etcd-prefix --etcd-cafile --etcd-certfile --etcd-keyfile
   --proxy-client-cert-file --proxy-client-key-file --requestheader-*
+  --kubelet-client-certificate --kubelet-client-key --kubelet-certificate-authority
+  --kubelet-preferred-address-types
   --request-timeout --min-request-timeout --v --version
 
 Any other is ignored if it cannot matter to a test, and refused if it could.
@@ -66,6 +68,19 @@ absl::StatusOr<admission::DefaultPluginOptions> TakePlugins(Flags& flags) {
   return plugins;
 }
 
+absl::StatusOr<NodeClientOptions> TakeNodeClient(Flags& flags) {
+  NodeClientOptions options;
+  if (auto types = flags.TakeList("kubelet-preferred-address-types"); !types.empty()) {
+    options.address_types = std::move(types);
+  }
+  KEELSON_ASSIGN_OR_RETURN(options.authorities, flags.TakeFile("kubelet-certificate-authority"));
+  http::Credentials own;
+  KEELSON_ASSIGN_OR_RETURN(own.certificate, flags.TakeFile("kubelet-client-certificate"));
+  KEELSON_ASSIGN_OR_RETURN(own.key, flags.TakeFile("kubelet-client-key"));
+  if (!own.certificate.empty() || !own.key.empty()) options.credentials = own;
+  return options;
+}
+
 absl::StatusOr<BuiltinResourceOptions> TakeResources(Flags& flags) {
   BuiltinResourceOptions builtin{
       .service_cluster_ip_range =
@@ -79,6 +94,7 @@ absl::StatusOr<BuiltinResourceOptions> TakeResources(Flags& flags) {
   }
   KEELSON_ASSIGN_OR_RETURN(builtin.admission, TakePlugins(flags));
   KEELSON_ASSIGN_OR_RETURN(builtin.tokens, TakeServiceAccountTokens(flags));
+  KEELSON_ASSIGN_OR_RETURN(builtin.node_client, TakeNodeClient(flags));
   return builtin;
 }
 

@@ -4,16 +4,19 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "absl/flags/flag.h"
 #include "absl/strings/ascii.h"
+#include "api_flags.h"
 #include "command_line.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/config.h"
 #include "keelson/node/agent.h"
+#include "keelson/node/simulated.h"
 #include "keelson/node_cri/cri.h"
 
 using keelson::node::ImageCollection;
@@ -27,7 +30,9 @@ ABSL_FLAG(std::string, runtime_endpoint, keelson::node::CriRuntimeOptions().endp
 ABSL_FLAG(std::string, cgroup_parent, "",
           "the control group, or systemd slice, that containers go below");
 ABSL_FLAG(std::string, container_log_dir, "",
-          "an existing directory for containers' output, which is otherwise discarded");
+          "where containers' output is kept; by default, logs in --root_dir");
+ABSL_FLAG(int, simulated_nodes, 0,
+          "how many simulated nodes to run in place of this machine: node-0, node-1, ...");
 ABSL_FLAG(std::vector<std::string>, cluster_dns, {}, "the cluster's DNS servers, with commas");
 ABSL_FLAG(std::string, cluster_domain, "", "the cluster's domain, such as cluster.local");
 ABSL_FLAG(std::string, resolv_conf, "/etc/resolv.conf", "the host's DNS settings; empty for none");
@@ -54,14 +59,19 @@ std::string NodeName() {
   return absl::AsciiStrToLower(host.data());
 }
 
+std::string LogDirectory() {
+  if (std::string given = absl::GetFlag(FLAGS_container_log_dir); !given.empty()) return given;
+  std::error_code error;
+  return std::filesystem::absolute(absl::GetFlag(FLAGS_root_dir) + "/logs", error);
+}
+
 absl::StatusOr<node::NodeOptions> ThisMachine() {
   node::NodeOptions machine{.name = NodeName(), .ip = absl::GetFlag(FLAGS_node_ip)};
   KEELSON_ASSIGN_OR_RETURN(
-      machine.runtime,
-      node::MakeCriRuntime({.endpoint = absl::GetFlag(FLAGS_runtime_endpoint),
-                            .owner = machine.name,
-                            .cgroup_parent = absl::GetFlag(FLAGS_cgroup_parent),
-                            .log_directory = absl::GetFlag(FLAGS_container_log_dir)}));
+      machine.runtime, node::MakeCriRuntime({.endpoint = absl::GetFlag(FLAGS_runtime_endpoint),
+                                             .owner = machine.name,
+                                             .cgroup_parent = absl::GetFlag(FLAGS_cgroup_parent),
+                                             .log_directory = LogDirectory()}));
   machine.capacity["cpu"] = std::to_string(std::thread::hardware_concurrency());
   machine.capacity["memory"] =
       std::to_string(sysconf(_SC_PHYS_PAGES) * (sysconf(_SC_PAGESIZE) / 1024)) + "Ki";
@@ -80,14 +90,23 @@ absl::StatusOr<node::NodeOptions> ThisMachine() {
   return machine;
 }
 
+absl::StatusOr<std::vector<node::NodeOptions>> Nodes() {
+  KEELSON_ASSIGN_OR_RETURN(auto nodes, node::SimulatedNodes(absl::GetFlag(FLAGS_simulated_nodes)));
+  if (nodes.empty()) {
+    KEELSON_ASSIGN_OR_RETURN(nodes.emplace_back(), ThisMachine());
+  }
+  KEELSON_RETURN_IF_ERROR(AddApisFromFlags(absl::GetFlag(FLAGS_node_ip), nodes));
+  return nodes;
+}
+
 absl::Status Run(const Context& ctx) {
   const std::string kubeconfig = absl::GetFlag(FLAGS_kubeconfig);
   KEELSON_ASSIGN_OR_RETURN(const ClientConfig config,
                            kubeconfig.empty() ? FindClientConfig() : LoadKubeconfig(kubeconfig));
   KEELSON_ASSIGN_OR_RETURN(const auto transport, Connect(config));
-  KEELSON_ASSIGN_OR_RETURN(const node::NodeOptions machine, ThisMachine());
+  KEELSON_ASSIGN_OR_RETURN(const std::vector<node::NodeOptions> nodes, Nodes());
   const Client client(transport, {.user_agent = "keelson-node", .logger = Logger::ToStderr()});
-  return node::RunAgent(ctx, client, {.nodes = {machine}});
+  return node::RunAgent(ctx, client, {.nodes = nodes});
 }
 
 }  // namespace

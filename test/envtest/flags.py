@@ -28,6 +28,8 @@ REFUSED = {
     "--admission-control=": "--admission-control excludes",
     "--service-cluster-ip-range=10.0.0.0/24,fd00::/108": "--service-cluster-ip-range",
     "--client-ca-file=/no/such/file": "--client-ca-file: /no/such/file is missing",
+    "--kubelet-certificate-authority=/no/such/file": "/no/such/file is missing",
+    "--kubelet-preferred-address-types=Internal": '"Internal" is not one',
     "--v=high": '--v must be a whole number, not "high"',
     "stray": "unexpected argument stray",
 }
@@ -47,6 +49,7 @@ def what_cannot_matter_is_ignored(cluster: Cluster) -> None:
         "--feature-gates=kube:KubeletTracing=false",
         "--runtime-config=api/all=true,api/alpha=false,apps/v1,resource.k8s.io/v1beta1=false",
         "--audit-log-maxage=1",
+        "--kubelet-timeout=1s",
         "--watch-cache=false",
         "--oidc-issuer-url=",
         "-v=4",
