@@ -4,10 +4,13 @@
 #include <stop_token>
 #include <thread>
 
-#include "client/fake_node.h"
 #include "http/handlers.h"
 #include "http/sockets.h"
 #include "keelson/client/remote_pod.h"
+#include "keelson/http/base_url.h"
+#include "keelson/node/api.h"
+#include "keelson/runtime/from_yaml.h"
+#include "node/toy_runtime.h"
 #include "support/test_cluster.h"
 
 namespace keelson::test {
@@ -28,18 +31,30 @@ class OffersOnlyV4 final : public http::Transport {
   std::shared_ptr<http::Transport> next_;
 };
 
-// A pod on a fake node, which is reached in process, over TLS, or through a real API server.
+// A pod on a ToyRuntime, which is reached through keelson's server, in process or over TLS, or
+// through a real one.
 class PodOnNode {
  public:
   explicit PodOnNode(TestCluster::Via via) {
-    if (via == TestCluster::Via::kInProcess) {
-      transport_ = http::MakeInProcessTransport(MakeFakeNode());
+    if (via == TestCluster::Via::kReal) {
+      transport_ = RegisterWithRealServer();
       return;
     }
-    listener_.emplace(Ok(http::Listener::Create(MakeFakeNode(), TlsListenerOptions())));
-    transport_ = via == TestCluster::Via::kReal ? Register() : TransportTo(*listener_);
+    const auto find_api = [this](ControlPlaneOptions& plane) {
+      plane.server.middleware = [this](std::shared_ptr<http::Handler> api) {
+        transport_ = ConnectAs(api, {.name = "admin", .groups = {"system:masters"}});
+        return api;
+      };
+    };
+    toys_.emplace(find_api);
+    if (via == TestCluster::Via::kInProcess) return;
+    const ServerEndpoint endpoint = toys_->Listen();
+    transport_ = Ok(Connect(ClientConfig{
+        .server = {.url = endpoint.url, .tls = {.authorities = endpoint.certificate_authority}},
+        .token = endpoint.admin_token}));
   }
   PodOnNode(const PodOnNode&) = delete;
+
   ~PodOnNode() {
     if (!cluster_) return;
     RequestBuilder request(cluster_->client(), "DELETE");
@@ -54,28 +69,54 @@ class PodOnNode {
   }
 
  private:
-  std::shared_ptr<http::Transport> Register() {
+  // The test does an agent's work, and vouches for the server, which may have no client
+  // certificate.
+  std::shared_ptr<http::Transport> RegisterWithRealServer() {
+    const Context ctx = TestContext();
     const TestCluster& cluster = cluster_.emplace(TestCluster::Via::kReal);
     const std::string& own = key_.namespace_ = cluster.namespace_name();
-    const auto create = [&](const char* in, const char* resource, const std::string& yaml) {
-      RequestBuilder request(cluster.client(), "POST");
-      request.Prefix(in).Resource(resource).Body(yaml, "application/yaml");
-      REQUIRE_OK(request.Do(TestContext()));
+    const auto runtime = std::make_shared<ToyRuntime>();
+    const auto api = std::make_shared<node::NodeApi>(cluster.client(), own, runtime);
+    const auto vouch = [api](const Context& serving, http::Request request) {
+      request.caller = std::make_shared<User>(User{.name = "server", .groups = {"system:masters"}});
+      return api->Handle(serving, std::move(request));
     };
-    create("", "nodes",
-           "metadata: {name: " + own + "}\nstatus:\n" +
-               "  addresses: [{type: InternalIP, address: 127.0.0.1}]\n" +
-               "  daemonEndpoints: {kubeletEndpoint: {Port: " +
-               std::to_string(listener_->address().port) + "}}");
-    create(("namespaces/" + own).c_str(), "pods",
-           "metadata: {name: db-0}\nspec: {nodeName: " + own +
-               ", containers: [{name: db, image: i}]}");
+    listener_.emplace(Ok(http::Listener::Create(HandlerOf(vouch), TlsListenerOptions())));
+    RequestBuilder request(cluster.client(), "POST");
+    request.Resource("nodes").Body(
+        Cat("metadata: {name: ", own,
+            "}\nstatus:\n  addresses: [{type: InternalIP, address: 127.0.0.1}]\n",
+            "  daemonEndpoints: {kubeletEndpoint: {Port: ", listener_->address().port, "}}"),
+        "application/yaml");
+    REQUIRE_OK(request.Do(ctx));
+
+    const Api<core::v1::Pod> pods(cluster.client(), own);
+    core::v1::Pod db = Ok(pods.Create(
+        ctx, Ok(FromYaml<core::v1::Pod>(Cat("{metadata: {name: db-0}, spec: {nodeName: ", own,
+                                            ", containers: [{name: db, image: i}]}}")))));
+    core::v1::ContainerStatus& status = *db.mutable_status()->add_container_statuses();
+    status.set_name("db");
+    status.mutable_state()->mutable_running();
+    status.set_container_id("simulated://" + StartContainer(*runtime, db.metadata().uid()));
+    REQUIRE_OK(pods.UpdateStatus(ctx, db));
     return cluster.transport();
   }
 
-  std::optional<http::Listener> listener_;
-  std::optional<TestCluster> cluster_;
+  std::string StartContainer(ToyRuntime& runtime, const std::string& uid) const {
+    const Context ctx = TestContext();
+    const node::SandboxConfig sandbox{.pod = {key_.namespace_, key_.name, uid}};
+    REQUIRE_OK(runtime.PullImage(ctx, "i"));
+    std::string id = Ok(runtime.CreateContainer(
+        ctx, Ok(runtime.RunSandbox(ctx, sandbox)), sandbox,
+        {.name = "db", .image = "i", .image_id = Ok(runtime.FindImage(ctx, "i")).id}));
+    REQUIRE_OK(runtime.StartContainer(ctx, id));
+    return id;
+  }
+
   std::shared_ptr<http::Transport> transport_;
+  std::optional<ToyCluster> toys_;
+  std::optional<TestCluster> cluster_;
+  std::optional<http::Listener> listener_;
   ObjectKey key_{"default", "db-0"};
 };
 
@@ -111,20 +152,22 @@ TEST_CASE("a log is read with every option, whole or as it comes") {
   FOR_EACH_WAY_TO_A_NODE(node);
   const Context ctx = TestContext();
   const RemotePod pod = node.pod();
-  CHECK(Ok(pod.Logs(ctx)).empty());
-  CHECK(Ok(pod.Logs(ctx, {.container = "db",
-                          .previous = true,
-                          .tail_lines = 0,
-                          .since = absl::Milliseconds(1500),
-                          .timestamps = true,
-                          .limit_bytes = 900})) ==
-        "limitBytes=900\nprevious=true\nsinceSeconds=2\ntailLines=0\ntimestamps=true\n");
+  CHECK(Ok(pod.Logs(ctx)) == "tail=-1 since=-1\n");
+  CHECK(Ok(pod.Logs(ctx, {.container = "db", .tail_lines = 0, .timestamps = true})) ==
+        "1970-01-01T00:00:01.500000000Z tail=0 since=-1\n");
+  CHECK(Ok(pod.Logs(ctx, {.limit_bytes = 9})) == "tail=-1 s");
+  CHECK_FALSE(Ok(pod.Logs(ctx, {.since = absl::Milliseconds(1500)})).ends_with("since=-1\n"));
+  CHECK(MessageOf(pod.Logs(ctx, {.previous = true})) ==
+        R"(error: previous terminated container "db" in pod "db-0" not found)");
 
   LogStream log = Ok(pod.FollowLogs(ctx, {.since_time = absl::FromUnixSeconds(86400)}));
-  CHECK(Ok(log.NextLine(ctx)).value() == "follow=true");
-  CHECK(Ok(log.NextLine(ctx)).value() == "sinceTime=1970-01-02T00:00:00Z");
+  CHECK(Ok(log.NextLine(ctx)).value() == "tail=-1 since=86400");
   CHECK_FALSE(Ok(log.NextLine(ctx)).has_value());
-  if (via != Via::kReal) return;
+  LogStream endless = Ok(pod.FollowLogs(ctx));
+  CHECK(Ok(endless.NextLine(ctx)).value() == "tail=-1 since=-1");
+  CHECK(
+      absl::IsDeadlineExceeded(endless.NextLine(ctx.WithTimeout(absl::Milliseconds(1))).status()));
+
   CHECK(IsBadRequest(pod.Logs(ctx, {.container = "absent"}).status()));
   CHECK(IsBadRequest(pod.Exec(ctx, {"cat"}, {.container = "absent"}).status()));
 }
@@ -169,9 +212,9 @@ TEST_CASE("a session has a terminal that is resized, and outlasts a Context that
   const bool attaches = GENERATE(false, true);
   ExecSession session =
       Ok(attaches ? node.pod().Attach(ctx, options) : node.pod().StartExec(ctx, {"cat"}, options));
-  CHECK_THAT(OutputThrough(session, "}"), Contains(R"({"Width":100,"Height":30})"));
+  CHECK_THAT(OutputThrough(session, ";"), Contains("100x30;"));
   REQUIRE_OK(session.Resize(ctx, {.columns = 7, .rows = 9}));
-  CHECK_THAT(OutputThrough(session, "}"), Contains(R"({"Width":7,"Height":9})"));
+  CHECK_THAT(OutputThrough(session, ";"), Contains("7x9;"));
 
   std::stop_source stop;
   const std::jthread stopper([&stop] { stop.request_stop(); });
@@ -212,8 +255,9 @@ TEST_CASE("a stream to a port carries bytes both ways, or says why it cannot") {
   CHECK_FALSE(Ok(stream.Read(ctx, rest)));
   CHECK(absl::IsUnavailable(stream.Write(ctx, "late")));
 
-  CHECK(MessageOf(Ok(node.pod().ConnectToPort(ctx, 81)).Read(ctx, rest)) ==
-        R"(error: the node cannot forward port 81: "connection refused")");
+  const std::string refusal = MessageOf(Ok(node.pod().ConnectToPort(ctx, 81)).Read(ctx, rest));
+  CHECK(refusal.starts_with("error: the node cannot forward port 81: "));
+  CHECK_THAT(refusal, Contains("connection refused"));
 }
 
 TEST_CASE("a local port leads each of its clients to the pod") {
@@ -257,24 +301,23 @@ TEST_CASE("a forwarded connection ends when the pod refuses it, or its client ha
 }
 
 TEST_CASE("an exec goes through the kubeconfig's proxy and TLS, with its token") {
-  const std::shared_ptr<http::Handler> node = MakeFakeNode();
-  const auto guard = [&](const Context& ctx, http::Request request) -> http::Response {
-    if (request.headers.Get("Authorization") != "Bearer t") return {.status = 401};
-    return node->Handle(ctx, std::move(request));
-  };
-  const auto listener = Ok(http::Listener::Create(HandlerOf(guard), TlsListenerOptions()));
+  ToyCluster cluster;
+  const ServerEndpoint endpoint = cluster.Listen();
+  const std::uint16_t port = Ok(http::BaseUrl::Parse(endpoint.url, "the URL")).address.port;
   std::atomic<bool> proxied = false;
   const RawServer proxy({[&](RawSocket& peer) {
     proxied = peer.ReadHead().starts_with("CONNECT 127.0.0.1:");
-    RawSocket server(listener.address().port);
+    RawSocket server(port);
     peer.Write("HTTP/1.1 200 OK\r\n\r\n");
     peer.Relay(server);
   }});
-  const Client client(Ok(Connect({.server = {.url = listener.url(),
-                                             .tls = {.authorities = TestAuthority().certificate},
+  const Client client(Ok(Connect({.server = {.url = endpoint.url,
+                                             .tls = {.authorities = endpoint.certificate_authority},
                                              .proxy_url = proxy.url()},
-                                  .token = "t"})));
-  CHECK(Ok(RemotePod(client, {"n", "p"}).Exec(TestContext(), {"cat"}, {.input = "x"})).out == "x");
+                                  .token = endpoint.admin_token})));
+  CHECK(
+      Ok(RemotePod(client, {"default", "db-0"}).Exec(TestContext(), {"cat"}, {.input = "x"})).out ==
+      "x");
   CHECK(proxied);
 }
 
@@ -293,8 +336,8 @@ absl::StatusOr<std::string> UsePod(const Context& ctx, const Client& client) {
 }
 
 TEST_CASE("client.md: a pod's log, a command and a port") {
-  CHECK(Ok(UsePod(TestContext(), Client(http::MakeInProcessTransport(MakeFakeNode())))) ==
-        "follow=true SELECT 1");
+  const ToyCluster cluster;
+  CHECK(Ok(UsePod(TestContext(), cluster.client())) == "tail=10 since=-1 SELECT 1");
 }
 
 }  // namespace
