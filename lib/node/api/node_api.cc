@@ -1,70 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0
-#include <condition_variable>
-#include <mutex>
 #include <vector>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_split.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
-#include "keelson/http/worker_stream.h"
 #include "keelson/meta/errors.h"
 #include "keelson/node/api.h"
 #include "node/api/access.h"
 #include "node/api/found_pod.h"
 #include "node/api/logs.h"
+#include "node/api/open_streams.h"
 #include "node/api/ports.h"
 #include "node/api/processes.h"
 
 namespace keelson::node {
 namespace {
 
-constexpr int kMaxOpenStreams = 1024;
 // For all that comes before a response's head.
 constexpr absl::Duration kApiRequestTimeout = absl::Minutes(1);
-
-// The streams that are in the runtime. They may outlive the API, but not its stop.
-class OpenStreams : public std::enable_shared_from_this<OpenStreams> {
- public:
-  absl::StatusOr<std::unique_ptr<http::Tunnel>> Open(http::StreamWork work) {
-    if (const std::lock_guard lock(mutex_); running_ >= kMaxOpenStreams) {
-      return TooManyRequestsError(Cat("the node has ", kMaxOpenStreams, " streams open"), 1);
-    }
-    return http::MakeWorkerStream(
-        [self = shared_from_this(), work = std::move(work)](
-            const Context& ctx, http::Duplex& caller) { return self->Run(ctx, work, caller); });
-  }
-
-  absl::Status CheckNotStopped() const {
-    return stop_.stop_requested() ? absl::UnavailableError("the node's agent has stopped")
-                                  : absl::OkStatus();
-  }
-
-  void Stop() {
-    stop_.request_stop();
-    std::unique_lock lock(mutex_);
-    Context().Wait(lock, changed_, [this] { return running_ == 0; }).IgnoreError();
-  }
-
- private:
-  absl::Status Run(const Context& ctx, const http::StreamWork& work, http::Duplex& caller) {
-    Count(1);
-    const absl::Cleanup leave = [this] { Count(-1); };
-    KEELSON_RETURN_IF_ERROR(CheckNotStopped());
-    return work(ctx.WithStop(stop_.get_token()), caller);
-  }
-
-  void Count(int change) {
-    const std::lock_guard lock(mutex_);
-    running_ += change;
-    changed_.notify_all();
-  }
-
-  std::stop_source stop_;
-  std::mutex mutex_;
-  std::condition_variable_any changed_;
-  int running_ = 0;
-};
 
 // /WHAT/NAMESPACE/POD/UID/CONTAINER. The uid may be left out, and for a log must be. Ports have no
 // container.
