@@ -25,7 +25,7 @@ class ObjectDependents {
   using SelectorOf = std::optional<LabelSelector> (*)(const Object& owner);
 
   ObjectDependents(Manager& manager, const Kind& owner, SyncedObjects dependents,
-                   std::string finalizer);
+                   std::string finalizer = "");
 
   absl::StatusOr<SharedList<Object>> Of(const ObjectMeta& owner) const;
   absl::StatusOr<SharedList<Object>> Claim(const Context& ctx, const ObjectMeta& owner,
