@@ -83,9 +83,9 @@ def start_real_server(cluster: Cluster) -> KubeApiServer:
     return server
 
 
-def start_real_controllers(cluster: Cluster, kubeconfig: Path) -> None:
+def start_real_controllers(cluster: Cluster, kubeconfig: Path, *flags: str) -> None:
     """Kubernetes' own, and its scheduler. They listen on no port."""
-    common = [f"--kubeconfig={kubeconfig}", "--secure-port=0"]
+    common = [f"--kubeconfig={kubeconfig}", "--secure-port=0", *flags]
     cluster.spawn("kube-scheduler", "kube-scheduler", *common)
     cluster.spawn(
         "kube-controller-manager",

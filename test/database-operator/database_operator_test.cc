@@ -17,44 +17,21 @@
 namespace keelson::test {
 namespace {
 
-using apps::v1::StatefulSet;
 using batch::v1::Job;
 using testing::Env;
 using testing::Program;
 
-// An Env has no controllers of StatefulSets and Jobs. These report what theirs would.
-void PlayWorkloadControllers(Env& env) {
-  const Client client = env.client();
-  env.Start(Controller<StatefulSet>(
-      "sets", {}, [client](const Context& ctx, const StatefulSet& set) -> absl::StatusOr<Next> {
-        KEELSON_ASSIGN_OR_RETURN(
-            const auto done,
-            FromYaml<apps::v1::StatefulSetStatus>(
-                "{replicas: $n, readyReplicas: $n, availableReplicas: $n, updatedReplicas: $n,"
-                " observedGeneration: $seen, currentRevision: $seen}",
-                {{"n", set.spec().replicas()}, {"seen", set.metadata().generation()}}));
-        KEELSON_RETURN_IF_ERROR(EditStatus(ctx, client, set, [&](auto& status) { status = done; }));
-        return Next::OnChange();
-      }));
-  env.Start(Controller<Job>(
-      "jobs", {}, [client](const Context& ctx, const Job& job) -> absl::StatusOr<Next> {
-        KEELSON_RETURN_IF_ERROR(EditStatus(ctx, client, job, [](auto& status) {
-          if (!status.conditions().empty()) return;
-          status.set_active(1);
-          status.set_ready(1);
-        }));
-        return Next::OnChange();
-      }));
+// Ends its one pod, which runs on that node.
+void CompleteJob(const Client& admin, node::SimulatedRuntime& runtime, const Job& job) {
+  const auto pods = Ok(Api<core::v1::Pod>(admin, job.metadata().namespace_())
+                           .List(TestContext(), {.labels = "job-name=" + job.metadata().name()}));
+  REQUIRE(pods.items.size() == 1);
+  REQUIRE_OK(runtime.Exit(KeyOf(pods.items.front().metadata()), "backups", 0));
 }
 
 void CompleteJob(const Env& env, const Job& job) {
-  const Api<Job> jobs(env.client(), job.metadata().namespace_());
-  REQUIRE_OK(jobs.PatchStatus(env.context(), job.metadata().name(), PatchType::kMerge, Yaml(R"(
-    status:
-      {active: 0, ready: 0, succeeded: 1, startTime: 2024-01-01T00:00:00Z,
-       completionTime: 2024-01-01T00:00:00Z,
-       conditions: [{type: SuccessCriteriaMet, status: "True"}, {type: Complete, status: "True"}]}
-    )")));
+  REQUIRE_OK(env.Settle());
+  CompleteJob(env.client(), env.runtime("node-0"), job);
 }
 
 Program& StartAsDeployed(Env& env) {
@@ -69,8 +46,7 @@ std::string TextOf(const std::string& path) {
 }
 
 TEST_CASE("the operator passes its scenario in an Env, and its Role is the least for that") {
-  Env env({.manifests = {"deploy"}});
-  PlayWorkloadControllers(env);
+  Env env({.manifests = {"deploy"}, .nodes = 1});
   StartAsDeployed(env);
   Scenario(env.client(), [&](const Job& job) { CompleteJob(env, job); }).Run();
   REQUIRE_OK(env.Settle());
@@ -84,8 +60,7 @@ TEST_CASE("the operator passes its scenario in an Env, and its Role is the least
 }
 
 TEST_CASE("a change to a Database's status causes no request") {
-  Env env({.resources = {Resource<Database>()}, .manual_clock = true});
-  PlayWorkloadControllers(env);
+  Env env({.resources = {Resource<Database>()}, .nodes = 1, .manual_clock = true});
   env.Start(example::AddDatabaseOperator,
             {.user = {.name = "operator", .groups = {"system:masters"}}});
   env.Create<core::v1::Secret>("metadata: {name: shop-credentials}");
@@ -102,8 +77,7 @@ TEST_CASE("a change to a Database's status causes no request") {
 }
 
 TEST_CASE("after a crash, another replica finishes the clean-up once the Lease has run out") {
-  Env env({.manifests = {"deploy"}, .manual_clock = true});
-  PlayWorkloadControllers(env);
+  Env env({.manifests = {"deploy"}, .nodes = 1, .manual_clock = true});
   Program& program = StartAsDeployed(env);
   env.Create<Database>("metadata: {name: shop}");
   REQUIRE_OK(env.Settle());
@@ -131,13 +105,8 @@ TEST_CASE("the operator passes its scenario on Kubernetes", "[.kubernetes]") {
   const BackgroundCall agent(
       [&](const Context& ctx) { return node::RunAgent(ctx, admin, {nodes}); });
 
-  Scenario(admin, [&](const Job& job) {
-    const auto pods = Ok(Api<core::v1::Pod>(admin, job.metadata().namespace_())
-                             .List(TestContext(), {.labels = "job-name=" + job.metadata().name()}));
-    REQUIRE(pods.items.size() == 1);
-    auto& runtime = dynamic_cast<node::SimulatedRuntime&>(*nodes.front().runtime);
-    REQUIRE_OK(runtime.Exit(KeyOf(pods.items.front().metadata()), "backups", 0));
-  }).Run();
+  auto& runtime = dynamic_cast<node::SimulatedRuntime&>(*nodes.front().runtime);
+  Scenario(admin, [&](const Job& job) { CompleteJob(admin, runtime, job); }).Run();
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ from harness import Json
 from mirror import Change, Mirror, World
 from stage import Stage, is_active, is_terminating, open_stage, pod_state
 
+SIDES = ("Kubernetes", "keelson")
 PATIENCE = 20  # Seconds without a change, after which a difference stays.
 
 
@@ -90,6 +91,11 @@ class Workload(ABC):
         return Step("the nodes catch up", Stage.heal)
 
 
+def difference(theirs: Json, ours: Json) -> str:
+    a, b = (json.dumps(side, indent=1, sort_keys=True).splitlines() for side in (theirs, ours))
+    return "\n".join(difflib.unified_diff(a, b, *SIDES, n=12, lineterm=""))
+
+
 class Sequence:
     def __init__(self, workload: Workload, mirrors: list[Mirror], namespace: str) -> None:
         """Kubernetes' mirror comes first, and then keelson's."""
@@ -126,7 +132,7 @@ class Sequence:
         return time.monotonic() - max(self._acted, *last)
 
     def _converge(self) -> None:
-        """Until healing changes nothing. A difference may be a slow controller, so it is waited on."""
+        """Until healing changes nothing. A difference may be a slow controller: it is waited on."""
         for _ in range(200):
             self._take(self._workload.heal())
             self.taken.pop()
@@ -148,9 +154,7 @@ class Sequence:
             if theirs == ours:
                 return self._check_the_way()
             if silence > PATIENCE:
-                a, b = (json.dumps(x, indent=1, sort_keys=True).splitlines() for x in (theirs, ours))
-                lines = difflib.unified_diff(a, b, "Kubernetes", "keelson", n=12, lineterm="")
-                raise AssertionError("\n".join(lines))
+                raise AssertionError(difference(theirs, ours))
 
     def _check_the_way(self) -> None:
         """Kubernetes is held to the rules too, which shows that they are its own."""
@@ -161,6 +165,6 @@ class Sequence:
                     try:
                         self._workload.check(world, change, changes[self._checked[side] : index])
                     except AssertionError as error:
-                        raise AssertionError(f"{('Kubernetes', 'keelson')[side]}: {error}") from None
+                        raise AssertionError(f"{SIDES[side]}: {error}") from None
                 world.apply(change)
             self._checked[side] = len(changes)

@@ -70,7 +70,7 @@ class Stage:
         self.mirror.server.must("PATCH", f"/api/v1/nodes/{name}", {"spec": {"taints": None}})
 
     def bind(self, pod: Json) -> None:
-        """To the node that its affinity names, or else to the one that is named as the namespace."""
+        """To the node that its affinity names, or else to the one named as the namespace."""
         if pod["spec"].get("nodeName"):
             return
         node = self.namespace
@@ -107,8 +107,8 @@ class Stage:
         condition = {"type": "Ready", "status": str(ready), "lastTransitionTime": LONG_AGO}
         others = [other for other in conditions(pod) if other["type"] != "Ready"]
         states = {"running": None, "terminated": None} | state
-        container = {"name": "app", "ready": ready, "state": states}
-        status = {"phase": phase, "conditions": [*others, condition], "containerStatuses": [container]}
+        app = {"name": "app", "ready": ready, "state": states}
+        status = {"phase": phase, "conditions": [*others, condition], "containerStatuses": [app]}
         patch = {"metadata": {"uid": pod["metadata"]["uid"]}, "status": status}
         self._unless_gone("PATCH", self.path("pods", pod["metadata"]["name"], "status"), patch)
 

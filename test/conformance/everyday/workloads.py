@@ -107,7 +107,6 @@ def jobs(sh: Shell) -> None:
 
 
 def workloads(sh: Shell) -> None:
-    sh.start_controllers()
     sh.enter("work")
     given = "k get sa/default cm/kube-root-ca.crt"
     sh.eventually("a namespace gets its account and its authority", "kube-root-ca", given)
@@ -117,3 +116,8 @@ def workloads(sh: Shell) -> None:
     sh.check("Helm waits for a release", "STATUS: deployed", install)
     sh.prepare("k delete namespace work --wait=false")
     sh.eventually("a namespace with all of that goes", "NotFound", "! k get namespace work")
+
+
+def real_workloads(sh: Shell) -> None:
+    sh.start_controllers()
+    workloads(sh)
