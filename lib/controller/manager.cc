@@ -274,7 +274,11 @@ Manager::~Manager() {
 
 const Client& Manager::client() const { return state_->client(); }
 
-ObjectCache Manager::GetCache(const Kind& kind) {
+ObjectCache Manager::GetCache(const Kind& kind) { return ManagerCaches(*this).GetCache(kind); }
+
+const Client& ManagerCaches::client() const { return state_->client(); }
+
+ObjectCache ManagerCaches::GetCache(const Kind& kind) const {
   return state_->informers().CacheOf(kind, /*handed_out=*/true);
 }
 

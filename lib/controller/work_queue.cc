@@ -78,6 +78,12 @@ class WorkQueue::State final : public controller::WorkerPool::Queue {
     if (timer == timers_.begin()) TellOfTimers();
   }
 
+  void AddSoon(const std::string& key, absl::Time time) {
+    AddAt(key, time);
+    const std::lock_guard lock(mutex_);
+    if (due_.contains(key) && put_off_.insert(key).second && put_off_.size() == 1) TellOfTimers();
+  }
+
   std::size_t size() {
     const std::lock_guard lock(mutex_);
     return ready_.size();
@@ -105,9 +111,10 @@ class WorkQueue::State final : public controller::WorkerPool::Queue {
     while (!timers_.empty() && timers_.begin()->first <= now) {
       const auto timer = timers_.extract(timers_.begin());
       due_.erase(timer.value().second);
+      put_off_.erase(timer.value().second);
       Enqueue(timer.value().second);
     }
-    return {timers_.empty() ? absl::InfiniteFuture() : timers_.begin()->first, !failing_.empty()};
+    return {timers_.empty() ? absl::InfiniteFuture() : timers_.begin()->first, !failing_.empty() || !put_off_.empty()};
   }
 
   void Drain(const Context& ctx) override {
@@ -143,8 +150,9 @@ class WorkQueue::State final : public controller::WorkerPool::Queue {
   // A change has brought the work forward, and it is not to be done once more for nothing.
   void CancelRetry(const std::string& key) {
     const auto failing = failing_.find(key);
-    if (failing != failing_.end() && timers_.erase({failing->second.retry, key}) > 0)
-      due_.erase(key);
+    if (failing == failing_.end() || timers_.erase({failing->second.retry, key}) == 0) return;
+    due_.erase(key);
+    if (put_off_.erase(key) > 0) TellOfTimers();
   }
 
   void Enqueue(const std::string& key) {
@@ -237,6 +245,7 @@ class WorkQueue::State final : public controller::WorkerPool::Queue {
   // The delayed keys, both ways round.
   absl::flat_hash_map<std::string, absl::Time> due_;
   std::set<std::pair<absl::Time, std::string>> timers_;
+  absl::flat_hash_set<std::string> put_off_;  // Those of them that came by AddSoon.
 };
 
 WorkQueue::WorkQueue(WorkQueueOptions options)
@@ -246,6 +255,10 @@ void WorkQueue::Add(const std::string& key) const { state_->Add(key); }
 
 void WorkQueue::AddAfter(const std::string& key, absl::Duration delay) const {
   state_->AddAt(key, state_->options().clock->Now() + delay);
+}
+
+void WorkQueue::AddSoon(const std::string& key, absl::Duration delay) const {
+  state_->AddSoon(key, state_->options().clock->Now() + delay);
 }
 
 std::size_t WorkQueue::size() const { return state_->size(); }

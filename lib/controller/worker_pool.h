@@ -22,7 +22,7 @@ class WorkerPool {
  public:
   struct Timers {
     absl::Time next = absl::InfiniteFuture();
-    bool retrying = false;
+    bool retrying = false;  // Or other work is owed.
   };
   class Queue {
    public:

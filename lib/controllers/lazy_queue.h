@@ -27,6 +27,11 @@ class LazyQueue {
     Note(used_);
   }
 
+  void AddSoon(const std::string& key, absl::Duration delay) {
+    queue_.AddSoon(key, delay);
+    Note(used_);
+  }
+
   // Waits for the work under way. Keys may still be added, and nothing comes of them.
   void Stop() {
     std::unique_lock lock(mutex_);

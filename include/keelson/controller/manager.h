@@ -133,8 +133,27 @@ class Manager {
   absl::Status error() const;
 
  private:
+  friend class ManagerCaches;
   class State;
   std::unique_ptr<State> state_;
+};
+
+// A Manager's client and caches, for a controller that asks for a cache only once it needs one.
+// Unlike a reference, it stays good when the Manager is moved. It must not outlive it. Thread-safe.
+class ManagerCaches {
+ public:
+  ManagerCaches(Manager& manager) : state_(manager.state_.get()) {}
+
+  const Client& client() const;
+  // As Manager::GetCache. Wait for the sync of one that you get after your controller has started.
+  template <MessageType T>
+  Cache<T> GetCache() const {
+    return Cache<T>(GetCache(KindOf<T>()));
+  }
+  ObjectCache GetCache(const Kind& kind) const;
+
+ private:
+  Manager::State* state_;
 };
 
 }  // namespace keelson

@@ -74,6 +74,9 @@ class WorkQueue {
   void Add(const std::string& key) const;
   // Of several delays for one key, only the one that ends first counts.
   void AddAfter(const std::string& key, absl::Duration delay) const;
+  // Likewise, for work that is put off only to gather changes: Env::Settle waits for it as it does
+  // for a retry.
+  void AddSoon(const std::string& key, absl::Duration delay) const;
   // The keys that are due, and wait for a worker.
   std::size_t size() const;
 

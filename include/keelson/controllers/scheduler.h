@@ -29,8 +29,8 @@ struct SchedulerOptions {
 // unfinished.
 //
 // It uses the Manager's caches of Pods and Nodes. It asks for those of claims, volumes and classes
-// at the first pod with a claim, and for that of Namespaces at the first `namespaceSelector`, so do
-// not move the Manager after this call. Does not block.
+// at the first pod with a claim, and for that of Namespaces at the first `namespaceSelector`.
+// Does not block.
 // InvalidArgument: `workers` is not positive.
 absl::Status AddScheduler(Manager& manager, const SchedulerOptions& options = {});
 

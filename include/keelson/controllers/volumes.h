@@ -38,8 +38,7 @@ void AddClaimProtectionController(Manager& manager, const ControllerOptions& opt
 void AddVolumeProtectionController(Manager& manager, const ControllerOptions& options = {});
 
 // Creates the claim POD-VOLUME for each `ephemeral` volume, with the pod as its owner. It asks the
-// Manager for its cache of claims only at the first such volume, so do not move the Manager after
-// this call.
+// Manager for its cache of claims only at the first such volume.
 void AddEphemeralVolumeController(Manager& manager, const ControllerOptions& options = {});
 
 }  // namespace keelson

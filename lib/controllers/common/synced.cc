@@ -69,7 +69,7 @@ class SyncedObjects::Departures {
   const Subscription subscription_;
 };
 
-SyncedObjects::SyncedObjects(Manager& manager, const Kind& kind)
+SyncedObjects::SyncedObjects(ManagerCaches manager, const Kind& kind)
     : api_(manager.client(), kind),
       cache_(manager.GetCache(kind)),
       departures_(std::make_shared<Departures>(cache_)) {}

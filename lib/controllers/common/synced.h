@@ -15,7 +15,7 @@ namespace keelson::controllers {
 // Synced<T> for any kind.
 class SyncedObjects {
  public:
-  SyncedObjects(Manager& manager, const Kind& kind);
+  SyncedObjects(ManagerCaches manager, const Kind& kind);
 
   const ObjectApi& api() const { return api_; }
   const ObjectCache& cache() const { return cache_; }
@@ -51,7 +51,7 @@ class SyncedObjects {
 template <MessageType T>
 class Synced {
  public:
-  explicit Synced(Manager& manager) : untyped_(manager, KindOf<T>()) {}
+  explicit Synced(ManagerCaches manager) : untyped_(manager, KindOf<T>()) {}
 
   const SyncedObjects& untyped() const { return untyped_; }
   Cache<T> cache() const { return Cache<T>(untyped_.cache()); }

@@ -13,6 +13,7 @@
 namespace keelson::controllers {
 namespace {
 
+constexpr Backoff kCollectorsBackoff{.first = absl::Milliseconds(50)};
 constexpr absl::Duration kUnknownKindMemory = absl::Milliseconds(200);
 constexpr absl::Duration kOwnerTimeout = absl::Seconds(5);
 constexpr absl::Duration kSlowGroupMemory = absl::Seconds(30);
@@ -41,28 +42,36 @@ GarbageCollector::GarbageCollector(const Client& client, int workers)
       queue_(
           {.name = "garbage collector",
            .workers = workers,
-           .backoff = {.first = absl::Milliseconds(50)},
+           .backoff = kCollectorsBackoff,
            .logger = client.options().logger,
            .metrics = client.options().metrics},
-          [this](const Context& ctx, const std::string& uid) {
-            absl::StatusOr<Next> next = Process(ctx, uid);
-            const std::lock_guard lock(mutex_);
-            if (absl::IsFailedPrecondition(next.status()) || absl::IsUnavailable(next.status())) {
-              unresolved_.insert(uid);
-            } else {
-              unresolved_.erase(uid);
-            }
-            return next;
-          }) {}
+          std::bind_front(&GarbageCollector::Work, this)) {}
+
+// A kind that is not served may never be. So that is no failed try, which a test would wait out.
+absl::StatusOr<Next> GarbageCollector::Work(const Context& ctx, const std::string& uid) {
+  absl::StatusOr<Next> next = Process(ctx, uid);
+  const bool unserved = absl::IsFailedPrecondition(next.status());
+  std::unique_lock lock(mutex_);
+  if (!unserved && !absl::IsUnavailable(next.status())) {
+    unresolved_.erase(uid);
+    return next;
+  }
+  const absl::Duration pause = unresolved_[uid] = kCollectorsBackoff.After(unresolved_[uid]);
+  lock.unlock();
+  if (!unserved) return next;
+  client_.options().logger.Log(LogLevel::kWarning, "the garbage collector has to wait",
+                               {{"uid", uid}, {"error", ToStd(next.status().message())}});
+  return Next::After(pause);
+}
 
 void GarbageCollector::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
   Enqueue(graph_.Put(kind, metadata));
   if (!ChangesDiscovery(kind)) return;
   std::unique_lock lock(mutex_);
-  const std::set<std::string> retry = std::exchange(unresolved_, {});
+  const std::map<std::string, absl::Duration> retry = std::exchange(unresolved_, {});
   lock.unlock();
   // Discovery follows the definition a little later.
-  for (const std::string& uid : retry) queue_.AddAfter(uid, 2 * kUnknownKindMemory);
+  for (const auto& [uid, pause] : retry) queue_.AddSoon(uid, 2 * kUnknownKindMemory);
 }
 
 void GarbageCollector::Removed(const GroupKind& kind, const ObjectMeta& metadata) {

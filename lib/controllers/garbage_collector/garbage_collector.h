@@ -33,6 +33,7 @@ class GarbageCollector final : public MetadataObserver {
   };
 
   void Enqueue(const OwnerGraph::Uids& uids);
+  absl::StatusOr<Next> Work(const Context& ctx, const std::string& uid);
   absl::StatusOr<Next> Process(const Context& ctx, const std::string& uid);
   absl::Status Orphan(const Context& ctx, const Live& owner);
   absl::Status Collect(const Context& ctx, const Live& dependent);
@@ -59,8 +60,8 @@ class GarbageCollector final : public MetadataObserver {
   // Kinds that discovery lacked a moment ago, so that many dependents make one read of it.
   std::set<GroupVersionKind> unknown_kinds_;
   absl::Time unknown_until_;
-  // The objects whose last look met such a kind, or one whose server is down.
-  std::set<std::string> unresolved_;
+  // The objects whose last look met such a kind, or one whose server is down, and their pauses.
+  std::map<std::string, absl::Duration> unresolved_;
   std::map<std::string, absl::Time> slow_groups_;  // Until when each is left alone.
 
   LazyQueue queue_;  // Last: its workers use the rest.

@@ -75,7 +75,7 @@ void QuotaCounter::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
   const std::lock_guard lock(mutex_);
   if (ChangesDiscovery(kind)) {
     definitions_changed_ = absl::Now();
-    for (const auto& [name, followed] : followed_) queue_.AddAfter(name, kQuickRediscovery);
+    for (const auto& [name, followed] : followed_) queue_.AddSoon(name, kQuickRediscovery);
     return;
   }
   const auto found = followed_.find(metadata.namespace_());
@@ -83,7 +83,7 @@ void QuotaCounter::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
   if (found == followed_.end()) {
     if (is_quota) queue_.Add(metadata.namespace_());
   } else if (is_quota || found->second.kinds.contains(kind)) {
-    queue_.AddAfter(metadata.namespace_(), found->second.delay);
+    queue_.AddSoon(metadata.namespace_(), found->second.delay);
   }
 }
 

@@ -19,7 +19,7 @@ std::vector<std::string> ClaimsAwaitedBy(const Object& object) {
 
 }  // namespace
 
-ClaimDesk::ClaimDesk(Manager& manager, const ExternalTrigger& trigger)
+ClaimDesk::ClaimDesk(ManagerCaches manager, const ExternalTrigger& trigger)
     : trigger_(trigger),
       inventory_(manager),
       waiting_(manager.GetCache(KindOf<core::v1::Pod>()).AddIndex(ClaimsAwaitedBy)),

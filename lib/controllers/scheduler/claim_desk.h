@@ -12,7 +12,7 @@ namespace keelson::controllers {
 // the pods with no node that may care. Thread-safe.
 class ClaimDesk {
  public:
-  ClaimDesk(Manager& manager, const ExternalTrigger& trigger);
+  ClaimDesk(ManagerCaches manager, const ExternalTrigger& trigger);
 
   absl::Status WaitForSync(const Context& ctx) const;
 

@@ -17,7 +17,7 @@ constexpr std::size_t kMostPodsWithScheduledEvent = 1000;
 
 class SchedulersNamespaces {
  public:
-  SchedulersNamespaces(Manager& manager, Placements& placements)
+  SchedulersNamespaces(ManagerCaches manager, Placements& placements)
       : cache_(manager.GetCache<core::v1::Namespace>()),
         subscription_(cache_.Subscribe(std::bind_front(&Placements::NoteNamespace, &placements))) {}
 

@@ -30,7 +30,7 @@ Pvc EphemeralClaim(const core::v1::Pod& pod, const core::v1::Volume& volume) {
 // The claims. One that goes, or changes hands, fires the pods that use it.
 class EphemeralClaims : public Synced<Pvc> {
  public:
-  EphemeralClaims(Manager& manager, const ExternalTrigger& trigger)
+  EphemeralClaims(ManagerCaches manager, const ExternalTrigger& trigger)
       : Synced(manager),
         trigger_(trigger),
         pods_(IndexPodsByClaim(manager)),

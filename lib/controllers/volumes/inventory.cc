@@ -26,7 +26,7 @@ absl::StatusOr<std::shared_ptr<const T>> ReadOrNull(const Context& ctx, const Sy
 
 }  // namespace
 
-VolumeInventory::VolumeInventory(Manager& manager)
+VolumeInventory::VolumeInventory(ManagerCaches manager)
     : claims_(manager),
       volumes_(manager),
       classes_(manager),
@@ -90,7 +90,7 @@ std::vector<ObjectKey> KeysIndexedAs(const ObjectIndex& index, const std::string
   return keys;
 }
 
-ObjectIndex IndexPodsByClaim(Manager& manager) {
+ObjectIndex IndexPodsByClaim(ManagerCaches manager) {
   return manager.GetCache(KindOf<core::v1::Pod>()).AddIndex([](const Object& pod) {
     std::vector<std::string> claims;
     for (const ObjectKey& key : ClaimsOfPod(pod.As<core::v1::Pod>())) {

@@ -13,7 +13,7 @@ namespace keelson::controllers {
 // A Manager's claims, volumes and classes. Thread-safe.
 class VolumeInventory {
  public:
-  explicit VolumeInventory(Manager& manager);
+  explicit VolumeInventory(ManagerCaches manager);
 
   const Synced<Pvc>& claims() const { return claims_; }
   const Synced<Pv>& volumes() const { return volumes_; }
@@ -45,6 +45,6 @@ class VolumeInventory {
 std::vector<ObjectKey> KeysIndexedAs(const ObjectIndex& index, const std::string& value);
 
 // Of Pods, by ObjectKey::ToString of each claim that they use.
-ObjectIndex IndexPodsByClaim(Manager& manager);
+ObjectIndex IndexPodsByClaim(ManagerCaches manager);
 
 }  // namespace keelson::controllers

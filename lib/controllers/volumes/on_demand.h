@@ -9,13 +9,13 @@
 namespace keelson::controllers {
 
 // A part of a controller that has caches of its own, and is made at its first use, so that no
-// informer runs for it until then. Thread-safe. The Manager must not be moved.
+// informer runs for it until then. Thread-safe.
 template <typename T>
 class OnDemand {
  public:
-  explicit OnDemand(Manager& manager) : manager_(manager) {}
+  explicit OnDemand(ManagerCaches manager) : manager_(manager) {}
 
-  // T is made of the Manager and the first call's arguments. Blocks in its WaitForSync.
+  // T is made of the caches and the first call's arguments. Blocks in its WaitForSync.
   template <typename... Arguments>
   absl::StatusOr<const T*> Get(const Context& ctx, Arguments&... arguments) {
     std::unique_lock lock(mutex_);
@@ -26,7 +26,7 @@ class OnDemand {
   }
 
  private:
-  Manager& manager_;
+  const ManagerCaches manager_;
   std::mutex mutex_;
   std::optional<T> made_;
 };
