@@ -67,9 +67,7 @@ absl::Status TimeAnHour() {
   const testing::Env env({.nodes = 3, .manual_clock = true});
   KEELSON_RETURN_IF_ERROR(env.Settle());
   std::printf("threads, unused: %ld\n", Threads());
-  for (const char* node : {"node-0", "node-1", "node-2"}) {
-    env.runtime(node).Script("tick", {.run_time = absl::Seconds(10)});
-  }
+  env.simulated().Script("tick", {.run_time = absl::Seconds(10)});
   env.Create<Deployment>(kDeployment);
   env.Create<batch::v1::CronJob>(kCronJob);
   const absl::Time start = absl::Now();

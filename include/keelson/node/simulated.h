@@ -52,7 +52,8 @@ ProcessScript Prints(std::string output, int exit_code = 0, std::string errors =
 PortScript Replies(std::string reply);
 
 // How an image behaves. By default it is pulled and started at once, passes its probes at once,
-// writes nothing, runs until it is told to stop, and then exits at once with 0.
+// writes nothing, runs until it is told to stop, and then exits at once with 0. In a pod that has a
+// controller, an init container with no run time exits at once.
 struct ImageScript {
   absl::Status pull_error;
   absl::Duration pull_time;  // Of the delays, only this one occupies a thread: a pull worker.

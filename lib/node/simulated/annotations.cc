@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "keelson/api/core/pod.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/controller/owner.h"
 #include "node/simulated/simulated_state.h"
 
 namespace keelson::node {
@@ -126,6 +127,11 @@ void PodAnnotations::Apply(const Pass& pass) {
   if (runtime == nullptr) return;
   AnnotatedScripts scripts;
   const std::string before = std::exchange(problem_, ReadAnnotations(pass.pod, scripts));
+  if (ControllerOf(pass.pod.metadata()) != nullptr) {
+    for (const Container& init : pass.pod.spec().init_containers()) {
+      scripts[init.name()].must_end = !api::IsSidecar(init);
+    }
+  }
   if (valid()) {
     runtime->state_->Annotate(pass.pod.metadata().uid(), scripts);
   } else if (problem_ != before) {

@@ -19,7 +19,8 @@ ProbeForecasts::Answer AnswerAt(const ProbeScript& script, absl::Time start, abs
 
 void SimulatedContainer::PlanEnd(const AnnotatedScript& annotated, absl::Time now) {
   absl::Duration run_time = annotated.run_time.value_or(script->run_time);
-  if (annotated.exit_code && !annotated.run_time && run_time == absl::InfiniteDuration()) {
+  if ((annotated.exit_code || annotated.must_end) && !annotated.run_time &&
+      run_time == absl::InfiniteDuration()) {
     run_time = absl::ZeroDuration();
   }
   if (!signalled) ends = absl::InfiniteFuture();

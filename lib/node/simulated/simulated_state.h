@@ -29,6 +29,8 @@ struct AnnotatedScript {
   std::optional<std::string> exec_output;
   std::optional<std::int32_t> exec_exit_code;
   std::map<std::uint16_t, std::string> ports;
+  // An init container of a pod that has a controller, where no test is at hand to end it.
+  bool must_end = false;
 };
 using AnnotatedScripts = std::map<std::string, AnnotatedScript>;  // By container.
 

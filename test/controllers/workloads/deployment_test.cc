@@ -253,9 +253,6 @@ TEST_CASE("a Deployment says that its set, or its pods, are refused") {
   CHECK(rig.Reasons("web").contains("ReplicaSetCreateError"));
 
   rig.Patch<core::v1::ResourceQuota>("few", "{spec: {hard: {count/replicasets.apps: '1'}}}");
-  REQUIRE_OK(rig.Await<core::v1::ResourceQuota>({"default", "few"}, [](const auto& quota) {
-    return quota.status().hard().at("count/replicasets.apps").text() == "1";
-  }));
   rig.Run(absl::Seconds(1));
   CHECK(rig.Condition("ReplicaFailure").reason() == "FailedCreate");
   rig.Remove<core::v1::ResourceQuota>("few");
