@@ -11,9 +11,7 @@
 
 namespace keelson {
 
-namespace {
-
-BuiltinControllerOptions ControllersOf(const ControlPlaneOptions& options) {
+BuiltinControllerOptions ControllerOptionsOf(const ControlPlaneOptions& options) {
   BuiltinControllerOptions controllers{.load_balancer = options.load_balancer,
                                        .workloads = !options.nodes.empty(),
                                        .enabled = options.enabled_controllers,
@@ -23,14 +21,12 @@ BuiltinControllerOptions ControllersOf(const ControlPlaneOptions& options) {
   return controllers;
 }
 
-}  // namespace
-
 absl::StatusOr<Server> CreateControlPlane(ControlPlaneOptions options) {
   if (options.load_balancer != nullptr && !options.controllers) {
     return absl::InvalidArgumentError("load balancers need the controllers to be turned on");
   }
   options.builtin.runs_controllers |= options.controllers;
-  const BuiltinControllerOptions controllers = ControllersOf(options);
+  const BuiltinControllerOptions controllers = ControllerOptionsOf(options);
   KEELSON_RETURN_IF_ERROR(ChosenControllers(controllers).status());
   admission::DefaultPluginOptions& plugins = options.builtin.admission;
   if (options.controllers && !options.nodes.empty() && !plugins.only_enabled &&

@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <stdexcept>
+#include <set>
 
 #include "base/activity.h"
 #include "base/status_code.h"
@@ -24,6 +25,8 @@
 #include "testing/recent_errors.h"
 #include "testing/snapshot.h"
 #include "testing/watched_handler.h"
+#include "keelson/api/core/v1/config.pb.h"
+#include "keelson/controllers/builtin.h"
 
 namespace keelson::testing {
 namespace {
@@ -157,8 +160,11 @@ struct Env::State {
     if (resolver == nullptr) resolver = std::make_shared<webhook::LocalServices>();
     services = std::dynamic_pointer_cast<webhook::LocalServices>(resolver);
     for (const node::NodeOptions& node : plane.nodes) runtimes[node.name] = node.runtime;
-    if (!plane.server.storage)
+    simulated = node::SimulatedPods(plane.nodes);
+    if (!plane.server.storage) {
       plane.server.storage = MakeMemoryStorage({.clock = client_options.clock});
+      controllers = OrThrow(ChosenControllers(ControllerOptionsOf(plane)), "start");
+    }
     storage = plane.server.storage;
     plane.server.middleware =
         [this, inner = std::move(plane.server.middleware)](std::shared_ptr<http::Handler> api) {
@@ -190,6 +196,8 @@ struct Env::State {
   std::shared_ptr<webhook::LocalServices> services;
   MappedHandlers handlers;
   std::map<std::string, std::shared_ptr<node::ContainerRuntime>> runtimes;
+  node::SimulatedPods simulated;
+  std::set<std::string> controllers;  // Those that are sure to run here.
   Server server;
   const Client client;
   const Client own;  // Passes by `traffic`.
@@ -205,6 +213,14 @@ Env::Env(EnvOptions options) : state_(std::make_unique<State>(options)) {
   // A node's Lease is the last thing that its registration writes.
   for (const auto& [name, unused] : state_->runtimes) {
     OrThrow(Await<coordination::v1::Lease>({"kube-node-lease", name}).status(), "start a node");
+  }
+  for (const char* home : {"default", "kube-node-lease", "kube-public", "kube-system"}) {
+    if (state_->controllers.contains("serviceaccount")) {
+      OrThrow(Await<core::v1::ServiceAccount>({home, "default"}).status(), "start");
+    }
+    if (state_->controllers.contains("root-ca-cert-publisher")) {
+      OrThrow(Await<core::v1::ConfigMap>({home, "kube-root-ca.crt"}).status(), "start");
+    }
   }
   for (const std::string& path : options.manifests) {
     OrThrow(ApplyManifestPath(context(), state_->own, path), Cat("apply ", Quote(path)));
@@ -251,6 +267,8 @@ node::SimulatedRuntime& Env::runtime(const std::string& node_name) const {
   }
   return *simulated;
 }
+
+const node::SimulatedPods& Env::simulated() const { return state_->simulated; }
 
 void Env::MapService(const ObjectKey& service, std::shared_ptr<http::Handler> handler) const {
   state_->Services().Map(service, std::move(handler));

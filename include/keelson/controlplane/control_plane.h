@@ -15,6 +15,7 @@
 namespace keelson {
 
 class LoadBalancerProvider;
+struct BuiltinControllerOptions;
 
 struct ControlPlaneOptions {
   // The built-in kinds are added to its Scheme, and are in place before its own extensions run.
@@ -44,6 +45,9 @@ struct ControlPlaneOptions {
   std::vector<std::string> enabled_controllers;
   std::vector<std::string> disabled_controllers;
 };
+
+// What it gives its built-in controllers: see keelson/controllers/builtin.h.
+BuiltinControllerOptions ControllerOptionsOf(const ControlPlaneOptions& options);
 
 // A Server of all of Kubernetes' built-in resources. Errors are as for Server::Create,
 // ChosenControllers and node::ValidateAgentOptions.

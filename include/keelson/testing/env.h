@@ -59,7 +59,8 @@ using Snapshot = std::shared_ptr<const StoredState>;
 // recorded. Thread-safe and move-only; destruction stops its controllers first.
 class Env {
  public:
-  // Returns once the control plane is ready, and its nodes are registered.
+  // Returns once the control plane is ready, its nodes are registered, and its namespaces have what
+  // the controllers give each.
   explicit Env(EnvOptions options = {});
   Env(Env&& other) noexcept;
   Env& operator=(Env&& other) noexcept;
@@ -82,6 +83,8 @@ class Env {
 
   // What runs a simulated node's containers: script their exits, pulls and delays there.
   node::SimulatedRuntime& runtime(const std::string& node_name) const;
+  // The same for all of those nodes at once. It finds a pod's node by itself.
+  const node::SimulatedPods& simulated() const;
 
   // Says where a webhook's `service` is: a handler, which is called with no socket or TLS, or a
   // port on 127.0.0.1 whose certificate names NAME.NAMESPACE.svc. The Service need not exist.
