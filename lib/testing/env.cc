@@ -5,19 +5,21 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <stdexcept>
-#include <set>
 
 #include "base/activity.h"
 #include "base/status_code.h"
 #include "base/strings.h"
 #include "keelson/api/authentication/v1/types.pb.h"
 #include "keelson/api/coordination/v1/types.pb.h"
+#include "keelson/api/core/v1/config.pb.h"
 #include "keelson/base/metrics.h"
 #include "keelson/client/discovery.h"
 #include "keelson/client/manifest.h"
 #include "keelson/client/request.h"
+#include "keelson/controllers/builtin.h"
 #include "keelson/runtime/encoding.h"
 #include "keelson/storage/memory.h"
 #include "keelson/webhook/resolver.h"
@@ -25,8 +27,6 @@
 #include "testing/recent_errors.h"
 #include "testing/snapshot.h"
 #include "testing/watched_handler.h"
-#include "keelson/api/core/v1/config.pb.h"
-#include "keelson/controllers/builtin.h"
 
 namespace keelson::testing {
 namespace {

@@ -102,7 +102,6 @@ def one_variable_adds_controllers_and_nodes(cluster: Cluster) -> None:
     plane = Envtest(cluster)
     server = plane.start(env=("KEELSON_NODES=2",), without=("disable-admission-plugins",))
     admin = plane.admin
-    admin.must("POST", "/api/v1/namespaces/default/serviceaccounts", named("default"))
     uid = admin.must("POST", PODS, POD)["metadata"]["uid"]
     owners = [{"apiVersion": "v1", "kind": "Pod", "name": "p", "uid": uid}]
     admin.must("POST", CONFIGMAPS, {"metadata": {"name": "c", "ownerReferences": owners}})
