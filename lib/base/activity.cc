@@ -47,6 +47,7 @@ Activity::Scope::~Scope() {
   if (innermost_scope == this) innermost_scope = outer_;
   const std::lock_guard lock(activity_->mutex_);
   activity_->members_.erase(member_);
+#include <vector>
   activity_->changed_.notify_all();
 }
 
@@ -71,7 +72,9 @@ Activity::Idle::~Idle() {
 
 void Activity::Idle::Answer(std::uint64_t question) const {
   const std::lock_guard lock(activity_.mutex_);
-  if (std::exchange(member_.answered, question) != question) activity_.changed_.notify_all();
+  if (std::exchange(member_.answered, question) == question) return;
+  if (question == activity_.question_ && --activity_.unanswered_ <= 0)
+    activity_.changed_.notify_all();
 }
 
 bool Activity::AwaitRest(const Context& ctx) { return Await(ctx, /*lull=*/false); }
@@ -99,13 +102,15 @@ bool Activity::Await(const Context& ctx, bool lull) {
     if (idle) {
       if (asked == 0 || stirs_ != stirs_when_asked) asked = ++question_;
       stirs_when_asked = stirs_;
-      bool answered = true;
+      std::vector<std::condition_variable_any*> woken;
+      unanswered_ = 0;
       for (const Member& member : members_) {
         if (!counts(member) || member.answered >= asked) continue;
-        member.awaited->notify_all();
-        answered = false;
+        ++unanswered_;
+        if (std::ranges::count(woken, member.awaited) > 0) continue;
+        woken.emplace_back(member.awaited)->notify_all();
       }
-      if (answered) return true;
+      if (woken.empty()) return true;
     }
     // That notification is lost on a member that is just about to block, so it is repeated.
     changed_.wait_for(lock, std::chrono::milliseconds(1));

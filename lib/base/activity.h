@@ -100,6 +100,7 @@ class Activity {
   std::list<Member> members_;
   std::uint64_t stirs_ = 0;  // How often a member has become busy.
   std::atomic<std::uint64_t> question_ = 0;
+  int unanswered_ = 0;  // Only a hint of when to look again.
 };
 
 // A test's clock. Whatever is run on it, such as a Manager, joins its Activity.

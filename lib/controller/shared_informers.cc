@@ -22,7 +22,9 @@ namespace {
 
 // Waits for a server that is away. OK if `ctx` ends first.
 absl::Status CheckIsKind(const Context& ctx, const Client& client, const GroupKind& key) {
-  const auto is_it = [&](const Kind& kind) { return kind.gvk.group_kind() == key; };
+  const auto is_it = [&](const Kind& kind) {
+    return kind.gvk.kind == key.kind && kind.gvk.group == key.group;
+  };
   if (std::ranges::any_of(BuiltinScheme().kinds(), is_it)) return absl::OkStatus();
   do {
     absl::Status found = Discovery(client).Find(ctx, {key.group, "", key.kind}).status();

@@ -129,8 +129,10 @@ absl::Status Heartbeat::Register(const Context& ctx, const absl::StatusOr<Runtim
   const std::string& name = machine_.options().name;
   const absl::Time now = machine_.cluster().Now();
   const Api<Node> nodes(machine_.cluster().client);
-  KEELSON_ASSIGN_OR_RETURN(const Node stored,
-                           nodes.Apply(ctx, LabelledNode(machine_.options()), {.force = true}));
+  Node own = LabelledNode(machine_.options());
+  // A creation takes the status too, which spares a write.
+  if (reported_ == absl::InfinitePast()) SetNodeStatus(machine_, runtime, own);
+  KEELSON_ASSIGN_OR_RETURN(const Node stored, nodes.Apply(ctx, std::move(own), {.force = true}));
   const auto set_status = [&](Node& node) {
     SetNodeStatus(machine_, runtime, node);
     return absl::OkStatus();

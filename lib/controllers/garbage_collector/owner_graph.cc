@@ -9,6 +9,19 @@
 
 namespace keelson::controllers {
 
+namespace {
+
+std::size_t FingerprintOf(const GroupKind& kind, std::string_view home, std::string_view name,
+                          std::string_view uid) {
+  return std::hash<std::string>()(Cat(uid, "/", kind.group, "/", kind.kind, "/", home, "/", name));
+}
+
+std::size_t FingerprintOf(const GroupKind& kind, const ObjectMeta& object) {
+  return FingerprintOf(kind, object.namespace_(), object.name(), object.uid());
+}
+
+}  // namespace
+
 Pending PendingOf(const ObjectMeta& metadata) {
   if (!metadata.has_deletion_timestamp()) return Pending::kNothing;
   if (HasFinalizer(metadata, kOrphanFinalizer)) return Pending::kOrphaning;
@@ -24,14 +37,17 @@ OwnerGraph::Uids OwnerGraph::Put(const GroupKind& kind, const ObjectMeta& metada
                      owner.block_owner_deletion()});
   }
   const bool matters = pending != Pending::kNothing || !edges.empty();
+  const std::size_t fingerprint = FingerprintOf(kind, metadata);
 
   const std::lock_guard lock(mutex_);
+  lately_[fingerprint % lately_.size()] = fingerprint;
   const auto before = families_.find(uid);
   if (before != families_.end()) before->second.removed.reset();  // Restored from a backup.
   if (!matters && !nodes_.contains(uid)) return {};
   Node& node = nodes_[uid];
   if (node.pending == pending && node.edges == edges) return {};
-  Uids affected = {uid};
+  Uids affected;
+  if (pending != Pending::kNothing || !HasSeenAllOwnersOf(metadata)) affected.push_back(uid);
   Unlink(node, affected);
   const Node old = std::exchange(
       node, {uid, kind, {metadata.namespace_(), metadata.name()}, pending, std::move(edges)});
@@ -55,6 +71,7 @@ OwnerGraph::Uids OwnerGraph::Put(const GroupKind& kind, const ObjectMeta& metada
 OwnerGraph::Uids OwnerGraph::Remove(const GroupKind& kind, const ObjectMeta& metadata) {
   Uids affected;
   const std::lock_guard lock(mutex_);
+  lately_[FingerprintOf(kind, metadata) % lately_.size()] = 0;
   if (const auto gone = nodes_.extract(metadata.uid())) {
     Unlink(gone.mapped(), affected);
     DropEmptyFamilies(gone.mapped().edges);
@@ -141,6 +158,21 @@ void OwnerGraph::BreakCycles(const Node& node, Uids& affected) {
     families_.at(edge.owner).blockers.erase(node.uid);
     affected.push_back(edge.owner);
   }
+}
+
+// And none of them has a deletion pending.
+bool OwnerGraph::HasSeenAllOwnersOf(const ObjectMeta& dependent) const {
+  for (const meta::v1::OwnerReference& owner : dependent.owner_references()) {
+    const GroupKind kind = GroupVersionKind::From(owner.api_version(), owner.kind()).group_kind();
+    const auto is_in = [&](std::string_view home) {
+      const std::size_t fingerprint = FingerprintOf(kind, home, owner.name(), owner.uid());
+      return lately_[fingerprint % lately_.size()] == fingerprint;
+    };
+    const auto known = nodes_.find(owner.uid());
+    if (known != nodes_.end() && known->second.pending != Pending::kNothing) return false;
+    if (!is_in(dependent.namespace_()) && !is_in("")) return false;
+  }
+  return true;
 }
 
 bool OwnerGraph::IsWaiting(const std::string& uid) const {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <array>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -65,10 +66,14 @@ class OwnerGraph {
   void Unlink(const Node& node, Uids& affected);
   void DropEmptyFamilies(const std::vector<Edge>& edges);
   void BreakCycles(const Node& node, Uids& affected);
+  bool HasSeenAllOwnersOf(const ObjectMeta& dependent) const;
   bool IsWaiting(const std::string& uid) const;
   bool WaitsFor(const std::string& start, const std::string& owner) const;
 
   mutable std::mutex mutex_;
+  // Fingerprints of some objects that have lately changed and not gone. A new dependent's owner
+  // nearly always has, and then the server need not be asked about it.
+  std::array<std::size_t, 1024> lately_{};
   std::unordered_map<std::string, Node> nodes_;
   std::unordered_map<std::string, Family> families_;  // By owner, for as long as it has dependents.
 };

@@ -68,6 +68,7 @@ class NodeLifecycle {
     std::pair<absl::Time, absl::Time> stamps;  // Of its status and its Lease.
     absl::Time tainted = absl::InfiniteFuture();
     bool pods_marked = false;
+    bool is_new = true;
   };
   struct Turn {
     const Context& ctx;
@@ -119,6 +120,13 @@ class NodeLifecycle {
   }
 
   absl::Status Taint(Turn& turn) const {
+    // A local agent takes off the taint that its node was made with.
+    if (std::exchange(turn.memory.is_new, false) && IsReadyNode(turn.node) &&
+        turn.node.spec().taints_size() == 1 &&
+        turn.node.spec().taints(0).key() == "node.kubernetes.io/not-ready" &&
+        options_.local_nodes.contains(turn.node.metadata().name())) {
+      return absl::OkStatus();
+    }
     const bool may_evict = IsReadyNode(turn.node) || Unready().size() < nodes_.cache().size();
     Node due = WithDueTaints(turn.node, may_evict, turn.now);
     if (Equal(due.spec(), turn.node.spec())) return absl::OkStatus();
