@@ -6,7 +6,7 @@ endif()
 add_executable(remote-pod remote_pod.cc)
 target_link_libraries(remote-pod PRIVATE keelson::client)
 set_target_properties(remote-pod PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/test/bin")
-keelson_configure(remote-pod PCH meta)
+keelson_configure(remote-pod PCH meta_test)
 
 set(streams python3 -B "${CMAKE_CURRENT_SOURCE_DIR}/streams.py" $<TARGET_FILE:keelson-apiserver>
             $<TARGET_FILE:remote-pod>)
