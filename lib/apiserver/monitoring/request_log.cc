@@ -3,6 +3,7 @@
 
 #include "absl/time/time.h"
 #include "base/strings.h"
+#include "keelson/meta/user.h"
 
 namespace keelson::apiserver {
 namespace {
@@ -24,16 +25,21 @@ std::string WithoutQuotedText(std::string_view message) {
   return out;
 }
 
-LogLevel LevelOfStatus(int status) {
+// The server's own controllers meet absences and conflicts all the time, and report what matters.
+LogLevel LevelOfStatus(int status, const http::Request& request) {
   if (status >= 500) return LogLevel::kError;
-  return status >= 400 ? LogLevel::kInfo : LogLevel::kDebug;
+  const bool own =
+      request.caller != nullptr && (request.caller->name == "system:kube-controller-manager" ||
+                                    request.caller->name == "system:node-agent");
+  return status >= 400 && !own ? LogLevel::kInfo : LogLevel::kDebug;
 }
 
 }  // namespace
 
 void LogRequest(const Logger& logger, const http::Request& request, const Outcome& outcome) {
   constexpr std::size_t kMaxFieldSize = 1024;
-  const LogLevel level = outcome.stopped ? LogLevel::kDebug : LevelOfStatus(outcome.status);
+  const LogLevel level =
+      outcome.stopped ? LogLevel::kDebug : LevelOfStatus(outcome.status, request);
   if (!logger.Enabled(level)) return;
   const std::string_view target = std::string_view(request.target).substr(0, kMaxFieldSize);
   const LogField method{"method", request.method};

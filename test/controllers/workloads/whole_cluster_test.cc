@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
+#include <mutex>
+
 #include "controllers/workloads/rig.h"
 #include "keelson/api/apps/v1/types.pb.h"
 #include "keelson/api/core/v1/config.pb.h"
@@ -54,6 +56,37 @@ TEST_CASE("a controlled pod's init container takes the run time that it is given
   CHECK(rig.Get<core::v1::Pod>("db-0").status().phase() == "Pending");
   rig.Run(absl::Seconds(1));
   CHECK(rig.Get<apps::v1::StatefulSet>("db").status().ready_replicas() == 3);
+}
+
+TEST_CASE("the server logs a user's refused request, and none of its own controllers'") {
+  std::mutex mutex;
+  int requests = 0;
+  const auto note = [&](const LogRecord& record) {
+    const std::lock_guard lock(mutex);
+    requests += record.message == "request" && record.level != LogLevel::kDebug ? 1 : 0;
+  };
+  const Rig rig({.nodes = 3, .manual_clock = true, .logger = Logger(note)});
+  rig.Add<apps::v1::StatefulSet>(kDatabaseChart);
+  CHECK(IsNotFound(rig.ApiOf<core::v1::Pod>().Get(rig.context(), "db-3").status()));
+  const std::lock_guard lock(mutex);
+  CHECK(requests == 1);
+}
+
+TEST_CASE("a dependent is collected if it comes just after its owner has gone, or misnames it") {
+  const Rig rig;
+  const std::string uid = rig.Create<core::v1::ConfigMap>("metadata: {name: a}").metadata().uid();
+  const auto add = [&](const char* name, const char* owner) {
+    rig.Add<core::v1::Secret>(
+        "metadata: {name: $name, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: $owner,"
+        " uid: $uid}]}",
+        {{"name", name}, {"owner", owner}, {"uid", uid}});
+  };
+  add("right", "a");
+  add("misnamed", "b");
+  CHECK(rig.All<core::v1::Secret>().size() == 1);
+  rig.Remove<core::v1::ConfigMap>("a");
+  add("late", "a");
+  CHECK(rig.All<core::v1::Secret>().empty());
 }
 
 TEST_CASE("an Env settles beside an object whose owner is of no known kind") {
