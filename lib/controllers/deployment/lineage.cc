@@ -34,11 +34,16 @@ bool IsOlderSet(const SizedSet& a, const SizedSet& b) {
   const std::int64_t a_made = a.set->metadata().creation_timestamp().seconds();
   const std::int64_t b_made = b.set->metadata().creation_timestamp().seconds();
   if (a_made != b_made) return a_made < b_made;
-  return FirstRevisionOfSet(*a.set) < FirstRevisionOfSet(*b.set);
+  const auto a_first = FirstRevisionOfSet(*a.set);
+  const auto b_first = FirstRevisionOfSet(*b.set);
+  return a_first != b_first ? a_first < b_first
+                            : a.set->metadata().name() < b.set->metadata().name();
 }
 
 bool HasEarlierRevision(const SizedSet& a, const SizedSet& b) {
-  return RevisionOfSet(*a.set) < RevisionOfSet(*b.set);
+  const auto a_revision = RevisionOfSet(*a.set);
+  const auto b_revision = RevisionOfSet(*b.set);
+  return a_revision != b_revision ? a_revision < b_revision : IsOlderSet(a, b);
 }
 
 core::v1::PodTemplateSpec WithoutTemplateHash(core::v1::PodTemplateSpec pattern) {
@@ -82,7 +87,7 @@ void NoteEarlierRevision(std::int64_t revision, std::string& list) {
 Lineage LineageOf(const apps::v1::Deployment& deployment, const ReplicaSets& sets) {
   Lineage lineage;
   for (const auto& set : sets) lineage.sets.push_back({set, set->spec().replicas()});
-  std::stable_sort(lineage.sets.begin(), lineage.sets.end(), IsOlderSet);
+  std::sort(lineage.sets.begin(), lineage.sets.end(), IsOlderSet);
   for (std::size_t i = 0; i < lineage.sets.size() && !lineage.current; ++i) {
     if (IsSameTemplate(lineage.sets[i].set->spec().template_(), deployment.spec().template_())) {
       lineage.current = i;
@@ -145,7 +150,7 @@ ReplicaSets ExpiredSets(const apps::v1::Deployment& deployment, const Lineage& l
   for (const SizedSet& one : lineage.sets) {
     if (lineage.IsOld(one) && !one.set->metadata().has_deletion_timestamp()) old.push_back(one);
   }
-  std::stable_sort(old.begin(), old.end(), HasEarlierRevision);
+  std::sort(old.begin(), old.end(), HasEarlierRevision);
   ReplicaSets expired;
   for (std::ptrdiff_t i = 0; i < std::ssize(old) - deployment.spec().revision_history_limit();
        ++i) {

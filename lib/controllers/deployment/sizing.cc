@@ -47,10 +47,8 @@ std::int64_t ProportionalChange(const SizedSet& one, std::int64_t most, std::int
   return std::llround(std::min<double>(size, INT32_MAX)) - one.size;
 }
 
-bool IsLargerSet(const SizedSet* a, const SizedSet* b) { return a->size > b->size; }
-
 // The largest is served first, and gets what rounding leaves over. Of equals, the newer grows first
-// and the older shrinks first.
+// and the older shrinks first. `active` points into one Lineage, which has the oldest first.
 void ResizeInProportion(std::int64_t most, std::vector<SizedSet*> active) {
   std::int64_t left = most;
   std::int64_t pods = 0;
@@ -59,8 +57,10 @@ void ResizeInProportion(std::int64_t most, std::vector<SizedSet*> active) {
     pods += one->set->status().replicas();
   }
   const bool grows = left > 0;
-  if (grows) std::reverse(active.begin(), active.end());
-  std::stable_sort(active.begin(), active.end(), IsLargerSet);
+  std::sort(active.begin(), active.end(), [grows](const SizedSet* a, const SizedSet* b) {
+    if (a->size != b->size) return a->size > b->size;
+    return grows ? a > b : a < b;
+  });
   for (SizedSet* one : active) {
     one->restamp = true;
     if (left == 0) continue;
