@@ -52,11 +52,10 @@ struct Streaming : lab::Containerd {
 
   absl::StatusOr<std::string> Log(const std::string& id, const LogQuery& query = {}) const {
     std::string all;
-    const absl::Status read =
-        runtime->ReadLog(ctx, id, query, [&](absl::Time, std::string_view text) {
-          all += text;
-          return absl::OkStatus();
-        });
+    absl::Status read = runtime->ReadLog(ctx, id, query, [&](absl::Time, std::string_view text) {
+      all += text;
+      return absl::OkStatus();
+    });
     if (!read.ok()) return read;
     return all;
   }
