@@ -114,7 +114,8 @@ class WorkQueue::State final : public controller::WorkerPool::Queue {
       put_off_.erase(timer.value().second);
       Enqueue(timer.value().second);
     }
-    return {timers_.empty() ? absl::InfiniteFuture() : timers_.begin()->first, !failing_.empty() || !put_off_.empty()};
+    return {timers_.empty() ? absl::InfiniteFuture() : timers_.begin()->first,
+            !failing_.empty() || !put_off_.empty()};
   }
 
   void Drain(const Context& ctx) override {

@@ -39,13 +39,12 @@ GarbageCollector::GarbageCollector(const Client& client, int workers)
     : client_(client),
       discovery_(client),
       events_(client, "garbage-collector"),
-      queue_(
-          {.name = "garbage collector",
-           .workers = workers,
-           .backoff = kCollectorsBackoff,
-           .logger = client.options().logger,
-           .metrics = client.options().metrics},
-          std::bind_front(&GarbageCollector::Work, this)) {}
+      queue_({.name = "garbage collector",
+              .workers = workers,
+              .backoff = kCollectorsBackoff,
+              .logger = client.options().logger,
+              .metrics = client.options().metrics},
+             std::bind_front(&GarbageCollector::Work, this)) {}
 
 // A kind that is not served may never be. So that is no failed try, which a test would wait out.
 absl::StatusOr<Next> GarbageCollector::Work(const Context& ctx, const std::string& uid) {
