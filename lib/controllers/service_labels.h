@@ -3,10 +3,7 @@
 // The labels that Kubernetes' controllers of Services write and read.
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include "keelson/runtime/object.h"
+#include "controllers/common/entries.h"
 
 namespace keelson::controllers {
 
@@ -17,12 +14,6 @@ inline constexpr char kSliceManager[] = "endpointslice-controller.k8s.io";
 inline constexpr char kServiceNameLabel[] = "kubernetes.io/service-name";
 inline constexpr char kHeadlessLabel[] = "service.kubernetes.io/headless";
 inline constexpr char kZoneLabel[] = "topology.kubernetes.io/zone";
-
-// Empty when there is none.
-inline std::string_view LabelOf(const ObjectMeta& metadata, const std::string& key) {
-  const auto found = metadata.labels().find(key);
-  return found == metadata.labels().end() ? std::string_view() : found->second;
-}
 
 inline bool IsManagedEndpoints(const ObjectMeta& metadata) {
   return LabelOf(metadata, kEndpointsManagerLabel) == kEndpointsManager;

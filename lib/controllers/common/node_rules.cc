@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "absl/strings/numbers.h"
+#include "controllers/common/entries.h"
 
 namespace keelson::controllers {
 namespace {
@@ -22,18 +23,13 @@ bool Satisfies(const core::v1::NodeSelectorRequirement& rule, const std::string*
          absl::SimpleAtoi(rule.values(0), &bound) && (op == "Gt" ? have > bound : have < bound);
 }
 
-const std::string* NodeLabel(const meta::v1::ObjectMeta& node, const std::string& key) {
-  const auto found = node.labels().find(key);
-  return found == node.labels().end() ? nullptr : &found->second;
-}
-
 }  // namespace
 
 bool SelectsNode(const core::v1::NodeSelector& selector, const meta::v1::ObjectMeta& node) {
   for (const core::v1::NodeSelectorTerm& term : selector.node_selector_terms()) {
     bool holds = term.match_expressions_size() + term.match_fields_size() > 0;
     for (const auto& rule : term.match_expressions()) {
-      holds = holds && Satisfies(rule, NodeLabel(node, rule.key()));
+      holds = holds && Satisfies(rule, EntryOf(node.labels(), rule.key()));
     }
     for (const auto& rule : term.match_fields()) holds = holds && Satisfies(rule, &node.name());
     if (holds) return true;
@@ -43,7 +39,7 @@ bool SelectsNode(const core::v1::NodeSelector& selector, const meta::v1::ObjectM
 
 bool SelectsNode(const core::v1::PodSpec& spec, const meta::v1::ObjectMeta& node) {
   for (const auto& [key, wanted] : spec.node_selector()) {
-    const std::string* value = NodeLabel(node, key);
+    const std::string* value = EntryOf(node.labels(), key);
     if (value == nullptr || *value != wanted) return false;
   }
   const core::v1::NodeAffinity& affinity = spec.affinity().node_affinity();

@@ -79,7 +79,7 @@ DaemonVersion::DaemonVersion(const apps::v1::DaemonSet& set,
 
 bool DaemonVersion::IsOn(const core::v1::Pod& pod) const {
   return RevisionOfPod(pod) == hash_ ||
-         (!generation_.empty() && LabelIn(pod.metadata(), kDaemonGenerationLabel) == generation_);
+         (!generation_.empty() && LabelOf(pod.metadata(), kDaemonGenerationLabel) == generation_);
 }
 
 void DaemonVersion::PutOn(core::v1::Pod& pod) const {
@@ -89,13 +89,13 @@ void DaemonVersion::PutOn(core::v1::Pod& pod) const {
 }
 
 std::string_view DaemonHashOf(const apps::v1::ControllerRevision& revision) {
-  const std::string_view label = LabelIn(revision.metadata(), kRevisionLabel);
+  const std::string_view label = LabelOf(revision.metadata(), kRevisionLabel);
   return label.empty() ? std::string_view(revision.metadata().name()) : label;
 }
 
 std::optional<std::int64_t> TemplateGenerationOfPod(const core::v1::Pod& pod) {
   std::int64_t generation = 0;
-  const std::string_view label = LabelIn(pod.metadata(), kDaemonGenerationLabel);
+  const std::string_view label = LabelOf(pod.metadata(), kDaemonGenerationLabel);
   if (!absl::SimpleAtoi(ToAbsl(label), &generation)) return std::nullopt;
   return generation;
 }

@@ -6,6 +6,7 @@
 
 #include "absl/strings/numbers.h"
 #include "base/strings.h"
+#include "controllers/common/template_hash.h"
 #include "keelson/controller/owner.h"
 #include "keelson/runtime/diff.h"
 #include "keelson/runtime/encoding.h"
@@ -51,16 +52,9 @@ core::v1::PodTemplateSpec WithoutTemplateHash(core::v1::PodTemplateSpec pattern)
   return pattern;
 }
 
-// FNV-1a, with its decimal digits in letters that spell no word.
 std::string PodTemplateHashOf(const apps::v1::Deployment& deployment) {
-  std::uint32_t hash = 2166136261;
-  for (const char byte :
-       Cat(ToJson(deployment.spec().template_()), deployment.status().collision_count())) {
-    hash = (hash ^ static_cast<unsigned char>(byte)) * 16777619;
-  }
-  std::string text = Cat(hash);
-  for (char& digit : text) digit = "456789bcdf"[digit - '0'];
-  return text;
+  return TemplateHash(
+      Cat(ToJson(deployment.spec().template_()), deployment.status().collision_count()), Fnv::k1a);
 }
 
 std::string ReplicaSetName(const std::string& deployment, const std::string& hash) {

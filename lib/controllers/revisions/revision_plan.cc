@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/strings.h"
+#include "controllers/common/template_hash.h"
 #include "keelson/api/scheme.h"
 #include "keelson/base/json.h"
 #include "keelson/controller/owner.h"
@@ -31,18 +32,9 @@ std::string DefaultedRevisionData(core::v1::PodTemplateSpec pattern, RevisionSty
   return RevisionData(holder.As<core::v1::PodTemplate>().template_(), style);
 }
 
-// FNV-1, or FNV-1a for a DaemonSet, so that two sets of one name and template do not collide. The
-// digits are then changed for characters that spell no word.
+// The two differ, so that sets of one name and template do not collide.
 std::string RevisionHash(std::string_view bytes, RevisionStyle style) {
-  constexpr std::uint32_t kPrime = 16777619;
-  std::uint32_t hash = 2166136261;
-  for (const char c : bytes) {
-    const auto byte = static_cast<unsigned char>(c);
-    hash = style == RevisionStyle::kStatefulSet ? (hash * kPrime) ^ byte : (hash ^ byte) * kPrime;
-  }
-  std::string text = Cat(hash);
-  for (char& digit : text) digit = "456789bcdf"[digit - '0'];
-  return text;
+  return TemplateHash(bytes, style == RevisionStyle::kStatefulSet ? Fnv::k1 : Fnv::k1a);
 }
 
 bool IsEarlierRevision(const Revisions::value_type& a, const Revisions::value_type& b) {
@@ -103,11 +95,6 @@ apps::v1::ControllerRevision MakeRevision(const RevisionSubject& subject, const 
 
 void SortRevisions(Revisions& revisions) {
   std::sort(revisions.begin(), revisions.end(), IsEarlierRevision);
-}
-
-std::string_view LabelIn(const ObjectMeta& metadata, const std::string& key) {
-  const auto found = metadata.labels().find(key);
-  return found == metadata.labels().end() ? std::string_view() : found->second;
 }
 
 }  // namespace keelson::controllers

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string>
 
+#include "controllers/common/entries.h"
 #include "keelson/api/apps/v1/types.pb.h"
 #include "keelson/controller/cache.h"
 #include "keelson/runtime/kind.h"
@@ -60,11 +61,8 @@ apps::v1::ControllerRevision MakeRevision(const RevisionSubject& subject, const 
 // The oldest first.
 void SortRevisions(Revisions& revisions);
 
-// Empty if there is none.
-std::string_view LabelIn(const ObjectMeta& metadata, const std::string& key);
-
 inline std::string_view RevisionOfPod(const core::v1::Pod& pod) {
-  return LabelIn(pod.metadata(), kRevisionLabel);
+  return LabelOf(pod.metadata(), kRevisionLabel);
 }
 
 }  // namespace keelson::controllers

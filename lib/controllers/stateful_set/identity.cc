@@ -93,7 +93,7 @@ core::v1::Pod MakeStatefulPod(const apps::v1::StatefulSet& set, std::int64_t ord
 }
 
 bool HasIdentity(const apps::v1::StatefulSet& set, const core::v1::Pod& pod) {
-  return LabelIn(pod.metadata(), kStatefulPodNameLabel) == pod.metadata().name() &&
+  return LabelOf(pod.metadata(), kStatefulPodNameLabel) == pod.metadata().name() &&
          HasStatefulVolumes(set, pod);
 }
 

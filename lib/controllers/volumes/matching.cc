@@ -40,11 +40,6 @@ std::string VolumeMismatchInClass(const Pv& volume, const Pvc& claim, bool is_of
 
 }  // namespace
 
-const std::string* EntryOf(const StringMap& entries, const std::string& key) {
-  const auto found = entries.find(key);
-  return found == entries.end() ? nullptr : &found->second;
-}
-
 std::string ClassNameOf(const Pvc& claim) { return std::string(api::ClassOf(claim).value_or("")); }
 
 std::string ClassNameOf(const Pv& volume) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "controllers/common/entries.h"
 #include "keelson/api/core/claim.h"
 #include "keelson/api/core/v1/persistent_volume.pb.h"
 #include "keelson/api/core/v1/pod.pb.h"
@@ -25,9 +26,6 @@ inline constexpr char kProvisionedBy[] = "pv.kubernetes.io/provisioned-by";
 inline constexpr char kSelectedNode[] = "volume.kubernetes.io/selected-node";
 inline constexpr char kStorageProvisioner[] = "volume.kubernetes.io/storage-provisioner";
 inline constexpr char kBetaStorageProvisioner[] = "volume.beta.kubernetes.io/storage-provisioner";
-
-// A label or an annotation; null when absent.
-const std::string* EntryOf(const StringMap& entries, const std::string& key);
 
 template <typename T>
 bool IsAnnotated(const T& object, const char* key) {
