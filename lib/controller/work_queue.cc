@@ -81,7 +81,9 @@ class WorkQueue::State final : public controller::WorkerPool::Queue {
   void AddSoon(const std::string& key, absl::Time time) {
     AddAt(key, time);
     const std::lock_guard lock(mutex_);
-    if (due_.contains(key) && put_off_.insert(key).second && put_off_.size() == 1) TellOfTimers();
+    const auto due = due_.find(key);
+    if (due == due_.end() || due->second > time) return;  // It has been taken up already.
+    if (put_off_.insert(key).second && put_off_.size() == 1) TellOfTimers();
   }
 
   std::size_t size() {

@@ -110,7 +110,7 @@ void NamespaceDeleter::RetryAll() {
   std::unique_lock lock(mutex_);
   const auto all = terminating_;
   lock.unlock();
-  for (const auto& [name, drain] : all) queue_.AddAfter(name, kSettleTime);
+  for (const auto& [name, drain] : all) queue_.AddSoon(name, kSettleTime);
 }
 
 void NamespaceDeleter::NoteContent(const ObjectMeta& metadata, bool gone) {
@@ -121,7 +121,7 @@ void NamespaceDeleter::NoteContent(const ObjectMeta& metadata, bool gone) {
   finalizers.reset();
   if (!gone) finalizers.emplace(metadata.finalizers().begin(), metadata.finalizers().end());
   lock.unlock();
-  queue_.AddAfter(metadata.namespace_(), kSettleTime);
+  queue_.AddSoon(metadata.namespace_(), kSettleTime);
 }
 
 absl::StatusOr<Next> NamespaceDeleter::Process(const Context& ctx, const std::string& name) {
