@@ -9,6 +9,7 @@
 
 #include "keelson/client/api.h"
 #include "keelson/controller/manager.h"
+#include "keelson/runtime/diff.h"
 
 namespace keelson::controllers {
 
@@ -69,6 +70,14 @@ class Synced {
   }
   absl::StatusOr<T> UpdateStatus(const Context& ctx, T object) const {
     return Typed(untyped_.Update(ctx, std::move(object), "status"));
+  }
+  // UpdateStatus, unless `seen` has that status already.
+  template <typename State>
+  absl::Status SetStatus(const Context& ctx, const T& seen, State status) const {
+    if (Equal(status, seen.status())) return absl::OkStatus();
+    T reported = seen;
+    *reported.mutable_status() = std::move(status);
+    return UpdateStatus(ctx, std::move(reported)).status();
   }
   // As PatchMetadata, which gets over a conflict by itself.
   absl::StatusOr<T> EditMetadata(const Context& ctx, T seen,

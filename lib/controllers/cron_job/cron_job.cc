@@ -12,7 +12,6 @@
 #include "keelson/controller/events.h"
 #include "keelson/controller/owner.h"
 #include "keelson/controllers/jobs.h"
-#include "keelson/runtime/diff.h"
 
 namespace keelson {
 namespace controllers {
@@ -42,12 +41,8 @@ class CronRunner {
     CronPlan plan = PlanCronJob(cron, jobs, now);
     Tell(ctx, cron, plan.notices);
     absl::Status result = plan.start ? Start(ctx, cron, plan) : absl::OkStatus();
-    if (!Equal(plan.status, cron.status())) {
-      batch::v1::CronJob reported = cron;
-      *reported.mutable_status() = std::move(plan.status);
-      const absl::Status written = crons_.UpdateStatus(ctx, std::move(reported)).status();
-      if (!written.ok()) return UnlessOvertaken(written, plan.wake - now);
-    }
+    const absl::Status written = crons_.SetStatus(ctx, cron, std::move(plan.status));
+    if (!written.ok()) return UnlessOvertaken(written, plan.wake - now);
     // Only now, when the status has all that they had to tell.
     for (const auto& job : plan.expired) result.Update(Delete(ctx, cron, *job));
     // A retry's growing pause must not outlast the next time.

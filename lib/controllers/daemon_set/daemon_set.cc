@@ -7,7 +7,6 @@
 #include "controllers/daemon_set/daemon_plan.h"
 #include "controllers/revisions/history.h"
 #include "keelson/controllers/sets.h"
-#include "keelson/runtime/diff.h"
 
 namespace keelson {
 namespace controllers {
@@ -154,10 +153,7 @@ class DaemonSetKeeper {
   absl::Status Report(const Context& ctx, const DaemonState& state, std::int32_t collisions) const {
     apps::v1::DaemonSetStatus status = DaemonStatus(state);
     if (collisions > 0) status.set_collision_count(collisions);
-    if (Equal(status, state.set.status())) return absl::OkStatus();
-    Set reported = state.set;
-    *reported.mutable_status() = std::move(status);
-    return sets_.UpdateStatus(ctx, std::move(reported)).status();
+    return sets_.SetStatus(ctx, state.set, std::move(status));
   }
 
   const std::shared_ptr<Clock> clock_;

@@ -117,9 +117,8 @@ class BudgetKeeper {
                                 const absl::Status& error) const {
     if (ctx.done()) return error;
     const std::string why = Cat(error.message());
-    const auto status = FailSafeStatus(budget, why, clock_->Now());
     const absl::Status written =
-        Equal(status, budget.status()) ? absl::OkStatus() : Write(ctx, budget, status);
+        budgets_.SetStatus(ctx, budget, FailSafeStatus(budget, why, clock_->Now()));
     events_.Warning(ctx, budget, "CalculateExpectedPodCountFailed",
                     "Failed to calculate the number of expected pods: " + why);
     return UnlessOvertaken(written, absl::Seconds(30));

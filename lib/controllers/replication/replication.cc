@@ -12,7 +12,6 @@
 #include "keelson/controller/conditions.h"
 #include "keelson/controller/owner.h"
 #include "keelson/meta/errors.h"
-#include "keelson/runtime/diff.h"
 
 namespace keelson {
 namespace controllers {
@@ -109,10 +108,7 @@ class Replicator {
                     Cat(scaled.message())},
                    clock_->Now());
     }
-    if (Equal(status, owner.status())) return absl::OkStatus();
-    Owner reported = owner;
-    *reported.mutable_status() = std::move(status);
-    return owners_.UpdateStatus(ctx, std::move(reported)).status();
+    return owners_.SetStatus(ctx, owner, std::move(status));
   }
 
   const std::shared_ptr<Clock> clock_;

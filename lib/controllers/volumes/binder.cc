@@ -6,7 +6,6 @@
 #include "keelson/api/core/pod.h"
 #include "keelson/controller/events.h"
 #include "keelson/controllers/volumes.h"
-#include "keelson/runtime/diff.h"
 
 namespace keelson {
 namespace controllers {
@@ -116,10 +115,12 @@ class VolumeBinder {
         break;
       case ClaimStep::Action::kLose:
         if (claim.status().phase() == "Lost") return absl::OkStatus();
-        KEELSON_RETURN_IF_ERROR(WriteStatus(ctx, claim, ClaimInPhase(claim, "Lost")));
+        KEELSON_RETURN_IF_ERROR(
+            inventory_.claims().SetStatus(ctx, claim, ClaimInPhase(claim, "Lost").status()));
         break;
       case ClaimStep::Action::kWait:
-        KEELSON_RETURN_IF_ERROR(WriteStatus(ctx, claim, ClaimInPhase(claim, "Pending")));
+        KEELSON_RETURN_IF_ERROR(
+            inventory_.claims().SetStatus(ctx, claim, ClaimInPhase(claim, "Pending").status()));
         break;
     }
     Tell(ctx, claim, step.event);
@@ -135,7 +136,7 @@ class VolumeBinder {
     if (!IsAnnotated(claim, kBindCompleted)) {
       KEELSON_ASSIGN_OR_RETURN(claim, inventory_.claims().Update(ctx, ClaimNaming(claim, volume)));
     }
-    return WriteStatus(ctx, claim, ClaimBoundTo(claim, volume));
+    return inventory_.claims().SetStatus(ctx, claim, ClaimBoundTo(claim, volume).status());
   }
 
   absl::Status HandOver(const Context& ctx, Pvc claim, const std::string& provisioner) const {
@@ -144,11 +145,6 @@ class VolumeBinder {
     Annotate(claim, kStorageProvisioner, provisioner);
     Annotate(claim, kBetaStorageProvisioner, provisioner);
     return inventory_.claims().Update(ctx, std::move(claim)).status();
-  }
-
-  absl::Status WriteStatus(const Context& ctx, const Pvc& seen, Pvc wanted) const {
-    if (Equal(seen.status(), wanted.status())) return absl::OkStatus();
-    return inventory_.claims().UpdateStatus(ctx, std::move(wanted)).status();
   }
 
   absl::Status SyncVolume(const Context& ctx, Pv volume) const {
