@@ -5,6 +5,7 @@
 #include "controllers/volumes/inventory.h"
 #include "controllers/volumes/provision_plan.h"
 #include "keelson/api/core/v1/node.pb.h"
+#include "keelson/client/discovery.h"
 #include "keelson/controller/events.h"
 #include "keelson/controllers/volumes.h"
 #include "keelson/meta/errors.h"
@@ -102,6 +103,9 @@ class SimulatedProvisioner {
     if (claim.spec().has_selector()) {
       return Terminal(absl::InvalidArgumentError(failed + "claim Selector is not supported"));
     }
+    if (const absl::Status source = CheckSource(ctx, claim); !source.ok()) {
+      return NotYet(Cat(failed, "its data source: ", source.message()));
+    }
     if (selected == nullptr) return Make(ctx, claim, *storage_class, nullptr);
     const absl::StatusOr<core::v1::Node> node = Api<core::v1::Node>(client_).Get(ctx, *selected);
     if (node.ok()) return Make(ctx, claim, *storage_class, &node->metadata());
@@ -111,6 +115,16 @@ class SimulatedProvisioner {
     reopened.mutable_metadata()->mutable_annotations()->erase(kSelectedNode);
     KEELSON_RETURN_IF_ERROR(inventory_.claims().Update(ctx, std::move(reopened)).status());
     return Terminal(absl::FailedPreconditionError(Cat(failed, node.status().message())));
+  }
+
+  // Nothing is copied, but no real provisioner does without the source.
+  absl::Status CheckSource(const Context& ctx, const Pvc& claim) const {
+    if (!claim.spec().has_data_source_ref()) return absl::OkStatus();
+    const core::v1::TypedObjectReference& source = claim.spec().data_source_ref();
+    KEELSON_ASSIGN_OR_RETURN(const Kind kind,
+                             Discovery(client_).Find(ctx, {source.api_group(), "", source.kind()}));
+    const ObjectApi api(client_, kind, kind.namespaced ? claim.metadata().namespace_() : "");
+    return api.Get(ctx, source.name()).status();
   }
 
   absl::Status Make(const Context& ctx, const Pvc& claim, const StorageClass& storage_class,

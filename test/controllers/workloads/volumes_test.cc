@@ -193,6 +193,24 @@ TEST_CASE("nothing is provisioned without a provisioner, or for a selector") {
     CHECK(rig.Reasons(name).contains("ProvisioningFailed"));
 }
 
+TEST_CASE("a claim gets no volume while its data source is missing") {
+  const PlacingRig rig;
+  rig.AddClass("fast");
+  rig.AddClaim("clone",
+               "storageClassName: fast, dataSource: {kind: PersistentVolumeClaim, name: data}");
+  rig.AddClaim("restored",
+               "storageClassName: fast, dataSource: {apiGroup: snapshot.storage.k8s.io, kind: "
+               "VolumeSnapshot, name: old}");
+  CHECK(rig.All<PersistentVolume>().empty());
+  CHECK(rig.Reasons("clone").contains("ProvisioningFailed"));
+
+  rig.AddClaim("data", "storageClassName: fast");
+  rig.Run(absl::Seconds(10));
+  CHECK(rig.ClaimState("clone").starts_with("Bound"));
+  CHECK(rig.ClaimState("restored") == "Pending");
+  CHECK(rig.Reasons("restored").contains("ProvisioningFailed"));
+}
+
 TEST_CASE("another provisioner's released volume is left to it") {
   const PlacingRig rig;
   rig.Add<PersistentVolume>(
