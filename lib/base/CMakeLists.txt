@@ -2,7 +2,7 @@
 keelson_layer(base
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::time absl::flat_hash_map
          absl::flat_hash_set absl::btree Threads::Threads
-  PRIVATE absl::random_random PkgConfig::keelson_yaml)
+  PRIVATE absl::int128 absl::random_random PkgConfig::keelson_yaml)
 
 # Only headers, so the installed package needs neither.
 find_path(KEELSON_RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "base/activity.h"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
+#include <vector>
 
 namespace keelson {
 namespace {
@@ -34,7 +36,6 @@ Activity::Scope::Scope(std::shared_ptr<Activity> activity, Later /*later*/)
   if (activity_ == nullptr) return;
   const std::lock_guard lock(activity_->mutex_);
   member_ = activity_->members_.emplace(activity_->members_.end());
-#include <algorithm>
   ++activity_->stirs_;
 }
 
@@ -47,7 +48,6 @@ Activity::Scope::~Scope() {
   if (innermost_scope == this) innermost_scope = outer_;
   const std::lock_guard lock(activity_->mutex_);
   activity_->members_.erase(member_);
-#include <vector>
   activity_->changed_.notify_all();
 }
 
@@ -55,6 +55,8 @@ Activity::SleepsAre::SleepsAre(Sleep sort)
     : outer_(std::exchange(own_sleeps, std::max(own_sleeps, sort))) {}
 
 Activity::SleepsAre::~SleepsAre() { own_sleeps = outer_; }
+
+Activity::Sleep Activity::OwnSleeps() { return own_sleeps; }
 
 Activity::Idle::Idle(std::condition_variable_any& condition, bool sleeping)
     : activity_(*innermost_scope->activity_), member_(*innermost_scope->member_) {

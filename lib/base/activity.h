@@ -58,6 +58,8 @@ class Activity {
     const Sleep outer_;
   };
 
+  static Sleep OwnSleeps();
+
   // Context::Wait's notice that this thread, a member, waits on `condition`.
   class Idle {
    public:

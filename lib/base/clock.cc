@@ -1,27 +1,37 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/base/clock.h"
 
+#include <algorithm>
 #include <chrono>
+
+#include "base/simulated.h"
 
 namespace keelson {
 namespace {
 
 class RealClock final : public Clock {
  public:
-  absl::Time Now() const override { return absl::FromChrono(std::chrono::system_clock::now()); }
+  absl::Time Now() const override { return WallTime(); }
 
   absl::Status SleepUntil(const Context& ctx, absl::Time time) const override {
     absl::Status status;
-    // The wall clock can be set back during a sleep.
-    while (status.ok() && Now() < time) status = ctx.Sleep(time - Now());
+    // The wall clock can be set back during a sleep. A deadline has only whole nanoseconds.
+    while (status.ok() && Now() < time) {
+      status = ctx.Sleep(std::max(time - Now(), absl::Nanoseconds(1)));
+    }
     return status;
   }
 };
 
 }  // namespace
 
+absl::Time WallTime() {
+  return simulated_system != nullptr ? simulated_system->WallTime()
+                                     : absl::FromChrono(std::chrono::system_clock::now());
+}
+
 absl::Duration Clock::Elapsed() const {
-  return absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
+  return absl::FromChrono(Context::Now().time_since_epoch());
 }
 
 std::shared_ptr<Clock> SystemClock() { return std::make_shared<RealClock>(); }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/activity.h"
+#include "base/simulated.h"
 
 namespace keelson {
 namespace {
@@ -18,6 +19,7 @@ bool BlockUnder(const Context& ctx, std::unique_lock<std::mutex>& lock,
 bool WaitUnder(const Context& ctx, std::unique_lock<std::mutex>& lock,
                std::condition_variable_any& condition, const std::function<bool()>& ready,
                bool sleeping) {
+  if (simulated_system != nullptr) return simulated_system->Wait(ctx, lock, ready, sleeping);
   if (Activity::Current() == nullptr) return BlockUnder(ctx, lock, condition, ready);
   const Activity::Idle idle(condition, sleeping);
   return BlockUnder(ctx, lock, condition, [&] {
@@ -47,12 +49,17 @@ struct Context::Link {
   std::stop_callback<Forward> second;
 };
 
+Context::TimePoint Context::Now() {
+  return simulated_system != nullptr ? simulated_system->SteadyTime()
+                                     : std::chrono::steady_clock::now();
+}
+
 Context Context::WithTimeout(absl::Duration timeout) const {
   constexpr absl::Duration kForever = absl::Hours(24 * 365 * 100);
   Context result = *this;
   if (timeout < kForever) {
     const auto wait = absl::ToChronoNanoseconds(std::max(timeout, absl::ZeroDuration()));
-    result.deadline_ = std::min(deadline_, std::chrono::steady_clock::now() + wait);
+    result.deadline_ = std::min(deadline_, Now() + wait);
   }
   return result;
 }
@@ -75,8 +82,7 @@ Context Context::WithLogger(Logger logger) const {
 }
 
 bool Context::done() const {
-  return stop_.stop_requested() ||
-         (deadline_ != TimePoint::max() && std::chrono::steady_clock::now() >= deadline_);
+  return stop_.stop_requested() || (deadline_ != TimePoint::max() && Now() >= deadline_);
 }
 
 absl::Status Context::status() const {

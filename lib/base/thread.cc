@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "base/thread.h"
+#include "keelson/base/thread.h"
 
 #include <condition_variable>
 #include <mutex>
@@ -7,17 +7,18 @@
 #include <utility>
 
 #include "base/activity.h"
+#include "base/simulated.h"
 
 namespace keelson {
 
 struct Thread::State {
   ~State() {
-    if (!thread.joinable()) return;
+    if (!running) return;
     stop.request_stop();
     std::unique_lock lock(mutex);
     Context().Wait(lock, finishing, [this] { return finished; }).IgnoreError();
     lock.unlock();
-    thread.join();
+    if (thread.joinable()) thread.join();
   }
 
   void Run(const Context& ctx, Body body) {
@@ -33,16 +34,23 @@ struct Thread::State {
   std::stop_source stop;
   std::mutex mutex;
   std::condition_variable_any finishing;
+  bool running = false;
   bool finished = false;
-  std::thread thread;
+  std::thread thread;  // A simulation keeps its own.
 };
 
 Thread::Thread() = default;
 
 Thread::Thread(const Context& ctx, Body body) : state_(std::make_unique<State>()) {
   state_->scope = std::make_unique<Activity::Scope>(Activity::Current(), Activity::Scope::Later());
-  state_->thread = std::thread(&State::Run, state_.get(), ctx.WithStop(state_->stop.get_token()),
-                               std::move(body));
+  auto run = [state = state_.get(), own = ctx.WithStop(state_->stop.get_token()),
+              work = std::move(body)]() mutable { state->Run(own, std::exchange(work, nullptr)); };
+  if (simulated_system != nullptr) {
+    simulated_system->Start(std::move(run));
+  } else {
+    state_->thread = std::thread(std::move(run));
+  }
+  state_->running = true;
 }
 
 Thread::Thread(Thread&& other) noexcept = default;
@@ -51,6 +59,18 @@ Thread::~Thread() = default;
 
 void Thread::Stop() const {
   if (started()) state_->stop.request_stop();
+}
+
+void SlowMutex::lock() {
+  std::unique_lock guard(mutex_);
+  if (held_) Context().Wait(guard, released_, [this] { return !held_; }).IgnoreError();
+  held_ = true;
+}
+
+void SlowMutex::unlock() {
+  const std::lock_guard guard(mutex_);
+  held_ = false;
+  released_.notify_one();
 }
 
 }  // namespace keelson

@@ -30,7 +30,7 @@ struct Attempt {
 
 absl::Duration TimeLeft(const Context& ctx) {
   if (ctx.deadline() == Context::TimePoint::max()) return absl::InfiniteDuration();
-  return absl::FromChrono(ctx.deadline() - std::chrono::steady_clock::now());
+  return absl::FromChrono(ctx.deadline() - Context::Now());
 }
 
 // An upgrade is a GET, but may start a command.
@@ -178,7 +178,7 @@ absl::Status RateLimiter::Wait(const Context& ctx, const RateLimit& limit) {
   }
   const auto interval = absl::ToChronoNanoseconds(absl::Seconds(1 / limit.per_second));
   std::unique_lock lock(mutex_);
-  const Context::TimePoint now = std::chrono::steady_clock::now();
+  const Context::TimePoint now = Context::Now();
   const Context::TimePoint full_at = std::max(full_at_, now) + interval;
   const Context::TimePoint turn = full_at - interval * limit.burst;
   if (turn > ctx.deadline()) {

@@ -224,7 +224,8 @@ absl::StatusOr<ObjectWatch> ObjectApi::Watch(const Context& ctx,
       .reply = std::move(reply),
       .decoder = EventDecoder(protobuf ? Format::kProtobuf : Format::kJson, MaxBytesFor(*this)),
       .overdue = Context().WithTimeout(patience).deadline(),
-      .on_unreadable = options.on_unreadable}));
+      .on_unreadable = options.on_unreadable,
+      .listing = options.initial_events}));
 }
 
 absl::StatusOr<Object> ObjectApi::Create(const Context& ctx, const Object& object,

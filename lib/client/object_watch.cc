@@ -4,6 +4,7 @@
 #include <chrono>
 #include <utility>
 
+#include "base/simulated.h"
 #include "client/bodies.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -21,10 +22,9 @@ absl::Status ErrorInEvent(const ObjectApi& api, std::string_view object) {
 }  // namespace
 
 absl::StatusOr<bool> ObjectWatch::State::Receive(const Context& ctx) {
-  const Context bounded =
-      overdue == Context::TimePoint::max()
-          ? ctx
-          : ctx.WithTimeout(absl::FromChrono(overdue - std::chrono::steady_clock::now()));
+  const Context bounded = overdue == Context::TimePoint::max()
+                              ? ctx
+                              : ctx.WithTimeout(absl::FromChrono(overdue - Context::Now()));
   piece.clear();
   absl::StatusOr<bool> more = reply->Read(bounded, piece);
   if (absl::IsDeadlineExceeded(more.status()) && !ctx.done()) {
@@ -56,6 +56,15 @@ absl::StatusOr<std::optional<WatchEvent<Object>>> ObjectWatch::State::Next(const
   }
 }
 
+absl::Status ObjectWatch::State::Simulate(const Context& ctx, const WatchEvent<Object>& event) {
+  listing &= event.type == EventType::kAdded;
+  if (listing || event.type == EventType::kBookmark) return absl::OkStatus();
+  const ObjectMeta& seen = event.object.metadata();
+  return simulated_world->BeforeEvent(
+      ctx, {api.kind().gvk.kind, seen.namespace_(), seen.name(), seen.resource_version()},
+      event.type == EventType::kDeleted);
+}
+
 ObjectWatch::ObjectWatch(std::unique_ptr<State> state) : state_(std::move(state)) {}
 ObjectWatch::ObjectWatch(ObjectWatch&& other) noexcept = default;
 ObjectWatch& ObjectWatch::operator=(ObjectWatch&& other) noexcept = default;
@@ -65,6 +74,9 @@ absl::StatusOr<std::optional<WatchEvent<Object>>> ObjectWatch::Next(const Contex
   KEELSON_RETURN_IF_ERROR(state_->ending);
   if (state_->reply == nullptr) return std::nullopt;
   absl::StatusOr<std::optional<WatchEvent<Object>>> event = state_->Next(ctx);
+  if (simulated_world != nullptr && event.ok() && event->has_value()) {
+    if (absl::Status fault = state_->Simulate(ctx, **event); !fault.ok()) event = std::move(fault);
+  }
   if (!event.ok() || !event->has_value()) {
     state_->ending = event.status();
     state_->reply.reset();

@@ -12,6 +12,7 @@ namespace keelson {
 
 struct ObjectWatch::State {
   absl::StatusOr<std::optional<WatchEvent<Object>>> Next(const Context& ctx);
+  absl::Status Simulate(const Context& ctx, const WatchEvent<Object>& event);
   // False at the stream's end.
   absl::StatusOr<bool> Receive(const Context& ctx);
 
@@ -21,6 +22,7 @@ struct ObjectWatch::State {
   // A server that has not ended the watch by then is taken to be gone.
   Context::TimePoint overdue;
   client_internal::UnreadableHandler on_unreadable;
+  bool listing = false;  // The initial events have not ended.
   std::string piece;
   absl::Status ending;
 };

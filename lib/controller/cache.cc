@@ -2,8 +2,10 @@
 #include "keelson/controller/cache.h"
 
 #include "absl/container/flat_hash_map.h"
+#include "base/simulated.h"
 #include "base/strings.h"
 #include "controller/cache_state.h"
+#include "keelson/meta/errors.h"
 
 namespace keelson {
 namespace controller {
@@ -36,6 +38,15 @@ absl::StatusOr<std::uint64_t> AwaitedVersion(std::string_view resource_version) 
       Cat("cannot wait for resourceVersion ", Quote(resource_version), ": it is not a number"));
 }
 
+bool IsSimulatedRead() {
+  return simulated_world != nullptr && !controller::CacheState::InHandler() &&
+         simulated_world->BeforeCacheRead();
+}
+
+void TellOfList(const controller::CacheState& cache, const SharedList<Object>& objects) {
+  simulated_world->ListedFromCache(cache.kind(), objects.size(), cache.version());
+}
+
 }  // namespace
 
 Subscription& Subscription::operator=(Subscription&& other) noexcept {
@@ -50,23 +61,35 @@ Subscription::~Subscription() {
 }
 
 absl::StatusOr<SharedList<Object>> ObjectIndex::Find(std::string_view value) const {
+  const bool simulated = IsSimulatedRead();
   KEELSON_RETURN_IF_ERROR(state_->cache->CheckSynced());
   SharedList<Object> found;
-  const std::lock_guard lock(state_->mutex);
+  std::unique_lock lock(state_->mutex);
   for (auto at = state_->objects.lower_bound(std::pair(std::string(value), ObjectKey()));
        at != state_->objects.end() && at->first.first == value; ++at) {
     found.push_back(at->second);
   }
+  lock.unlock();
+  if (simulated) TellOfList(*state_->cache, found);
   return found;
 }
 
 absl::StatusOr<std::shared_ptr<const Object>> ObjectCache::Get(const ObjectKey& key) const {
-  return state_->Get(key);
+  if (!IsSimulatedRead()) return state_->Get(key);
+  absl::StatusOr<std::shared_ptr<const Object>> object = state_->Get(key);
+  if (object.ok() || IsNotFound(object.status())) {
+    const std::string version = object.ok() ? (*object)->metadata().resource_version() : "";
+    simulated_world->GotFromCache({state_->kind(), key.namespace_, key.name, version});
+  }
+  return object;
 }
 
 absl::StatusOr<SharedList<Object>> ObjectCache::List(std::string_view namespace_name,
                                                      const LabelSelector& labels) const {
-  return state_->List(namespace_name, labels);
+  const bool simulated = IsSimulatedRead();
+  absl::StatusOr<SharedList<Object>> objects = state_->List(namespace_name, labels);
+  if (simulated && objects.ok()) TellOfList(*state_, *objects);
+  return objects;
 }
 
 absl::Status ObjectCache::CheckReadable(const ObjectKey& key) const {

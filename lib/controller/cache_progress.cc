@@ -49,6 +49,10 @@ absl::Status CacheProgress::CheckSynced(std::string_view namespace_name) const {
   return Explain(absl::StatusCode::kUnavailable, "has not finished its first list", namespace_name);
 }
 
+std::uint64_t CacheProgress::version() const {
+  return std::ranges::min_element(parts_, {}, &Part::version)->version;
+}
+
 bool CacheProgress::HasReached(std::string_view namespace_name, std::uint64_t version) const {
   const auto origin = namespace_name.empty() ? origins_.find(version) : origins_.end();
   for (const Part& part : In(namespace_name)) {

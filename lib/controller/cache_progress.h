@@ -33,6 +33,8 @@ class CacheProgress {
   bool confined() const { return !parts_.front().namespace_.empty(); }
   absl::Status NotWatched(std::string_view namespace_name) const;
   absl::Status CheckSynced(std::string_view namespace_name) const;
+  // The lowest of the parts' versions.
+  std::uint64_t version() const;
   bool HasReached(std::string_view namespace_name, std::uint64_t version) const;
   // "the informer of RESOURCE `what`", and what holds it up.
   absl::Status Explain(absl::StatusCode code, std::string_view what,

@@ -8,6 +8,18 @@
 #include "keelson/meta/errors.h"
 
 namespace keelson::controller {
+namespace {
+
+thread_local int handlers_entered = 0;
+
+}  // namespace
+
+bool CacheState::InHandler() { return handlers_entered > 0; }
+
+std::uint64_t CacheState::version() const {
+  const std::lock_guard lock(mutex_);
+  return progress_.version();
+}
 
 absl::StatusOr<std::shared_ptr<const Object>> CacheState::Get(const ObjectKey& key) const {
   const std::lock_guard lock(mutex_);
@@ -98,10 +110,7 @@ void CacheState::Unsubscribe(const std::shared_ptr<Subscriber>& subscriber) {
   std::unique_lock lock(mutex_);
   std::erase(subscribers_, subscriber);
   handler.swap(subscriber->handler);
-  turn_ended_.wait(lock, [&] {
-    return subscriber->caller == std::thread::id() ||
-           subscriber->caller == std::this_thread::get_id();
-  });
+  if (subscriber->caller != std::this_thread::get_id()) AwaitTurn(lock, *subscriber);
 }
 
 bool CacheState::Open() {
@@ -216,6 +225,11 @@ std::unique_lock<std::mutex> CacheState::LockForChange() {
   return lock;
 }
 
+void CacheState::AwaitTurn(std::unique_lock<std::mutex>& lock, const Subscriber& subscriber) {
+  const auto is_free = [&] { return subscriber.caller == std::thread::id(); };
+  if (!is_free()) Context().Wait(lock, turn_ended_, is_free).IgnoreError();
+}
+
 std::shared_ptr<const Object> CacheState::Extract(std::size_t part, const ObjectKey& key) {
   const auto found = entries_.find(key);
   if (found == entries_.end()) return nullptr;
@@ -238,8 +252,9 @@ void CacheState::Publish(std::unique_lock<std::mutex>& lock,
 
 void CacheState::Deliver(std::unique_lock<std::mutex>& lock, Subscriber& subscriber,
                          std::span<const CacheChange<Object>> changes) {
-  turn_ended_.wait(lock, [&] { return subscriber.caller == std::thread::id(); });
+  AwaitTurn(lock, subscriber);
   subscriber.caller = std::this_thread::get_id();
+  ++handlers_entered;
   for (const CacheChange<Object>& change : changes) {
     std::shared_ptr<const ChangeHandler> handler = subscriber.handler;
     if (handler == nullptr) break;
@@ -253,6 +268,7 @@ void CacheState::Deliver(std::unique_lock<std::mutex>& lock, Subscriber& subscri
     handler.reset();
     lock.lock();
   }
+  --handlers_entered;
   subscriber.caller = std::thread::id();
   turn_ended_.notify_all();
 }

@@ -15,6 +15,7 @@
 #include "controller/cache_progress.h"
 #include "keelson/base/logger.h"
 #include "keelson/controller/cache.h"
+#include "keelson/runtime/kind.h"
 
 namespace keelson::controller {
 
@@ -36,12 +37,19 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
   enum class Order { kFirst, kLast };
 
   // One part for each of `namespaces`, which are as CacheProgress takes them.
-  CacheState(const GroupResource& resource, const std::vector<std::string>& namespaces,
-             Logger logger)
-      : resource_(resource),
+  CacheState(const Kind& kind, const std::vector<std::string>& namespaces, Logger logger)
+      : kind_(kind.gvk.kind),
+        resource_(kind.group_resource()),
         logger_(std::move(logger)),
-        progress_(resource, namespaces),
+        progress_(resource_, namespaces),
         tallies_(namespaces.size()) {}
+
+  // Whether this thread is in a handler of any cache.
+  static bool InHandler();
+
+  const std::string& kind() const { return kind_; }
+  // What all parts have reached.
+  std::uint64_t version() const;
 
   absl::StatusOr<std::shared_ptr<const Object>> Get(const ObjectKey& key) const;
   absl::StatusOr<SharedList<Object>> List(std::string_view namespace_name,
@@ -90,18 +98,20 @@ class CacheState : public std::enable_shared_from_this<CacheState> {
 
   // Waits until every handler has heard of the last change, in whichever part that was.
   std::unique_lock<std::mutex> LockForChange();
+  void AwaitTurn(std::unique_lock<std::mutex>& lock, const Subscriber& subscriber);
   // Null if there is none.
   std::shared_ptr<const Object> Extract(std::size_t part, const ObjectKey& key);
   void Publish(std::unique_lock<std::mutex>& lock, std::span<const CacheChange<Object>> changes);
   void Deliver(std::unique_lock<std::mutex>& lock, Subscriber& subscriber,
                std::span<const CacheChange<Object>> changes);
 
+  const std::string kind_;
   const GroupResource resource_;
   const Logger logger_;
 
   mutable std::mutex mutex_;
   mutable std::condition_variable_any progressed_;
-  std::condition_variable turn_ended_;
+  std::condition_variable_any turn_ended_;
   std::condition_variable_any published_;
   absl::btree_map<ObjectKey, Entry> entries_;
   absl::btree_map<ObjectKey, UnreadableEntry> unreadable_;

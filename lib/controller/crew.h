@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/thread.h"
 #include "keelson/base/context.h"
+#include "keelson/base/thread.h"
 
 namespace keelson::controller {
 

@@ -7,10 +7,10 @@
 #include "base/guarded.h"
 #include "base/status_code.h"
 #include "base/strings.h"
-#include "base/thread.h"
 #include "controller/cache_feed.h"
 #include "controller/cache_state.h"
 #include "controller/reflector.h"
+#include "keelson/base/thread.h"
 #include "keelson/meta/validation.h"
 
 namespace keelson {
@@ -93,9 +93,8 @@ void KeepOnlyMetadata(Object& object) {
 ObjectInformer::ObjectInformer(ObjectApi api, InformerOptions options)
     : api_(std::move(api)),
       options_(std::move(options)),
-      cache_(std::make_shared<controller::CacheState>(api_.kind().group_resource(),
-                                                      WatchedNamespaces(api_, options_),
-                                                      api_.client().options().logger)) {}
+      cache_(std::make_shared<controller::CacheState>(
+          api_.kind(), WatchedNamespaces(api_, options_), api_.client().options().logger)) {}
 
 absl::Status ObjectInformer::Run(const Context& ctx, const std::stop_token& ending) const {
   controller::CacheState& state = *cache_.state_;

@@ -16,10 +16,10 @@
 #include "base/random.h"
 #include "base/status_code.h"
 #include "base/strings.h"
-#include "base/thread.h"
 #include "controller/failures.h"
 #include "controller/stopwatch.h"
 #include "keelson/api/coordination/v1/types.pb.h"
+#include "keelson/base/thread.h"
 #include "keelson/client/api.h"
 #include "keelson/controller/lease_sighting.h"
 #include "keelson/meta/time.h"
@@ -212,7 +212,7 @@ class Candidacy {
     return held;
   }
 
-  Moment Now() const { return {client_.clock->Now(), std::chrono::steady_clock::now()}; }
+  Moment Now() const { return {client_.clock->Now(), Context::Now()}; }
 
   absl::Duration Since(const Moment& moment) const {
     const Moment now = Now();
@@ -221,7 +221,7 @@ class Candidacy {
 
   // False if `ctx` has ended.
   bool Sleep(const Context& ctx, const Moment& from, absl::Duration duration) const {
-    const absl::Duration passed = absl::FromChrono(std::chrono::steady_clock::now() - from.steady);
+    const absl::Duration passed = absl::FromChrono(Context::Now() - from.steady);
     client_.clock->SleepUntil(ctx.WithTimeout(duration - passed), from.time + duration)
         .IgnoreError();
     return !ctx.done();

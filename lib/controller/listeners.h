@@ -3,9 +3,9 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <vector>
 
+#include "keelson/base/thread.h"
 #include "keelson/controller/triggers.h"
 
 namespace keelson::controller {
@@ -31,7 +31,7 @@ class Listeners {
   void Tell(const ObjectKey* key);
 
  private:
-  std::mutex mutex_;
+  SlowMutex mutex_;  // A listener reads its cache.
   std::vector<const Listener*> listeners_;
 };
 

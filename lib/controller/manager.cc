@@ -11,13 +11,14 @@
 #include "absl/cleanup/cleanup.h"
 #include "base/activity.h"
 #include "base/guarded.h"
+#include "base/simulated.h"
 #include "base/status_code.h"
 #include "base/strings.h"
-#include "base/thread.h"
 #include "controller/crew.h"
 #include "controller/monitoring.h"
 #include "controller/reconcile.h"
 #include "controller/shared_informers.h"
+#include "keelson/base/thread.h"
 
 namespace keelson {
 namespace {
@@ -208,6 +209,7 @@ class Manager::State {
 
   void RunTask(const Context& ctx, const std::string& name, const Task& task) {
     const Context own = ctx.WithLogger(client_.options().logger.With({{"task", name}}));
+    if (simulated_world != nullptr) simulated_world->BeginTask(name);
     const absl::Status result = Guarded([&] { return task(own); });
     if (!ctx.done()) Fail(name, result);
   }

@@ -8,6 +8,7 @@
 #include "base/guarded.h"
 #include "base/random.h"
 #include "base/retry_pauses.h"
+#include "base/simulated.h"
 #include "base/status_code.h"
 #include "base/strings.h"
 #include "controller/failures.h"
@@ -32,6 +33,9 @@ class Reflector {
       : api_(feed.api()), options_(options), feed_(feed), streams_(options.streaming_lists) {}
 
   absl::Status Run(const Context& ctx) {
+    if (simulated_world != nullptr && simulated_world->AgesNextList(api_.kind().gvk.kind)) {
+      streams_ = false;
+    }
     while (!ctx.done()) {
       KEELSON_RETURN_IF_ERROR(ListUntilDone(ctx));
       KEELSON_RETURN_IF_ERROR(WatchUntilExpired(ctx));

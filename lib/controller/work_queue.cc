@@ -13,6 +13,7 @@
 #include "absl/strings/cord.h"
 #include "base/activity.h"
 #include "base/guarded.h"
+#include "base/simulated.h"
 #include "base/strings.h"
 #include "controller/queue_metrics.h"
 #include "controller/worker_pool.h"
@@ -68,6 +69,7 @@ class WorkQueue::State final : public controller::WorkerPool::Queue {
   void AddAt(const std::string& key, absl::Time time) {
     if (time == absl::InfiniteFuture()) return;
     if (time <= options_.clock->Now()) return Add(key);
+    if (simulated_world != nullptr) simulated_world->ExpectWork(time);
     const std::lock_guard lock(mutex_);
     const auto [due, added] = due_.try_emplace(key, time);
     if (!added) {
@@ -184,7 +186,9 @@ class WorkQueue::State final : public controller::WorkerPool::Queue {
     const Activity::SleepsAre working(Activity::Sleep::kWork);
     const absl::Time start = options_.clock->Now();
     if (metrics_) metrics_->queue_duration->Observe(absl::ToDoubleSeconds(start - since));
+    if (simulated_world != nullptr) simulated_world->BeginWork(options_.name, key);
     const absl::StatusOr<Next> next = Guarded([&] { return work_(ctx, key); });
+    if (simulated_world != nullptr) simulated_world->EndWork(next.status());
     if (metrics_) {
       metrics_->work_duration->Observe(absl::ToDoubleSeconds(options_.clock->Now() - start));
     }

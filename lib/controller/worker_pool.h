@@ -8,8 +8,8 @@
 #include <mutex>
 #include <vector>
 
-#include "base/thread.h"
 #include "base/wakeup.h"
+#include "keelson/base/thread.h"
 #include "keelson/controller/work_queue.h"
 
 namespace keelson::controller {

@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "base/thread.h"
+#include "keelson/base/thread.h"
 #include "keelson/controller/work_queue.h"
 
 namespace keelson::controllers {

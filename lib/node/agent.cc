@@ -5,7 +5,7 @@
 #include <map>
 #include <utility>
 
-#include "base/thread.h"
+#include "keelson/base/thread.h"
 #include "keelson/controller/informer.h"
 #include "node/api/api_ports.h"
 #include "node/backoff.h"

@@ -13,7 +13,7 @@ constexpr absl::Duration kPumpTimeout = absl::Seconds(30);
 }  // namespace
 
 void Pump::Schedule(std::weak_ptr<Client> client, std::chrono::milliseconds delay) {
-  const Context::TimePoint time = std::chrono::steady_clock::now() + delay;
+  const Context::TimePoint time = Context::Now() + delay;
   const std::lock_guard lock(mutex_);
   if (stopped_) return;
   const auto [slot, added] = due_.try_emplace(std::move(client), time);
@@ -38,9 +38,9 @@ void Pump::Run(const Context& ctx) {
   while (!stopped_) {
     const auto next =
         std::ranges::min_element(due_, {}, [](const auto& slot) { return slot.second; });
-    const absl::Duration delay =
-        next == due_.end() ? absl::InfiniteDuration()
-                           : absl::FromChrono(next->second - std::chrono::steady_clock::now());
+    const absl::Duration delay = next == due_.end()
+                                     ? absl::InfiniteDuration()
+                                     : absl::FromChrono(next->second - Context::Now());
     if (delay > absl::ZeroDuration()) {
       rescheduled_ = false;
       ctx.WithTimeout(delay).Wait(lock, changed_, [this] { return rescheduled_; }).IgnoreError();

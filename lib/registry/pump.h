@@ -7,8 +7,8 @@
 #include <memory>
 #include <mutex>
 
-#include "base/thread.h"
 #include "keelson/base/context.h"
+#include "keelson/base/thread.h"
 
 namespace keelson::registry {
 

@@ -30,7 +30,7 @@ gpr_timespec Never() { return gpr_inf_future(GPR_CLOCK_MONOTONIC); }
 
 gpr_timespec DeadlineOf(const Context& ctx) {
   if (ctx.deadline() == Context::TimePoint::max()) return Never();
-  return TimeIn(ctx.deadline() - std::chrono::steady_clock::now());
+  return TimeIn(ctx.deadline() - Context::Now());
 }
 
 template <auto kFree>

@@ -4,11 +4,11 @@
 #include <atomic>
 #include <utility>
 
-#include "absl/time/clock.h"
 #include "base/guarded.h"
+#include "base/simulated.h"
 #include "base/strings.h"
-#include "base/thread.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/thread.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
 
@@ -51,9 +51,9 @@ absl::Status StoreMissing(const Context& ctx, Storage& storage,
     }
     return absl::OkStatus();
   };
-  const absl::Time start = absl::Now();
+  const absl::Time start = WallTime();
   KEELSON_RETURN_IF_ERROR(store(kTrialWrites));
-  if (next >= missing.size() || absl::Now() - start < kSlowTrial) return store(missing.size());
+  if (next >= missing.size() || WallTime() - start < kSlowTrial) return store(missing.size());
 
   std::vector<absl::Status> results(kConcurrentWrites);
   std::vector<Thread> writers;

@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "base/thread.h"
 #include "keelson/base/metrics.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/thread.h"
 #include "keelson/server/version.h"
 #include "keelson/storage/memory.h"
 #include "server/callers.h"

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <vector>
 
-#include "base/thread.h"
 #include "keelson/base/logger.h"
+#include "keelson/base/thread.h"
 #include "keelson/server/assembly.h"
 
 namespace keelson {

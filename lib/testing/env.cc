@@ -23,6 +23,7 @@
 #include "keelson/runtime/encoding.h"
 #include "keelson/storage/memory.h"
 #include "keelson/webhook/resolver.h"
+#include "testing/env_host.h"
 #include "testing/program_state.h"
 #include "testing/recent_errors.h"
 #include "testing/snapshot.h"
@@ -40,6 +41,8 @@ T OrThrow(absl::StatusOr<T> result, std::string_view doing) {
   OrThrow(result.status(), doing);
   return *std::move(result);
 }
+
+User Admin() { return {.name = "admin", .uid = "1", .groups = {std::string(kMastersGroup)}}; }
 
 // Follows one object until `done`, keeping its latest state in `seen`. False: the watch ended.
 absl::StatusOr<bool> Follow(const Context& ctx, const ObjectApi& api, const std::string& name,
@@ -117,18 +120,21 @@ class MappedHandlers {
 
 // In order of dependence: the controllers stop before the server does.
 struct Env::State {
-  explicit State(EnvOptions& options)
-      : timeout(options.timeout),
-        manual_clock(options.manual_clock ? std::make_shared<ManualClock>() : nullptr),
-        clock(std::make_shared<WatchedClock>(manual_clock ? manual_clock : SystemClock())),
+  State(EnvOptions& options, EnvHost* given_host)
+      : host(given_host),
+        timeout(options.timeout),
+        manual_clock(options.manual_clock && host == nullptr ? std::make_shared<ManualClock>()
+                                                             : nullptr),
+        watched(host == nullptr
+                    ? std::make_shared<WatchedClock>(manual_clock ? manual_clock : SystemClock())
+                    : nullptr),
+        clock(watched != nullptr ? watched : SystemClock()),
         client_options{.clock = clock,
                        .logger = errors->Before(options.logger),
                        .metrics = std::make_shared<MetricRegistry>()},
         server(StartServer(options)),
         client(server.Connect(), client_options),
-        own(ConnectAs(WatchedHandler(server.api(), clock->activity()),
-                      {.name = "admin", .groups = {std::string(kMastersGroup)}}),
-            client_options) {}
+        own(ConnectAs(Front(server.api()), Admin()), client_options) {}
 
   // Whatever writes may need a program's webhooks, so all stop before any of those is closed.
   ~State() {
@@ -143,6 +149,11 @@ struct Env::State {
       KEELSON_RETURN_IF_ERROR(Explained("a Manager has stopped", program->state_->error()));
     }
     return absl::OkStatus();
+  }
+
+  std::shared_ptr<http::Handler> Front(std::shared_ptr<http::Handler> api) const {
+    return host != nullptr ? host->Front(std::move(api))
+                           : WatchedHandler(std::move(api), watched->activity());
   }
 
   Server StartServer(EnvOptions& options) {
@@ -165,11 +176,11 @@ struct Env::State {
       plane.server.storage = MakeMemoryStorage({.clock = client_options.clock});
       controllers = OrThrow(ChosenControllers(ControllerOptionsOf(plane)), "start");
     }
+    if (host != nullptr) plane.server.storage = host->Observe(std::move(plane.server.storage));
     storage = plane.server.storage;
     plane.server.middleware =
         [this, inner = std::move(plane.server.middleware)](std::shared_ptr<http::Handler> api) {
-          traffic = std::make_shared<Traffic>(
-              WatchedHandler(inner ? inner(std::move(api)) : api, clock->activity()), clock);
+          traffic = std::make_shared<Traffic>(Front(inner ? inner(std::move(api)) : api), clock);
           return traffic;
         };
     return OrThrow(CreateControlPlane(std::move(plane)), "start");
@@ -186,9 +197,11 @@ struct Env::State {
         "Env could not map a service: it was given a resolver of another sort");
   }
 
+  EnvHost* const host;  // With one, there is neither a manual clock nor a watched one.
   const absl::Duration timeout;
   const std::shared_ptr<ManualClock> manual_clock;
-  const std::shared_ptr<WatchedClock> clock;
+  const std::shared_ptr<WatchedClock> watched;
+  const std::shared_ptr<Clock> clock;
   const std::shared_ptr<RecentErrors> errors = std::make_shared<RecentErrors>();
   const ClientOptions client_options;
   std::shared_ptr<Storage> storage;
@@ -208,7 +221,9 @@ struct Env::State {
   std::vector<std::unique_ptr<Program>> programs;
 };
 
-Env::Env(EnvOptions options) : state_(std::make_unique<State>(options)) {
+Env::Env(EnvOptions options) : Env(std::move(options), nullptr) {}
+
+Env::Env(EnvOptions options, EnvHost* host) : state_(std::make_unique<State>(options, host)) {
   OrThrow(state_->server.WaitUntilReady(context()), "start");
   // A node's Lease is the last thing that its registration writes.
   for (const auto& [name, unused] : state_->runtimes) {
@@ -252,7 +267,9 @@ std::string Env::Token(const ObjectKey& account) const {
   return issued.As<TokenRequest>().status().token();
 }
 
-Context Env::context() const { return Context().WithTimeout(state_->timeout); }
+Context Env::context() const {
+  return state_->host != nullptr ? state_->host->context() : Context().WithTimeout(state_->timeout);
+}
 
 Traffic& Env::traffic() const { return *state_->traffic; }
 
@@ -287,12 +304,19 @@ Manager& Env::manager() {
   return *state_->manager;
 }
 
+ProgramHost EnvHost::HostProgram(const Env& env, const User& user, std::string name,
+                                 const Middleware& in_front) {
+  const Env::State& state = *env.state_;
+  return {ConnectAs(in_front ? in_front(state.traffic) : state.traffic,
+                    user.name.empty() ? Admin() : user),
+          state.own, state.services, std::move(name)};
+}
+
 Program& Env::Start(Program::SetUp set_up, ProgramOptions options) {
-  const Server& server = state_->server;
-  ProgramHost host{options.user.name.empty() ? server.Connect() : server.Connect(options.user),
-                   state_->own, state_->services, Cat("program-", ++state_->started)};
+  ProgramHost host =
+      EnvHost::HostProgram(*this, options.user, Cat("program-", ++state_->started), nullptr);
   std::unique_ptr<Program> program(new Program(
-      std::make_unique<Program::State>(std::move(host), std::move(set_up), std::move(options))));
+      std::make_unique<ProgramState>(std::move(host), std::move(set_up), std::move(options))));
   program->state_->Start();
   const std::lock_guard lock(state_->mutex);
   return *state_->programs.emplace_back(std::move(program));
@@ -317,7 +341,8 @@ absl::StatusOr<Object> Env::AwaitState(const Kind& kind, const ObjectKey& key,
   if (kind.namespaced == key.namespace_.empty()) {
     return BadRequestError(Cat(what, kind.namespaced ? " needs a namespace" : " has no namespace"));
   }
-  const Context ctx = context();
+  const Context::TimePoint start = Context::Now();
+  const Context ctx = state_->host != nullptr ? state_->host->ContextOfAwait() : context();
   const ObjectApi api(state_->own, kind, key.namespace_);
   Object seen;
   while (!ctx.done()) {
@@ -325,8 +350,10 @@ absl::StatusOr<Object> Env::AwaitState(const Kind& kind, const ObjectKey& key,
     if (found.value_or(false)) return seen;
     if (!found.ok() && !IsExpired(found.status()) && !ctx.done()) return found.status();
   }
+  const absl::Duration waited =
+      state_->host != nullptr ? absl::FromChrono(Context::Now() - start) : state_->timeout;
   return absl::DeadlineExceededError(
-      Cat("gave up on ", what, " after ", absl::FormatDuration(state_->timeout), "; ",
+      Cat("gave up on ", what, " after ", absl::FormatDuration(waited), "; ",
           DescribeLastSeen(std::move(seen)), state_->errors->Describe()));
 }
 
@@ -346,7 +373,11 @@ absl::Status Env::AwaitGone(const GroupVersionKind& gvk, const ObjectKey& key) c
 }
 
 absl::Status Env::Settle() const {
-  const bool settled = state_->clock->activity()->AwaitRest(context());
+  if (state_->host != nullptr) {
+    KEELSON_RETURN_IF_ERROR(state_->host->Settle());
+    return state_->CheckPrograms();
+  }
+  const bool settled = state_->watched->activity()->AwaitRest(context());
   KEELSON_RETURN_IF_ERROR(state_->CheckPrograms());
   if (settled) return absl::OkStatus();
   return absl::DeadlineExceededError(
@@ -357,15 +388,17 @@ absl::Status Env::Settle() const {
 const std::shared_ptr<Clock>& Env::clock() const { return state_->client_options.clock; }
 
 void Env::Advance(absl::Duration duration) const {
+  if (state_->host != nullptr) return RunFor(duration).IgnoreError();
   ManualClock& time = state_->Manual();
-  state_->clock->activity()->AwaitLull(Context().WithTimeout(absl::Seconds(1)));
+  state_->watched->activity()->AwaitLull(Context().WithTimeout(absl::Seconds(1)));
   time.Advance(duration);
 }
 
 absl::Status Env::RunFor(absl::Duration duration) const {
-  ManualClock& time = state_->Manual();
-  const absl::Time end = time.Now() + duration;
+  const absl::Time end = clock()->Now() + duration;
   if (end == absl::InfiniteFuture()) return absl::InvalidArgumentError("RunFor needs an end");
+  if (state_->host != nullptr) return state_->host->RunFor(duration);
+  ManualClock& time = state_->Manual();
   KEELSON_RETURN_IF_ERROR(Settle());
   while (time.Now() < end) {
     time.Advance(std::clamp(time.NextWake(), time.Now(), end) - time.Now());
@@ -388,6 +421,7 @@ void Env::Restore(const Snapshot& snapshot) const {
 }
 
 ServerEndpoint Env::Listen(const std::string& kubeconfig) {
+  if (state_->host != nullptr) throw std::runtime_error("a simulation's Env can open no port");
   return OrThrow(state_->server.Listen(context(), {.kubeconfig = kubeconfig}), "open a port");
 }
 

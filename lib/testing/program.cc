@@ -98,29 +98,33 @@ class WebhookGate final : public http::Handler {
   int calls_ = 0;
 };
 
-Program::State::State(ProgramHost host, SetUp set_up, ProgramOptions options)
+ProgramState::ProgramState(ProgramHost host, Program::SetUp set_up, ProgramOptions options)
     : host_(std::move(host)),
       set_up_(std::move(set_up)),
       options_(std::move(options)),
       service_(options_.webhook_service.value_or(ObjectKey{"keelson-testing", host_.name})) {}
 
-Program::State::~State() { End(/*kill=*/false).IgnoreError(); }
+ProgramState::~ProgramState() { End(/*kill=*/false).IgnoreError(); }
 
-void Program::State::Start() {
+void ProgramState::SetUp() {
   manager_.reset();
   gate_.reset();
   webhooks_.clear();
   killed_ = std::make_shared<std::atomic<bool>>(false);
   ManagerOptions options = options_.manager;
   options.monitoring_address.clear();
-  options.host_webhook = std::bind_front(&State::Host, this);
+  options.host_webhook = std::bind_front(&ProgramState::Host, this);
   manager_.emplace(NewClient(), std::move(options));
   running_ = true;
   if (set_up_) set_up_(*manager_);
+}
+
+void ProgramState::Start() {
+  SetUp();
   manager_->Start();
 }
 
-absl::Status Program::State::End(bool kill) {
+absl::Status ProgramState::End(bool kill) {
   if (!manager_) return absl::OkStatus();
   running_ = false;
   if (kill) *killed_ = true;
@@ -129,7 +133,7 @@ absl::Status Program::State::End(bool kill) {
   return ended;
 }
 
-Client Program::State::NewClient() const {
+Client ProgramState::NewClient() const {
   ClientOptions options = host_.own.options();
   options.default_namespace = HomeOf(options_.user);
   options.logger = Logger(
@@ -140,8 +144,8 @@ Client Program::State::NewClient() const {
   return Client(std::make_shared<KillableTransport>(host_.transport, killed_), std::move(options));
 }
 
-absl::Status Program::State::Host(const ObjectWebhook& webhook,
-                                  const std::shared_ptr<WebhookHandler>& handler) {
+absl::Status ProgramState::Host(const ObjectWebhook& webhook,
+                                const std::shared_ptr<WebhookHandler>& handler) {
   if (host_.services == nullptr) {
     return absl::FailedPreconditionError("the Env was given a service resolver of another sort");
   }
@@ -153,7 +157,7 @@ absl::Status Program::State::Host(const ObjectWebhook& webhook,
   return options_.webhook_service ? absl::OkStatus() : Configure(webhook);
 }
 
-absl::Status Program::State::Configure(const ObjectWebhook& webhook) {
+absl::Status ProgramState::Configure(const ObjectWebhook& webhook) {
   webhooks_.push_back(webhook);
   KEELSON_ASSIGN_OR_RETURN(const std::vector<Unstructured> configurations,
                            MakeWebhookConfigurations(host_.name, webhooks_, {.service = service_}));
@@ -165,7 +169,7 @@ absl::Status Program::State::Configure(const ObjectWebhook& webhook) {
   return SendConversionsTo(host_.own, webhook.kind, service_);
 }
 
-Program::Program(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Program::Program(std::unique_ptr<ProgramState> state) : state_(std::move(state)) {}
 
 Program::~Program() = default;
 

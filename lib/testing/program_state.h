@@ -2,15 +2,18 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
+#include "keelson/base/thread.h"
 #include "keelson/testing/program.h"
 #include "keelson/webhook/resolver.h"
 
 namespace keelson::testing {
+
+using Middleware = std::function<std::shared_ptr<http::Handler>(std::shared_ptr<http::Handler>)>;
 
 // What an Env gives a Program.
 struct ProgramHost {
@@ -22,16 +25,20 @@ struct ProgramHost {
 
 class WebhookGate;
 
-class Program::State {
+class ProgramState {
  public:
-  State(ProgramHost host, SetUp set_up, ProgramOptions options);
-  State(const State&) = delete;
-  ~State();
+  ProgramState(ProgramHost host, Program::SetUp set_up, ProgramOptions options);
+  ProgramState(const ProgramState&) = delete;
+  ~ProgramState();
 
   Manager& manager() { return *manager_; }
   // What its Manager has stopped with, unless the test stopped it.
   absl::Status error() const { return running_ ? manager_->error() : absl::OkStatus(); }
 
+  bool has_webhooks() const { return gate_ != nullptr; }
+
+  // Makes a new Manager, which does not run yet.
+  void SetUp();
   void Start();
   absl::Status End(bool kill);
 
@@ -41,14 +48,14 @@ class Program::State {
   absl::Status Configure(const ObjectWebhook& webhook);
 
   const ProgramHost host_;
-  const SetUp set_up_;
+  const Program::SetUp set_up_;
   const ProgramOptions options_;
   const ObjectKey service_;
 
   // All of these are of one life, from a Start to the next.
   bool running_ = false;
   std::shared_ptr<std::atomic<bool>> killed_;
-  std::mutex mutex_;  // For the next two: a task may add a webhook.
+  SlowMutex mutex_;  // For the next two: a task may add a webhook.
   std::shared_ptr<WebhookGate> gate_;
   std::vector<ObjectWebhook> webhooks_;
   std::optional<Manager> manager_;

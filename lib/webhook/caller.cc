@@ -78,8 +78,7 @@ absl::Status CheckRoomToWait(int own, int together) {
 // Tells the webhook how long it has, in whole seconds.
 std::string TimeoutQuery(const Context& ctx) {
   if (ctx.deadline() == Context::TimePoint::max()) return "";
-  const auto left =
-      std::chrono::ceil<std::chrono::seconds>(ctx.deadline() - std::chrono::steady_clock::now());
+  const auto left = std::chrono::ceil<std::chrono::seconds>(ctx.deadline() - Context::Now());
   return Cat("?timeout=", std::max<std::int64_t>(left.count(), 1), "s");
 }
 

@@ -8,6 +8,9 @@ list(REMOVE_ITEM options -O0)
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 
 file(GLOB sources CONFIGURE_DEPENDS *_bench.cc)
+if(NOT TARGET widget_controller)
+  list(FILTER sources EXCLUDE REGEX simulation_bench)
+endif()
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)
   string(REPLACE _ - program keelson-${name})
@@ -23,6 +26,12 @@ endforeach()
 
 target_link_libraries(keelson-proxy-bench PRIVATE keelson::proxy)
 target_include_directories(keelson-proxy-bench PRIVATE .. "${PROJECT_SOURCE_DIR}/lib")
+
+if(TARGET keelson-simulation-bench)
+  target_link_libraries(keelson-simulation-bench PRIVATE widget_controller)
+  target_include_directories(keelson-simulation-bench PRIVATE
+                             "${PROJECT_SOURCE_DIR}/examples/widget-controller")
+endif()
 
 find_package(benchmark REQUIRED)
 target_link_libraries(keelson-parts-bench PRIVATE benchmark::benchmark)

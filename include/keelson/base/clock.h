@@ -27,7 +27,7 @@ class Clock {
   virtual absl::Duration Elapsed() const;
 };
 
-// The machine's own time.
+// The machine's own time; within testing::Simulate, the run's.
 std::shared_ptr<Clock> SystemClock();
 
 // A clock that moves only when told to.

@@ -18,10 +18,14 @@ namespace keelson {
 // Says when a blocking call must give up: on a stop request, or at a deadline.
 //
 // Deadlines run on real time, never on an injected Clock, so that they still end a test that
-// hangs. A cheap, immutable value: copy it freely between threads.
+// hangs. Within testing::Simulate that time is virtual too. A cheap, immutable value: copy it
+// freely between threads.
 class Context {
  public:
   using TimePoint = std::chrono::steady_clock::time_point;
+
+  // The steady time that deadlines go by.
+  static TimePoint Now();
 
   // Never ends.
   Context() = default;
@@ -48,7 +52,8 @@ class Context {
   absl::Status status() const;
 
   // Waits on `condition`, with `lock` held on entry and return, until `ready()` is true.
-  // Returns status() if the context ends first.
+  // Returns status() if the context ends first. A simulation calls `ready` on any thread, with
+  // the lock's mutex held.
   absl::Status Wait(std::unique_lock<std::mutex>& lock, std::condition_variable_any& condition,
                     const std::function<bool()>& ready) const;
 

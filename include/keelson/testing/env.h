@@ -46,6 +46,7 @@ struct EnvOptions {
   std::function<void(ControlPlaneOptions&)> customize;
 };
 
+class EnvHost;
 struct StoredState;
 
 // All that an Env had stored at one moment. An immutable value, cheap to copy.
@@ -57,6 +58,8 @@ using Snapshot = std::shared_ptr<const StoredState>;
 // The calls that set a test up have no status to return: they throw std::runtime_error, which
 // every test framework reports as a failure. The Env's own requests meet no fault and are not
 // recorded. Thread-safe and move-only; destruction stops its controllers first.
+//
+// See simulation.h for one that runs a controller through many orders of events and faults.
 class Env {
  public:
   // Returns once the control plane is ready, its nodes are registered, and its namespaces have what
@@ -163,7 +166,10 @@ class Env {
   ServerEndpoint Listen(const std::string& kubeconfig = {});
 
  private:
+  friend class EnvHost;
   struct State;
+
+  Env(EnvOptions options, EnvHost* host);
 
   Object CreateObject(const Kind& kind, std::string_view yaml, YamlArguments arguments) const;
   // `done` is given null while the object does not exist.

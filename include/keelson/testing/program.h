@@ -10,6 +10,8 @@
 
 namespace keelson::testing {
 
+class ProgramState;
+
 struct ProgramOptions {
   // Whose rights it has. With no name, an administrator's. A service account's namespace is the
   // client's default one, as in a pod.
@@ -47,10 +49,9 @@ class Program {
 
  private:
   friend class Env;
-  class State;
-  explicit Program(std::unique_ptr<State> state);
+  explicit Program(std::unique_ptr<ProgramState> state);
 
-  const std::unique_ptr<State> state_;
+  const std::unique_ptr<ProgramState> state_;
 };
 
 }  // namespace keelson::testing

@@ -8,10 +8,10 @@
 
 #include "admission/webhooks/hook_source.h"
 #include "base/guarded.h"
-#include "base/thread.h"
 #include "keelson/admission/plugin.h"
 #include "keelson/admission/webhooks.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/thread.h"
 
 namespace keelson::admission {
 namespace {

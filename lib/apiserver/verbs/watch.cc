@@ -8,12 +8,12 @@
 #include <utility>
 #include <vector>
 
-#include "absl/hash/hash.h"
 #include "apiserver/monitoring/request_metrics.h"
 #include "apiserver/replies/failure.h"
 #include "apiserver/replies/reply.h"
 #include "apiserver/replies/table.h"
 #include "apiserver/verbs/options.h"
+#include "base/random.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/runtime/wire.h"
@@ -73,8 +73,7 @@ WatchSchedule ScheduleWatch(const WatchRequest& request, const ApiServerLimits& 
   WatchSchedule schedule{.end = absl::Seconds(request.timeout_seconds)};
   if (request.timeout_seconds == 0) {
     // Spread out, so that clients that came together do not come back together.
-    const std::size_t noise = absl::HashOf(absl::GetCurrentTimeNanos());
-    schedule.end = limits.watch_timeout * (1 + static_cast<double>(noise % 1000) / 1000);
+    schedule.end = limits.watch_timeout * (1 + static_cast<double>(RandomBelow(1000)) / 1000);
   }
   if (request.options.bookmarks) {
     schedule.bookmark_interval = limits.bookmark_interval;
@@ -127,7 +126,7 @@ class WatchStream final : public http::Stream {
   }
 
  private:
-  absl::Duration Age() const { return absl::FromChrono(std::chrono::steady_clock::now() - start_); }
+  absl::Duration Age() const { return absl::FromChrono(Context::Now() - start_); }
 
   absl::StatusOr<Next> Advance(const Context& ctx, std::string& out) {
     if (wake_) watch_->Start(std::exchange(wake_, nullptr));
@@ -177,7 +176,7 @@ class WatchStream final : public http::Stream {
   Counter& events_sent_;
   const Logger logger_;
   const WatchSchedule schedule_;
-  const std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  const Context::TimePoint start_ = Context::Now();
 
   std::function<void()> wake_;
   absl::Duration next_bookmark_;

@@ -18,8 +18,7 @@ namespace {
 
 int MillisecondsLeft(const Context& ctx) {
   if (ctx.deadline() == Context::TimePoint::max()) return -1;
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(ctx.deadline() -
-                                                                 std::chrono::steady_clock::now());
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(ctx.deadline() - Context::Now());
   return static_cast<int>(
       std::clamp<std::int64_t>(left.count(), 0, std::numeric_limits<int>::max()));
 }

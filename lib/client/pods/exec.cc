@@ -6,10 +6,10 @@
 #include "base/guarded.h"
 #include "base/status_code.h"
 #include "base/strings.h"
-#include "base/thread.h"
 #include "client/bodies.h"
 #include "client/pods/channels.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/thread.h"
 #include "keelson/client/remote_pod.h"
 #include "keelson/meta/errors.h"
 

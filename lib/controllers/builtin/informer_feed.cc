@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "base/strings.h"
-#include "base/thread.h"
 #include "base/wakeup.h"
 #include "controllers/kinds.h"
+#include "keelson/base/thread.h"
 #include "keelson/controller/informer.h"
 #include "keelson/controllers/feed.h"
 

@@ -6,7 +6,7 @@
 #include <stop_token>
 #include <vector>
 
-#include "base/thread.h"
+#include "keelson/base/thread.h"
 #include "keelson/controller/manager.h"
 #include "keelson/controllers/feed.h"
 

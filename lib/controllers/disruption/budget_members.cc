@@ -26,6 +26,7 @@ std::vector<std::string> BudgetFilesOfPod(const core::v1::Pod& pod) {
   for (const auto& [key, value] : pod.metadata().labels()) {
     files.push_back(BudgetFile(pod.metadata(), key, value));
   }
+  std::ranges::sort(files);  // A map's order differs each time.
   return files;
 }
 

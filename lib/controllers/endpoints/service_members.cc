@@ -115,6 +115,10 @@ std::vector<ServiceMembers::Entry*> ServiceMembers::Selecting(const Pod* pod) co
       if (entry->selector.Matches(pod->metadata().labels())) selecting.push_back(entry);
     }
   }
+  // The order of neither map may decide which Service is served first.
+  std::ranges::sort(selecting, {}, [](const Entry* entry) -> const std::string& {
+    return entry->service->metadata().name();
+  });
   return selecting;
 }
 

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "absl/time/clock.h"
+#include "base/simulated.h"
 #include "base/strings.h"
 #include "controllers/kinds.h"
 #include "keelson/controller/finalizer.h"
@@ -182,13 +182,13 @@ absl::StatusOr<GarbageCollector::OwnerState> GarbageCollector::AskAbout(
 
 absl::StatusOr<Kind> GarbageCollector::Resolve(const Context& ctx, const GroupVersionKind& gvk) {
   std::unique_lock lock(mutex_);
-  if (absl::Now() > unknown_until_) unknown_kinds_.clear();
+  if (WallTime() > unknown_until_) unknown_kinds_.clear();
   if (unknown_kinds_.contains(gvk)) return NotServedError(gvk);
   lock.unlock();
   absl::StatusOr<Kind> kind = discovery_.Find(ctx, gvk);
   if (!IsNotFound(kind.status())) return kind;
   lock.lock();
-  if (unknown_kinds_.empty()) unknown_until_ = absl::Now() + kUnknownKindMemory;
+  if (unknown_kinds_.empty()) unknown_until_ = WallTime() + kUnknownKindMemory;
   unknown_kinds_.insert(gvk);
   return NotServedError(gvk);
 }
@@ -203,7 +203,7 @@ absl::StatusOr<std::optional<GarbageCollector::Live>> GarbageCollector::FetchOwn
     const Context& ctx, const Kind& kind, const ObjectKey& key, const std::string& uid) {
   const std::string& group = kind.gvk.group;
   std::unique_lock lock(mutex_);
-  std::erase_if(slow_groups_, [](const auto& entry) { return entry.second < absl::Now(); });
+  std::erase_if(slow_groups_, [](const auto& entry) { return entry.second < WallTime(); });
   if (slow_groups_.contains(group)) {
     return absl::UnavailableError(Cat("the group ", Quote(group), " is slow to answer"));
   }
@@ -213,7 +213,7 @@ absl::StatusOr<std::optional<GarbageCollector::Live>> GarbageCollector::FetchOwn
   auto live = Fetch(limited ? ctx.WithTimeout(kOwnerTimeout) : ctx, kind, key, uid);
   if (limited && absl::IsDeadlineExceeded(live.status())) {
     lock.lock();
-    slow_groups_[group] = absl::Now() + kSlowGroupMemory;
+    slow_groups_[group] = WallTime() + kSlowGroupMemory;
   }
   return live;
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
+#include "base/simulated.h"
 #include "base/strings.h"
 #include "controllers/kinds.h"
 #include "keelson/api/core/v1/namespace.pb.h"
@@ -149,16 +149,16 @@ absl::StatusOr<Next> NamespaceDeleter::Process(const Context& ctx, const std::st
     return Next::OnChange();
   }
 
-  if (left.empty() || !left.deletion.ok() || absl::Now() >= drain->next_sweep) {
+  if (left.empty() || !left.deletion.ok() || WallTime() >= drain->next_sweep) {
     left = SweepNamespace(ctx, client_, discovery_, object.metadata());
-    drain->next_sweep = absl::Now() + kRecheckTime;
+    drain->next_sweep = WallTime() + kRecheckTime;
   }
   if (SetDeletionConditions(left, client_.options().clock->Now(), *object.mutable_status())) {
     KEELSON_ASSIGN_OR_RETURN(object, namespaces.UpdateStatus(ctx, object));
   }
   KEELSON_RETURN_IF_ERROR(left.discovery);
   KEELSON_RETURN_IF_ERROR(left.deletion);
-  if (!left.empty()) return Next::After(drain->next_sweep - absl::Now());
+  if (!left.empty()) return Next::After(drain->next_sweep - WallTime());
 
   auto& finalizers = *object.mutable_spec()->mutable_finalizers();
   const auto ours = std::remove(finalizers.begin(), finalizers.end(), kContentFinalizer);

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "absl/time/clock.h"
+#include "base/simulated.h"
 #include "controllers/kinds.h"
 #include "controllers/quota/census.h"
 #include "keelson/client/api.h"
@@ -74,7 +74,7 @@ void QuotaCounter::Synced() {
 void QuotaCounter::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
   const std::lock_guard lock(mutex_);
   if (ChangesDiscovery(kind)) {
-    definitions_changed_ = absl::Now();
+    definitions_changed_ = WallTime();
     for (const auto& [name, followed] : followed_) queue_.AddSoon(name, kQuickRediscovery);
     return;
   }
@@ -88,7 +88,7 @@ void QuotaCounter::Changed(const GroupKind& kind, const ObjectMeta& metadata) {
 }
 
 absl::StatusOr<Next> QuotaCounter::Process(const Context& ctx, const std::string& name) {
-  const absl::Time start = absl::Now();
+  const absl::Time start = WallTime();
   KEELSON_ASSIGN_OR_RETURN(const auto quotas, Api<ResourceQuota>(client_, name).List(ctx));
   absl::StatusOr<Next> next = Next::OnChange();
   if (!quotas.items.empty()) next = Recount(ctx, name, quotas.items);
@@ -96,7 +96,7 @@ absl::StatusOr<Next> QuotaCounter::Process(const Context& ctx, const std::string
   if (quotas.items.empty()) {
     followed_.erase(name);
   } else {
-    followed_[name].delay = std::clamp(4 * (absl::Now() - start), kShortestDelay, kLongestDelay);
+    followed_[name].delay = std::clamp(4 * (WallTime() - start), kShortestDelay, kLongestDelay);
   }
   return next;
 }
@@ -144,7 +144,7 @@ absl::Duration QuotaCounter::DiscoveryLife() {
 absl::StatusOr<std::optional<Kind>> QuotaCounter::Resolve(const Context& ctx,
                                                           const GroupResource& resource) {
   if (const Kind* measured = quota::MeasuredKind(resource)) return *measured;
-  const absl::Time now = absl::Now();
+  const absl::Time now = WallTime();
   const absl::Duration life = DiscoveryLife();
   std::unique_lock lock(mutex_);
   if (now >= discovered_ + life) {

@@ -71,9 +71,7 @@ class InProcessReply final : public Reply {
   }
 
  private:
-  absl::Duration Remaining() const {
-    return absl::FromChrono(*wait_ - std::chrono::steady_clock::now());
-  }
+  absl::Duration Remaining() const { return absl::FromChrono(*wait_ - Context::Now()); }
 
   void ReadPiece(const Context& ctx) {
     wait_.reset();

@@ -8,8 +8,8 @@
 
 #include "base/activity.h"
 #include "base/guarded.h"
-#include "base/thread.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/thread.h"
 
 namespace keelson::http {
 namespace {

@@ -10,8 +10,8 @@
 #include "absl/strings/str_split.h"
 #include "base/guarded.h"
 #include "base/strings.h"
-#include "base/thread.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/thread.h"
 #include "keelson/meta/errors.h"
 
 namespace keelson::node {

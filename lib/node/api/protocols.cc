@@ -3,7 +3,7 @@
 
 #include "base/guarded.h"
 #include "base/strings.h"
-#include "base/thread.h"
+#include "keelson/base/thread.h"
 #include "keelson/http/spdy.h"
 #include "keelson/http/syntax.h"
 #include "keelson/http/websocket.h"

@@ -118,6 +118,7 @@ void CheckSeccomp(const SecurityContext& security, const RuntimeInfo& runtime,
 void CheckContainerNeeds(const Container& container, const RuntimeInfo& runtime,
                          const FieldPath& path, std::vector<std::string>& found) {
   const auto is_compute = [](const std::string& name) { return name == "cpu" || name == "memory"; };
+  const std::ptrdiff_t earlier = std::ssize(found);
   for (const auto& [name, amount] : container.resources().limits()) {
     if (is_compute(name) && runtime.resource_limits) continue;
     found.push_back((path / "resources" / "limits").Key(name).ToString());
@@ -126,6 +127,7 @@ void CheckContainerNeeds(const Container& container, const RuntimeInfo& runtime,
     if (is_compute(name) || name == "ephemeral-storage") continue;
     found.push_back((path / "resources" / "requests").Key(name).ToString());
   }
+  std::sort(found.begin() + earlier, found.end());  // A map's order differs each time.
   if (container.security_context().privileged() && !runtime.privileged) {
     found.push_back((path / "securityContext" / "privileged").ToString());
   }

@@ -7,7 +7,7 @@
 
 #include "base/guarded.h"
 #include "base/strings.h"
-#include "base/thread.h"
+#include "keelson/base/thread.h"
 #include "node/probes/probe_spec.h"
 #include "node/probes/probe_tally.h"
 

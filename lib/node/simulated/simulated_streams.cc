@@ -6,8 +6,8 @@
 
 #include "base/guarded.h"
 #include "base/strings.h"
-#include "base/thread.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/base/thread.h"
 #include "node/simulated/simulated_state.h"
 
 namespace keelson::node {

@@ -7,8 +7,8 @@
 #include <optional>
 #include <vector>
 
-#include "base/thread.h"
 #include "base/wakeup.h"
+#include "keelson/base/thread.h"
 #include "resources/apiregistration/extension_server.h"
 
 namespace keelson::resources {

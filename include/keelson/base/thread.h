@@ -1,19 +1,23 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <memory>
+#include <mutex>
 
 #include "keelson/base/context.h"
 
 namespace keelson {
 
-// A thread that belongs to the Activity of the one that starts it, if any. So it must wait through
-// Context::Wait: one that sleeps in a system call is a std::jthread instead.
+// A thread that tests know of: an Env's Settle waits for it, and a simulation runs it in its turn.
+// For that it must block only through a Context, as in Wait, Sleep or a request. One that sleeps in
+// a system call is a std::jthread instead.
 //
 // Move-only. Destruction and assignment stop it, and wait for it.
 class Thread {
  public:
+  // Must not throw.
   using Body = std::function<void(const Context&)>;
 
   Thread();
@@ -31,6 +35,19 @@ class Thread {
  private:
   struct State;
   std::unique_ptr<State> state_;
+};
+
+// A mutex that may be held across a request or any other wait, also in a simulation, where only one
+// thread runs at a time. For std::lock_guard and std::unique_lock. Not recursive.
+class SlowMutex {
+ public:
+  void lock();    // NOLINT(readability-identifier-naming)
+  void unlock();  // NOLINT(readability-identifier-naming)
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable_any released_;
+  bool held_ = false;
 };
 
 }  // namespace keelson

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: Apache-2.0
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+#include "keelson/testing/env.h"
+#include "testing/simulation/story.h"
+
+namespace keelson::testing::simulation {
+
+// Finds in the end of a story why it does not come to rest.
+class Diagnosis {
+ public:
+  Diagnosis(const Story& story, std::size_t first_step, const EnvOptions& env)
+      : steps_(std::span(story.steps).subspan(first_step)), env_(env) {}
+
+  // Empty unless two writers keep undoing each other's changes.
+  std::string Fight() const;
+  std::string WhatGoesOn() const;
+
+ private:
+  const std::span<const Step> steps_;
+  const EnvOptions& env_;
+};
+
+}  // namespace keelson::testing::simulation

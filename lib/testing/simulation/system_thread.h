@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: Apache-2.0
+//
+// What a scheduler needs of Linux's threads.
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstddef>
+#include <functional>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "absl/time/time.h"
+
+namespace keelson::testing::simulation {
+
+class Baton {
+ public:
+  Baton() { sem_init(&semaphore_, 0, 0); }
+  Baton(const Baton&) = delete;
+  ~Baton() { sem_destroy(&semaphore_); }
+
+  void Give() { sem_post(&semaphore_); }
+  void Take() {
+    while (sem_wait(&semaphore_) != 0) continue;
+  }
+
+ private:
+  sem_t semaphore_;
+};
+
+// A run starts dozens of threads, and most of a start is the mapping of a stack. Thread-safe.
+class Stacks {
+ public:
+  Stacks() = default;
+  Stacks(const Stacks&) = delete;
+  ~Stacks();
+
+  std::byte* Take();
+  void Return(std::byte* stack);
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::byte*> idle_;
+};
+
+// Destruction joins it.
+class SystemThread {
+ public:
+  // Throws if there is no thread to be had.
+  SystemThread(Stacks& stacks, std::function<void()> body);
+  SystemThread(const SystemThread&) = delete;
+  ~SystemThread();
+
+ private:
+  Stacks& stacks_;
+  std::byte* const stack_;
+  std::function<void()> body_;
+  pthread_t handle_{};
+};
+
+// Names this thread and keeps it on one core, and so all that it starts. Passing a baton within a
+// core is ten times as quick as between two.
+void BecomeFamily(const std::string& name, int core);
+// Of this process's threads.
+std::vector<pid_t> MembersOfFamily(const std::string& name);
+// Those that this thread may run on.
+std::vector<int> AllowedCores();
+
+struct ThreadSample {
+  bool asleep = false;  // Not so while it waits for a core, or a debugger holds it.
+  absl::Duration computed;
+};
+ThreadSample SampleThread(pid_t id);
+
+}  // namespace keelson::testing::simulation
