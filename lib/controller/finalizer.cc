@@ -36,6 +36,8 @@ absl::StatusOr<Next> internal::RunFinalizer(
         });
     if (IsNotFound(held.status())) return Next::OnChange();
     KEELSON_ASSIGN_OR_RETURN(object, std::move(held));
+    // A clean-up ahead of the cache would be undone: the states before it are still to come.
+    if (object.metadata().has_deletion_timestamp()) return Next::OnChange();
   }
   if (!object.metadata().has_deletion_timestamp()) return apply(object);
   if (HasFinalizer(object.metadata(), name)) {

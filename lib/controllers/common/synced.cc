@@ -20,11 +20,14 @@ class SyncedObjects::Departures {
 
   // Before the request, since the object may be restored right after it.
   void Expect(const ObjectMeta& object) {
-    const std::lock_guard lock(mutex_);
-    const auto cached = cache_.Get(KeyOf(object));
-    if (cached.ok() && (*cached)->metadata().uid() == object.uid() &&
-        !(*cached)->metadata().has_deletion_timestamp()) {
+    {
+      const std::lock_guard lock(mutex_);
       expected_.insert(object.uid());
+    }
+    const auto cached = cache_.Get(KeyOf(object));
+    if (!cached.ok() || (*cached)->metadata().uid() != object.uid() ||
+        (*cached)->metadata().has_deletion_timestamp()) {
+      Forget(object);
     }
   }
 

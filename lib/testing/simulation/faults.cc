@@ -15,20 +15,22 @@ namespace {
 struct SortFacts {
   std::string_view name;
   bool Faults::* family;
+  // Higher where there are few chances. A crash has many, and mends what other faults have broken.
+  double weight = 1;
 };
 
 constexpr std::array<SortFacts, Fault::kSorts> kFaultSorts = {{
     {"crash", &Faults::crashes},
-    {"crash-before", &Faults::crashes},
-    {"crash-after", &Faults::crashes},
-    {"error", &Faults::errors},
-    {"conflict", &Faults::conflicts},
-    {"lost-reply", &Faults::lost_replies},
-    {"lag", &Faults::lagging_caches},
-    {"expiry", &Faults::expired_watches},
+    {"crash-before", &Faults::crashes, 0.5},
+    {"crash-after", &Faults::crashes, 0.8},
+    {"error", &Faults::errors, 1.5},
+    {"conflict", &Faults::conflicts, 3},
+    {"lost-reply", &Faults::lost_replies, 1.5},
+    {"lag", &Faults::lagging_caches, 2},
+    {"expiry", &Faults::expired_watches, 2},
     {"restart", &Faults::older_views},
     {"older-view", &Faults::older_views},
-    {"pause-before", &Faults::paused_leaders},
+    {"pause-before", &Faults::paused_leaders, 4},
     {"pause-after", &Faults::paused_leaders},
 }};
 
@@ -88,19 +90,23 @@ absl::StatusOr<Recipe> Recipe::Parse(std::string_view text) {
 
 FaultPlan::FaultPlan(const Recipe& recipe, const Faults& allowed)
     : recipe_(recipe), dice_(Dice(recipe.seed).For("faults")), places_(dice_.For("places")) {
-  const double share = std::array{0.25, 0.5, 0.5, 0.9}.at(dice_.Below(4));
-  const double rate = dice_.Between(0.01, 0.5);
-  focused_ = dice_.Chance(0.5);
+  const double share = std::array{0.1, 0.3, 0.5, 0.7}.at(dice_.Below(4));
+  const double rate = dice_.Between(0.03, 0.6);
+  focused_ = dice_.Chance(0.3);
+  const auto certain = kFaultSorts.at(dice_.Below(kFaultSorts.size())).family;
   for (std::size_t sort = 0; sort < rates_.size(); ++sort) {
     const auto family = kFaultSorts.at(sort).family;
     const auto first = std::ranges::find(kFaultSorts, family, &SortFacts::family);
     Dice own = places_.For(first->name);
-    if (allowed.*family && own.Chance(share)) rates_.at(sort) = rate * own.Between(0.5, 2.0);
+    // Few programs have a Lease, and those are there to be tried with two leaders.
+    const double chance = family == &Faults::paused_leaders ? 0.6 : share;
+    if (!(allowed.*family) || (!own.Chance(chance) && family != certain)) continue;
+    rates_.at(sort) = rate * own.Between(0.5, 2.0) * kFaultSorts.at(sort).weight;
   }
 }
 
 void FaultPlan::Arm(absl::Time now) {
-  budget_ = static_cast<int>(dice_.Between(1.0, 10.0));
+  budget_ = static_cast<int>(dice_.Between(1.0, 7.0));
   calm_from_ = now + dice_.Between(absl::Seconds(10), absl::Minutes(10));
 }
 

@@ -57,7 +57,7 @@ struct Recipe {
 };
 
 // Decides which faults strike in one run. As in swarm testing, each run has only some sorts, at a
-// rate of its own, and half of them spare most targets: faults hide each other's effects.
+// rate of its own, and some spare most targets: faults hide each other's effects.
 class FaultPlan {
  public:
   FaultPlan(const Recipe& recipe, const Faults& allowed);

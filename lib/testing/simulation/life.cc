@@ -84,7 +84,7 @@ void Life::Kill() {
 
 void Life::Crash(Dice dice, std::string_view when) {
   TellFault(Cat("crashes ", when));
-  downtime_ = dice.Between(absl::Milliseconds(1), kLongestDowntime);
+  downtime_ = dice.Between(absl::Milliseconds(50), kLongestDowntime);
   Kill();
 }
 
@@ -101,7 +101,10 @@ bool Life::MayRestart() {
 }
 
 bool Life::MayPause(Fault::Sort sort, const Crossing& crossing) {
-  std::optional<Dice> dice = leads_ ? Hit(sort, crossing.target, crossing.weight) : std::nullopt;
+  // Harm is done between a read and the write that it leads to.
+  const bool between = crossing.writes == (sort == Fault::kPauseBefore);
+  const double weight = crossing.weight * (between ? 1 : 0.1);
+  std::optional<Dice> dice = leads_ ? Hit(sort, crossing.target, weight) : std::nullopt;
   if (!dice) return false;
   const absl::Duration pause = dice->Between(program_.lease * 4 / 3, program_.lease * 2);
   TellFault(Cat("is paused for ", absl::FormatDuration(pause),
@@ -124,7 +127,7 @@ bool Life::MayPause(Fault::Sort sort, const Crossing& crossing) {
 
 Life::Fate Life::Before(const Crossing& crossing) {
   stage_.scheduler.Yield();
-  if (const auto dice = Hit(Fault::kCrashBefore, crossing.target, crossing.weight / 2)) {
+  if (const auto dice = Hit(Fault::kCrashBefore, crossing.target, crossing.weight)) {
     Crash(*dice, Cat("before ", crossing.text));
   }
   if (Hit(Fault::kError, crossing.target, crossing.weight)) {

@@ -11,6 +11,7 @@
 namespace keelson::testing::simulation {
 namespace {
 
+constexpr absl::Duration kShortestLag = absl::Milliseconds(300);
 constexpr absl::Duration kLongestLag = absl::Seconds(20);
 constexpr absl::Duration kBacklogPace = absl::Milliseconds(50);
 
@@ -25,15 +26,15 @@ absl::Status Life::Hold(const Context& ctx, absl::Duration duration) {
 absl::Status Life::FallBehind(const Context& ctx, std::string_view kind) {
   const double weight = kind == "Lease" || kind == "Event" ? 0.05 : 1;
   if (std::optional<Dice> dice = Hit(Fault::kExpiry, kind, weight)) {
-    const absl::Duration stall = dice->Between(absl::Milliseconds(10), kLongestLag);
+    const absl::Duration stall = dice->Between(kShortestLag, kLongestLag);
     TellFault(Cat("its watch of ", kind, " stalls for ", absl::FormatDuration(stall),
                   ", and then expires"));
     KEELSON_RETURN_IF_ERROR(Hold(ctx, stall));
     return MakeError(Reason::kExpired, "the simulation expired this watch");
   }
-  std::optional<Dice> dice = Hit(Fault::kLag, kind, 2 * weight);
+  std::optional<Dice> dice = Hit(Fault::kLag, kind, weight);
   if (!dice) return absl::OkStatus();
-  const absl::Duration lag = dice->Between(absl::Milliseconds(10), kLongestLag);
+  const absl::Duration lag = dice->Between(kShortestLag, kLongestLag);
   TellFault(Cat("its watch of ", kind, " lags for ", absl::FormatDuration(lag)));
   KEELSON_RETURN_IF_ERROR(Hold(ctx, lag));
   const auto writes = stage_.history.find(kind);

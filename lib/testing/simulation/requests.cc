@@ -25,7 +25,8 @@ Crossing CrossingOf(const http::Request& request, const Access& access) {
       access.name.empty() ? "" : Cat(" ", ObjectKey{access.namespace_, access.name}.ToString());
   const bool writes = request.method != "GET";
   // Faults are for where a controller's own logic is.
-  const double weight = IsUpkeep(access) ? 0.05 : access.verb == "watch" ? 0.1 : writes ? 1 : 0.4;
+  const bool is_logic = !IsUpkeep(access) && access.verb != "watch";
+  const double weight = !is_logic ? 0.04 : writes ? 1 : 0.6;
   return {Cat(access.verb, ".", resource), Cat("`", access.verb, " ", resource, object, "`"),
           writes, weight};
 }

@@ -45,9 +45,9 @@ void Stage::Disturb() {
 }
 
 void Stage::Stir(int Unrest::* count, const std::string& key) {
-  constexpr int kRepeatsOfALoop = 20;
+  const int repeats_of_a_loop = count == &Unrest::writes ? 8 : 24;
   unrest.churns |= ++(unrest.*count) > options.settle.max_writes / 4;
-  unrest.churns |= ++unrest.repeats[key] > kRepeatsOfALoop;
+  unrest.churns |= ++unrest.repeats[key] > repeats_of_a_loop;
 }
 
 bool Stage::Endure(const Context& ctx, absl::Duration duration) {
