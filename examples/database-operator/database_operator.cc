@@ -56,12 +56,14 @@ constexpr char kWork[] = R"(
 template:
   spec:
     restartPolicy: Never
-    containers: [{name: backups, image: example.com/backups, args: [$verb, $name]}]
+    containers: [{name: backups, image: example.com/backups, args: [$verb, $name, $uid]}]
 )";
 
-// What a Job does to the database's backups: "make" or "erase".
+// What a Job does to the database's backups: "make" or "erase". They go by its uid, since a stale
+// cache can show a deletion when another Database has taken the name.
 absl::StatusOr<JobSpec> Work(const Database& db, const char* verb) {
-  return FromYaml<JobSpec>(kWork, {{"verb", verb}, {"name", db.metadata().name()}});
+  return FromYaml<JobSpec>(
+      kWork, {{"verb", verb}, {"name", db.metadata().name()}, {"uid", db.metadata().uid()}});
 }
 
 struct Operator {

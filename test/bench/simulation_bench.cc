@@ -4,24 +4,52 @@
 //
 //   keelson-simulation-bench [RUNS]
 #include <cstdio>
-#include <cstdlib>
 #include <thread>
 
+#include "absl/strings/numbers.h"
 #include "absl/time/clock.h"
 #include "widget_scenario.h"
 
-int main(int argc, char** argv) {
-  const int runs = argc > 1 ? std::atoi(argv[1]) : 2000;
+namespace {
+
+using namespace keelson;
+using example::Widget;
+
+absl::Status OneWidget(testing::Simulation& sim) {
+  sim.Start("widgets",
+            [](Manager& manager) { manager.Add(example::WidgetController(manager.client())); });
+  sim.env().Create<Widget>("{metadata: {name: a}, spec: {size: 3}}");
+  KEELSON_RETURN_IF_ERROR(sim.Settle());
+  KEELSON_ASSIGN_OR_RETURN(
+      const Widget widget,
+      Api<Widget>(sim.env().client(), "default").Get(sim.env().context(), "a"));
+  return widget.status().size() == 3 ? absl::OkStatus() : absl::InternalError("the size is wrong");
+}
+
+bool Measure(const char* name, const testing::Scenario& scenario, int runs) {
   for (const int jobs : {1, static_cast<int>(std::thread::hardware_concurrency())}) {
     const absl::Time start = absl::Now();
-    const absl::Status outcome = keelson::testing::Simulate(
-        {.env = {.resources = {keelson::Resource<example::Widget>()}}, .runs = runs, .jobs = jobs},
-        example::WidgetScenario);
+    const absl::Status outcome = testing::Simulate(
+        {.env = {.resources = {Resource<Widget>()}}, .runs = runs, .jobs = jobs}, scenario);
     if (!outcome.ok()) {
       std::fprintf(stderr, "%s\n", outcome.ToString().c_str());
-      return 1;
+      return false;
     }
-    std::printf("%d runs, %d at once: %.0f a second\n", runs, jobs,
+    std::printf("%s, %d at once: %.0f runs a second\n", name, jobs,
                 runs / absl::ToDoubleSeconds(absl::Now() - start));
   }
+  return true;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  int runs = 1000;
+  if (argc > 2 || (argc == 2 && !absl::SimpleAtoi(argv[1], &runs))) {
+    std::fputs("usage: keelson-simulation-bench [RUNS]\n", stderr);
+    return 2;
+  }
+  const bool passed = Measure("a widget is created", OneWidget, runs) &&
+                      Measure("a widget's whole life", example::WidgetScenario, runs);
+  return passed ? 0 : 1;
 }

@@ -16,7 +16,8 @@ class MetadataObserver {
  public:
   virtual ~MetadataObserver() = default;
 
-  // The object exists, and may be new. Its `resourceVersion` is not needed.
+  // The object exists, and may be new. Only a feed that may skip an object altogether, as an
+  // informer does, must give its `resourceVersion`.
   virtual void Changed(const GroupKind& kind, const ObjectMeta& metadata) = 0;
   // The object is gone for certain.
   virtual void Removed(const GroupKind& kind, const ObjectMeta& metadata) = 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "controllers/garbage_collector/garbage_collector.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/simulated.h"
@@ -15,6 +16,7 @@ namespace {
 
 constexpr Backoff kCollectorsBackoff{.first = absl::Milliseconds(50)};
 constexpr absl::Duration kUnknownKindMemory = absl::Milliseconds(200);
+constexpr absl::Duration kUnreportedOwnerPause = absl::Seconds(10);
 constexpr absl::Duration kOwnerTimeout = absl::Seconds(5);
 constexpr absl::Duration kSlowGroupMemory = absl::Seconds(30);
 
@@ -57,6 +59,7 @@ absl::StatusOr<Next> GarbageCollector::Work(const Context& ctx, const std::strin
   }
   const absl::Duration pause = unresolved_[uid] = kCollectorsBackoff.After(unresolved_[uid]);
   lock.unlock();
+  if (IsNotYet(next.status())) return Next::After(std::max(pause, kUnreportedOwnerPause));
   if (!unserved) return next;
   client_.options().logger.Log(LogLevel::kWarning, "the garbage collector has to wait",
                                {{"uid", uid}, {"error", ToStd(next.status().message())}});
@@ -177,7 +180,9 @@ absl::StatusOr<GarbageCollector::OwnerState> GarbageCollector::AskAbout(
   if (!found) return OwnerState::kGone;
   const bool waiting = PendingOf(found->object.metadata()) == Pending::kForeground &&
                        graph_.PendingFor(owner.uid()) == Pending::kForeground;
-  return waiting ? OwnerState::kWaiting : OwnerState::kPresent;
+  if (waiting) return OwnerState::kWaiting;
+  if (graph_.HasReached(gvk.group_kind(), found->object.metadata())) return OwnerState::kPresent;
+  return NotYet("the feed has not told of the owner, and so may never tell of its deletion");
 }
 
 absl::StatusOr<Kind> GarbageCollector::Resolve(const Context& ctx, const GroupVersionKind& gvk) {

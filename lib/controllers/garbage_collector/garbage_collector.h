@@ -60,7 +60,8 @@ class GarbageCollector final : public MetadataObserver {
   // Kinds that discovery lacked a moment ago, so that many dependents make one read of it.
   std::set<GroupVersionKind> unknown_kinds_;
   absl::Time unknown_until_;
-  // The objects whose last look met such a kind, or one whose server is down, and their pauses.
+  // The objects whose last look met such a kind, one whose server is down, or an owner that the
+  // feed has not reached, and their pauses.
   std::map<std::string, absl::Duration> unresolved_;
   std::map<std::string, absl::Time> slow_groups_;  // Until when each is left alone.
 

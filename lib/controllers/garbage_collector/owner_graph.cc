@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "base/strings.h"
 #include "keelson/controller/finalizer.h"
 
@@ -18,6 +19,12 @@ std::size_t FingerprintOf(const GroupKind& kind, std::string_view home, std::str
 
 std::size_t FingerprintOf(const GroupKind& kind, const ObjectMeta& object) {
   return FingerprintOf(kind, object.namespace_(), object.name(), object.uid());
+}
+
+// A feed that gives no versions skips nothing.
+std::uint64_t VersionOrLast(const ObjectMeta& metadata) {
+  std::uint64_t version = 0;
+  return absl::SimpleAtoi(metadata.resource_version(), &version) ? version : UINT64_MAX;
 }
 
 }  // namespace
@@ -40,6 +47,8 @@ OwnerGraph::Uids OwnerGraph::Put(const GroupKind& kind, const ObjectMeta& metada
   const std::size_t fingerprint = FingerprintOf(kind, metadata);
 
   const std::lock_guard lock(mutex_);
+  std::uint64_t& reached = reached_[kind];
+  reached = std::max(reached, VersionOrLast(metadata));
   lately_[fingerprint % lately_.size()] = fingerprint;
   const auto before = families_.find(uid);
   if (before != families_.end()) before->second.removed.reset();  // Restored from a backup.
@@ -123,6 +132,12 @@ bool OwnerGraph::IsBlocked(const std::string& uid) const {
   const std::lock_guard lock(mutex_);
   const auto family = families_.find(uid);
   return family != families_.end() && !family->second.blockers.empty();
+}
+
+bool OwnerGraph::HasReached(const GroupKind& kind, const ObjectMeta& metadata) const {
+  const std::lock_guard lock(mutex_);
+  const auto reached = reached_.find(kind);
+  return reached != reached_.end() && reached->second >= VersionOrLast(metadata);
 }
 
 bool OwnerGraph::WasRemoved(const GroupKind& kind, const std::string& uid) const {

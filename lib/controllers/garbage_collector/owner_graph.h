@@ -2,6 +2,8 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -55,6 +57,9 @@ class OwnerGraph {
   bool IsBlocked(const std::string& uid) const;
   // Whether this owner was seen to go while it had dependents.
   bool WasRemoved(const GroupKind& kind, const std::string& uid) const;
+  // Whether the feed has come as far as this state of an object. If not, it may skip all of its
+  // life, as an informer does when its watch expires.
+  bool HasReached(const GroupKind& kind, const ObjectMeta& metadata) const;
 
  private:
   struct Family {
@@ -74,6 +79,7 @@ class OwnerGraph {
   // Fingerprints of some objects that have lately changed and not gone. A new dependent's owner
   // nearly always has, and then the server need not be asked about it.
   std::array<std::size_t, 1024> lately_{};
+  std::map<GroupKind, std::uint64_t> reached_;  // The highest version of each kind.
   std::unordered_map<std::string, Node> nodes_;
   std::unordered_map<std::string, Family> families_;  // By owner, for as long as it has dependents.
 };

@@ -13,13 +13,14 @@ namespace {
 
 constexpr std::size_t kShortStoryLines = 50;
 constexpr std::size_t kEndingLines = 15;
+constexpr int kUnmentionedLines = 9;
 constexpr std::size_t kTimeWidth = 10;
 
 std::string Padding(std::size_t used, std::size_t width) {
   return std::string(width - std::min(used, width), ' ');
 }
 
-// Says how many steps of note were left out, where any were.
+// Says how many steps of note were left out, and where if they are many.
 std::string TextOfLines(const std::vector<Line>& lines, const std::vector<bool>& kept) {
   std::size_t width = 0;
   for (std::size_t i = 0; i < lines.size(); ++i) {
@@ -28,12 +29,16 @@ std::string TextOfLines(const std::vector<Line>& lines, const std::vector<bool>&
   }
   std::string text;
   int left_out = 0;
+  int unmentioned = 0;
   for (std::size_t i = 0; i <= lines.size(); ++i) {
     if (i < lines.size() && !kept[i]) {
       left_out += lines[i].tone != Line::kRoutine ? 1 : 0;
       continue;
     }
-    if (left_out > 0) Append(text, Padding(0, kTimeWidth), "  (", left_out, " more)\n");
+    if (left_out > kUnmentionedLines) {
+      Append(text, Padding(0, kTimeWidth), "  (", left_out, " more steps)\n");
+    }
+    unmentioned += left_out > kUnmentionedLines ? 0 : left_out;
     left_out = 0;
     if (i == lines.size()) break;
     const Line& line = lines[i];
@@ -41,6 +46,9 @@ std::string TextOfLines(const std::vector<Line>& lines, const std::vector<bool>&
     const std::string actor = ActorOf(line.step->lane, line.step->worker);
     Append(text, Padding(time.size(), kTimeWidth), time, "  ", actor, Padding(actor.size(), width),
            line.tone == Line::kFault ? "  FAULT: " : "  ", line.text, "\n");
+  }
+  if (unmentioned > 0) {
+    Append(text, Padding(0, kTimeWidth), "  (and ", unmentioned, " more here and there)\n");
   }
   return text;
 }
@@ -79,6 +87,10 @@ std::string ShortText(const std::vector<Line>& lines) {
     return line.step->work != 0 && !eventful.contains(line.step->work);
   });
   drop(ending, [](const Line& line) { return line.step->lane == kClusterLane; });
+  drop(lines.size(), [&](const Line& line) {
+    return line.tone == Line::kPlain && line.step->work != 0 && !struck.contains(line.step->work) &&
+           line.step->work != lines.back().step->work;
+  });
   drop(ending, [&](const Line& line) {
     return line.step->lane != kTestLane && !struck.contains(line.step->work);
   });

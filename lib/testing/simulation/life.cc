@@ -67,7 +67,7 @@ std::optional<Dice> Life::Hit(Fault::Sort sort, std::string_view target, double 
   std::optional<Dice> dice =
       stage_.faults.Strikes(sort, program_.index, target, weight, stage_.Now());
   if (dice) {
-    met_fault_ = true;
+    met_fault_ |= sort != Fault::kOlderView;  // Any life after the first may have one.
     stage_.Disturb();
   }
   return dice;
@@ -145,7 +145,12 @@ bool Life::After(const Crossing& crossing) {
   }
   const bool lost = crossing.writes && Hit(Fault::kLostReply, crossing.target, crossing.weight);
   if (lost) TellFault(Cat("loses the reply to ", crossing.text));
-  if (!MayPause(Fault::kPauseAfter, crossing)) stage_.scheduler.Yield();
+  if (replaced_) {
+    // The timers that fell due during its pause, such as its Lease's, beat any round trip.
+    stage_.scheduler.WaitUntil(Context().WithTimeout(absl::Milliseconds(1)), nullptr);
+  } else if (!MayPause(Fault::kPauseAfter, crossing)) {
+    stage_.scheduler.Yield();
+  }
   return !lost && !dead();
 }
 

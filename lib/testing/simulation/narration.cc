@@ -102,7 +102,11 @@ class Narrator {
     newest_[written.object] = step.after != nullptr ? step.version : 0;
     writes_[step.kind].push_back(step.version);
     line.text = DescribeWrite(step, written);
-    if (!step.routine) line.tone = Line::kWrite;
+    const auto is_beat = [](const Difference& change) {
+      return change.path.ends_with(".lastHeartbeatTime");
+    };
+    const bool beat = !written.changes.empty() && std::ranges::all_of(written.changes, is_beat);
+    line.tone = step.routine || beat ? Line::kRoutine : Line::kWrite;
     if (step.kind != "Lease" || step.lane == kClusterLane) return;
     const std::string& holder = written.after["spec"]["holderIdentity"].as_string();
     if (holder.empty() || holder == written.before["spec"]["holderIdentity"].as_string()) return;

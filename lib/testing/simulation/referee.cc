@@ -159,8 +159,9 @@ void Referee::Settle(const Programs& programs) {
       look = now + limits_.quiet;
     } else if (now >= limit) {
       if (unsteady.empty()) return FailUnsettled(Cat("after ", absl::FormatDuration(longest)));
-      return stage_.Fail({"unsteady", Cat("the program ", Quote(unsteady),
-                                          " does not stop when its Context ends")});
+      return stage_.Fail(
+          {"unsteady", Cat("the program ", Quote(unsteady),
+                           " keeps stopping, or does not stop when its Context ends")});
     }
     scheduler.WaitUntil(ctx.WithTimeout(std::min(look, std::max(limit, now + limits_.quiet)) - now),
                         nullptr);

@@ -180,7 +180,8 @@ std::shared_ptr<Storage> Run::Observe(std::shared_ptr<Storage> storage) {
     if (!door->Admits()) return false;
     const Scheduler::Turn turn(stage_.scheduler);
     const Role& role = Scheduler::role();
-    return !role.target.empty() && key.ends_with(Cat("/", role.target_name)) &&
+    // An update between the two writes of a deletion would end that deletion itself.
+    return !role.target.empty() && !role.stored && key.ends_with(Cat("/", role.target_name)) &&
            role.life->IsOutrun();
   };
   const auto written = [this, door = stage_.door](const Change& change, bool touch) {

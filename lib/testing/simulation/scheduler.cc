@@ -54,9 +54,11 @@ bool Scheduler::Run(std::function<void()> first) {
   holder_ = &strand;
   strand.baton.Give();
   Watch();
-  if (*abandoned_) return false;
-  for (Strand& each : strands_) each.thread.reset();
-  return true;
+  for (Strand& each : strands_) {
+    if (!each.thread) continue;
+    *abandoned_ ? each.thread->Abandon() : each.thread.reset();
+  }
+  return !*abandoned_;
 }
 
 Role& Scheduler::role() { return own_strand->role; }
@@ -282,9 +284,7 @@ bool Scheduler::AnyAtRead() const {
 
 bool Scheduler::HasStrayThreads() const {
   std::vector<pid_t> known;  // 0 for one that has yet to say.
-  for (const Strand& strand : strands_) {
-    if (strand.thread) known.push_back(strand.id);
-  }
+  for (const Strand& strand : strands_) known.push_back(strand.id);
   const auto unknown = std::ranges::count_if(
       MembersOfFamily(family_), [&](pid_t id) { return std::ranges::count(known, id) == 0; });
   return unknown > std::ranges::count(known, 0);

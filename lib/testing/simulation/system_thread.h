@@ -56,6 +56,9 @@ class SystemThread {
   SystemThread(const SystemThread&) = delete;
   ~SystemThread();
 
+  // This object must then never be destroyed.
+  void Abandon() const { pthread_detach(handle_); }
+
  private:
   Stacks& stacks_;
   std::byte* const stack_;

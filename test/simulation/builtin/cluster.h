@@ -118,12 +118,14 @@ inline void CheckUnderFaults(int nodes, absl::Status (*scenario)(const Cluster&)
       .controllers = false, .nodes = nodes, .customize = [](ControlPlaneOptions& plane) {
         plane.builtin.runs_controllers = true;
       }};
+  // Short of a Deployment's deadline for progress, whose timer every Settle would wait for.
+  const testing::SettleOptions settle{.horizon = absl::Minutes(4)};
   for (const bool strict : {false, true}) {
     DYNAMIC_SECTION((strict ? "strictly" : "with every fault")) {
       const testing::Faults faults{
           .lost_replies = !strict, .older_views = !strict, .paused_leaders = !strict};
       const absl::Status outcome =
-          testing::Simulate({.env = env, .runs = 20, .faults = faults},
+          testing::Simulate({.env = env, .runs = 20, .faults = faults, .settle = settle},
                             [&](Simulation& sim) { return scenario(Cluster(sim, strict)); });
       CHECK_OK(outcome);
     }

@@ -38,7 +38,9 @@ absl::Status RollOut(const Cluster& cluster) {
       {"deployment", "replicaset", "scheduler", "endpoints", "disruption", "garbage-collector"},
       {KindOf<Deployment>(), KindOf<ReplicaSet>(), KindOf<Pod>(), KindOf<Node>(),
        KindOf<core::v1::Service>(), KindOf<policy::v1::PodDisruptionBudget>()});
-  if (cluster.strict()) cluster.sim().Always("the surge", [&] { return ActivePods(cluster) <= 3; });
+  cluster.sim().Always("the surge", [&] {
+    return !cluster.strict() || ActivePods(cluster) <= 3 || cluster.All<Deployment>().empty();
+  });
   cluster.sim().env().Create<core::v1::Service>(
       "{metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}");
   cluster.sim().env().Create<policy::v1::PodDisruptionBudget>(

@@ -2,6 +2,7 @@
 //
 // KEELSON_SIM_RUNS=10000 makes these the full runs.
 #include <algorithm>
+#include <cinttypes>
 
 #include "database_operator.h"
 #include "keelson/api/apps/v1/types.pb.h"
@@ -80,6 +81,20 @@ absl::Status DatabaseScenario(Simulation& sim) {
 TEST_CASE("the database operator passes under every fault", "[database]") {
   CHECK_OK(testing::Simulate({.env = {.resources = {Resource<Database>()}, .nodes = 1}, .runs = 50},
                              DatabaseScenario));
+}
+
+// For same-trace.
+TEST_CASE("print the digests of some runs", "[.digests]") {
+  const auto print = [](const testing::RunTrace& run) {
+    std::printf("run %" PRIu64 " %d %" PRIx64 " %zx\n", run.seed, run.faults, run.digest,
+                std::hash<std::string>()(run.text));
+  };
+  CHECK_OK(testing::Simulate(
+      {.env = {.resources = {Resource<example::Widget>()}}, .runs = 20, .on_run = print},
+      example::WidgetScenario));
+  CHECK_OK(testing::Simulate(
+      {.env = {.resources = {Resource<Database>()}, .nodes = 1}, .runs = 10, .on_run = print},
+      DatabaseScenario));
 }
 
 }  // namespace
