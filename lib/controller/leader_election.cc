@@ -14,6 +14,7 @@
 #include "base/guarded.h"
 #include "base/own_metrics.h"
 #include "base/random.h"
+#include "base/simulated.h"
 #include "base/status_code.h"
 #include "base/strings.h"
 #include "controller/failures.h"
@@ -257,7 +258,9 @@ class Candidacy {
 
 std::string NewCandidateIdentity() {
   std::array<char, 256> host{};
-  if (gethostname(host.data(), host.size() - 1) != 0) return RandomUid();
+  // A simulation's story must be the same on any machine.
+  if (simulated_system != nullptr || gethostname(host.data(), host.size() - 1) != 0)
+    return RandomUid();
   return Cat(host.data(), "_", RandomUid());
 }
 

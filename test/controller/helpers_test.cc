@@ -94,6 +94,9 @@ TEST_CASE(
                      "metadata: {finalizers: [a.b/theirs]}");
   CHECK(Ok(WithFinalizer(ctx, maps, stale, finalizer)).delay() == absl::Seconds(1));
   REQUIRE_OK(maps.Delete(ctx, "a"));
+  // The cache has yet to bring the states between, and `apply` would undo a clean-up now.
+  CHECK_OK(WithFinalizer(ctx, maps, stale, finalizer));
+  CHECK(calls == "apply ");
   CHECK(WithFinalizer(ctx, maps, Ok(maps.Get(ctx, "a")), finalizer).status() == outcome);
   CHECK(finalizers() == Yaml("[a.b/theirs, example.com/mine]"));
 

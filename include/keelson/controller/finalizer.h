@@ -23,7 +23,8 @@ struct Finalizer {
 };
 
 // The body of a reconciler. Adds the finalizer and then calls `apply`; or, once deletion has begun,
-// calls `clean_up` and then removes the finalizer. An object that has vanished is a success.
+// calls `clean_up` and then removes the finalizer. An object that has vanished is a success, and so
+// is one whose deletion `object` does not show yet: that change will bring another call.
 template <ApiType T>
 absl::StatusOr<Next> WithFinalizer(const Context& ctx, const Api<T>& api, const T& object,
                                    const Finalizer<T>& finalizer);

@@ -94,7 +94,8 @@ struct SimulationOptions {
 
 // One run: a cluster, the programs in it, and what must hold. Only one of its threads runs at a
 // time. The others get their turn before the request that follows a write of the scenario, and
-// while it waits. So they never come between its read and its write, or among its reads.
+// while it waits. So they do not come between its read and its write, or among its reads, unless it
+// makes a thousand requests in a row.
 //
 // For the scenario's own thread, except for Call. It outlives the programs, but the scenario's
 // variables do not: let a program share its state through a std::shared_ptr.

@@ -66,6 +66,28 @@ TEST_CASE("a namespace is furnished, counted, collected and emptied", "[namespac
   CheckUnderFaults(0, EmptyANamespace);
 }
 
+TEST_CASE("the collector misses no owner whose whole life its feed has skipped") {
+  std::string story;
+  const auto keep = [&](const testing::RunTrace& run) { story = run.text; };
+  CHECK_OK(testing::Simulate(
+      {.env = {.controllers = false}, .replay = "1,expiry:0:ConfigMap:1", .on_run = keep},
+      [](Simulation& sim) {
+        const Cluster cluster(sim, /*strict=*/true);
+        const Context ctx = sim.env().context();
+        cluster.Start({"garbage-collector"}, {KindOf<ConfigMap>(), KindOf<Secret>()});
+        KEELSON_RETURN_IF_ERROR(sim.Settle());
+        const auto owner = sim.env().Create<ConfigMap>("metadata: {name: owner}");
+        KEELSON_RETURN_IF_ERROR(cluster.In<Secret>().Create(ctx, *ChildOf<Secret>(owner)).status());
+        KEELSON_RETURN_IF_ERROR(sim.env().RunFor(absl::Milliseconds(1)));
+        KEELSON_RETURN_IF_ERROR(cluster.In<ConfigMap>().Delete(ctx, "owner"));
+        KEELSON_RETURN_IF_ERROR(sim.Settle());
+        SIM_EXPECT(cluster.All<Secret>().empty());
+        return absl::OkStatus();
+      }));
+  CHECK_THAT(story, Contains("`get configmaps default/owner`: v") &&
+                        !Contains("of ConfigMap default/owner"));
+}
+
 absl::Status GiveAddresses(const Cluster& cluster) {
   cluster.Start({}, {KindOf<Service>()}, [](BuiltinControllerOptions& options) {
     options.load_balancer = MakeAddressPool("192.0.2.0/30").value();
