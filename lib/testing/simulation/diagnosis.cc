@@ -30,11 +30,12 @@ std::vector<const Step*> LastWrites(std::span<const Step> steps) {
 
 }  // namespace
 
-std::string Diagnosis::Fight() const {
+std::string Diagnosis::Fight(absl::Duration spacing) const {
   struct Contest {
     std::string writer;
     std::optional<Value> replaced;
     int undoings = 0;
+    absl::Duration next_round;
   };
   std::map<std::string, Contest> contests;
   for (const Step* step : LastWrites(steps_)) {
@@ -47,8 +48,10 @@ std::string Diagnosis::Fight() const {
       const std::string prize = change.path.empty() ? Cat("whether ", written.object, " exists")
                                                     : Cat(change.path, " of ", written.object);
       Contest& contest = contests[prize];
-      const bool undoes = contest.writer != writer && contest.replaced == change.after;
-      if (undoes && !contest.writer.empty() && ++contest.undoings == kUndoingsOfAFight) {
+      const bool undoes = !contest.writer.empty() && contest.writer != writer &&
+                          contest.replaced == change.after && step->time >= contest.next_round;
+      if (undoes) contest.next_round = step->time + spacing;
+      if (undoes && ++contest.undoings == kUndoingsOfAFight) {
         return Cat(std::min(contest.writer, writer), " and ", std::max(contest.writer, writer),
                    " fight over ", prize);
       }

@@ -16,8 +16,9 @@ class Diagnosis {
   Diagnosis(const Story& story, std::size_t first_step, const EnvOptions& env)
       : steps_(std::span(story.steps).subspan(first_step)), env_(env) {}
 
-  // Empty unless two writers keep undoing each other's changes.
-  std::string Fight() const;
+  // Empty unless two writers keep undoing each other's changes. Of the rounds within `spacing`,
+  // only one counts.
+  std::string Fight(absl::Duration spacing) const;
   std::string WhatGoesOn() const;
 
  private:

@@ -87,14 +87,14 @@ Diagnosis Referee::Diagnose() const {
   return {stage_.story, stage_.unrest.first_step, stage_.options.env};
 }
 
-bool Referee::FailIfFight() {
-  const std::string fight = Diagnose().Fight();
+bool Referee::FailIfFight(absl::Duration spacing) {
+  const std::string fight = Diagnose().Fight(spacing);
   if (!fight.empty()) stage_.Fail({"fight", fight});
   return !fight.empty();
 }
 
 void Referee::FailUnsettled(std::string_view how) {
-  if (stage_.failure() || FailIfFight()) return;
+  if (stage_.failure() || FailIfFight(absl::ZeroDuration())) return;
   stage_.Fail({"unsettled", Cat("it never settles: ", how, ", ", Diagnose().WhatGoesOn())});
 }
 
@@ -150,8 +150,8 @@ void Referee::Settle(const Programs& programs) {
     if (look == now) {
       const std::string stuck = limits_.deletions_must_end ? StuckDeletion() : "";
       if (stuck.empty()) {
-        // Each round of a fight may wait for a timer.
-        if (now >= horizon && FailIfFight()) return;
+        // Each round of a fight may wait for a timer. A flurry that has ended is no fight.
+        if (now >= horizon && FailIfFight(limits_.quiet)) return;
         if (std::exchange(disrupted, true) || !programs.disrupt()) return Check();
         continue;
       }

@@ -42,7 +42,7 @@ class Referee {
   };
 
   Diagnosis Diagnose() const;
-  bool FailIfFight();
+  bool FailIfFight(absl::Duration spacing);
   // Now, if nothing is left to do.
   absl::Time NextLook(bool looks_ahead, bool unsteady);
   // Of the first object whose deletion is overdue, or empty.
