@@ -3,7 +3,6 @@
 
 #include <utility>
 
-#include "base/guarded.h"
 #include "base/strings.h"
 #include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/runtime/encoding.h"
@@ -42,15 +41,17 @@ void Life::Live(const Context& ctx) {
       },
       std::move(options));
 
-  absl::Status ended = Guarded([&] { state.SetUp(); });
-  stage_.scheduler.Rejoin();
+  absl::Status ended = stage_.scheduler.CallOut([&] { state.SetUp(); });
   Scheduler::role().worker.clear();
   set_up_ = true;
   if (state.has_webhooks()) {
     stage_.warm_at = sheltered_until_ = stage_.Now() + absl::Milliseconds(1);
   }
-  if (ended.ok()) ended = state.manager().Run(Context(stop_.get_token()));
-  stage_.scheduler.Rejoin();
+  if (ended.ok()) {
+    ended =
+        stage_.scheduler.CallOut([&] { return state.manager().Run(Context(stop_.get_token())); });
+  }
+  const Scheduler::Turn turn(stage_.scheduler);
   Kill();
   ending_ = std::move(ended);
   if (state.has_webhooks()) stage_.scheduler.WaitUntil(ctx, [this] { return released_; });

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "absl/strings/str_join.h"
-#include "base/guarded.h"
 #include "base/strings.h"
 #include "keelson/meta/time.h"
 #include "keelson/runtime/encoding.h"
@@ -36,8 +35,7 @@ void Referee::Check() {
   const Scheduler::Backstage reading;
   for (std::size_t i = 0; i < checks_.size() && !stage_.failure(); ++i) {
     const std::string name = Cat("the check ", Quote(checks_[i].name));
-    const absl::Status held = Guarded(checks_[i].run);
-    stage_.scheduler.Rejoin();
+    const absl::Status held = stage_.scheduler.CallOut(checks_[i].run);
     if (!held.ok()) stage_.Fail({name, Cat(name, " failed: ", held.message())});
   }
   checking_ = false;

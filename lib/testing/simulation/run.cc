@@ -5,7 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include "base/guarded.h"
 #include "base/strings.h"
 #include "testing/simulation/narration.h"
 #include "testing/simulation/observed_storage.h"
@@ -66,7 +65,7 @@ Outcome Run::Make(const std::shared_ptr<Setting>& setting, const Recipe& recipe,
 
 void Run::Perform() {
   Scheduler& scheduler = stage_.scheduler;
-  const absl::Status started = Guarded([&] { env_ = NewEnv(setting_->options.env); });
+  const absl::Status started = scheduler.CallOut([&] { env_ = NewEnv(setting_->options.env); });
   if (!started.ok()) return stage_.Fail({"env", Cat(started.message()), /*unfit=*/true});
   scheduler.AwaitRest(stage_.until_halt());
   performing_ = true;
@@ -74,8 +73,7 @@ void Run::Perform() {
   stage_.faults.Arm(stage_.Now());
 
   Simulation simulation(*this);
-  const absl::Status result = Guarded([&] { return setting_->scenario(simulation); });
-  scheduler.Rejoin();
+  const absl::Status result = scheduler.CallOut([&] { return setting_->scenario(simulation); });
   performing_ = false;
   if (!result.ok()) {
     stage_.Fail({Cat("scenario ", static_cast<int>(result.code())),

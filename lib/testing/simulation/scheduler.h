@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "base/guarded.h"
 #include "base/simulated.h"
 #include "testing/simulation/strand.h"
 
@@ -52,6 +53,13 @@ class Scheduler final : public SimulatedSystem {
     Scheduler& scheduler_;
   };
 
+  // Calls a user's code, which may block or throw.
+  template <typename Function>
+  absl::Status CallOut(const Function& function) {
+    const Turn turn(*this);
+    return Guarded(function);
+  }
+
   class Backstage {
    public:
     Backstage() { ++role().backstage; }
@@ -80,6 +88,8 @@ class Scheduler final : public SimulatedSystem {
                  Activity::Sleep sort = Activity::Sleep::kRest);
   // Likewise, or until no other thread can run without time passing. For the first thread.
   void AwaitRest(const Context& ctx, const std::function<bool()>& sooner = nullptr);
+  // Lets time pass although threads can run.
+  void Spend(absl::Duration time) { elapsed_ += absl::ToInt64Nanoseconds(time); }
   void NoteProgress() { progress_ = steps_; }
 
   // When the next retry, or the next sleep in the middle of some work, ends. InfiniteFuture if

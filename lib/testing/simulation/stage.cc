@@ -47,7 +47,10 @@ void Stage::Disturb() {
 void Stage::Stir(int Unrest::* count, const std::string& key) {
   const int repeats_of_a_loop = count == &Unrest::writes ? 8 : 24;
   unrest.churns |= ++(unrest.*count) > options.settle.max_writes / 4;
-  unrest.churns |= ++unrest.repeats[key] > repeats_of_a_loop;
+  const int repeats = ++unrest.repeats[key];
+  unrest.churns |= repeats > repeats_of_a_loop;
+  // A timer may break it too, such as that of an informer's next try.
+  if (repeats > 100) scheduler.Spend(absl::Milliseconds(10));
 }
 
 bool Stage::Endure(const Context& ctx, absl::Duration duration) {

@@ -122,10 +122,10 @@ absl::Status World::Call(std::string_view what, const std::function<absl::Status
     return absl::UnavailableError("the simulation injected this error");
   }
   absl::Status result = [&] {
+    const Scheduler::Turn again(stage_->scheduler);
     const Scheduler::Backstage outside;
     return effect();
   }();
-  stage_->scheduler.Rejoin();
   stage_->Tell({.sort = Step::kCall,
                 .text = Cat("calls ", crossing.text, result.ok() ? "" : ": ", result.message())});
   referee_->Check();

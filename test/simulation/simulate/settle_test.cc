@@ -151,6 +151,18 @@ TEST_CASE("Settle waits for a requeue behind another object's polling, and not f
   CHECK_THAT(TextOf(done_after(absl::Minutes(20))), Contains("there are 0 ConfigMaps"));
 }
 
+TEST_CASE("a loop that only time would end does not stop the clock") {
+  CHECK_OK(RunOnce([](Simulation& sim) {
+    const absl::Time end = sim.env().clock()->Now() + absl::Milliseconds(100);
+    StartOperator(sim, [end](const Context& ctx, const Tools& tools, const App& app) {
+      if (tools.client.options().clock->Now() >= end) return absl::OkStatus();
+      return tools.Note(ctx, app, app.metadata().resource_version());
+    });
+    CreateApp(sim);
+    return sim.Settle();
+  }));
+}
+
 TEST_CASE("a program that stops with an error is started again, but not for ever") {
   const auto stopping = [](int times) {
     return RunOnce([times](Simulation& sim) {
