@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <utility>
 
 #include "testing/env_host.h"
 #include "testing/simulation/referee.h"
@@ -14,6 +15,9 @@ namespace keelson::testing::simulation {
 
 // What the runs of one Simulate share. One that is abandoned keeps it.
 struct Setting {
+  Setting(SimulationOptions given, Scenario play)
+      : options(std::move(given)), scenario(std::move(play)) {}
+
   const SimulationOptions options;
   const Scenario scenario;
   Stacks stacks;

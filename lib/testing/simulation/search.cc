@@ -174,8 +174,7 @@ absl::Status Simulate(SimulationOptions options, Scenario scenario) {
   if (!scenario) return absl::InvalidArgumentError("a simulation needs a scenario");
   KEELSON_RETURN_IF_ERROR(simulation::Complete(options));
   const std::string replay = options.replay;
-  simulation::Search search(
-      std::shared_ptr<Setting>(new Setting{std::move(options), std::move(scenario)}));
+  simulation::Search search(std::make_shared<Setting>(std::move(options), std::move(scenario)));
   if (replay.empty()) return search.Explore();
   KEELSON_ASSIGN_OR_RETURN(simulation::Recipe recipe, simulation::Recipe::Parse(replay));
   return search.Replay(std::move(recipe));
