@@ -62,7 +62,7 @@ std::string Diagnosis::Fight(absl::Duration spacing) const {
   return "";
 }
 
-std::string Diagnosis::WhatGoesOn() const {
+std::string Diagnosis::WhatGoesOn(int work) const {
   // What stopped in the first half is not the cause. A program's own steps say most.
   const std::span<const Step> late = steps_.last(steps_.size() / 2);
   for (const Step::Sort sort : {Step::kError, Step::kWrite, Step::kWork}) {
@@ -78,11 +78,16 @@ std::string Diagnosis::WhatGoesOn() const {
     if (sort == Step::kWork) return Cat(actor, " still reconciles ", found->key);
     return Cat(actor, " still ", DescribeWrite(*found, Written(*found, env_)));
   }
+  const auto begun = std::ranges::find(story_.steps, work, &Step::work);
+  if (work != 0 && begun != story_.steps.end()) {
+    return Cat(ActorOf(begun->lane, begun->worker), " has not returned from its reconcile of ",
+               begun->key);
+  }
   const auto error = std::find_if(steps_.rbegin(), steps_.rend(),
                                   [](const Step& step) { return step.sort == Step::kError; });
   if (error != steps_.rend())
     return Cat(ActorOf(error->lane, error->worker), " still ", error->text);
-  return "something still sleeps in the middle of its work, or before another try";
+  return "the scenario or a program still polls, or waits to try something again";
 }
 
 }  // namespace keelson::testing::simulation

@@ -14,14 +14,16 @@ namespace keelson::testing::simulation {
 class Diagnosis {
  public:
   Diagnosis(const Story& story, std::size_t first_step, const EnvOptions& env)
-      : steps_(std::span(story.steps).subspan(first_step)), env_(env) {}
+      : story_(story), steps_(std::span(story.steps).subspan(first_step)), env_(env) {}
 
   // Empty unless two writers keep undoing each other's changes. Of the rounds within `spacing`,
   // only one counts.
   std::string Fight(absl::Duration spacing) const;
-  std::string WhatGoesOn() const;
+  // `work` numbers a reconcile that has not returned, or is 0.
+  std::string WhatGoesOn(int work) const;
 
  private:
+  const Story& story_;
   const std::span<const Step> steps_;
   const EnvOptions& env_;
 };

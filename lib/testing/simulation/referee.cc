@@ -19,7 +19,7 @@ constexpr int kHorizonsOfPatience = 4;
 
 std::string KindIn(const Record& record) {
   const Format format = DetectFormat(record.value);
-  if (format == Format::kYaml) return "";  // Such as a bitmap of ports.
+  if (format == Format::kYaml) return "";
   return PeekKind(record.value, format).value_or(GroupVersionKind()).kind;
 }
 
@@ -44,8 +44,8 @@ void Referee::Check() {
 void Referee::NoteWrite(const Change& change, bool touch) {
   const Record& record = change.after != nullptr ? *change.after : *change.before;
   const std::string kind = KindIn(record);
-  const bool routine =
-      touch || kind == "Lease" || kind == "Event" || kind == "RangeAllocation" || kind.empty();
+  if (kind.empty()) return;  // No object, but such as the key that signs tokens, which is random.
+  const bool routine = touch || kind == "Lease" || kind == "Event" || kind == "RangeAllocation";
   stage_.Tell({.sort = Step::kWrite,
                .kind = kind,
                .key = record.key,
@@ -93,10 +93,11 @@ bool Referee::FailIfFight(absl::Duration spacing) {
 
 void Referee::FailUnsettled(std::string_view how) {
   if (stage_.failure() || FailIfFight(absl::ZeroDuration())) return;
-  stage_.Fail({"unsettled", Cat("it never settles: ", how, ", ", Diagnose().WhatGoesOn())});
+  stage_.Fail({"unsettled", Cat("it never settles: ", how, ", ",
+                                Diagnose().WhatGoesOn(stage_.scheduler.WorkUnderWay()))});
 }
 
-absl::Time Referee::NextLook(bool looks_ahead, bool unsteady) {
+absl::Time Referee::NextLook(bool looks_ahead, bool busy) {
   const absl::Time now = stage_.Now();
   const absl::Time changed = stage_.unrest.changed;
   absl::Time look = std::max(now, changed + limits_.quiet);
@@ -109,7 +110,7 @@ absl::Time Referee::NextLook(bool looks_ahead, bool unsteady) {
   // A built-in controller may retry for ever, as when a quota is used up.
   const absl::Time owed = stage_.scheduler.NextOwed(/*of_programs_only=*/!looks_ahead);
   if (owed != absl::InfiniteFuture()) look = std::max(look, owed);
-  return unsteady ? std::max(look, now + absl::Seconds(1)) : look;
+  return busy ? std::max(look, now + absl::Seconds(1)) : look;
 }
 
 std::string Referee::StuckDeletion() {
@@ -144,7 +145,8 @@ void Referee::Settle(const Programs& programs) {
     if (stage_.failure()) return;
     const absl::Time now = stage_.Now();
     const std::string unsteady = programs.unsteady();
-    absl::Time look = NextLook(/*looks_ahead=*/now < horizon, !unsteady.empty());
+    const bool busy = !unsteady.empty() || scheduler.WorkUnderWay() != 0;
+    absl::Time look = NextLook(/*looks_ahead=*/now < horizon, busy);
     if (look == now) {
       const std::string stuck = limits_.deletions_must_end ? StuckDeletion() : "";
       if (stuck.empty()) {

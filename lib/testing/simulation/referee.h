@@ -44,7 +44,7 @@ class Referee {
   Diagnosis Diagnose() const;
   bool FailIfFight(absl::Duration spacing);
   // Now, if nothing is left to do.
-  absl::Time NextLook(bool looks_ahead, bool unsteady);
+  absl::Time NextLook(bool looks_ahead, bool busy);
   // Of the first object whose deletion is overdue, or empty.
   std::string StuckDeletion();
 

@@ -276,6 +276,14 @@ absl::Time Scheduler::NextOwed(bool of_programs_only) const {
   return kFirstMoment + absl::FromChrono(next - start_);
 }
 
+int Scheduler::WorkUnderWay() const {
+  for (const Strand* strand : living_) {
+    const bool parked = Strand::PhaseOf(strand->pulse) == Strand::kParked;
+    if (parked && strand->role.work != 0) return strand->role.work;
+  }
+  return 0;
+}
+
 bool Scheduler::AnyAtRead() const {
   return std::ranges::any_of(living_, [](const Strand* strand) {
     return Strand::PhaseOf(strand->pulse) == Strand::kParked && strand->role.at_read;

@@ -95,6 +95,8 @@ class Scheduler final : public SimulatedSystem {
   // When the next retry, or the next sleep in the middle of some work, ends. InfiniteFuture if
   // there is none.
   absl::Time NextOwed(bool of_programs_only) const;
+  // Numbers a program's reconcile that waits, or is 0.
+  int WorkUnderWay() const;
   bool AnyAtRead() const;
   // Whether the run's threads have started one that is no Thread, and is still there.
   bool HasStrayThreads() const;

@@ -78,6 +78,12 @@ TEST_CASE("a controller that never settles is named, with what it keeps doing") 
   CHECK_THAT(TextOf(RunOnce(Serving(failing))),
              Contains("never settles: after 1h, operator/apps still fails: no luck"));
 
+  const auto stuck = [](const Context& ctx, const Tools& tools, const App&) {
+    return tools.cached_maps.WaitFor(ctx, "99999");
+  };
+  CHECK_THAT(TextOf(RunOnce(Serving(stuck))),
+             Contains("operator/apps has not returned from its reconcile of default/a"));
+
   const auto spinning = [](Simulation& sim) {
     sim.Start("operator", [](Manager& manager) {
       manager.Add(Controller<App>("apps", {}, [](const Context&, const App&) -> Result {
@@ -212,6 +218,7 @@ spec:
   minReadySeconds: 20
   selector: {matchLabels: {app: web}}
   template: {metadata: {labels: {app: web}}, spec: {containers: [{name: c, image: web}]}})");
+    sim.env().Token({"default", "default"});  // Its key is random, and must not show.
     KEELSON_RETURN_IF_ERROR(sim.env().Settle());
     return Expect(3, All<apps::v1::Deployment>(sim).front().status().available_replicas(), "pods");
   }));
