@@ -24,8 +24,8 @@ std::string Padding(std::size_t used, std::size_t width) {
 std::string TextOfLines(const std::vector<Line>& lines, const std::vector<bool>& kept) {
   std::size_t width = 0;
   for (std::size_t i = 0; i < lines.size(); ++i) {
-    if (kept[i])
-      width = std::max(width, ActorOf(lines[i].step->lane, lines[i].step->worker).size());
+    if (!kept[i]) continue;
+    width = std::max(width, ActorOf(lines[i].step->lane, lines[i].step->worker).size());
   }
   std::string text;
   int left_out = 0;

@@ -25,7 +25,7 @@ Life::Life(Stage& stage, ProgramFacts& program, int number)
 
 void Life::Live(const Context& ctx) {
   const std::stop_callback at_close(ctx.stop_token(), [this] { Kill(); });
-  Scheduler::role() = {.life = this, .paused = &paused_, .worker = "set-up"};
+  Scheduler::role() = {.life = this, .paused = &paused_, .worker = kSetUpWorker};
   stage_.Tell({.text = "starts"});
   stage_.Disturb();
   stage_.agenda.emplace(stage_.Now() + 2 * program_.lease, stage_.Now());

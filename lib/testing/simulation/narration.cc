@@ -130,7 +130,7 @@ std::vector<Line> Narrate(const Story& story, const EnvOptions& env) {
 }
 
 std::string ActorOf(std::string_view lane, std::string_view worker) {
-  return OnOneLine(worker.empty() || worker == "set-up" ? Cat(lane) : Cat(lane, "/", worker));
+  return OnOneLine(worker.empty() || worker == kSetUpWorker ? Cat(lane) : Cat(lane, "/", worker));
 }
 
 std::string DescribeWrite(const Step& step, const Written& written) {

@@ -39,8 +39,9 @@ std::string FirstDifference(const Outcome& first, const Outcome& second, const E
   const std::string again = StepOf(second.story, index, env);
   if (once != again) return Cat("Once, ", once, ". The other time, ", again);
   if (one == first.story.steps.end()) return "They ended with different verdicts";
-  return Cat("Both times, ", once, ", but with a difference: ",
-             OnOneLine(Summary(Diff(Shown(one->after, env), Shown(other->after, env)))));
+  const std::string changes = Summary(Diff(Shown(one->after, env), Shown(other->after, env)));
+  return Cat("Both times, ", once, ", but with other bytes", changes.empty() ? "" : ": ",
+             OnOneLine(changes));
 }
 
 }  // namespace

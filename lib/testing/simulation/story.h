@@ -12,6 +12,8 @@ namespace keelson::testing::simulation {
 
 inline constexpr char kTestLane[] = "test";
 inline constexpr char kClusterLane[] = "cluster";
+// The worker of a program's set-up, and of the threads that this starts. It is not shown.
+inline constexpr char kSetUpWorker[] = "set-up";
 
 // What happened, kept as cheaply as can be: most runs pass, and are never told.
 struct Step {
