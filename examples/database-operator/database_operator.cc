@@ -141,6 +141,13 @@ struct Operator {
   Cache<PartialObjectMetadata> secrets;  // No password is ever sent to this program.
 };
 
+// A leader that was paused can write one outdated status after its successor has taken over.
+bool SpecOrReadinessChanged(const Database& before, const Database& after) {
+  return GenerationChanged(before, after) ||
+         IsConditionTrue(before.status().conditions(), "Ready") !=
+             IsConditionTrue(after.status().conditions(), "Ready");
+}
+
 void SetDefaults(Database& db) {
   if (db.spec().has_secret_name() || db.metadata().name().empty()) return;
   db.mutable_spec()->set_secret_name(db.metadata().name() + "-credentials");
@@ -164,7 +171,7 @@ void AddDatabaseOperator(Manager& manager) {
   manager.Add(DatabaseWebhook());
   manager.Add(
       Controller<Database>("databases", {.workers = 4}, std::bind_front(&Operator::Reconcile, self))
-          .When(GenerationChanged)
+          .When(SpecOrReadinessChanged)
           .Owns<StatefulSet>()
           .Owns<Service>()
           .Owns<ConfigMap>()

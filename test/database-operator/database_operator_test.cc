@@ -59,7 +59,7 @@ TEST_CASE("the operator passes its scenario in an Env, and its Role is the least
   CHECK(role == TextOf("deploy/role.yaml"));
 }
 
-TEST_CASE("a change to a Database's status causes no request") {
+TEST_CASE("a change to a Database's counts causes no request") {
   Env env({.resources = {Resource<Database>()}, .nodes = 1, .manual_clock = true});
   env.Start(example::AddDatabaseOperator,
             {.user = {.name = "operator", .groups = {"system:masters"}}});
@@ -74,6 +74,19 @@ TEST_CASE("a change to a Database's status causes no request") {
                                    Yaml("status: {replicas: 9}")));
   REQUIRE_OK(env.Settle());
   CHECK(env.traffic().Requests({.user = "operator"}).empty());
+}
+
+TEST_CASE("a Database's readiness is put right when someone else has changed it") {
+  Env env({.resources = {Resource<Database>()}, .nodes = 1});
+  env.Start(example::AddDatabaseOperator);
+  env.Create<core::v1::Secret>("metadata: {name: shop-credentials}");
+  env.Create<Database>("metadata: {name: shop}");
+  REQUIRE_OK(env.Settle());
+  const Api<Database> databases(env.client(), "default");
+  REQUIRE_OK(databases.PatchStatus(env.context(), "shop", PatchType::kMerge,
+                                   Yaml("status: {conditions: null}")));
+  REQUIRE_OK(env.Settle());
+  CHECK(IsReady(Ok(databases.Get(env.context(), "shop"))));
 }
 
 TEST_CASE("after a crash, another replica finishes the clean-up once the Lease has run out") {
