@@ -4,6 +4,7 @@
 //
 //   keelson-simulation-bench [RUNS]
 #include <cstdio>
+#include <ctime>
 #include <thread>
 
 #include "absl/strings/numbers.h"
@@ -29,14 +30,17 @@ absl::Status OneWidget(testing::Simulation& sim) {
 bool Measure(const char* name, const testing::Scenario& scenario, int runs) {
   for (const int jobs : {1, static_cast<int>(std::thread::hardware_concurrency())}) {
     const absl::Time start = absl::Now();
+    const std::clock_t computed = std::clock();
     const absl::Status outcome = testing::Simulate(
         {.env = {.resources = {Resource<Widget>()}}, .runs = runs, .jobs = jobs}, scenario);
     if (!outcome.ok()) {
       std::fprintf(stderr, "%s\n", outcome.ToString().c_str());
       return false;
     }
-    std::printf("%s, %d at once: %.0f runs a second\n", name, jobs,
-                runs / absl::ToDoubleSeconds(absl::Now() - start));
+    const double seconds = absl::ToDoubleSeconds(absl::Now() - start);
+    std::printf("%s, %d at once: %.0f runs a second, with %.2f cores busy\n", name, jobs,
+                runs / seconds,
+                static_cast<double>(std::clock() - computed) / CLOCKS_PER_SEC / seconds);
   }
   return true;
 }

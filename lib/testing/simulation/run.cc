@@ -27,7 +27,7 @@ Failure Blocked(std::string_view who) {
 
 }  // namespace
 
-Run::Run(std::shared_ptr<Setting> setting, const Recipe& recipe, int core)
+Run::Run(std::shared_ptr<Setting> setting, const Recipe& recipe)
     : setting_(std::move(setting)),
       recipe_(recipe),
       world_(&stage_, &referee_, recipe.coarse),
@@ -35,7 +35,6 @@ Run::Run(std::shared_ptr<Setting> setting, const Recipe& recipe, int core)
              {.dice = Dice(recipe.seed).For("threads"),
               .world = world_,
               .stacks = setting_->stacks,
-              .core = core,
               .patience = setting_->options.patience,
               .max_steps = kStepsPerWrite * std::max(setting_->options.settle.max_writes, 1000),
               .on_trouble = std::bind_front(&Run::OnTrouble, this)}),
@@ -43,8 +42,8 @@ Run::Run(std::shared_ptr<Setting> setting, const Recipe& recipe, int core)
       pauses_(Dice(recipe.seed).For("pauses")),
       choices_(Dice(recipe.seed).For("choices")) {}
 
-Outcome Run::Make(const std::shared_ptr<Setting>& setting, const Recipe& recipe, int core) {
-  std::unique_ptr<Run> run(new Run(setting, recipe, core));
+Outcome Run::Make(const std::shared_ptr<Setting>& setting, const Recipe& recipe) {
+  std::unique_ptr<Run> run(new Run(setting, recipe));
   Stage& stage = run->stage_;
   const bool ended = stage.scheduler.Run(std::bind_front(&Run::Perform, run.get()));
   stage.door->Close();

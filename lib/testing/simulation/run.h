@@ -34,13 +34,13 @@ struct Outcome {
 // One call of the scenario, in a new Env.
 class Run final : private EnvHost {
  public:
-  // Blocks. All its threads are on `core`.
-  static Outcome Make(const std::shared_ptr<Setting>& setting, const Recipe& recipe, int core);
+  // Blocks.
+  static Outcome Make(const std::shared_ptr<Setting>& setting, const Recipe& recipe);
 
  private:
   friend class testing::Simulation;
 
-  Run(std::shared_ptr<Setting> setting, const Recipe& recipe, int core);
+  Run(std::shared_ptr<Setting> setting, const Recipe& recipe);
 
   void Perform();
   void Start(std::string name, Program::SetUp set_up, ProgramOptions options);

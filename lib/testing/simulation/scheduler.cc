@@ -46,8 +46,9 @@ Scheduler::Scheduler(Options options)
           kReshuffleChances.at(options_.dice.For("reshuffle").Below(kReshuffleChances.size()))) {}
 
 bool Scheduler::Run(std::function<void()> first) {
+  const OnOneCore together;
   Strand& strand = Add(options_.dice, {.is_scenario = true}, [this, &first] {
-    BecomeFamily(family_, options_.core);
+    BecomeFamily(family_);
     std::exchange(first, nullptr)();
   });
   strand.priority = UINT64_MAX;

@@ -35,7 +35,6 @@ class Scheduler final : public SimulatedSystem {
     Dice dice;
     SimulatedWorld& world;
     Stacks& stacks;
-    int core = 0;
     absl::Duration patience;
     std::uint64_t max_steps = 0;
     // Must end the run, and not wait. If that does not help, the run is abandoned.

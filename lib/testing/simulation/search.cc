@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 //
 // Simulate: goes through the seeds, and makes the most of the first that fails.
-#include <sched.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <mutex>
@@ -67,8 +65,8 @@ class Search {
       : setting_(std::move(setting)), options_(setting_->options) {}
 
   absl::Status Replay(Recipe recipe) {
-    Outcome outcome = RunHere(recipe);
-    if (outcome.blocked_at_read && !std::exchange(recipe.coarse, true)) outcome = RunHere(recipe);
+    Outcome outcome = Make(recipe);
+    if (outcome.blocked_at_read && !std::exchange(recipe.coarse, true)) outcome = Make(recipe);
     KEELSON_RETURN_IF_ERROR(Show(outcome));
     return Report(outcome, options_);
   }
@@ -86,18 +84,16 @@ class Search {
     KEELSON_RETURN_IF_ERROR(error_);
     if (!failed_) return absl::OkStatus();
     if (failed_->failure->unfit) return Report(*failed_, options_);
-    Outcome shortest = Shrunk(*std::move(failed_), std::bind_front(&Search::RunHere, this));
-    Repeat(shortest, shortest.recipe, std::max(sched_getcpu(), 0));
+    Outcome shortest = Shrunk(*std::move(failed_), std::bind_front(&Search::Make, this));
+    Repeat(shortest, shortest.recipe);
     return Report(shortest, options_);
   }
 
  private:
-  Outcome RunHere(const Recipe& recipe) const {
-    return Run::Make(setting_, recipe, std::max(sched_getcpu(), 0));
-  }
+  Outcome Make(const Recipe& recipe) const { return Run::Make(setting_, recipe); }
 
-  void Repeat(Outcome& outcome, const Recipe& recipe, int core) const {
-    Outcome again = Run::Make(setting_, recipe, core);
+  void Repeat(Outcome& outcome, const Recipe& recipe) const {
+    Outcome again = Make(recipe);
     if (again.failure && again.failure->unfit) {
       outcome = std::move(again);
     } else if (std::optional<Failure> differ = Divergence(outcome, again, options_.env)) {
@@ -117,32 +113,24 @@ class Search {
     next_ = 0;
     // The first run alone makes the process's one-time set-up, on which others would block.
     end_ = 1;
-    Work(std::nullopt);
+    Work();
     if (failed_ || !error_.ok()) return;
     end_ = options_.runs;
-    const std::vector<int> cores = AllowedCores();
-    const std::size_t jobs = options_.jobs > 0 ? options_.jobs : cores.size();
-    if (jobs <= 1) return Work(std::nullopt);
-    std::vector<std::jthread> workers;
-    workers.reserve(jobs);
-    for (std::size_t job = 0; job < jobs; ++job) {
-      const bool fills = !cores.empty() && jobs >= cores.size();
-      workers.emplace_back(&Search::Work, this,
-                           fills ? std::optional(cores[job % cores.size()]) : std::nullopt);
-    }
+    const int jobs = options_.jobs > 0 ? options_.jobs : AllowedCores();
+    std::vector<std::jthread> others;
+    for (int job = 1; job < jobs; ++job) others.emplace_back(&Search::Work, this);
+    Work();
   }
 
-  // With no core, each run is on the one that the system has found for this thread.
-  void Work(std::optional<int> own_core) {
+  void Work() {
     std::unique_lock lock(mutex_);
     while (next_ < end_) {
       const int index = next_++;
       lock.unlock();
-      const int core = own_core.value_or(std::max(sched_getcpu(), 0));
       const Recipe recipe{.seed = options_.seed + index, .coarse = coarse_};
-      Outcome outcome = Run::Make(setting_, recipe, core);
+      Outcome outcome = Make(recipe);
       const bool sampled = index < kFirstRunsRepeated || index % kLaterRunsRepeated == 0;
-      if (outcome.failure ? !outcome.failure->unfit : sampled) Repeat(outcome, recipe, core);
+      if (outcome.failure ? !outcome.failure->unfit : sampled) Repeat(outcome, recipe);
       const absl::Status shown = outcome.blocked_at_read ? absl::OkStatus() : Show(outcome);
       lock.lock();
       error_.Update(shown);

@@ -1,15 +1,17 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "testing/simulation/system_thread.h"
 
-#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
 #include <system_error>
+#include <thread>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -26,6 +28,12 @@ std::string FirstLineOf(const std::filesystem::path& path) {
   std::string line;
   std::getline(std::ifstream(path), line);
   return line;
+}
+
+cpu_set_t Affinity() {
+  cpu_set_t allowed{};
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  return allowed;
 }
 
 }  // namespace
@@ -73,13 +81,17 @@ SystemThread::~SystemThread() {
   stacks_.Return(stack_);
 }
 
-void BecomeFamily(const std::string& name, int core) {
-  pthread_setname_np(pthread_self(), name.c_str());
-  cpu_set_t cores;
-  CPU_ZERO(&cores);
-  CPU_SET(core, &cores);
-  sched_setaffinity(0, sizeof cores, &cores);  // A refusal only costs speed.
+OnOneCore::OnOneCore() : before_(Affinity()) {
+  // A thread that wakes is moved to an idle core, if its own is busy.
+  std::this_thread::sleep_for(std::chrono::microseconds(1));
+  cpu_set_t core{};
+  CPU_SET(std::max(sched_getcpu(), 0), &core);
+  sched_setaffinity(0, sizeof core, &core);  // A refusal only costs speed.
 }
+
+OnOneCore::~OnOneCore() { sched_setaffinity(0, sizeof before_, &before_); }
+
+void BecomeFamily(const std::string& name) { pthread_setname_np(pthread_self(), name.c_str()); }
 
 std::vector<pid_t> MembersOfFamily(const std::string& name) {
   std::vector<pid_t> members;
@@ -92,15 +104,9 @@ std::vector<pid_t> MembersOfFamily(const std::string& name) {
   return members;
 }
 
-std::vector<int> AllowedCores() {
-  cpu_set_t allowed;
-  CPU_ZERO(&allowed);
-  sched_getaffinity(0, sizeof allowed, &allowed);
-  std::vector<int> cores;
-  for (int core = 0; core < CPU_SETSIZE; ++core) {
-    if (CPU_ISSET(core, &allowed)) cores.push_back(core);
-  }
-  return cores;
+int AllowedCores() {
+  const cpu_set_t allowed = Affinity();
+  return CPU_COUNT(&allowed);
 }
 
 ThreadSample SampleThread(pid_t id) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <sys/types.h>
 
@@ -66,13 +67,24 @@ class SystemThread {
   pthread_t handle_{};
 };
 
-// Names this thread and keeps it on one core, and so all that it starts. Passing a baton within a
+// While it lives, this thread and all that it starts stay on one core. Passing a baton within a
 // core is ten times as quick as between two.
-void BecomeFamily(const std::string& name, int core);
+class OnOneCore {
+ public:
+  OnOneCore();
+  OnOneCore(const OnOneCore&) = delete;
+  ~OnOneCore();
+
+ private:
+  const cpu_set_t before_;
+};
+
+// Names this thread, and so all that it starts.
+void BecomeFamily(const std::string& name);
 // Of this process's threads.
 std::vector<pid_t> MembersOfFamily(const std::string& name);
-// Those that this thread may run on.
-std::vector<int> AllowedCores();
+// How many this thread may run on.
+int AllowedCores();
 
 struct ThreadSample {
   bool asleep = false;  // Not so while it waits for a core, or a debugger holds it.
