@@ -52,7 +52,8 @@ struct SettleOptions {
   // How long nothing must be written, Leases and Events aside.
   absl::Duration quiet = absl::Seconds(35);
   // A program's requeues, resyncs and sleeps are waited for if they are due within this, and were
-  // asked for within three times `quiet` of the last write. After four times this, it gives up.
+  // asked for within three times `quiet` of the last write. This long after the last fault, a
+  // deletion must have ended, and after four times this it gives up.
   absl::Duration horizon = absl::Minutes(15);
   // A run fails after so many writes, or ten times as many reconciles, with no fault and no act of
   // the test among them.

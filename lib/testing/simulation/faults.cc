@@ -118,6 +118,7 @@ std::optional<Dice> FaultPlan::Strikes(Fault::Sort sort, int program, std::strin
   Fault fault{sort, program, AsWord(target), nth};
   if (recipe_.scripted && std::ranges::count(recipe_.faults, fault) == 0) return std::nullopt;
   struck_.push_back(std::move(fault));
+  if (sort != Fault::kOlderView) last_strike_ = now;
   return place.For(sort).For("details");
 }
 

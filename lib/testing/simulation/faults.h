@@ -69,6 +69,8 @@ class FaultPlan {
   void Arm(absl::Time now);
 
   const std::vector<Fault>& struck() const { return struck_; }
+  // Older views aside, of which there is no last while a program keeps stopping.
+  absl::Time last_strike() const { return last_strike_; }
 
  private:
   bool Draws(Fault::Sort sort, const Dice& place, int nth, double weight, absl::Time now);
@@ -80,6 +82,7 @@ class FaultPlan {
   bool focused_ = false;
   int budget_ = 0;
   absl::Time calm_from_;
+  absl::Time last_strike_;
   absl::flat_hash_map<std::uint64_t, int> chances_;
   std::vector<Fault> struck_;
 };

@@ -136,14 +136,16 @@ std::string Referee::StuckDeletion() {
 void Referee::Settle(const Programs& programs) {
   Scheduler& scheduler = stage_.scheduler;
   const Context ctx = stage_.until_halt();
-  const absl::Time horizon = stage_.Now() + limits_.horizon;
+  const absl::Time start = stage_.Now();
   const absl::Duration longest = kHorizonsOfPatience * limits_.horizon;
-  const absl::Time limit = stage_.Now() + longest;
   bool disrupted = false;
   while (true) {
     scheduler.AwaitRest(ctx);
     if (stage_.failure()) return;
     const absl::Time now = stage_.Now();
+    const absl::Time calm_since = std::max(start, stage_.faults.last_strike());
+    const absl::Time horizon = calm_since + limits_.horizon;
+    const absl::Time limit = calm_since + longest;
     const std::string unsteady = programs.unsteady();
     const bool busy = !unsteady.empty() || scheduler.WorkUnderWay() != 0;
     absl::Time look = NextLook(/*looks_ahead=*/now < horizon, busy);

@@ -133,6 +133,32 @@ TEST_CASE("a deletion that never ends fails the run, unless that is allowed") {
   CHECK_OK(RunOnce(scenario, {.deletions_must_end = false}));
 }
 
+TEST_CASE("a deletion has its full time after the last fault") {
+  const auto release_late = [](const Client& client, const Context& ctx) -> absl::Status {
+    const Api<App> apps(client, "default");
+    while (ctx.Sleep(absl::Seconds(60)).ok()) {
+      apps.Modify(ctx, "a",
+                  [](App& app) {
+                    app.mutable_metadata()->clear_finalizers();
+                    return absl::OkStatus();
+                  })
+          .IgnoreError();
+    }
+    return absl::OkStatus();
+  };
+  const auto scenario = [&](Simulation& sim) {
+    sim.Start("operator", [&](Manager& manager) {
+      manager.Add("releases", std::bind_front(release_late, manager.client()));
+    });
+    sim.env().Create<App>("metadata: {name: a, finalizers: [example.com/slow]}");
+    KEELSON_RETURN_IF_ERROR(DeleteApp(sim));
+    return sim.Settle();
+  };
+  CHECK_OK(SimulateApps({.settle = {.horizon = absl::Seconds(100)},
+                         .replay = "1,crash-before:0:get.apps:1,crash-before:0:get.apps:2"},
+                        scenario));
+}
+
 TEST_CASE("Settle waits for a requeue behind another object's polling, and not for a far one") {
   const auto done_after = [](absl::Duration delay) {
     return RunOnce([delay](Simulation& sim) {
