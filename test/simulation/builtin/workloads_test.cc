@@ -38,8 +38,11 @@ absl::Status RollOut(const Cluster& cluster) {
       {"deployment", "replicaset", "scheduler", "endpoints", "disruption", "garbage-collector"},
       {KindOf<Deployment>(), KindOf<ReplicaSet>(), KindOf<Pod>(), KindOf<Node>(),
        KindOf<core::v1::Service>(), KindOf<policy::v1::PodDisruptionBudget>()});
+  // As in Kubernetes, it bounds what the ReplicaSets ask for. One may be slow to delete its pods.
   cluster.sim().Always("the surge", [&] {
-    return !cluster.strict() || ActivePods(cluster) <= 3 || cluster.All<Deployment>().empty();
+    int asked = 0;
+    for (const ReplicaSet& set : cluster.All<ReplicaSet>()) asked += set.spec().replicas();
+    return !cluster.strict() || asked <= 3;
   });
   cluster.sim().env().Create<core::v1::Service>(
       "{metadata: {name: web}, spec: {selector: {app: web}, ports: [{port: 80}]}}");
