@@ -26,7 +26,9 @@ TEST_CASE("discovery lists groups and versions by priority") {
   api.Create(kApiServices, ApiServiceYaml(AtExt(), "v2", "example.com", 1));
   api.Create(kApiServices, ApiServiceYaml(AtExt(), "v1alpha1", "example.com", 17900));
   api.Create(kApiServices, ApiServiceYaml(AtExt(), "v1", "a.example.com", 5));
-  AwaitReason(api, "ServiceNotFound", std::string(kApiServices) + "/v1.a.example.com");
+  for (const char* name : {"/v2.example.com", "/v1alpha1.example.com", "/v1.a.example.com"}) {
+    AwaitReason(api, "ServiceNotFound", std::string(kApiServices) + name);
+  }
   const Value::Array groups = api.Get("/apis")["groups"].as_array();
   CHECK(groups.at(0)["name"] == "apiregistration.k8s.io");
   CHECK(groups.at(1)["preferredVersion"]["groupVersion"] == "example.com/v1alpha1");
