@@ -25,10 +25,13 @@ endmacro()
 _keelson_find_module(yaml yaml-0.1 REQUIRED)
 _keelson_find_module(re2 re2 REQUIRED)
 _keelson_find_module(zlib zlib REQUIRED)
+_keelson_find_module(nghttp2 libnghttp2 REQUIRED)
 
 # The rest is optional: a layer that lacks one of these is left out.
 _keelson_find_module(sqlite sqlite3 QUIET)
 _keelson_find_module(grpc grpc QUIET)
+# Without it, keelson::encryption has no secretbox.
+_keelson_find_module(sodium libsodium QUIET)
 
 # Its own CMake package would demand eight Boost libraries that its users need not link.
 find_library(KEELSON_CPPREST_LIBRARY cpprest)

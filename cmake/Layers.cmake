@@ -107,7 +107,9 @@ function(_keelson_add_sources name cold_folders)
   keelson_batch_sources(hot "${PROJECT_SOURCE_DIR}/lib" hot)
   keelson_batch_sources(cold "${PROJECT_SOURCE_DIR}/lib" cold)
   target_sources(keelson_${name} PRIVATE ${hot} ${cold})
-  set_property(SOURCE ${hot} ${cold} APPEND PROPERTY COMPILE_OPTIONS ${KEELSON_LIBRARY_OPTIONS})
+  # A batch is one object to the linker. In sections, it gives a program only what that reaches.
+  set_property(SOURCE ${hot} ${cold} APPEND PROPERTY COMPILE_OPTIONS
+               -ffunction-sections -fdata-sections ${KEELSON_LIBRARY_OPTIONS})
   set_property(SOURCE ${cold} APPEND PROPERTY COMPILE_OPTIONS ${KEELSON_COLD_OPTIONS})
 endfunction()
 

@@ -5,7 +5,8 @@
 
 build_packages=(g++ cmake ninja-build ccache pkg-config protobuf-compiler libprotobuf-dev
   libabsl-dev rapidjson-dev libyaml-dev libboost-dev libssl-dev libre2-dev libcpprest-dev
-  libsqlite3-dev zlib1g-dev libutfcpp-dev catch2 libgrpc-dev libbenchmark-dev libjemalloc-dev)
+  libsqlite3-dev zlib1g-dev libnghttp2-dev libsodium-dev libutfcpp-dev catch2 libgrpc-dev
+  libbenchmark-dev libjemalloc-dev)
 clang_packages=(clang-19 lld-19 libclang-rt-19-dev llvm-19)
 
 # With these, ccache handles precompiled headers, and shares its results between checkouts.

@@ -17,7 +17,10 @@ if(KEELSON_DPKG)
   # This ties the package to the release of Abseil and protobuf that it was compiled with.
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(needed libabsl-dev libprotobuf-dev protobuf-compiler libssl-dev libyaml-dev libre2-dev
-      zlib1g-dev pkg-config)
+      zlib1g-dev libnghttp2-dev pkg-config)
+  if(TARGET PkgConfig::keelson_sodium)
+    list(APPEND needed libsodium-dev)
+  endif()
   if(TARGET keelson::storage_sqlite)
     list(APPEND needed libsqlite3-dev)
   endif()

@@ -31,7 +31,8 @@ class Keelson(ConanFile):  # type: ignore[misc]
         for in_headers in ("abseil/[>=20220623]", "protobuf/[>=3.21]"):
             self.requires(in_headers, transitive_headers=True, transitive_libs=True)
         linked = ["openssl/[>=3]", "libyaml/[>=0.2.5]", "re2/[>=20220601]", "sqlite3/[>=3.40]"]
-        linked += ["zlib/[>=1.2.13]"] + (["grpc/[>=1.51]"] if self.options.grpc else [])
+        linked += ["zlib/[>=1.2.13]", "libnghttp2/[>=1.61]", "libsodium/[>=1.0.18]"]
+        linked += ["grpc/[>=1.51]"] if self.options.grpc else []
         for library in linked:
             self.requires(library, transitive_libs=True)
         for headers in ("boost/[>=1.74]", "rapidjson/[>=1.1.0]", "utfcpp/[>=3.2]"):

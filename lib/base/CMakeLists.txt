@@ -9,3 +9,4 @@ find_path(KEELSON_RAPIDJSON_INCLUDE_DIR rapidjson/reader.h REQUIRED)
 find_path(KEELSON_UTFCPP_INCLUDE_DIR utf8/unchecked.h PATH_SUFFIXES utf8cpp REQUIRED)
 target_include_directories(keelson_base SYSTEM PRIVATE "${KEELSON_RAPIDJSON_INCLUDE_DIR}"
                            "${KEELSON_UTFCPP_INCLUDE_DIR}")
+target_link_options(keelson_base INTERFACE LINKER:--gc-sections)

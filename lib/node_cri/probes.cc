@@ -62,7 +62,8 @@ absl::StatusOr<ProbeReply> GetForProbe(const Context& ctx, const ProbedUrl& url,
                                        const http::Headers& headers) {
   KEELSON_ASSIGN_OR_RETURN(
       const auto transport,
-      http::MakeSocketTransport({.url = url.origin(), .tls = {.insecure_skip_verify = url.tls}}));
+      http::MakeSocketTransport(
+          {.url = url.origin(), .tls = {.insecure_skip_verify = url.tls}, .http2 = false}));
   KEELSON_ASSIGN_OR_RETURN(const auto reply,
                            transport->Send(ctx, {.target = url.target, .headers = headers}));
   for (std::string body; body.size() < kMaxProbeBody;) {

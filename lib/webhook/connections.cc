@@ -46,7 +46,7 @@ absl::StatusOr<std::shared_ptr<http::Transport>> Connections::To(const Destinati
   };
   KEELSON_ASSIGN_OR_RETURN(
       std::shared_ptr<http::Transport> transport,
-      http::MakeSocketTransport({.url = url, .tls = tls_, .may_dial = may_dial}));
+      http::MakeSocketTransport({.url = url, .tls = tls_, .may_dial = may_dial, .http2 = false}));
   entries_.push_front({url, allow_loopback, transport});
   if (entries_.size() > kMaxAddresses) {
     evicted.splice(evicted.begin(), entries_, std::prev(entries_.end()));

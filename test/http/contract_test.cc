@@ -29,6 +29,12 @@ TEST_CASE("the socket transport keeps the contract") {
 }
 
 TEST_CASE("the socket transport keeps the contract over TLS") {
+  http::ListenerOptions options = TlsListenerOptions();
+  options.http2 = false;
+  CheckTransportContract(ThroughListener(options));
+}
+
+TEST_CASE("the socket transport keeps the contract over HTTP/2") {
   CheckTransportContract(ThroughListener(TlsListenerOptions()));
 }
 

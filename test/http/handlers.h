@@ -65,6 +65,28 @@ class Counter {
   int count_ = 0;
 };
 
+// Never ends, and never waits.
+class Flood : public http::Stream {
+ public:
+  explicit Flood(Counter& destroyed) : destroyed_(destroyed) {}
+  ~Flood() override { destroyed_.Raise(); }
+
+  static std::shared_ptr<http::Handler> Handler(Counter& destroyed) {
+    return HandlerOf([&destroyed](const Context&, const http::Request&) {
+      return http::Response{.stream = std::make_unique<Flood>(destroyed)};
+    });
+  }
+
+  void Start(std::function<void()> /*wake*/) override {}
+  Next Read(const Context& /*ctx*/, std::string& out) override {
+    out.append(64 << 10, 'x');
+    return {Next::kMore};
+  }
+
+ private:
+  Counter& destroyed_;
+};
+
 // The test's end of a stream, which gives what is pushed and otherwise waits. It must outlive the
 // transport.
 class Feed {

@@ -15,28 +15,6 @@ using Catch::Matchers::EndsWith;
 using Catch::Matchers::StartsWith;
 using http::Listener;
 
-// Never ends, and never waits.
-class Flood : public http::Stream {
- public:
-  explicit Flood(Counter& destroyed) : destroyed_(destroyed) {}
-  ~Flood() override { destroyed_.Raise(); }
-
-  static std::shared_ptr<http::Handler> Handler(Counter& destroyed) {
-    return HandlerOf([&destroyed](const Context&, const http::Request&) {
-      return http::Response{.stream = std::make_unique<Flood>(destroyed)};
-    });
-  }
-
-  void Start(std::function<void()> /*wake*/) override {}
-  Next Read(const Context& /*ctx*/, std::string& out) override {
-    out.append(64 << 10, 'x');
-    return {Next::kMore};
-  }
-
- private:
-  Counter& destroyed_;
-};
-
 std::string Converse(const Listener& listener, std::string_view request) {
   RawSocket client(listener.address().port);
   CHECK(client.Write(request));

@@ -79,10 +79,10 @@ std::string RawSocket::ReadToEnd() {
   return timed_out_ ? bytes + "(still open)" : bytes;
 }
 
-void RawSocket::Relay(RawSocket& other) {
+void RawSocket::Relay(RawSocket& other, const std::atomic<bool>* severed) {
   pollfd both[] = {{.fd = descriptor_, .events = POLLIN},
                    {.fd = other.descriptor_, .events = POLLIN}};
-  while (poll(both, 2, 60'000) > 0) {
+  while (poll(both, 2, 60'000) > 0 && (severed == nullptr || !*severed)) {
     const bool outward = both[0].revents != 0;
     const std::string bytes = (outward ? *this : other).ReadSome(kRawReadSize);
     if (bytes.empty() || !(outward ? other : *this).Write(bytes)) return;

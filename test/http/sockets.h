@@ -3,6 +3,7 @@
 // Bare loopback sockets, for playing a client or a server that a real one would not be.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -37,8 +38,8 @@ class RawSocket {
   // If the peer never closes, the text ends with "(still open)".
   std::string ReadToEnd();
 
-  // Copies bytes both ways until either side closes.
-  void Relay(RawSocket& other);
+  // Copies bytes both ways until either side closes, or something comes once it is `severed`.
+  void Relay(RawSocket& other, const std::atomic<bool>* severed = nullptr);
 
  private:
   friend class RawServer;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -36,12 +37,20 @@ struct ListenerLimits {
   // started as they are needed, up to a few more than this.
   std::size_t max_requests_in_flight = 600;
 
+  // The requests, watches included, that an HTTP/2 client may have open on one connection.
+  std::size_t max_streams = 1000;
+  // How many of them it may withdraw unanswered within ten seconds. Then it is cut off.
+  std::size_t max_resets = 1000;
+
   // For a TLS handshake, and for a request from its first byte to its last. 408 beyond it.
   absl::Duration read_timeout = absl::Seconds(60);
   // How long a client may take none of a response that is ready before it is cut off.
   absl::Duration write_timeout = absl::Seconds(60);
   // How long a connection stays open between requests.
   absl::Duration idle_timeout = absl::Seconds(120);
+  // An HTTP/2 client with open requests is pinged after this much silence, and is cut off after as
+  // much again.
+  absl::Duration ping_interval = absl::Seconds(30);
 };
 
 // The paths of the two PEM files that hold Credentials.
@@ -66,11 +75,17 @@ struct ListenerOptions {
   // replaced in any way and order; open connections go on. While they are missing, half written or
   // no pair, the last good pair is presented, and the cause is logged once.
   std::optional<CredentialFiles> credential_files;
+  // Gives PEM certificates to trust beside `client_authorities`, perhaps none. A change holds for
+  // open connections too. It is called on many threads, for every connection and for every request
+  // that has a certificate, and must not block. Text that cannot be read leaves the last in force.
+  std::function<std::string()> changing_authorities;
+  // Offers HTTP/2 in the TLS handshake. A client that wants an upgrade must choose HTTP/1.1.
+  bool http2 = true;
 };
 
-// Serves a Handler on a TCP port, over HTTP/1.1 and WebSocket, with threads of its own.
+// Serves a Handler on a TCP port, over HTTP/1.1, HTTP/2 and WebSocket, with threads of its own.
 //
-// A handler that throws gets its client a 500, and a stream that throws breaks its connection.
+// A handler that throws gets its client a 500, and a stream that throws is broken off.
 // The listener frames each response itself: it ignores a handler's Content-Length and
 // Transfer-Encoding, and turns control characters in header values into spaces.
 //
@@ -99,8 +114,10 @@ class Listener {
   // Do not call it from a handler or a stream.
   void Stop();
 
-  // Closes the port and the idle connections, lets the requests that have begun be answered, and
-  // then stops. It stops at once when `ctx` ends, which is what an endless stream waits for.
+  // Closes the port, lets the requests that have begun be answered, and then stops; at once when
+  // `ctx` ends. Clients are told to go elsewhere, and a request that crosses the word is answered
+  // too. A stream that is waiting ends as if it were complete, a SizedStream is broken off after a
+  // second of silence, and a tunnel at once.
   void Drain(const Context& ctx);
 
  private:

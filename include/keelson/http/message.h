@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
 #include <memory>
@@ -68,6 +70,8 @@ struct Request {
   // The process is short of descriptors. The connection closes after this request, which should be
   // refused if it would last, as a watch does.
   bool crowded = false;
+  // How many more requests the transport would have taken at once when this one came.
+  std::size_t spare_slots = SIZE_MAX;
 };
 
 // A response body that is made as the client takes it, and costs no thread while it waits.
@@ -82,13 +86,16 @@ class Stream {
       kMore,   // Read again at once.
       kWait,   // Read again on a wake, or after `timeout` of real time.
       kEnd,    // The body is complete.
-      kAbort,  // The body cannot be completed: break the connection, so that the client knows.
+      kAbort,  // The body cannot be completed: break it off, so that the client knows.
     };
     Step step;
     absl::Duration timeout = absl::InfiniteDuration();
   };
 
-  virtual ~Stream() = default;
+  virtual ~Stream();
+
+  // Has `action` called when the stream has been destroyed, whatever its type. It must not throw.
+  void WhenGone(std::function<void()> action) { when_gone_.push_back(std::move(action)); }
 
   // `wake` is cheap and never blocks. It may be called from any thread, under any lock, and also
   // after the stream is gone. A wake during a Read causes another Read.
@@ -97,6 +104,9 @@ class Stream {
   // Appends what is ready, perhaps nothing, to `out`. Whatever the step, that is sent. Over
   // WebSocket, the output of one call is one message.
   virtual Next Read(const Context& ctx, std::string& out) = 0;
+
+ private:
+  std::vector<std::function<void()>> when_gone_;
 };
 
 // Accepts a request to upgrade to WebSocket: the stream's pieces go out as messages.
@@ -119,7 +129,7 @@ class Handler {
   virtual ~Handler() = default;
 
   // Called on many threads at once, never on an I/O thread, and may block. `ctx` ends when the
-  // transport stops.
+  // client leaves or the transport stops.
   virtual Response Handle(const Context& ctx, Request request) = 0;
 
   // The reply to a request that the transport turns away itself, such as 413 for a body over the

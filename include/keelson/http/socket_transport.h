@@ -36,7 +36,8 @@ struct SocketTransportOptions {
 
   // For finding the host, connecting, the proxy and the TLS handshake together.
   absl::Duration connect_timeout = absl::Seconds(30);
-  // TCP probes a silent connection after this long, and breaks it after as long again.
+  // A silent connection is probed after this long, by TCP and in HTTP/2 by a ping, and is broken
+  // after as long again.
   absl::Duration keep_alive = absl::Seconds(30);
   // How many unused connections are kept for later requests, and for how long.
   std::size_t max_idle_connections = 32;
@@ -46,10 +47,14 @@ struct SocketTransportOptions {
   // If set, it is shown every IP address that the host, or the proxy, stands for. Unless all pass,
   // none is dialled.
   std::function<bool(const HostPort& address)> may_dial;
+  // Offers HTTP/2 to an https server.
+  bool http2 = true;
 };
 
-// Speaks HTTP/1.1 over TCP, with one connection for each request in progress. It connects on first
-// use, and works on its callers' threads. Replies may outlive it.
+// Speaks HTTP/2 if the server does: requests and watches then share a connection, which has one
+// thread, and a reply that is not read holds up to 4 MiB and no other. Otherwise, and for an
+// upgrade or a head of over 32 KiB, it speaks HTTP/1.1 on its caller's thread, with one connection
+// for each request in progress. It connects on first use. Replies may outlive it.
 //
 // The system cannot interrupt the lookup of a host name, so that alone runs on a thread, which
 // the transport's destructor waits for.

@@ -21,4 +21,8 @@ using StreamWork = std::function<absl::Status(const Context& ctx, Duplex& client
 // second to read that to its end and return.
 std::unique_ptr<Tunnel> MakeWorkerStream(StreamWork work);
 
+// For the tunnel of websocket::Accept: gives `work` a client of which each Read is one message, and
+// each Queue sends a binary one. Pings are answered while it reads.
+StreamWork OverWebSocket(StreamWork work);
+
 }  // namespace keelson::http

@@ -37,7 +37,7 @@ Reactor::Watch::Watch(Reactor& reactor, int socket, std::weak_ptr<Task> task,
 
 Reactor::Watch::~Watch() {
   // Closing alone leaves a socket in the epoll set while a child process has a copy.
-  Control(EPOLL_CTL_DEL, 0);
+  if (socket_ >= 0) Control(EPOLL_CTL_DEL, 0);
   const std::lock_guard lock(reactor_.mutex_);
   reactor_.watches_.erase(id_);
   if (timer_) reactor_.timers_.erase(*timer_);
@@ -64,10 +64,18 @@ void Reactor::Watch::AwaitTime(Context::TimePoint time) {
   if (time < reactor_.alarm_time_) reactor_.SetAlarm(time);
 }
 
+void Reactor::Watch::ReportHangUpTo(std::weak_ptr<Task> task) {
+  std::unique_lock lock(reactor_.mutex_);
+  on_hang_up_ = std::move(task);
+  lock.unlock();
+  standing_ = EPOLLRDHUP;
+  Control(EPOLL_CTL_MOD, awaited_);
+}
+
 void Reactor::Watch::Recheck() const { Control(EPOLL_CTL_MOD, followed_); }
 
 bool Reactor::Watch::Control(int operation, std::uint32_t events) const {
-  epoll_event event{.events = events | EPOLLET, .data = {.u64 = id_}};
+  epoll_event event{.events = events | standing_ | EPOLLET, .data = {.u64 = id_}};
   return epoll_ctl(reactor_.epoll_.get(), operation, socket_, &event) == 0;
 }
 
@@ -92,6 +100,10 @@ absl::StatusOr<std::unique_ptr<Reactor::Watch>> Reactor::Add(int socket, std::we
   std::unique_ptr<Watch> watch(new Watch(*this, socket, std::move(task), followed));
   if (!watch->Control(EPOLL_CTL_ADD, followed)) return SystemError(errno);
   return watch;
+}
+
+std::unique_ptr<Reactor::Watch> Reactor::AddTimer(std::weak_ptr<Task> task) {
+  return std::unique_ptr<Watch>(new Watch(*this, /*socket=*/-1, std::move(task), /*followed=*/0));
 }
 
 void Reactor::Poll(absl::Duration patience, std::vector<std::shared_ptr<Task>>& due) {
@@ -120,6 +132,9 @@ void Reactor::Stop() {
 }
 
 void Reactor::Report(Watch& watch, std::uint32_t events, std::vector<std::shared_ptr<Task>>& due) {
+  if ((events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0) {
+    if (auto task = std::exchange(watch.on_hang_up_, {}).lock()) due.push_back(std::move(task));
+  }
   if (watch.followed_ != 0) {
     watch.seen_ |= events;
   } else {

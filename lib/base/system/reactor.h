@@ -35,6 +35,10 @@ class Reactor {
     // Whether nothing has come since AwaitInput, so that reading would be in vain.
     bool awaiting_input() const;
 
+    // Has another task reported, once, when the peer closes its direction or the connection breaks.
+    // The watch's own may be busy then.
+    void ReportHangUpTo(std::weak_ptr<Task> task);
+
     // Has a follower reported again, if one of its events still holds.
     void Recheck() const;
     // What has been reported to a follower, until it takes that out.
@@ -55,6 +59,8 @@ class Reactor {
     const std::uint64_t id_;  // An event may outlast its watch, and so holds no pointer.
     std::atomic<std::uint32_t> awaited_ = 0;
     std::uint32_t seen_ = 0;
+    std::uint32_t standing_ = 0;      // Events that are asked for whatever is awaited.
+    std::weak_ptr<Task> on_hang_up_;  // Under the mutex.
     std::optional<std::multimap<Context::TimePoint, Watch*>::iterator> timer_;  // Under the mutex.
   };
 
@@ -68,6 +74,9 @@ class Reactor {
   // only the thread that polls.
   absl::StatusOr<std::unique_ptr<Watch>> Add(int socket, std::weak_ptr<Task> task,
                                              std::uint32_t followed = 0);
+
+  // A watch with no socket, which can await only times.
+  std::unique_ptr<Watch> AddTimer(std::weak_ptr<Task> task);
 
   // Appends the tasks that are due to `due`, after waiting up to `patience` for one. For one thread
   // at a time.

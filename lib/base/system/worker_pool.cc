@@ -9,9 +9,7 @@
 namespace keelson {
 namespace {
 
-// A run this long is worth waking another worker for.
-constexpr std::chrono::microseconds kSlowRun(100);
-// So is a queue this long for each worker at it, if there is a core to spare.
+// A queue this long for each worker at it is worth waking another for, if there is a core to spare.
 constexpr std::size_t kBacklogPerWorker = 16;
 constexpr std::chrono::milliseconds kSupervisorTick(1);
 
@@ -108,7 +106,7 @@ void WorkerPool::RunTask(Lock& lock, std::shared_ptr<Task> task) {
   StaffAndUnlock(lock);
   const auto start = std::chrono::steady_clock::now();
   task->Run();
-  const bool slow = std::chrono::steady_clock::now() - start > kSlowRun;
+  const bool slow = std::chrono::steady_clock::now() - start > Task::kSlowRun;
   lock.lock();
   Uncount(task->counted_in_);
   task->was_slow_ = slow;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <cstddef>
 #include <cstdint>
@@ -17,6 +18,11 @@ namespace keelson {
 // Work that is run again each time it is scheduled, on one thread at a time.
 class Task : public std::enable_shared_from_this<Task> {
  public:
+  // A run this long is worth waking another worker for.
+  static constexpr std::chrono::microseconds kSlowRun{100};
+
+  // `slow` is the guess for its first run.
+  explicit Task(bool slow = true) : was_slow_(slow) {}
   virtual ~Task() = default;
   virtual void Run() noexcept = 0;
 
@@ -26,7 +32,7 @@ class Task : public std::enable_shared_from_this<Task> {
 
   // Guarded by the pool's mutex.
   State state_ = State::kIdle;
-  bool was_slow_ = true;
+  bool was_slow_;
   std::uint64_t counted_in_ = 0;  // The epoch in which it counts as a quick task running, if any.
 };
 

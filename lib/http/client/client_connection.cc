@@ -14,9 +14,10 @@ constexpr int kMaxInterimResponses = 8;
 
 }  // namespace
 
-absl::Status ClientConnection::StartTls(const Context& ctx, const TlsContext& tls) {
+absl::Status ClientConnection::StartTls(const Context& ctx, const TlsContext& tls,
+                                        Protocols protocols) {
   if (!in_.empty()) return absl::UnavailableError("data came before the TLS handshake");
-  KEELSON_RETURN_IF_ERROR(channel_.StartTls(tls));
+  KEELSON_RETURN_IF_ERROR(channel_.StartTls(tls, protocols));
   while (true) {
     const Channel::Result result = channel_.Handshake();
     if (result == Channel::kClosed || result == Channel::kFailed) return channel_.error();

@@ -21,7 +21,7 @@ class ClientConnection {
   ClientConnection(Descriptor socket, std::size_t max_head_bytes)
       : channel_(std::move(socket)), max_head_bytes_(max_head_bytes) {}
 
-  absl::Status StartTls(const Context& ctx, const TlsContext& tls);
+  absl::Status StartTls(const Context& ctx, const TlsContext& tls, Protocols protocols);
 
   // Sends a request and reads the response's head. What came of the body with it goes to `start`.
   // `bodiless` says that the response has no body, whatever its head says.

@@ -48,39 +48,38 @@ absl::StatusOr<std::unique_ptr<Dialer>> Dialer::Create(const BaseUrl& server,
 }
 
 Dialer::Dialer(const HostPort& first_hop, const SocketTransportOptions& options)
-    : resolver_(first_hop),
-      connect_timeout_(options.connect_timeout),
-      keep_alive_(options.keep_alive),
-      max_head_bytes_(options.max_header_bytes),
-      may_dial_(options.may_dial) {}
+    : resolver_(first_hop), options_(options) {}
 
-absl::StatusOr<std::unique_ptr<ClientConnection>> Dialer::Dial(const Context& ctx) {
-  auto connection = Establish(ctx.WithTimeout(connect_timeout_));
+absl::StatusOr<Dialer::Dialled> Dialer::Dial(const Context& ctx, Protocols protocols) {
+  auto connection = Establish(ctx.WithTimeout(options_.connect_timeout), protocols);
   if (connection.ok()) return connection;
   KEELSON_RETURN_IF_ERROR(ctx.status());
   const absl::Status& cause = connection.status();
   const std::string message =
       Cat("cannot connect to ", route_, ": ",
           absl::IsDeadlineExceeded(cause)
-              ? Cat("no answer within ", absl::FormatDuration(connect_timeout_))
+              ? Cat("no answer within ", absl::FormatDuration(options_.connect_timeout))
               : std::string(cause.message()));
   return absl::IsFailedPrecondition(cause) ? absl::FailedPreconditionError(message)
                                            : absl::UnavailableError(message);
 }
 
-absl::StatusOr<std::unique_ptr<ClientConnection>> Dialer::Establish(const Context& ctx) {
+absl::StatusOr<Dialer::Dialled> Dialer::Establish(const Context& ctx, Protocols protocols) {
   KEELSON_ASSIGN_OR_RETURN(const std::vector<SocketAddress> addresses, resolver_.Resolve(ctx));
   for (const SocketAddress& address : addresses) {
-    if (may_dial_ && !may_dial_(ToHostPort(address))) {
+    if (options_.may_dial && !options_.may_dial(ToHostPort(address))) {
       return absl::PermissionDeniedError("address not allowed");
     }
   }
-  KEELSON_ASSIGN_OR_RETURN(Descriptor socket,
-                           ConnectToAny(ctx, addresses, connect_timeout_, keep_alive_));
-  auto connection = std::make_unique<ClientConnection>(std::move(socket), max_head_bytes_);
+  KEELSON_ASSIGN_OR_RETURN(Descriptor socket, ConnectToAny(ctx, addresses, options_.connect_timeout,
+                                                           options_.keep_alive));
+  auto connection =
+      std::make_unique<ClientConnection>(std::move(socket), options_.max_header_bytes);
   if (!tunnel_request_.empty()) KEELSON_RETURN_IF_ERROR(OpenTunnel(ctx, *connection));
-  if (tls_.has_value()) KEELSON_RETURN_IF_ERROR(connection->StartTls(ctx, *tls_));
-  return connection;
+  if (tls_.has_value()) KEELSON_RETURN_IF_ERROR(connection->StartTls(ctx, *tls_, protocols));
+  if (!connection->channel().chose_http2()) return Dialled{.http1 = std::move(connection)};
+  KEELSON_ASSIGN_OR_RETURN(auto shared, Http2Client::Start(ctx, std::move(connection), options_));
+  return Dialled{.http2 = std::move(shared)};
 }
 
 absl::Status Dialer::OpenTunnel(const Context& ctx, ClientConnection& connection) const {

@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "http/client/client_connection.h"
 #include "http/client/resolver.h"
+#include "http/http2/client.h"
 #include "http/tls/tls_context.h"
 #include "keelson/http/base_url.h"
 #include "keelson/http/socket_transport.h"
@@ -20,19 +21,21 @@ class Dialer {
   static absl::StatusOr<std::unique_ptr<Dialer>> Create(const BaseUrl& server,
                                                         const SocketTransportOptions& options);
 
-  absl::StatusOr<std::unique_ptr<ClientConnection>> Dial(const Context& ctx);
+  // One of the two, as the server chose.
+  struct Dialled {
+    std::unique_ptr<ClientConnection> http1;
+    std::shared_ptr<Http2Client> http2;
+  };
+  absl::StatusOr<Dialled> Dial(const Context& ctx, Protocols protocols);
 
  private:
   Dialer(const HostPort& first_hop, const SocketTransportOptions& options);
 
-  absl::StatusOr<std::unique_ptr<ClientConnection>> Establish(const Context& ctx);
+  absl::StatusOr<Dialled> Establish(const Context& ctx, Protocols protocols);
   absl::Status OpenTunnel(const Context& ctx, ClientConnection& connection) const;
 
   Resolver resolver_;
-  const absl::Duration connect_timeout_;
-  const absl::Duration keep_alive_;
-  const std::size_t max_head_bytes_;
-  const std::function<bool(const HostPort&)> may_dial_;
+  const SocketTransportOptions options_;
   std::string route_;           // For errors.
   std::string tunnel_request_;  // Empty with no proxy.
   std::optional<TlsContext> tls_;

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "keelson/http/socket_transport.h"
 
-#include <deque>
-#include <mutex>
 #include <utility>
 
 #include "base/strings.h"
 #include "http/client/client_connection.h"
-#include "http/client/dialer.h"
+#include "http/client/connection_pool.h"
 #include "http/streams/socket_duplex.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/http/base_url.h"
@@ -16,54 +14,12 @@
 namespace keelson::http {
 namespace {
 
-// The connections that wait for another request. Thread-safe.
-class IdleConnections {
- public:
-  IdleConnections(std::size_t capacity, absl::Duration timeout)
-      : capacity_(capacity), timeout_(timeout) {}
-
-  void Put(std::unique_ptr<ClientConnection> connection) {
-    connection->Shrink();
-    const std::lock_guard lock(mutex_);
-    entries_.push_back({std::move(connection), Context().WithTimeout(timeout_)});
-    if (entries_.size() > capacity_) entries_.pop_front();
-  }
-
-  // The most recently used one that is still good, or null.
-  std::unique_ptr<ClientConnection> Take() {
-    while (std::unique_ptr<ClientConnection> connection = TakeNewest()) {
-      if (!connection->IsStale()) return connection;
-    }
-    return nullptr;
-  }
-
- private:
-  struct Entry {
-    std::unique_ptr<ClientConnection> connection;
-    Context lifetime;
-  };
-
-  std::unique_ptr<ClientConnection> TakeNewest() {
-    const std::lock_guard lock(mutex_);
-    while (!entries_.empty() && entries_.front().lifetime.done()) entries_.pop_front();
-    if (entries_.empty()) return nullptr;
-    std::unique_ptr<ClientConnection> connection = std::move(entries_.back().connection);
-    entries_.pop_back();
-    return connection;
-  }
-
-  const std::size_t capacity_;
-  const absl::Duration timeout_;
-  std::mutex mutex_;
-  std::deque<Entry> entries_;
-};
-
 class SocketReply final : public Reply {
  public:
-  SocketReply(std::unique_ptr<ClientConnection> connection, std::weak_ptr<IdleConnections> idle,
+  SocketReply(std::unique_ptr<ClientConnection> connection, std::weak_ptr<ConnectionPool> pool,
               MessageHead head, std::string start)
       : connection_(std::move(connection)),
-        idle_(std::move(idle)),
+        pool_(std::move(pool)),
         head_(std::move(head)),
         start_(std::move(start)) {
     connection_->Shrink();
@@ -97,15 +53,15 @@ class SocketReply final : public Reply {
   void ReleaseIfDone() {
     if (head_.status == 101) return;
     if (failure_.ok() && !connection_->response_done()) return;
-    const std::shared_ptr<IdleConnections> idle = idle_.lock();
-    if (idle != nullptr && failure_.ok() && connection_->reusable()) {
-      idle->Put(std::move(connection_));
+    const std::shared_ptr<ConnectionPool> pool = pool_.lock();
+    if (pool != nullptr && failure_.ok() && connection_->reusable()) {
+      pool->PutIdle(std::move(connection_));
     }
     connection_ = nullptr;
   }
 
   std::unique_ptr<ClientConnection> connection_;
-  const std::weak_ptr<IdleConnections> idle_;
+  const std::weak_ptr<ConnectionPool> pool_;
   const MessageHead head_;
   std::string start_;  // What came of the body along with the head.
   absl::Status failure_;
@@ -116,47 +72,55 @@ class PooledTransport final : public Transport {
   PooledTransport(BaseUrl server, std::unique_ptr<Dialer> dialer,
                   const SocketTransportOptions& options)
       : server_(std::move(server)),
-        dialer_(std::move(dialer)),
-        idle_(std::make_shared<IdleConnections>(options.max_idle_connections,
-                                                options.idle_timeout)) {}
+        offers_http2_(options.http2 && server_.tls),
+        pool_(std::make_shared<ConnectionPool>(std::move(dialer), options)) {}
 
   absl::StatusOr<std::unique_ptr<Reply>> Send(const Context& ctx, Request request) override {
     KEELSON_RETURN_IF_ERROR(CheckRequest(request));
     KEELSON_RETURN_IF_ERROR(ctx.status());
+    const Protocols protocols =
+        offers_http2_ && Http2Client::Suits(request) ? Protocols::kHttp1Or2 : Protocols::kHttp1;
     // An upgrade may start a command, so it must not meet a connection that is just being closed.
-    if (std::unique_ptr<ClientConnection> used = AsksToUpgrade(request) ? nullptr : idle_->Take()) {
-      auto reply = SendOn(ctx, std::move(used), request);
+    if (auto used = AsksToUpgrade(request) ? std::nullopt : pool_->TakeOpen(protocols)) {
+      auto reply = SendOn(ctx, *std::move(used), request);
       // The server may have closed the connection just as the request set out.
       const bool repeatable = request.method == "GET" || request.method == "HEAD";
       const bool again =
           absl::IsUnavailable(reply.status()) || (repeatable && absl::IsUnknown(reply.status()));
       if (!again) return reply;
     }
-    KEELSON_ASSIGN_OR_RETURN(std::unique_ptr<ClientConnection> fresh, dialer_->Dial(ctx));
+    KEELSON_ASSIGN_OR_RETURN(Dialer::Dialled fresh, pool_->Open(ctx, protocols));
     return SendOn(ctx, std::move(fresh), request);
   }
 
   std::string host() const override { return server_.authority; }
 
  private:
-  absl::StatusOr<std::unique_ptr<Reply>> SendOn(const Context& ctx,
-                                                std::unique_ptr<ClientConnection> connection,
+  absl::StatusOr<std::unique_ptr<Reply>> SendOn(const Context& ctx, Dialer::Dialled connection,
                                                 const Request& request) const {
+    auto reply = connection.http2 != nullptr
+                     ? connection.http2->Send(ctx, request, server_.prefix, server_.authority)
+                     : SendOnHttp1(ctx, std::move(connection.http1), request);
+    if (reply.ok()) return reply;
+    return absl::Status(reply.status().code(), Cat("no response from ", server_.address.ToString(),
+                                                   ": ", reply.status().message()));
+  }
+
+  absl::StatusOr<std::unique_ptr<Reply>> SendOnHttp1(const Context& ctx,
+                                                     std::unique_ptr<ClientConnection> connection,
+                                                     const Request& request) const {
     std::string start;
-    absl::StatusOr<MessageHead> head =
+    KEELSON_ASSIGN_OR_RETURN(
+        MessageHead head,
         connection->Exchange(ctx, RequestHead(request, server_.prefix, server_.authority),
-                             request.body, request.method == "HEAD", start);
-    if (!head.ok()) {
-      return absl::Status(head.status().code(), Cat("no response from ", server_.address.ToString(),
-                                                    ": ", head.status().message()));
-    }
-    return std::make_unique<SocketReply>(std::move(connection), idle_, *std::move(head),
+                             request.body, request.method == "HEAD", start));
+    return std::make_unique<SocketReply>(std::move(connection), pool_, std::move(head),
                                          std::move(start));
   }
 
   const BaseUrl server_;
-  const std::unique_ptr<Dialer> dialer_;
-  const std::shared_ptr<IdleConnections> idle_;
+  const bool offers_http2_;
+  const std::shared_ptr<ConnectionPool> pool_;
 };
 
 }  // namespace

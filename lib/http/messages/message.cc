@@ -58,6 +58,10 @@ void Headers::Remove(std::string_view name) {
   std::erase_if(fields_, Named(copy));
 }
 
+Stream::~Stream() {
+  for (const std::function<void()>& action : when_gone_) action();
+}
+
 Response Handler::Refuse(const Request& /*request*/, int status, std::string_view why) {
   return {.status = status,
           .headers = {{"Content-Type", "text/plain; charset=utf-8"},

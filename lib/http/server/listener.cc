@@ -22,6 +22,9 @@ absl::Status CheckLimits(const ListenerLimits& limits) {
       {"max_websocket_frame_bytes", limits.max_websocket_frame_bytes > 0},
       {"max_connections", limits.max_connections > 0},
       {"max_requests_in_flight", limits.max_requests_in_flight > 0},
+      {"max_streams", limits.max_streams > 0},
+      {"max_resets", limits.max_resets > 0},
+      {"ping_interval", limits.ping_interval > absl::ZeroDuration()},
       {"read_timeout", limits.read_timeout > absl::ZeroDuration()},
       {"write_timeout", limits.write_timeout > absl::ZeroDuration()},
       {"idle_timeout", limits.idle_timeout > absl::ZeroDuration()}};

@@ -12,9 +12,6 @@
 namespace keelson::http {
 namespace {
 
-// Requests up to this size are served however much the large ones hold.
-constexpr std::size_t kUnchargedBytes = 64 << 10;
-
 bool IsHostText(std::string_view host) {
   return std::ranges::all_of(host, [](unsigned char c) {
     return absl::ascii_isalnum(c) || absl::StrContains("-._~!$&'()*+,;=:[]%", static_cast<char>(c));
@@ -45,39 +42,27 @@ const char* SettleHost(MessageHead& head) {
 
 RequestReader::RequestReader(const ListenerLimits& limits, std::atomic<std::size_t>& buffered_bytes)
     : limits_(limits),
-      buffered_bytes_(buffered_bytes),
+      charge_(limits, buffered_bytes),
       parser_(MessageParser::ForRequest(limits.max_header_bytes)) {}
 
 std::optional<Refusal> RequestReader::Consume(std::string& in) {
   const absl::Status parsed = parser_->Parse(in, body_);
   const bool head_too_long = absl::IsResourceExhausted(parsed);
-  if (TargetTooLong(in, head_too_long)) {
-    return Refusal{414,
-                   Cat("the URL is longer than the limit of ", limits_.max_target_bytes, " bytes")};
-  }
+  if (TargetTooLong(in, head_too_long)) return LongTargetRefusal(limits_);
   if (!parsed.ok()) return Refusal{head_too_long ? 431 : 400, std::string(parsed.message())};
   if (head().complete && !std::exchange(head_settled_, true)) {
     if (const char* fault = SettleHost(parser_->head())) return Refusal{400, fault};
   }
-  if (head().content_length.value_or(body_.size()) > limits_.max_body_bytes) {
-    return Refusal{413, Cat("Request entity too large: limit is ", limits_.max_body_bytes)};
+  if (auto refusal = CheckBodySize(limits_, head().content_length.value_or(body_.size()))) {
+    return refusal;
   }
-  if (!done() && !Charge(parser_->head_bytes() + body_.size() + in.size())) {
-    return Refusal{429, "too many large requests are being received; try again later"};
-  }
-  return std::nullopt;
+  return done() ? std::nullopt : charge_.RaiseTo(parser_->head_bytes() + body_.size() + in.size());
 }
 
 bool RequestReader::TargetTooLong(std::string_view unparsed, bool head_too_long) const {
   if (!head().method.empty()) return head().target.size() > limits_.max_target_bytes;
   // The parser leaves a long first line alone until it has the whole head.
   return head_too_long && std::min(unparsed.find('\n'), unparsed.size()) > limits_.max_target_bytes;
-}
-
-bool RequestReader::Charge(std::size_t size) {
-  if (size <= std::max(charged_, kUnchargedBytes)) return true;
-  const std::size_t more = size - std::exchange(charged_, size);
-  return (buffered_bytes_ += more) <= limits_.max_buffered_bytes;
 }
 
 bool RequestReader::TakeContinue() {

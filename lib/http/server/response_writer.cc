@@ -8,10 +8,9 @@
 #include "keelson/http/syntax.h"
 
 namespace keelson::http {
-namespace {
 
 // By hand, since strftime is slow and follows the locale.
-void AppendDateHeader(std::string& out) {
+std::string CurrentHttpDate() {
   namespace chrono = std::chrono;
   constexpr std::string_view kDays = "SunMonTueWedThuFriSat";
   constexpr std::string_view kMonths = "JanFebMarAprMayJunJulAugSepOctNovDec";
@@ -21,11 +20,11 @@ void AppendDateHeader(std::string& out) {
   const chrono::hh_mm_ss time(now - today);
   const auto name = [](std::string_view names, std::size_t i) { return names.substr(3 * i, 3); };
   const auto pad = [](std::int64_t number) { return absl::Dec(number, absl::kZeroPad2); };
-  Append(out, "Date: ", name(kDays, chrono::weekday(today).c_encoding()), ", ",
-         pad(static_cast<unsigned>(date.day())), " ",
-         name(kMonths, static_cast<unsigned>(date.month()) - 1), " ", static_cast<int>(date.year()),
-         " ", pad(time.hours().count()), ":", pad(time.minutes().count()), ":",
-         pad(time.seconds().count()), " GMT\r\n");
+  return Cat(name(kDays, chrono::weekday(today).c_encoding()), ", ",
+             pad(static_cast<unsigned>(date.day())), " ",
+             name(kMonths, static_cast<unsigned>(date.month()) - 1), " ",
+             static_cast<int>(date.year()), " ", pad(time.hours().count()), ":",
+             pad(time.minutes().count()), ":", pad(time.seconds().count()), " GMT");
 }
 
 std::optional<std::uint64_t> KnownBodySize(const Response& response) {
@@ -33,8 +32,6 @@ std::optional<std::uint64_t> KnownBodySize(const Response& response) {
   const auto* sized = dynamic_cast<const SizedStream*>(response.stream.get());
   return sized != nullptr ? sized->body_size() : std::nullopt;
 }
-
-}  // namespace
 
 ResponseWriter::ResponseWriter(const MessageHead& head, const Request& request)
     : http_1_1_(head.http_1_1),
@@ -76,7 +73,7 @@ void ResponseWriter::AppendHead(const Response& response, std::string& out) cons
     if (IsFramingHeader(name) || EqualsIgnoringCase(name, "Connection")) continue;
     Append(out, name, ": ", value, "\r\n");
   }
-  if (!response.headers.Has("Date")) AppendDateHeader(out);
+  if (!response.headers.Has("Date")) Append(out, "Date: ", CurrentHttpDate(), "\r\n");
   if (framing_ == Framing::kLength) {
     Append(out, "Content-Length: ", *KnownBodySize(response), "\r\n");
   }

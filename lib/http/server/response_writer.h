@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #include "http/messages/message_parser.h"
@@ -10,7 +12,12 @@
 
 namespace keelson::http {
 
-// Puts one response into bytes, framed as its request allows.
+// For a Date header.
+std::string CurrentHttpDate();
+// Nothing for a stream whose length is not known.
+std::optional<std::uint64_t> KnownBodySize(const Response& response);
+
+// Puts one HTTP/1 response into bytes, framed as its request allows.
 class ResponseWriter {
  public:
   ResponseWriter() = default;

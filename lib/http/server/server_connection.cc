@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "http/server/server_connection.h"
 
-#include <exception>
+#include <algorithm>
+#include <stop_token>
 #include <utility>
 
-#include "absl/cleanup/cleanup.h"
 #include "base/strings.h"
-#include "keelson/http/guarded.h"
-#include "keelson/http/sized_stream.h"
+#include "http/http2/server.h"
+#include "http/server/dispatch.h"
 #include "keelson/http/syntax.h"
 
 namespace keelson::http {
@@ -19,19 +19,32 @@ constexpr int kStepsPerRun = 64;
 constexpr std::size_t kMaxEarlyBytes = 64 << 10;
 // Room for a watch event and its framing, so that it is not copied to a larger buffer.
 constexpr std::size_t kUsualPieceBytes = 16 << 10;
-
-Context::TimePoint After(absl::Duration timeout) {
-  return Context().WithTimeout(timeout).deadline();
-}
+// HTTP/1 cannot tell a client that a request which crossed the close was not seen. So a drain waits
+// for one from a client that has just come, or has just been answered.
+constexpr absl::Duration kFirstRequestPatience = absl::Seconds(1);
+constexpr absl::Duration kNextRequestPatience = absl::Milliseconds(250);
 
 }  // namespace
+
+// A task of its own, since the connection's is in the handler when it matters.
+class ServerConnection::Departure final : public Task {
+ public:
+  Departure() : Task(/*slow=*/false) {}
+  void Run() noexcept override { source_.request_stop(); }
+  std::stop_token token() const { return source_.get_token(); }
+
+ private:
+  std::stop_source source_;
+};
 
 ServerConnection::ServerConnection(Service& service, Descriptor socket, std::string peer, Room room)
     : service_(service),
       pool_(service.pool()),
       peer_(std::move(peer)),
       room_(room),
-      channel_(std::in_place, std::move(socket)) {}
+      channel_(std::make_unique<Channel>(std::move(socket))),
+      departure_(std::make_shared<Departure>()),
+      ctx_(service.context().WithStop(departure_->token())) {}
 
 void ServerConnection::Run() noexcept {
   if (phase_ == Phase::kClosed) return;
@@ -76,7 +89,7 @@ ServerConnection::Then ServerConnection::Flush() {
   if (result == Channel::kDone) {
     // The time that the client took to read does not count against it as idle.
     if (write_deadline_.has_value() && phase_ == Phase::kRequest && !reader_.has_value()) {
-      deadline_ = After(service_.limits().idle_timeout);
+      Enter(Phase::kRequest, service_.limits().idle_timeout, kNextRequestPatience);
     }
     write_deadline_.reset();
     return kGoOn;
@@ -98,30 +111,44 @@ ServerConnection::Then ServerConnection::Open() {
   auto watch = service_.reactor().Add(channel_->socket(), weak_from_this());
   absl::Status status = watch.status();
   ServerTls* const tls = service_.tls();
-  if (status.ok() && tls != nullptr) status = channel_->StartTls(*tls->Current());
+  // A connection for which there is no room gets one request, which HTTP/2 has no way to say.
+  const bool http2 = service_.offers_http2() && room_ == Room::kPlenty;
+  if (status.ok() && tls != nullptr) {
+    status = channel_->StartTls(*tls->ForNewConnection(),
+                                http2 ? Protocols::kHttp1Or2 : Protocols::kHttp1);
+  }
   if (!status.ok()) {
-    Log(LogLevel::kError, "cannot serve a connection", status);
+    service_.Log(LogLevel::kError, "cannot serve a connection", peer_, status);
     return Close();
   }
   watch_ = *std::move(watch);
-  Enter(tls != nullptr ? Phase::kHandshake : Phase::kRequest, service_.limits().read_timeout);
+  watch_->ReportHangUpTo(departure_);
+  Enter(tls != nullptr ? Phase::kHandshake : Phase::kRequest, service_.limits().read_timeout,
+        kFirstRequestPatience);
   return kGoOn;
 }
 
 ServerConnection::Then ServerConnection::Handshake() {
-  if (service_.draining() || Overdue()) return Close();
+  if (WaitedInVain()) return Close();
   const Channel::Result result = channel_->Handshake();
   if (result == Channel::kBlocked) return channel_->has_output() ? kGoOn : AwaitInput();
   if (result == Channel::kDone) {
-    peer_certificate_ = channel_->peer_certificate();
-    Enter(Phase::kRequest, service_.limits().read_timeout);
+    if (channel_->chose_http2()) return HandOver();
+    Enter(Phase::kRequest, service_.limits().read_timeout, kFirstRequestPatience);
     return kGoOn;
   }
   if (channel_->FallBackToPlain()) return Refuse({400, "this port speaks HTTPS, not plain HTTP"});
   if (absl::IsFailedPrecondition(channel_->error())) {
-    Log(LogLevel::kInfo, "a TLS handshake failed", channel_->error());
+    service_.Log(LogLevel::kInfo, "a TLS handshake failed", peer_, channel_->error());
   }
   return Close();
+}
+
+ServerConnection::Then ServerConnection::HandOver() {
+  watch_.reset();
+  service_.Replace(*this, MakeHttp2Server(service_, std::move(channel_), peer_));
+  phase_ = Phase::kClosed;
+  return kPause;
 }
 
 ServerConnection::Then ServerConnection::ReadRequest() {
@@ -151,14 +178,11 @@ ServerConnection::Then ServerConnection::ReadRequest() {
 }
 
 ServerConnection::Then ServerConnection::AwaitRequest() {
-  if (reader_.has_value() && Overdue()) {
-    return Refuse({408, Cat("the request did not arrive within ",
-                            absl::FormatDuration(service_.limits().read_timeout))});
-  }
+  if (reader_.has_value() && Overdue()) return Refuse(SlowRequestRefusal(service_.limits()));
   const Channel::Result result = Receive();
   if (result == Channel::kDone) return kGoOn;
   if (result != Channel::kBlocked) return Close();
-  return !reader_.has_value() && (service_.draining() || Overdue()) ? HangUp() : AwaitInput();
+  return !reader_.has_value() && WaitedInVain() ? HangUp() : AwaitInput();
 }
 
 Request ServerConnection::TakeRequest() {
@@ -170,7 +194,7 @@ Request ServerConnection::TakeRequest() {
     reader_.reset();
   }
   request.peer_address = peer_;
-  request.peer_certificate = peer_certificate_;
+  request.peer_certificate = identity_.Of(*channel_, service_.tls());
   request.crowded = room_ == Room::kCrowded;
   if (request.crowded) writer_.DisableKeepAlive();
   return request;
@@ -179,45 +203,10 @@ Request ServerConnection::TakeRequest() {
 ServerConnection::Then ServerConnection::Answer() {
   called_user_code_ = true;
   Request request = TakeRequest();
-  std::atomic<std::size_t>& in_flight = service_.requests_in_flight();
-  const std::size_t limit = service_.limits().max_requests_in_flight;
-  for (std::size_t count = in_flight; count < limit;) {
-    if (!in_flight.compare_exchange_weak(count, count + 1)) continue;
-    absl::Cleanup leave = [&in_flight] { --in_flight; };
-    Response response = CallHandler(std::move(request));
-    std::move(leave).Invoke();
-    return Respond(std::move(response));
-  }
-  return Respond(MakeRefusal(std::move(request), {429, Cat("the server has reached its limit of ",
-                                                           limit, " requests in flight")}));
-}
-
-Response ServerConnection::CallHandler(Request request) {
-  // A write waits for its commit, which the writes queued behind it should get to share.
-  if (request.method != "GET") pool_->ExpectSlow(*this);
-  Request line{.method = request.method, .target = request.target};
-  auto response = GuardedHandle(service_.handler(), service_.context(), std::move(request));
-  if (!response.ok()) {
-    Log(LogLevel::kError, "a request failed", response.status());
-    return MakeRefusal(std::move(line), {500, "the request failed inside the server"});
-  }
-  if (response->websocket.has_value() && !writer_.can_upgrade()) {
-    return MakeRefusal(std::move(line), {400, "the request is not a WebSocket 13 handshake"});
-  }
-  if (IsTunnel(*response) && !writer_.can_tunnel()) {
-    return MakeRefusal(std::move(line), {400, "the request is not an HTTP/1.1 upgrade"});
-  }
-  return *std::move(response);
-}
-
-Response ServerConnection::MakeRefusal(Request request, const Refusal& refusal) {
-  Release(request.body);
-  request.peer_address = peer_;
-  Response response = GuardedRefuse(service_.handler(), request, refusal.status, refusal.why);
-  if (refusal.status == 429 && !response.headers.Has("Retry-After")) {
-    response.headers.Add("Retry-After", "1");
-  }
-  return response;
+  // In another protocol, a client may close its direction and still listen.
+  const Context& ctx = writer_.can_tunnel() ? service_.context() : ctx_;
+  return Respond(Dispatch(service_, *this, ctx, std::move(request),
+                          {.websocket = writer_.can_upgrade(), .tunnel = writer_.can_tunnel()}));
 }
 
 // The rest of the request is unread, so the connection cannot serve another.
@@ -225,45 +214,46 @@ ServerConnection::Then ServerConnection::Refuse(const Refusal& refusal) {
   Request request = TakeRequest();
   writer_.DisableKeepAlive();
   Release(in_);
-  return Respond(MakeRefusal(std::move(request), refusal));
+  return Respond(DispatchRefusal(service_, std::move(request), refusal));
 }
 
 ServerConnection::Then ServerConnection::Respond(Response response) {
   if (service_.draining()) writer_.DisableKeepAlive();
   if (!writer_.Start(response, channel_->output())) return FinishResponse();
   phase_ = Phase::kStream;
-  stream_ = std::move(response.stream);
-  stream_waits_ = false;
-  const absl::Status started = GuardedStart(*stream_, [weak = weak_from_this()] {
-    const auto self = std::static_pointer_cast<ServerConnection>(weak.lock());
-    if (self != nullptr && !self->woken_.exchange(true)) self->pool_->Schedule(*self);
-  });
-  if (!started.ok()) return BreakStream(started);
+  stream_.emplace(service_, *this, peer_, std::move(response.stream));
+  if (stream_->state() == StreamReader::State::kBroken) return BreakStream();
   if (writer_.tunnels()) {
     phase_ = Phase::kTunnel;
-    pump_ = std::make_unique<TunnelPump>(static_cast<Tunnel&>(*stream_), *channel_, *watch_,
-                                         std::exchange(in_, {}), service_.limits().write_timeout);
+    pump_ =
+        std::make_unique<TunnelPump>(static_cast<Tunnel&>(stream_->stream()), *channel_, *watch_,
+                                     std::exchange(in_, {}), service_.limits().write_timeout);
   }
   return kGoOn;
 }
 
 ServerConnection::Then ServerConnection::FinishResponse() {
   stream_.reset();
-  Enter(writer_.keep_alive() ? Phase::kRequest : Phase::kHangUp, service_.limits().idle_timeout);
+  Enter(writer_.keep_alive() ? Phase::kRequest : Phase::kHangUp, service_.limits().idle_timeout,
+        kNextRequestPatience);
   // The next request cannot have come yet, as a rule, so this saves a read.
   watch_->AwaitInput();
   return kGoOn;
 }
 
 ServerConnection::Then ServerConnection::ServeStream() {
-  if (stream_waits_ && service_.stopping()) {
-    const bool unfinished = dynamic_cast<SizedStream*>(stream_.get()) != nullptr;
-    return unfinished ? BreakStream(absl::OkStatus()) : EndStream(websocket::CloseCode::kGoingAway);
-  }
+  using Flow = StreamReader::State;
+  const Flow flow = stream_->state();
+  if (flow == Flow::kComplete) return EndStream(websocket::CloseCode::kNormal);
+  if (flow == Flow::kGoingAway) return EndStream(websocket::CloseCode::kGoingAway);
+  if (flow == Flow::kBroken) return BreakStream();
   // While there is more to send, a client that has left shows itself by a failed write.
-  const bool listens = stream_waits_ || writer_.upgraded();
+  const bool listens = stream_->waits() || writer_.upgraded();
   if (listens && !service_.stopping() && !watch_->awaiting_input()) return ListenDuringStream();
-  if (stream_waits_ && !woken_ && !Overdue()) return AwaitInput();
+  if (flow == Flow::kWaiting) {
+    deadline_ = stream_->deadline();
+    return AwaitInput();
+  }
   return called_user_code_ ? Yield() : ReadStream();
 }
 
@@ -283,21 +273,13 @@ ServerConnection::Then ServerConnection::ListenDuringStream() {
 
 ServerConnection::Then ServerConnection::ReadStream() {
   called_user_code_ = true;
-  // An exchange, so that the stream sees what was done before any wake that this swallows.
-  woken_.exchange(false);
   std::string& out = channel_->output();  // Empty, since output is flushed before any other step.
   out.reserve(kUsualPieceBytes);
-  const auto next = GuardedRead(*stream_, service_.context(), out);
-  if (!next.ok()) return BreakStream(next.status());
+  stream_->Read(ctx_, out);
   writer_.FramePiece(0, out);
-  stream_waits_ = next->step == Stream::Next::kWait;
-  if (stream_waits_) {
-    deadline_ = After(next->timeout);
-    return kGoOn;
-  }
-  if (next->step == Stream::Next::kEnd) return EndStream(websocket::CloseCode::kNormal);
-  const bool goes_on = next->step == Stream::Next::kMore && !service_.stopping();
-  return goes_on ? kGoOn : BreakStream(absl::OkStatus());
+  // So that the end goes out with the last piece.
+  const bool complete = stream_->state() == StreamReader::State::kComplete;
+  return complete ? EndStream(websocket::CloseCode::kNormal) : kGoOn;
 }
 
 ServerConnection::Then ServerConnection::EndStream(websocket::CloseCode code) {
@@ -306,8 +288,7 @@ ServerConnection::Then ServerConnection::EndStream(websocket::CloseCode code) {
 }
 
 // Hangs up without the mark that ends a body.
-ServerConnection::Then ServerConnection::BreakStream(const absl::Status& cause) {
-  if (!cause.ok()) Log(LogLevel::kError, "a response was cut short", cause);
+ServerConnection::Then ServerConnection::BreakStream() {
   if (writer_.ends_at_close()) {
     channel_->ResetOnClose();
     return Close();
@@ -318,10 +299,10 @@ ServerConnection::Then ServerConnection::BreakStream(const absl::Status& cause) 
 
 ServerConnection::Then ServerConnection::ServeTunnel() {
   using Flow = TunnelPump::State;
-  woken_.exchange(false);
+  stream_->ForgetWakes();
   const absl::StatusOr<Flow> turn =
-      service_.stopping() ? Flow::kBroken : pump_->Turn(service_.context());
-  if (!turn.ok()) Log(LogLevel::kError, "a tunnel was cut short", turn.status());
+      service_.draining() ? Flow::kBroken : pump_->Turn(service_.context());
+  if (!turn.ok()) service_.Log(LogLevel::kError, "a tunnel was cut short", peer_, turn.status());
   const Flow state = turn.value_or(Flow::kBroken);
   if (state == Flow::kWaiting) return kPause;
   if (state == Flow::kMoving) return Yield();
@@ -361,9 +342,16 @@ Channel::Result ServerConnection::Receive() {
   return channel_->Read(in_);
 }
 
-void ServerConnection::Enter(Phase phase, absl::Duration timeout) {
+void ServerConnection::Enter(Phase phase, absl::Duration timeout, absl::Duration when_draining) {
   phase_ = phase;
   deadline_ = After(timeout);
+  draining_deadline_ = After(when_draining);
+}
+
+// For a handshake or a request that has not begun.
+bool ServerConnection::WaitedInVain() {
+  if (service_.draining()) deadline_ = std::min(deadline_, draining_deadline_);
+  return service_.stopping() || Overdue();
 }
 
 bool ServerConnection::Overdue() const { return std::chrono::steady_clock::now() >= deadline_; }
@@ -379,11 +367,6 @@ ServerConnection::Then ServerConnection::AwaitInput() {
 ServerConnection::Then ServerConnection::Yield() {
   pool_->Schedule(*this);
   return kPause;
-}
-
-void ServerConnection::Log(LogLevel level, std::string_view message,
-                           const absl::Status& cause) const {
-  service_.logger().Log(level, message, {{"peer", peer_}, {"cause", ToStd(cause.message())}});
 }
 
 }  // namespace keelson::http

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: Apache-2.0
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -10,12 +9,16 @@
 #include "http/server/request_reader.h"
 #include "http/server/response_writer.h"
 #include "http/server/service.h"
+#include "http/server/stream_reader.h"
 #include "http/server/tunnel_pump.h"
 #include "http/streams/channel.h"
+#include "http/tls/client_identity.h"
 
 namespace keelson::http {
 
-// Serves one client. A run goes through its phases as far as it can without waiting: the same
+// Serves one client over HTTP/1, or hands it on if its handshake chooses HTTP/2.
+//
+// A run goes through its phases as far as it can without waiting: the same
 // worker reads a request, calls the handler and sends the response. Output is flushed before each
 // step, so no phase makes more of it for a client that takes none.
 class ServerConnection final : public Task {
@@ -33,6 +36,7 @@ class ServerConnection final : public Task {
   void Run() noexcept override;
 
  private:
+  class Departure;
   enum class Phase { kOpen, kHandshake, kRequest, kStream, kTunnel, kHangUp, kDrain, kClosed };
   // Whether to take another step in this run.
   enum Then { kGoOn, kPause };
@@ -41,13 +45,12 @@ class ServerConnection final : public Task {
   Then Flush();
   Then Open();
   Then Handshake();
+  Then HandOver();
 
   Then ReadRequest();
   Then AwaitRequest();
   Request TakeRequest();
   Then Answer();
-  Response CallHandler(Request request);
-  Response MakeRefusal(Request request, const Refusal& refusal);
   Then Refuse(const Refusal& refusal);
   Then Respond(Response response);
   Then FinishResponse();
@@ -56,7 +59,7 @@ class ServerConnection final : public Task {
   Then ListenDuringStream();
   Then ReadStream();
   Then EndStream(websocket::CloseCode code);
-  Then BreakStream(const absl::Status& cause);
+  Then BreakStream();
   Then ServeTunnel();
 
   Then HangUp();
@@ -64,22 +67,25 @@ class ServerConnection final : public Task {
   Then Close();
 
   Channel::Result Receive();
-  void Enter(Phase phase, absl::Duration timeout);
+  void Enter(Phase phase, absl::Duration timeout, absl::Duration when_draining = {});
   bool Overdue() const;
+  bool WaitedInVain();
   Then AwaitInput();
   Then Yield();
-  void Log(LogLevel level, std::string_view message, const absl::Status& cause) const;
 
   Service& service_;  // Gone, perhaps, once the connection is closed.
   const std::shared_ptr<WorkerPool> pool_;
   const std::string peer_;
   const Room room_;
-  std::optional<Channel> channel_;
-  std::optional<PeerCertificate> peer_certificate_;  // Fixed by the handshake.
+  std::unique_ptr<Channel> channel_;
+  ClientIdentity identity_;
   std::unique_ptr<Reactor::Watch> watch_;
+  const std::shared_ptr<Departure> departure_;
+  const Context ctx_;  // Ends when the client leaves.
 
   Phase phase_ = Phase::kOpen;
-  Context::TimePoint deadline_;                       // Of what the phase waits for.
+  Context::TimePoint deadline_;           // Of what the phase waits for.
+  Context::TimePoint draining_deadline_;  // Takes its place in a drain, until a request begins.
   std::optional<Context::TimePoint> write_deadline_;  // While the client takes no output.
   // Not where room is short and the one request was read whole.
   bool lingers_ = true;
@@ -89,9 +95,7 @@ class ServerConnection final : public Task {
   std::optional<RequestReader> reader_;
   ResponseWriter writer_;
 
-  std::unique_ptr<Stream> stream_;
-  bool stream_waits_ = false;
-  std::atomic<bool> woken_ = false;
+  std::optional<StreamReader> stream_;
   std::unique_ptr<TunnelPump> pump_;
 };
 

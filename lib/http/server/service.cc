@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/strings.h"
+
 namespace keelson::http {
 namespace {
 
@@ -22,9 +24,15 @@ Service::Service(std::shared_ptr<Handler> handler, const ListenerOptions& option
       limits_(options.limits),
       logger_(options.logger),
       tls_(std::move(tls)),
+      offers_http2_(options.http2),
       reactor_(std::move(reactor)),
       pool_(std::make_shared<WorkerPool>(*reactor_, MaxWorkers(limits_))) {
   pool_->Start();
+}
+
+void Service::Log(LogLevel level, std::string_view message, std::string_view peer,
+                  const absl::Status& cause) const {
+  logger_.Log(level, message, {{"peer", peer}, {"cause", ToStd(cause.message())}});
 }
 
 void Service::Add(const std::shared_ptr<Task>& task) {
@@ -37,6 +45,13 @@ void Service::Remove(Task& task) {
   const std::lock_guard lock(mutex_);
   tasks_.erase(&task);
   if (tasks_.empty()) emptied_.notify_all();
+}
+
+void Service::Replace(Task& task, const std::shared_ptr<Task>& successor) {
+  const std::lock_guard lock(mutex_);
+  tasks_.insert(successor);
+  tasks_.erase(&task);
+  pool_->Schedule(*successor);
 }
 
 std::size_t Service::task_count() {

@@ -28,6 +28,7 @@ class Service {
   const ListenerLimits& limits() const { return limits_; }
   const Logger& logger() const { return logger_; }
   ServerTls* tls() const { return tls_.get(); }  // Null for plain HTTP.
+  bool offers_http2() const { return offers_http2_; }
   const Context& context() const { return context_; }
   bool stopping() const { return stop_.stop_requested(); }
   // No further request is to be awaited.
@@ -36,12 +37,17 @@ class Service {
   // Shared, because a stream's wake may come after the listener is gone.
   const std::shared_ptr<WorkerPool>& pool() const { return pool_; }
 
+  void Log(LogLevel level, std::string_view message, std::string_view peer,
+           const absl::Status& cause) const;
+
   std::atomic<std::size_t>& requests_in_flight() { return requests_in_flight_; }
   std::atomic<std::size_t>& buffered_bytes() { return buffered_bytes_; }
 
   // Runs `task` for the first time. Once it sees stopping(), it must soon call Remove.
   void Add(const std::shared_ptr<Task>& task);
   void Remove(Task& task);
+  // Both at once.
+  void Replace(Task& task, const std::shared_ptr<Task>& successor);
   std::size_t task_count();
 
   // Waits for every task to remove itself, and joins the threads.
@@ -54,6 +60,7 @@ class Service {
   const ListenerLimits limits_;
   const Logger logger_;
   const std::unique_ptr<ServerTls> tls_;
+  const bool offers_http2_;
   std::atomic<bool> draining_ = false;
   std::stop_source stop_;
   const Context context_{stop_.get_token()};

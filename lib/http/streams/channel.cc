@@ -55,8 +55,8 @@ const BIO_METHOD* Channel::BioMethod() {
   return kMethod;
 }
 
-absl::Status Channel::StartTls(const TlsContext& context) {
-  KEELSON_ASSIGN_OR_RETURN(tls_, context.NewSession());
+absl::Status Channel::StartTls(const TlsContext& context, Protocols protocols) {
+  KEELSON_ASSIGN_OR_RETURN(tls_, context.NewSession(protocols));
   BIO* const bio = BIO_new(BioMethod());
   if (bio == nullptr) return absl::UnavailableError(Cat("cannot start TLS: ", TakeOpenSslError()));
   BIO_set_data(bio, this);
@@ -78,10 +78,6 @@ bool Channel::FallBackToPlain() {
   if (!peer_spoke_plain_http_) return false;
   tls_.reset();
   return true;
-}
-
-std::optional<PeerCertificate> Channel::peer_certificate() const {
-  return tls_ == nullptr ? std::nullopt : VerifiedPeer(*tls_);
 }
 
 // Explains a call into OpenSSL that did not succeed. SSL_get_error would be misled by errors that

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -15,6 +14,10 @@ namespace keelson::http {
 
 // Gives back a string's memory, which clear() does not.
 inline void Release(std::string& buffer) { std::string().swap(buffer); }
+
+inline Context::TimePoint After(absl::Duration timeout) {
+  return Context().WithTimeout(timeout).deadline();
+}
 
 // A two-way stream of bytes over a socket, perhaps through TLS. No call blocks or raises SIGPIPE.
 // For one thread at a time.
@@ -39,11 +42,13 @@ class Channel {
   const absl::Status& error() const { return error_; }
 
   // Call Handshake next, until it is done; it may leave output to flush.
-  absl::Status StartTls(const TlsContext& context);
+  absl::Status StartTls(const TlsContext& context, Protocols protocols);
   Result Handshake();
   // If the handshake failed because the peer spoke plain HTTP, drops TLS and returns true.
   bool FallBackToPlain();
-  std::optional<PeerCertificate> peer_certificate() const;
+  const SSL* tls() const { return tls_.get(); }  // Null without it.
+  // After the handshake.
+  bool chose_http2() const { return tls_ != nullptr && ChoseHttp2(*tls_); }
 
   // Appends some of what has come to `in`.
   Result Read(std::string& in);

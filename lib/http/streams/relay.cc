@@ -35,7 +35,7 @@ absl::StatusOr<std::unique_ptr<ClientConnection>> DialBackend(const Context& ctx
   if (backend.tls.has_value()) {
     KEELSON_ASSIGN_OR_RETURN(const TlsContext tls,
                              TlsContext::ForClient(*backend.tls, backend.name.host));
-    KEELSON_RETURN_IF_ERROR(connection->StartTls(ctx, tls));
+    KEELSON_RETURN_IF_ERROR(connection->StartTls(ctx, tls, Protocols::kHttp1));
   }
   return connection;
 }

@@ -18,6 +18,7 @@ class WebSocketDuplex final : public Duplex {
   absl::StatusOr<bool> Read(const Context& ctx, std::string& out) override;
   void Queue(std::string_view message) override { QueueFrame(opcode_, message); }
   absl::Status Flush(const Context& ctx) override { return connection_.Flush(ctx); }
+  void MarkBroken() override { close_code_ = websocket::CloseCode::kGoingAway; }
 
   void QueueFrame(websocket::Opcode opcode, std::string_view payload);
 

@@ -8,6 +8,7 @@
 
 #include "base/activity.h"
 #include "base/guarded.h"
+#include "http/streams/websocket_duplex.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/base/thread.h"
 
@@ -122,6 +123,15 @@ class WorkerStream final : public Tunnel {
 
 std::unique_ptr<Tunnel> MakeWorkerStream(StreamWork work) {
   return std::make_unique<WorkerStream>(std::move(work));
+}
+
+StreamWork OverWebSocket(StreamWork work) {
+  return [inner = std::move(work)](const Context& ctx, Duplex& connection) {
+    WebSocketDuplex client(connection, websocket::Opcode::kBinary);
+    absl::Status outcome = inner(ctx, client);
+    if (!outcome.ok()) client.MarkBroken();
+    return outcome;
+  };
 }
 
 }  // namespace keelson::http

@@ -20,11 +20,13 @@ absl::StatusOr<std::unique_ptr<ServerTls>> ServerTls::Create(const ListenerOptio
     return absl::InvalidArgumentError("set either the credentials or their files, not both");
   }
   if (!options.credentials && !options.credential_files) {
-    if (options.client_authorities.empty()) return std::unique_ptr<ServerTls>();
+    if (options.client_authorities.empty() && !options.changing_authorities) {
+      return std::unique_ptr<ServerTls>();
+    }
     return absl::InvalidArgumentError("client certificates need TLS: set the credentials too");
   }
   std::unique_ptr<ServerTls> tls(new ServerTls(options));
-  KEELSON_RETURN_IF_ERROR(options.credentials ? tls->Use(*options.credentials)
+  KEELSON_RETURN_IF_ERROR(options.credentials ? tls->Use(*options.credentials, "")
                                               : tls->Reload().status());
   return tls;
 }
@@ -32,14 +34,29 @@ absl::StatusOr<std::unique_ptr<ServerTls>> ServerTls::Create(const ListenerOptio
 ServerTls::ServerTls(const ListenerOptions& options)
     : files_(options.credential_files),
       client_authorities_(options.client_authorities),
+      ask_for_authorities_(options.changing_authorities),
       logger_(options.logger) {}
 
 std::shared_ptr<const TlsContext> ServerTls::Current() {
-  if (!files_) return context_;
+  const std::string offered = ask_for_authorities_ ? ask_for_authorities_() : "";
+  std::unique_lock lock(mutex_);
+  if (offered == offered_authorities_) return context_;
+  offered_authorities_ = offered;
+  const absl::Status used = Use(credentials_, offered);
+  std::shared_ptr<const TlsContext> context = context_;
+  lock.unlock();
+  if (!used.ok()) {
+    logger_.Log(LogLevel::kWarning, "cannot use new authorities, so the old ones stay",
+                {{"cause", ToStd(used.message())}});
+  }
+  return context;
+}
+
+std::shared_ptr<const TlsContext> ServerTls::ForNewConnection() {
+  if (!files_) return Current();
   std::unique_lock lock(mutex_);
   const absl::StatusOr<bool> reloaded = Reload();
   const bool known = std::exchange(last_failure_, reloaded.status()) == reloaded.status();
-  std::shared_ptr<const TlsContext> context = context_;
   lock.unlock();
 
   if (reloaded.value_or(false)) {
@@ -48,14 +65,18 @@ std::shared_ptr<const TlsContext> ServerTls::Current() {
     logger_.Log(LogLevel::kWarning, "cannot load a new certificate, so the old one stays",
                 {{"cause", ToStd(reloaded.status().message())}});
   }
-  return context;
+  return Current();
 }
 
-absl::Status ServerTls::Use(const Credentials& credentials) {
-  KEELSON_ASSIGN_OR_RETURN(TlsContext context,
-                           TlsContext::ForServer(credentials, client_authorities_));
+absl::Status ServerTls::Use(const Credentials& credentials, const std::string& more_authorities) {
+  std::optional<std::string> authorities;
+  if (!client_authorities_.empty() || ask_for_authorities_) {
+    authorities = Cat(client_authorities_, more_authorities.empty() ? "" : "\n", more_authorities);
+  }
+  KEELSON_ASSIGN_OR_RETURN(TlsContext context, TlsContext::ForServer(credentials, authorities));
   context_ = std::make_shared<const TlsContext>(std::move(context));
   credentials_ = credentials;
+  more_authorities_ = more_authorities;
   return absl::OkStatus();
 }
 
@@ -68,7 +89,8 @@ absl::StatusOr<bool> ServerTls::Reload() {
       read.key == credentials_.key) {
     return false;
   }
-  KEELSON_RETURN_IF_ERROR(Explained(Cat(files_->certificate, " and ", files_->key), Use(read)));
+  KEELSON_RETURN_IF_ERROR(
+      Explained(Cat(files_->certificate, " and ", files_->key), Use(read, more_authorities_)));
   return true;
 }
 

@@ -4,6 +4,7 @@
 #include <openssl/err.h>
 #include <openssl/x509v3.h>
 
+#include "absl/cleanup/cleanup.h"
 #include "base/strings.h"
 #include "http/streams/socket.h"
 #include "keelson/base/status_macros.h"
@@ -17,11 +18,19 @@ constexpr const char* kTls13Ciphers =
     "TLS_AES_128_GCM_SHA256:TLS_CHACHA20_POLY1305_SHA256:TLS_AES_256_GCM_SHA384";
 constexpr const char* kTls12Ciphers = "ECDHE+AES128+AESGCM:ECDHE+CHACHA20:ECDHE+AESGCM";
 
-// Records the verdict for VerifiedPeer and lets the handshake go on, since the client may have a
-// token as well.
-int VerifyWithoutRefusing(X509_STORE_CTX* store, void* /*data*/) {
-  if (X509_verify_cert(store) != 1) ERR_clear_error();
-  return 1;
+// As ALPN spells them, the best first.
+constexpr unsigned char kBothProtocols[] = "\x02h2\x08http/1.1";
+constexpr unsigned kBothProtocolsSize = sizeof(kBothProtocols) - 1;
+constexpr unsigned kHttp2Size = 3;
+
+// A server's session that may speak HTTP/2 has application data.
+int ChooseProtocol(SSL* session, const unsigned char** chosen, unsigned char* chosen_size,
+                   const unsigned char* offered, unsigned offered_size, void* /*data*/) {
+  const unsigned skipped = SSL_get_app_data(session) != nullptr ? 0 : kHttp2Size;
+  const int outcome = SSL_select_next_proto(const_cast<unsigned char**>(chosen), chosen_size,
+                                            kBothProtocols + skipped, kBothProtocolsSize - skipped,
+                                            offered, offered_size);
+  return outcome == OPENSSL_NPN_NEGOTIATED ? SSL_TLSEXT_ERR_OK : SSL_TLSEXT_ERR_NOACK;
 }
 
 std::vector<std::string> SubjectFields(const X509& certificate, int field) {
@@ -62,14 +71,19 @@ absl::StatusOr<TlsContext> TlsContext::Create(const SSL_METHOD* method) {
   return result;
 }
 
-absl::StatusOr<TlsContext> TlsContext::ForServer(const Credentials& credentials,
-                                                 std::string_view client_authorities) {
+absl::StatusOr<TlsContext> TlsContext::ForServer(
+    const Credentials& credentials, const std::optional<std::string>& client_authorities) {
   KEELSON_ASSIGN_OR_RETURN(TlsContext result, Create(TLS_server_method()));
   KEELSON_RETURN_IF_ERROR(result.Present(credentials, "the server's"));
-  if (!client_authorities.empty()) {
-    KEELSON_RETURN_IF_ERROR(result.Trust(client_authorities, "the clients' authorities"));
-    SSL_CTX_set_cert_verify_callback(result.context_.get(), VerifyWithoutRefusing, nullptr);
+  SSL_CTX* const context = result.context_.get();
+  SSL_CTX_set_alpn_select_cb(context, ChooseProtocol, nullptr);
+  if (!client_authorities) return result;
+  if (!client_authorities->empty()) {
+    KEELSON_RETURN_IF_ERROR(result.Trust(*client_authorities, "the clients' authorities"));
   }
+  // The handshake takes any, since the client may have a token as well. VerifyClient judges it.
+  SSL_CTX_set_verify(context, SSL_VERIFY_PEER, nullptr);
+  SSL_CTX_set_cert_verify_callback(context, [](X509_STORE_CTX*, void*) { return 1; }, nullptr);
   return result;
 }
 
@@ -130,34 +144,50 @@ absl::Status TlsContext::ExpectServer(const std::string& name) {
   return absl::InvalidArgumentError(Cat(Quote(name), " cannot be a server's name"));
 }
 
-absl::StatusOr<TlsSession> TlsContext::NewSession() const {
+absl::StatusOr<TlsSession> TlsContext::NewSession(Protocols protocols) const {
   TlsSession session(SSL_new(context_.get()));
   if (session == nullptr ||
       (!indicated_name_.empty() &&
        SSL_set_tlsext_host_name(session.get(), indicated_name_.c_str()) != 1)) {
     return absl::FailedPreconditionError(Cat("cannot start TLS: ", TakeOpenSslError()));
   }
+  const bool http2 = protocols == Protocols::kHttp1Or2;
   if (SSL_CTX_get_ssl_method(context_.get()) == TLS_server_method()) {
+    if (http2) SSL_set_app_data(session.get(), session.get());
     SSL_set_accept_state(session.get());
   } else {
+    if (http2) SSL_set_alpn_protos(session.get(), kBothProtocols, kBothProtocolsSize);
     SSL_set_connect_state(session.get());
   }
   return session;
 }
 
-std::optional<PeerCertificate> VerifiedPeer(const SSL& session) {
-  const X509* const certificate = SSL_get0_peer_certificate(&session);
-  if (certificate == nullptr || SSL_get_verify_result(&session) != X509_V_OK ||
-      X509_cmp_current_time(X509_get0_notAfter(certificate)) <= 0) {
+std::optional<PeerCertificate> TlsContext::VerifyClient(const SSL& session) const {
+  const absl::Cleanup forget_errors = [] { ERR_clear_error(); };
+  X509* const certificate = SSL_get0_peer_certificate(&session);
+  const Owned<X509_STORE_CTX, X509_STORE_CTX_free> check(X509_STORE_CTX_new());
+  if (certificate == nullptr || check == nullptr ||
+      X509_STORE_CTX_init(check.get(), SSL_CTX_get_cert_store(context_.get()), certificate,
+                          SSL_get_peer_cert_chain(&session)) != 1 ||
+      X509_STORE_CTX_set_default(check.get(), "ssl_client") != 1) {
     return std::nullopt;
   }
+  X509_VERIFY_PARAM_set_auth_level(X509_STORE_CTX_get0_param(check.get()),
+                                   SSL_get_security_level(&session));
+  if (X509_verify_cert(check.get()) != 1) return std::nullopt;
   PeerCertificate peer{.organizations = SubjectFields(*certificate, NID_organizationName)};
   std::vector<std::string> names = SubjectFields(*certificate, NID_commonName);
   if (!names.empty()) peer.common_name = std::move(names.back());
-  const STACK_OF(X509)* const chain = SSL_get0_verified_chain(&session);
-  if (sk_X509_num(chain) < 1) return std::nullopt;
+  const STACK_OF(X509)* const chain = X509_STORE_CTX_get0_chain(check.get());
   peer.authority = Fingerprint(*sk_X509_value(chain, sk_X509_num(chain) - 1));
   return peer;
+}
+
+bool ChoseHttp2(const SSL& session) {
+  const unsigned char* name = nullptr;
+  unsigned size = 0;
+  SSL_get0_alpn_selected(&session, &name, &size);
+  return std::string_view(reinterpret_cast<const char*>(name), size) == "h2";
 }
 
 absl::StatusOr<std::shared_ptr<SSL_CTX>> MakeClientTlsContext(const ClientTlsOptions& options,

@@ -17,15 +17,21 @@ namespace keelson::http {
 
 using TlsSession = Owned<SSL, SSL_free>;
 
+// What a side is willing to speak.
+enum class Protocols { kHttp1, kHttp1Or2 };
+
 // The settings that one side's TLS sessions share. Thread-safe.
 class TlsContext {
  public:
+  // With `client_authorities`, even empty ones, clients are asked for a certificate.
   static absl::StatusOr<TlsContext> ForServer(const Credentials& credentials,
-                                              std::string_view client_authorities);
+                                              const std::optional<std::string>& client_authorities);
   static absl::StatusOr<TlsContext> ForClient(const ClientTlsOptions& options,
                                               const std::string& host);
 
-  absl::StatusOr<TlsSession> NewSession() const;
+  absl::StatusOr<TlsSession> NewSession(Protocols protocols) const;
+  // The subject of the session's client certificate, if these authorities vouch for it now.
+  std::optional<PeerCertificate> VerifyClient(const SSL& session) const;
   std::shared_ptr<SSL_CTX> Release() && { return std::move(context_); }
 
  private:
@@ -40,7 +46,6 @@ class TlsContext {
   std::string indicated_name_;  // For SNI.
 };
 
-// The subject of the peer's certificate, if that was verified and has not expired since.
-std::optional<PeerCertificate> VerifiedPeer(const SSL& session);
+bool ChoseHttp2(const SSL& session);
 
 }  // namespace keelson::http
