@@ -8,10 +8,14 @@
 
 namespace keelson::admission {
 
-// Logs what kube-apiserver would add to the request's audit event.
-inline void LogAuditAnnotation(const Logger& logger, const AdmissionRequest& request,
+// Adds to the request's audit event. If it has none, the log gets it.
+inline void AddAuditAnnotation(const Logger& logger, const AdmissionRequest& request,
                                std::string_view object_name, std::string_view key,
                                std::string_view value) {
+  if (auto* annotations = request.call.audit_annotations) {
+    annotations->insert_or_assign(std::string(key), value);
+    return;
+  }
   logger.Log(LogLevel::kInfo, "audit annotation",
              {{"key", key},
               {"value", value},

@@ -7,11 +7,13 @@
 #include <mutex>
 #include <utility>
 
+#include "apiserver/access/fair_shares.h"
 #include "apiserver/access/identity.h"
 #include "apiserver/exchange.h"
 #include "apiserver/monitoring/health.h"
 #include "apiserver/monitoring/request_log.h"
 #include "apiserver/monitoring/request_metrics.h"
+#include "apiserver/replies/compression.h"
 #include "apiserver/replies/failure.h"
 #include "apiserver/replies/reply.h"
 #include "apiserver/routing/delegation.h"
@@ -76,8 +78,16 @@ absl::Status IdentifyNamespace(Exchange& exchange) {
   return absl::OkStatus();
 }
 
+bool MayCompress(const Exchange& exchange, const http::Response& response) {
+  const RequestInfo& info = exchange.info;
+  const bool lists = info.verb == Verb::kList || info.verb == Verb::kDeleteCollection;
+  return exchange.options.compress_replies && !info.forwarded && response.status != 206 &&
+         (response.stream == nullptr || lists);
+}
+
 // A request's way through the server.
-absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchange) {
+absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchange,
+                                           FairShares& shares) {
   const ApiServerLimits& limits = exchange.options.limits;
   KEELSON_ASSIGN_OR_RETURN(exchange.info, ParseRequest(exchange.request, exchange.table));
   absl::Duration timeout = limits.request_timeout;
@@ -85,7 +95,12 @@ absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchang
     KEELSON_ASSIGN_OR_RETURN(timeout, ReadTimeout(exchange.info.query, timeout));
   }
   exchange.call.ctx = ctx.WithTimeout(timeout);
-  KEELSON_RETURN_IF_ERROR(Identify(exchange));
+  const absl::Status authenticated = Authenticate(exchange);
+  AuditTrail::Begin(exchange);
+  KEELSON_RETURN_IF_ERROR(authenticated);
+  FairShares::Slot slot(shares);
+  KEELSON_RETURN_IF_ERROR(slot.Take(exchange));
+  KEELSON_RETURN_IF_ERROR(Impersonate(exchange));
   const absl::Status identified = IdentifyNamespace(exchange);
   KEELSON_RETURN_IF_ERROR(Authorize(exchange, exchange.info.access));
   KEELSON_RETURN_IF_ERROR(identified);
@@ -104,7 +119,11 @@ absl::StatusOr<http::Response> RunPipeline(const Context& ctx, Exchange& exchang
                      Cat("Request entity too large: limit is ", limits.max_body_bytes));
   }
   if (delegate != nullptr) return Delegate(exchange, *delegate);
-  return exchange.info.access.is_resource() ? ServeResource(exchange) : ServePath(exchange);
+  absl::StatusOr<http::Response> response =
+      exchange.info.access.is_resource() ? ServeResource(exchange) : ServePath(exchange);
+  if (response.ok() && MayCompress(exchange, *response))
+    CompressIfLarge(exchange.request, *response);
+  return response;
 }
 
 Reason ReasonForRefusal(int status) {
@@ -142,6 +161,7 @@ class ApiServer::State {
 
   const std::shared_ptr<MetricRegistry>& metrics() const { return metrics_; }
   apiserver::RequestMetrics& request_metrics() { return request_metrics_; }
+  apiserver::FairShares& shares() { return shares_; }
 
   View view() const {
     const std::lock_guard lock(view_mutex_);
@@ -215,6 +235,7 @@ class ApiServer::State {
 
   const std::shared_ptr<MetricRegistry> metrics_;
   apiserver::RequestMetrics request_metrics_;
+  apiserver::FairShares shares_;
   std::mutex edit_mutex_;  // Taken before `view_mutex_`.
   mutable std::mutex view_mutex_;
   std::condition_variable_any completed_;
@@ -285,15 +306,18 @@ http::Response ApiServer::Handle(const Context& ctx, http::Request request) {
   }
   apiserver::Exchange exchange{*view.options, *view.table, request, view.routes_pending};
   std::string& cause = exchange.withheld_cause;
-  absl::StatusOr<http::Response> response =
-      Guarded(apiserver::KeepThrown{cause}, [&] { return apiserver::RunPipeline(ctx, exchange); });
+  absl::StatusOr<http::Response> response = Guarded(apiserver::KeepThrown{cause}, [&] {
+    return apiserver::RunPipeline(ctx, exchange, state_->shares());
+  });
   if (!response.ok()) {
     meta::v1::Status status = apiserver::FailureStatus(response.status());
     if (cause.empty()) cause = apiserver::LoggableCause(status, !request.body.empty());
+    if (exchange.audit) exchange.audit->NoteFailure(status);
     response =
         apiserver::FailureReply(request, *view.table, exchange.info.query, std::move(status));
   }
   apiserver::AddWarnings(exchange.warnings, response->headers);
+  if (exchange.audit) exchange.audit->Finish(exchange, *response);
   const auto answered = std::chrono::steady_clock::now();
   state_->request_metrics().Record(exchange, start, answered, *response);
   apiserver::LogRequest(exchange.options.logger, request,

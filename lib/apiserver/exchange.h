@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "apiserver/admission/attempts.h"
+#include "apiserver/audit/trail.h"
 #include "apiserver/replies/negotiation.h"
 #include "apiserver/routing/endpoint.h"
 #include "apiserver/routing/request_info.h"
@@ -30,9 +31,10 @@ struct Exchange {
   std::shared_ptr<const Endpoint> endpoint;
   Representation representation;
 
+  std::shared_ptr<AuditTrail> audit;  // Null unless it is audited.
   std::vector<std::string> warnings;
   // Why the request failed, where the caller is not told.
-  std::string withheld_cause;
+  mutable std::string withheld_cause;
   mutable Attempts attempts;
 };
 

@@ -15,26 +15,11 @@
 namespace keelson::rbac {
 namespace {
 
-// What no binding can take away: the masters' rights, and the health checks, which must answer
-// without the storage.
-class BeyondRbac final : public Authorizer {
- public:
-  Decision Authorize(const Context& ctx, const User& user, const Access& access) override {
-    const auto is_under = [&](std::string_view path) { return access.path.starts_with(path); };
-    const bool applies = IsInGroup(user, kMastersGroup) || is_under("/healthz") ||
-                         is_under("/livez") || is_under("/readyz");
-    return applies ? defaults_->Authorize(ctx, user, access) : Decision();
-  }
-
- private:
-  const std::shared_ptr<Authorizer> defaults_ = DefaultAuthorizer();
-};
-
 absl::Status AddRbac(const RbacOptions& options, Assembly& assembly) {
   ApiServerOptions& api = assembly.api;
   const auto policy = std::make_shared<RbacPolicy>();
   const bool embedder_authorizes = api.authorizer != nullptr;
-  if (!embedder_authorizes) api.authorizer = std::make_shared<BeyondRbac>();
+  if (!embedder_authorizes) api.authorizer = MinimalAuthorizer();
   api.authorizer = ChainAuthorizers({api.authorizer, policy});
 
   const auto access = std::make_shared<FinalAccess>();
@@ -70,6 +55,8 @@ absl::Status AddRbac(const RbacOptions& options, Assembly& assembly) {
 }  // namespace keelson::rbac
 
 namespace keelson {
+
+std::vector<ResourceDefinition> RbacDefinitions() { return rbac::DefineRbacKinds(); }
 
 Extension Rbac(RbacOptions options) {
   return [options](Assembly& assembly) { return rbac::AddRbac(options, assembly); };

@@ -93,6 +93,11 @@ struct AdmissionRequest {
   std::function<void(rest::Settle settle)> on_outcome;
 };
 
+// The Forbidden that refuses a new object in a namespace that is being deleted. Controllers look
+// for its cause, and stop trying.
+absl::Status NamespaceTerminatingError(const GroupResource& resource, const ObjectMeta& object,
+                                       const std::string& namespace_name);
+
 // A say in every write and connection. Objects are of the kind that the resource's service takes,
 // whichever version the caller speaks. Each operation has a mutating phase and then a validating
 // one, and a phase asks every Admission in turn.

@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "keelson/apiserver/admission.h"
+#include "keelson/apiserver/audit.h"
 #include "keelson/apiserver/auth.h"
 #include "keelson/base/clock.h"
 #include "keelson/base/context.h"
@@ -75,6 +76,10 @@ struct ApiServerOptions {
   // Routes are still to come, such as those of stored CRDs. Until CompleteRoutes, what they could
   // change gets 503 and never 404: discovery, OpenAPI, and unknown resources under /apis.
   bool routes_pending = false;
+
+  AuditOptions audit;
+  // Replies of 128 KiB and more, but for watches, are gzipped for a client that accepts it.
+  bool compress_replies = true;
 };
 
 // The Kubernetes API over whichever routes it is given, with discovery, OpenAPI, /version, /metrics

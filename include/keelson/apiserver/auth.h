@@ -26,6 +26,9 @@ inline constexpr std::string_view kMastersGroup = "system:masters";
 
 bool IsInGroup(const User& user, std::string_view group);
 
+// Whether it is /healthz, /livez or /readyz, or lies below one.
+bool IsHealthPath(std::string_view path);
+
 // "system:serviceaccount:NAMESPACE:NAME", in the groups of all accounts and of its namespace's.
 User ServiceAccountUser(const ObjectKey& account);
 
@@ -40,9 +43,18 @@ class Authenticator {
   // credentials of this sort.
   //
   // An error says that they are bad, and gives 401 unless another authenticator accepts the
-  // request. Its message is logged and not sent; keep the credentials out of it.
+  // request. Its message is logged and not sent; keep the credentials out of it. Only a
+  // TooManyRequestsError is passed on as it is.
   virtual absl::StatusOr<std::optional<User>> Authenticate(const Context& ctx,
                                                            const http::Request& request) = 0;
+
+  // PEM certificates of authorities whose client certificates it reads. A Server's port verifies
+  // those, and lets them name no user by themselves: see PeerCertificate::authority. The answer may
+  // change. These two must not block.
+  virtual std::string Authorities() const { return {}; }
+  // Whether the certificate is that of a front proxy, which speaks for others. No other
+  // authenticator is then shown it.
+  virtual bool IsProxy(const http::PeerCertificate& /*certificate*/) const { return false; }
 };
 
 // Accepts `Authorization: Bearer TOKEN` for the tokens that are the keys of `users`. The time it
@@ -79,6 +91,9 @@ struct Decision {
   Verdict verdict = kNoOpinion;
   // Shown to a caller who is refused.
   std::string reason;
+  // Why it could not be decided. Unless the verdict is kAllow, the request gets 500 and not 403,
+  // and this goes to the log.
+  absl::Status error;
 };
 
 class Authorizer {
@@ -92,6 +107,9 @@ class Authorizer {
 // Allows system:masters everything, any authenticated user to read discovery and OpenAPI, and
 // anyone to read /healthz, /livez, /readyz and /version. It has no opinion on the rest.
 std::shared_ptr<Authorizer> DefaultAuthorizer();
+
+// The part of that which no policy should take away: system:masters, and the health checks.
+std::shared_ptr<Authorizer> MinimalAuthorizer();
 
 // Asks each in turn, until one allows or denies. None may be null.
 std::shared_ptr<Authorizer> ChainAuthorizers(std::vector<std::shared_ptr<Authorizer>> authorizers);

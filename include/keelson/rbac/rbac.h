@@ -24,4 +24,7 @@ struct RbacOptions {
 // everything and anyone may read the health checks, whatever is stored.
 Extension Rbac(RbacOptions options = {});
 
+// Its four stored kinds alone: they authorize nothing, and anyone may grant anything.
+std::vector<ResourceDefinition> RbacDefinitions();
+
 }  // namespace keelson

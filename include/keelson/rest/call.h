@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,6 +40,8 @@ struct Call {
   std::function<absl::Status(const GroupResource& resource, const Object& object, const Object& old,
                              bool dry_run)>
       admit_update;
+  // Receives what the request's audit event should say. Null unless it is audited.
+  std::map<std::string, std::string>* audit_annotations = nullptr;
 
   // Drops repeats, and all after the first 256.
   void Warn(std::string warning) const;

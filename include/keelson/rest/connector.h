@@ -40,6 +40,11 @@ class Connector : public virtual Service {
 
   virtual std::span<const ConnectParameter> parameters() const = 0;
 
+  // What a request must ask to upgrade to. If empty, that is left to the backend.
+  virtual std::string_view protocol() const { return {}; }
+  // Whether a GET, as a WebSocket's handshake is, must be allowed the verb `create` too.
+  virtual bool needs_create() const { return false; }
+
   // `options` has a member for each parameter that was given, but for false flags and empty texts.
   // One of kTexts is null if it was not.
   // The caller has been authorized and admitted. Nothing gives 204.

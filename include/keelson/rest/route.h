@@ -90,6 +90,8 @@ struct Route {
   std::shared_ptr<const Dialect> dialect;
   // For an action whose service itself refuses a body that has another name than the URL.
   bool service_checks_name = false;
+  // For an action: a request with no body is taken to have an empty object.
+  bool body_optional = false;
 
   // Other versions that a body may name, and in which its kind has the same fields.
   std::vector<GroupVersion> body_aliases;

@@ -13,19 +13,6 @@ namespace {
 
 using core::v1::Namespace;
 
-// Controllers look for this cause, and stop trying.
-absl::Status TerminatingError(const std::string& name, const GroupResource& resource,
-                              const Object& object) {
-  meta::v1::Status status = ToApiStatus(Refuse(
-      resource, object,
-      Cat("unable to create new content in namespace ", name, " because it is being terminated")));
-  meta::v1::StatusCause& cause = *status.mutable_details()->add_causes();
-  cause.set_reason("NamespaceTerminating");
-  cause.set_message(Cat("namespace ", name, " is being terminated"));
-  cause.set_field("metadata.namespace");
-  return FromApiStatus(status);
-}
-
 // What a request was allowed in one namespace, it may not do in the next of that name.
 absl::Status CheckSameNamespace(const rest::Call& call, const Store::Standing& standing) {
   if (call.namespace_identity.value_or(standing.created) == standing.created)
@@ -45,7 +32,8 @@ absl::StatusOr<Storage::Guard> GuardOfNamespace(Store& namespaces, const rest::C
                      return NotFoundError({"", "namespaces"}, call.namespace_);
                    KEELSON_RETURN_IF_ERROR(CheckSameNamespace(call, standing));
                    return creating && standing.deleting
-                              ? TerminatingError(call.namespace_, resource, object)
+                              ? NamespaceTerminatingError(resource, object.metadata(),
+                                                          call.namespace_)
                               : absl::OkStatus();
                  });
 }

@@ -116,10 +116,10 @@ class PodSecurityPlugin final : public Admission {
 
   void Audit(const AdmissionRequest& request, const Object& object, const Standard& standard,
              const ObjectMeta& metadata, const core::v1::PodSpec& spec) const {
-    if (!logger_.Enabled(LogLevel::kInfo)) return;
+    if (request.call.audit_annotations == nullptr && !logger_.Enabled(LogLevel::kInfo)) return;
     const Violations found = FindViolations(standard, metadata, spec);
     if (found.empty()) return;
-    LogAuditAnnotation(logger_, request, object.metadata().name(),
+    AddAuditAnnotation(logger_, request, object.metadata().name(),
                        "pod-security.kubernetes.io/audit-violations",
                        WouldViolate(standard, found));
   }

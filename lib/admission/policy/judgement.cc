@@ -75,16 +75,23 @@ void PolicyJudgement::Act(const CompiledPolicy& policy, const CompiledBinding& b
           Cat("Validation failed for ", NameOfPolicy(policy, &binding), ": ", failure.message));
     }
     if (!binding.audits) continue;
-    LogAuditAnnotation(logger_, request, subject_.name(),
+    Value& audited = audited_.emplace_back(Value::Map{{"policy", policy.name},
+                                                      {"binding", binding.name},
+                                                      {"expressionIndex", failure.index},
+                                                      {"message", failure.message}});
+    Value::Array& actions = audited.Ensure("validationActions").mutable_array();
+    if (binding.denies) actions.emplace_back("Deny");
+    if (binding.warns) actions.emplace_back("Warn");
+    actions.emplace_back("Audit");
+  }
+  if (binding.audits && !outcome.failures.empty()) {
+    AddAuditAnnotation(logger_, request, subject_.name(),
                        "validation.policy.admission.k8s.io/validation_failure",
-                       ToJson(Value(Value::Map{{"policy", policy.name},
-                                               {"binding", binding.name},
-                                               {"expressionIndex", failure.index},
-                                               {"message", failure.message}})));
+                       ToJson(Value(audited_)));
   }
   for (const std::string& error : outcome.annotation_errors) Deny(policy, &binding, error);
   for (const auto& [key, value] : outcome.annotations) {
-    LogAuditAnnotation(logger_, request, subject_.name(), Cat(policy.name, "/", key), value);
+    AddAuditAnnotation(logger_, request, subject_.name(), Cat(policy.name, "/", key), value);
   }
 }
 

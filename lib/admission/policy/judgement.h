@@ -32,6 +32,7 @@ class PolicyJudgement {
   Subject& subject_;
   const Logger& logger_;
   absl::Status verdict_;
+  Value::Array audited_;  // The failures so far.
 };
 
 }  // namespace keelson::admission

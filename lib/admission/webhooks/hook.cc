@@ -152,7 +152,7 @@ absl::Status Hook::Judge(const Subject& subject,
     if (!warning.empty()) subject.request().call.Warn(warning);
   }
   for (const auto& [key, value] : response->audit_annotations()) {
-    LogAuditAnnotation(logger_, subject.request(), subject.name(), Cat(name_, "/", key), value);
+    AddAuditAnnotation(logger_, subject.request(), subject.name(), Cat(name_, "/", key), value);
   }
   if (response->allowed()) return absl::OkStatus();
   Count(series_.rejections);

@@ -67,6 +67,14 @@ class BuiltInRules final : public Authorizer {
   }
 };
 
+class MinimalRules final : public Authorizer {
+ public:
+  Decision Authorize(const Context& ctx, const User& user, const Access& access) override {
+    const bool applies = IsInGroup(user, kMastersGroup) || IsHealthPath(access.path);
+    return applies ? BuiltInRules().Authorize(ctx, user, access) : Decision();
+  }
+};
+
 class AuthorizerChain final : public Authorizer {
  public:
   explicit AuthorizerChain(std::vector<std::shared_ptr<Authorizer>> links)
@@ -77,6 +85,7 @@ class AuthorizerChain final : public Authorizer {
     for (const auto& link : links_) {
       Decision decision = link->Authorize(ctx, user, access);
       if (decision.verdict != Decision::kNoOpinion) return decision;
+      undecided.error.Update(decision.error);
       if (decision.reason.empty()) continue;
       Append(undecided.reason, undecided.reason.empty() ? "" : "; ", decision.reason);
     }
@@ -91,6 +100,11 @@ class AuthorizerChain final : public Authorizer {
 
 bool IsInGroup(const User& user, std::string_view group) {
   return std::find(user.groups.begin(), user.groups.end(), group) != user.groups.end();
+}
+
+bool IsHealthPath(std::string_view path) {
+  const std::string_view root = path.substr(0, path.find('/', 1));
+  return root == "/healthz" || root == "/livez" || root == "/readyz";
 }
 
 User ServiceAccountUser(const ObjectKey& account) {
@@ -114,6 +128,8 @@ std::shared_ptr<Authenticator> MakeClientCertificateAuthenticator() {
 }
 
 std::shared_ptr<Authorizer> DefaultAuthorizer() { return std::make_shared<BuiltInRules>(); }
+
+std::shared_ptr<Authorizer> MinimalAuthorizer() { return std::make_shared<MinimalRules>(); }
 
 std::shared_ptr<Authorizer> ChainAuthorizers(std::vector<std::shared_ptr<Authorizer>> authorizers) {
   return std::make_shared<AuthorizerChain>(std::move(authorizers));

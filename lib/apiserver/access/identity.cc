@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: Apache-2.0
 #include "apiserver/access/identity.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
@@ -27,17 +29,28 @@ void AddStandingGroup(User& user) {
 
 absl::StatusOr<User> AuthenticateCaller(Exchange& exchange) {
   if (exchange.request.caller != nullptr) return *exchange.request.caller;
+  const auto& authenticators = exchange.options.authenticators;
+  std::optional<http::PeerCertificate>& shown = exchange.request.peer_certificate;
+  const auto is_its_proxy = [&shown](const auto& one) { return shown && one->IsProxy(*shown); };
+  const auto proxys = std::ranges::find_if(authenticators, is_its_proxy);
+  std::optional<http::PeerCertificate> hidden;
+  if (proxys != authenticators.end()) hidden = shown;
+  const absl::Cleanup restore = [&] {
+    if (hidden) shown = std::move(hidden);
+  };
   absl::Status refusal;
-  for (const auto& authenticator : exchange.options.authenticators) {
+  for (const auto& authenticator : authenticators) {
+    if (hidden) shown = authenticator == *proxys ? hidden : std::nullopt;
     absl::StatusOr<std::optional<User>> answer =
         authenticator->Authenticate(exchange.call.ctx, exchange.request);
     if (!answer.ok()) {
-      refusal.Update(answer.status());
+      if (refusal.ok() || IsTooManyRequests(answer.status())) refusal = answer.status();
     } else if (std::optional<User>& user = *answer) {
       return *std::move(user);
     }
   }
   if (refusal.ok()) return User{.name = std::string(kAnonymousUser)};
+  if (IsTooManyRequests(refusal)) return refusal;
   exchange.withheld_cause = std::string(refusal.message());
   return MakeError(Reason::kUnauthorized, "Unauthorized");
 }
@@ -100,20 +113,6 @@ std::vector<Access> ImpersonationAccesses(const User& user,
   return accesses;
 }
 
-absl::Status Impersonate(Exchange& exchange, User user) {
-  if (user.name.empty()) {
-    return BadRequestError("impersonating a group, a uid or an extra needs Impersonate-User too");
-  }
-  const std::optional<ObjectKey> account = ServiceAccountOf(user.name);
-  for (const Access& access : ImpersonationAccesses(user, account)) {
-    KEELSON_RETURN_IF_ERROR(Authorize(exchange, access));
-  }
-  if (account && user.groups.empty()) user.groups = ServiceAccountUser(*account).groups;
-  AddStandingGroup(user);
-  exchange.call.user = std::move(user);
-  return absl::OkStatus();
-}
-
 // Clients match on this wording.
 std::string DescribeAccess(const Access& access) {
   if (!access.is_resource()) return Cat(access.verb, " path ", Quote(access.path));
@@ -128,21 +127,47 @@ std::string DescribeAccess(const Access& access) {
 
 }  // namespace
 
-absl::Status Identify(Exchange& exchange) {
+absl::Status Authenticate(Exchange& exchange) {
   KEELSON_ASSIGN_OR_RETURN(exchange.call.user, AuthenticateCaller(exchange));
   AddStandingGroup(exchange.call.user);
-  User impersonated = ImpersonatedUser(exchange.request.headers);
-  if (impersonated == User()) return absl::OkStatus();
-  return Impersonate(exchange, std::move(impersonated));
+  return absl::OkStatus();
+}
+
+absl::Status Impersonate(Exchange& exchange) {
+  User user = ImpersonatedUser(exchange.request.headers);
+  if (user == User()) return absl::OkStatus();
+  if (user.name.empty()) {
+    return BadRequestError("impersonating a group, a uid or an extra needs Impersonate-User too");
+  }
+  const std::optional<ObjectKey> account = ServiceAccountOf(user.name);
+  for (const Access& access : ImpersonationAccesses(user, account)) {
+    KEELSON_RETURN_IF_ERROR(Authorize(exchange, access));
+  }
+  if (account && user.groups.empty()) user.groups = ServiceAccountUser(*account).groups;
+  AddStandingGroup(user);
+  if (exchange.audit) exchange.audit->NoteImpersonated(user);
+  exchange.call.user = std::move(user);
+  return absl::OkStatus();
 }
 
 absl::Status Authorize(const Exchange& exchange, const Access& access) {
   const rest::Call& call = exchange.call;
   const Decision decision = exchange.options.authorizer->Authorize(call.ctx, call.user, access);
+  if (exchange.audit) exchange.audit->NoteDecision(decision);
   if (decision.verdict == Decision::kAllow) return absl::OkStatus();
+  if (!decision.error.ok()) {
+    exchange.withheld_cause = std::string(decision.error.message());
+    return InternalError("the request could not be authorized; the server's log has the details");
+  }
   return ForbiddenError(access.resource.group_resource(), access.name,
                         Cat("User ", Quote(call.user.name), " cannot ", DescribeAccess(access),
                             decision.reason.empty() ? "" : ": ", decision.reason));
+}
+
+absl::Status AuthorizeCreation(const Exchange& exchange) {
+  Access access = exchange.info.access;
+  access.verb = VerbName(Verb::kCreate);
+  return Authorize(exchange, access);
 }
 
 }  // namespace keelson::apiserver

@@ -6,12 +6,15 @@
 
 namespace keelson::apiserver {
 
-// Sets the call's user: whoever the credentials show, or whoever that user impersonates.
-//
-// Unauthorized: bad credentials. Forbidden: an impersonation that is not allowed.
-absl::Status Identify(Exchange& exchange);
+// Sets `call.user` to the sender. Unauthorized: the credentials are bad.
+absl::Status Authenticate(Exchange& exchange);
 
-// Forbidden, unless the call's user is allowed `access`.
+// Makes `call.user` whom the sender asks to act as, if anyone. Forbidden: they may not.
+absl::Status Impersonate(Exchange& exchange);
+
+// Forbidden, unless `call.user` has this access.
 absl::Status Authorize(const Exchange& exchange, const Access& access);
+// The request's own access, but with the verb `create`.
+absl::Status AuthorizeCreation(const Exchange& exchange);
 
 }  // namespace keelson::apiserver

@@ -31,14 +31,21 @@ class RequestHeaderAuthenticator final : public Authenticator {
                                                    const http::Request& request) override {
     const std::optional<http::PeerCertificate>& peer = request.peer_certificate;
     if (!peer || std::ranges::count(fingerprints_, peer->authority) == 0) return std::nullopt;
-    const Names& allowed = options_.allowed_names;
-    if (!allowed.empty() && std::ranges::count(allowed, peer->common_name) == 0) {
+    if (!IsProxy(*peer)) {
       return absl::UnauthenticatedError(
           Cat(Quote(peer->common_name), " is not among the allowed names of a front proxy"));
     }
     User user = UserIn(request.headers);
     if (user.name.empty()) return std::nullopt;
     return user;
+  }
+
+  std::string Authorities() const override { return options_.authorities; }
+
+  bool IsProxy(const http::PeerCertificate& certificate) const override {
+    const Names& allowed = options_.allowed_names;
+    return std::ranges::count(fingerprints_, certificate.authority) > 0 &&
+           (allowed.empty() || std::ranges::count(allowed, certificate.common_name) > 0);
   }
 
  private:
@@ -68,12 +75,21 @@ class RequestHeaderAuthenticator final : public Authenticator {
 }  // namespace
 
 absl::StatusOr<std::shared_ptr<Authenticator>> MakeRequestHeaderAuthenticator(
-    RequestHeaderOptions options) {
+    RequestHeaderOptions options, std::string_view users_authorities) {
   absl::StatusOr<Names> fingerprints = http::Fingerprints(options.authorities);
   if (!fingerprints.ok()) {
     return absl::InvalidArgumentError(
         Cat("the authorities of a front proxy: ", fingerprints.status().message()));
   }
+  if (options.allowed_names.empty() &&
+      std::ranges::find_first_of(*fingerprints,
+                                 http::Fingerprints(users_authorities).value_or(Names())) !=
+          fingerprints->end()) {
+    return absl::InvalidArgumentError(
+        "one authority vouches for both users and front proxies, so any user could speak for any "
+        "other; give the proxies' allowed names, or an authority of their own");
+  }
+  options.authorities = *http::CertificatesIn(options.authorities);
   for (const Names* names : {&options.username_headers, &options.uid_headers,
                              &options.group_headers, &options.extra_header_prefixes}) {
     if (std::ranges::count(*names, "") > 0) {

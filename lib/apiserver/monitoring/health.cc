@@ -69,8 +69,8 @@ absl::Status ValidateHealthChecks(const ApiServerOptions& options) {
 }
 
 std::optional<http::Response> ServeHealth(Exchange& exchange, std::string_view path) {
+  if (!IsHealthPath(path)) return std::nullopt;
   const std::string_view root = path.substr(0, path.find('/', 1));
-  if (root != "/healthz" && root != "/livez" && root != "/readyz") return std::nullopt;
   std::vector<HealthCheck> checks = HealthChecks(exchange.options, root != "/livez");
   if (path != root) {
     const std::string_view name = path.substr(root.size() + 1);

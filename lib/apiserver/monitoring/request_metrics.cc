@@ -80,40 +80,6 @@ void CountRequest(const RouteMetrics::Series& series, std::chrono::duration<doub
   series.duration->Observe(duration.count());
 }
 
-// Counts its request once the body has ended, or the client has left.
-class MeteredStream final : public http::Stream {
- public:
-  MeteredStream(std::unique_ptr<http::Stream> body, std::shared_ptr<RouteMetrics> route,
-                const RouteMetrics::Series& series, SteadyTime start)
-      : body_(std::move(body)), route_(std::move(route)), series_(series), start_(start) {
-    if (series_.open != nullptr) series_.open->Add(1);
-  }
-  MeteredStream(const MeteredStream&) = delete;
-  MeteredStream& operator=(const MeteredStream&) = delete;
-  ~MeteredStream() override { Finish(); }
-
-  void Start(std::function<void()> wake) override { body_->Start(std::move(wake)); }
-
-  Next Read(const Context& ctx, std::string& out) override {
-    const Next next = body_->Read(ctx, out);
-    if (next.step == Next::kEnd || next.step == Next::kAbort) Finish();
-    return next;
-  }
-
- private:
-  void Finish() {
-    if (std::exchange(finished_, true)) return;
-    CountRequest(series_, std::chrono::steady_clock::now() - start_);
-    if (series_.open != nullptr) series_.open->Add(-1);
-  }
-
-  const std::unique_ptr<http::Stream> body_;
-  const std::shared_ptr<RouteMetrics> route_;  // Owns `series_`.
-  const RouteMetrics::Series& series_;
-  const SteadyTime start_;
-  bool finished_ = false;
-};
-
 std::shared_ptr<Gauge> MakeInFlightGauge(MetricRegistry& registry, const char* kind) {
   return OwnGauge(registry, "apiserver_current_inflight_requests",
                   "Requests that are being handled now, but for open streams.",
@@ -195,12 +161,15 @@ void RequestMetrics::Record(const Exchange& exchange, SteadyTime start, SteadyTi
   if (exchange.endpoint == nullptr) return CountRequest(unrouted_.Find(labels), answered - start);
   const std::shared_ptr<RouteMetrics>& route = exchange.endpoint->metrics;
   const RouteMetrics::Series& series = route->Find(labels);
-  // A transport goes by the type of a proxy's stream, so that one stays as it is.
+  // How long another server's stream lasts says nothing of this one.
   if (response.stream == nullptr || labels.verb == RequestClass::Verb::kConnect) {
     return CountRequest(series, answered - start);
   }
-  response.stream =
-      std::make_unique<MeteredStream>(std::move(response.stream), route, series, start);
+  if (series.open != nullptr) series.open->Add(1);
+  response.stream->WhenGone([owner = route, &series, start] {
+    CountRequest(series, std::chrono::steady_clock::now() - start);
+    if (series.open != nullptr) series.open->Add(-1);
+  });
 }
 
 void RequestMetrics::RecordRefusal(const http::Request& request, int status) {

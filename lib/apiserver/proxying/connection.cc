@@ -4,6 +4,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
+#include "apiserver/access/identity.h"
 #include "apiserver/admission/phases.h"
 #include "apiserver/proxying/forwarder.h"
 #include "base/strings.h"
@@ -163,6 +164,14 @@ absl::StatusOr<http::Response> RelayUpgrade(const Exchange& exchange,
 
 absl::StatusOr<http::Response> ServeConnection(Exchange& exchange) {
   const Endpoint& endpoint = *exchange.endpoint;
+  if (endpoint.connector->needs_create() && exchange.info.verb != Verb::kCreate) {
+    KEELSON_RETURN_IF_ERROR(AuthorizeCreation(exchange));
+  }
+  if (const std::string_view protocol = endpoint.connector->protocol();
+      !protocol.empty() && !(http::AsksToUpgrade(exchange.request) &&
+                             exchange.request.headers.HasToken("Upgrade", protocol))) {
+    return BadRequestError(Cat("Upgrade request required, to ", protocol, " and over HTTP/1.1"));
+  }
   KEELSON_ASSIGN_OR_RETURN(Value options, ReadConnectOptions(exchange));
   if (endpoint.upgrades()) KEELSON_RETURN_IF_ERROR(AdmitConnection(exchange, options));
   KEELSON_ASSIGN_OR_RETURN(const std::optional<rest::Destination> destination,

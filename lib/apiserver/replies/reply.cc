@@ -141,6 +141,7 @@ absl::StatusOr<http::Response> ObjectReply(const Exchange& exchange, int status,
                                            SharedObject object) {
   if (!object) return InternalError("the resource answered with no object");
   KEELSON_RETURN_IF_ERROR(exchange.endpoint->Prepare(exchange.call.ctx, {&object, 1}));
+  if (exchange.audit) exchange.audit->NoteReply(exchange, object);
   absl::StatusOr<http::Response> response = EncodedReply(exchange, std::move(object));
   if (response.ok()) response->status = status;
   return response;
@@ -148,6 +149,7 @@ absl::StatusOr<http::Response> ObjectReply(const Exchange& exchange, int status,
 
 absl::StatusOr<http::Response> ListReply(const Exchange& exchange, rest::ListResult list) {
   KEELSON_RETURN_IF_ERROR(exchange.endpoint->Prepare(exchange.call.ctx, list.items));
+  if (exchange.audit) exchange.audit->NoteList(exchange, list.items);
   const Representation& representation = exchange.representation;
   KEELSON_ASSIGN_OR_RETURN(ListPieces pieces, representation.shape == Shape::kTable
                                                   ? TablePieces(exchange, std::move(list))

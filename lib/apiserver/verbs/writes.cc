@@ -107,13 +107,6 @@ absl::Status PrepareWrite(const Exchange& exchange, const WriteOptions& options,
   return absl::OkStatus();
 }
 
-// The right to update is not the right to create.
-absl::Status AuthorizeCreation(const Exchange& exchange) {
-  Access access = exchange.info.access;
-  access.verb = VerbName(Verb::kCreate);
-  return Authorize(exchange, access);
-}
-
 absl::StatusOr<rest::DeleteOptions> AdmittedDeleteOptions(const Exchange& exchange) {
   KEELSON_ASSIGN_OR_RETURN(rest::DeleteOptions options, ReadDeleteOptions(exchange));
   AddDeletionAdmission(exchange, options);
@@ -126,6 +119,7 @@ absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteO
                                           const rest::Mutation& make) {
   BodyChecks checks(exchange, options.dry_run, exchange.endpoint->route.body.has_value());
   const auto admitted = [&](const Object* current) -> absl::StatusOr<Object> {
+    // The right to update is not the right to create.
     if (current == nullptr) KEELSON_RETURN_IF_ERROR(AuthorizeCreation(exchange));
     KEELSON_ASSIGN_OR_RETURN(Object object, make(current));
     KEELSON_RETURN_IF_ERROR(PrepareWrite(exchange, options, object, current));
@@ -144,11 +138,17 @@ absl::StatusOr<http::Response> UpdateWith(const Exchange& exchange, const WriteO
 
 absl::StatusOr<http::Response> ServeCreate(const Exchange& exchange) {
   const Endpoint& endpoint = *exchange.endpoint;
+  if (http::Request& request = exchange.request;
+      endpoint.route.body_optional && request.body.empty()) {
+    request.body = "{}";
+    request.headers.Set("Content-Type", MediaType(Format::kJson));
+  }
   KEELSON_ASSIGN_OR_RETURN(const Format format, CheckedBodyFormat(exchange, endpoint.has_protobuf));
   KEELSON_ASSIGN_OR_RETURN(const WriteOptions options,
                            ReadWriteOptions(exchange.info.query, "CreateOptions"));
   KEELSON_ASSIGN_OR_RETURN(Object object,
                            ReadObject(exchange, BodyEndpoint(exchange, format), format, options));
+  if (exchange.audit) exchange.audit->NoteName(object.metadata().name());
   const bool is_action = !endpoint.route.subresource.empty() || endpoint.getter == nullptr;
   if (ObjectMeta* metadata = object.mutable_metadata();
       metadata != nullptr && endpoint.route.subresource.empty()) {
