@@ -8,6 +8,7 @@
 #include "registry/census.h"
 #include "registry/generic_store.h"
 #include "registry/pump.h"
+#include "registry/sealed_storage.h"
 
 namespace keelson {
 namespace {
@@ -33,6 +34,8 @@ struct Registry::State {
   }
 
   RegistryOptions options;
+  std::shared_ptr<Storage> given_storage;
+  std::shared_ptr<registry::SealedStorage> sealed;  // Null without encryption.
   std::shared_ptr<registry::Pump> pump = std::make_shared<registry::Pump>();
   std::shared_ptr<registry::Census> census = std::make_shared<registry::Census>();
   std::shared_ptr<SharedRules> rules = std::make_shared<SharedRules>();
@@ -51,6 +54,11 @@ absl::StatusOr<Registry> Registry::Create(RegistryOptions options) {
       if (census != nullptr && storage != nullptr) census->CountObjects(ctx, *storage, *metrics);
     });
   }
+  state->given_storage = options.storage;
+  if (options.encryption) {
+    options.storage = state->sealed = std::make_shared<registry::SealedStorage>(
+        options.storage, options.encryption, options.key_root());
+  }
   state->options = std::move(options);
   return Registry(std::move(state));
 }
@@ -64,15 +72,25 @@ SharedRules& Registry::shared_rules() { return *state_->rules; }
 
 const RegistryOptions& Registry::options() const { return state_->options; }
 
+const std::shared_ptr<Storage>& Registry::given_storage() const { return state_->given_storage; }
+
+void Registry::EncryptLike(const GroupResource& resource, std::string_view folder) {
+  if (state_->sealed)
+    state_->sealed->Assign(Cat(state_->options.key_root(), folder, "/"), resource);
+}
+
 absl::StatusOr<std::shared_ptr<Store>> Registry::MakeStore(Kind kind, rest::Strategy strategy) {
   KEELSON_RETURN_IF_ERROR(CheckStorable(kind, strategy));
   const RegistryOptions& options = state_->options;
+  EncryptLike(kind.group_resource(), rest::KeyPrefixOf(kind, strategy.storage));
+  const bool has_cipher =
+      options.encryption && options.encryption(kind.group_resource()) != nullptr;
   auto cache = std::make_shared<registry::WatchCache>(
       std::make_shared<registry::StoredKind>(std::move(kind), std::move(strategy), options),
       options, state_->pump);
   state_->census->Add(cache);
   return registry::MakeGenericStore(
-      {std::move(cache), options.clock, options.max_object_bytes, state_->rules});
+      {std::move(cache), options.clock, options.max_object_bytes, state_->rules, has_cipher});
 }
 
 }  // namespace keelson

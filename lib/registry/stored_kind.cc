@@ -69,6 +69,7 @@ absl::StatusOr<std::string> StoredKind::Pack(Object& object) const {
 
 absl::StatusOr<Object> StoredKind::Unpack(const Record& record, Revision revision) const {
   absl::StatusOr<Object> unpacked = Guarded(LogThrown{logger_}, [&]() -> absl::StatusOr<Object> {
+    KEELSON_RETURN_IF_ERROR(record.fault);
     KEELSON_ASSIGN_OR_RETURN(Object object, DecodeStored(record.value));
     KEELSON_RETURN_IF_ERROR(Present(object));
     StorageFacts facts = FactsOf(record);
@@ -106,7 +107,9 @@ GroupVersionKind StoredKind::ReadAs(const GroupVersionKind& stored) const {
 }
 
 absl::StatusOr<Object> StoredKind::DecodeStored(std::string_view value) const {
-  if (IsEncryptedAtRest(value)) return InternalError("it is encrypted at rest; use kube-apiserver");
+  if (IsEncryptedAtRest(value)) {
+    return InternalError("it is encrypted at rest, and this server has no key for its kind");
+  }
   // Anything but protobuf is read as JSON, since almost any bytes are some YAML.
   const Format format =
       DetectFormat(value) == Format::kProtobuf ? Format::kProtobuf : Format::kJson;

@@ -87,6 +87,7 @@ absl::Status Transaction::Anchor(const Object& object, bool fresh) {
 
 // One value in plain text among encrypted ones is a leak, and kube-apiserver may then list none.
 absl::Status Transaction::CheckPlainText(const Object& object) const {
+  if (backend_.has_cipher) return absl::OkStatus();
   using Form = WatchCache::Form;
   WatchCache& cache = *backend_.cache;
   const auto& decide = backend_.shared->may_write_first;
@@ -96,8 +97,8 @@ absl::Status Transaction::CheckPlainText(const Object& object) const {
   }
   if (cache.form() != Form::kEncrypted) return absl::OkStatus();
   return ForbiddenError(ResourceOf(backend_.kind(), call_), object.metadata().name(),
-                        "this cluster encrypts them at rest, which this server cannot do; write "
-                        "them through kube-apiserver");
+                        "this cluster encrypts them at rest, and this server has no key for them; "
+                        "give it the encryption configuration");
 }
 
 absl::StatusOr<RecordPtr> Transaction::Store(const Object& object, std::string value) {
@@ -129,7 +130,11 @@ absl::StatusOr<SharedObject> Transaction::Put(Object object) {
         object, version->converter.Convert(call_.ctx, std::move(object), stored.kind().gvk));
   }
   KEELSON_ASSIGN_OR_RETURN(std::string value, stored.Pack(object));
-  if (current_ && SaysTheSame(stored, current_->record()->value, value)) return current_->object();
+  // An idle update is how an object moves to a new key.
+  if (current_ && !current_->record()->stale &&
+      SaysTheSame(stored, current_->record()->value, value)) {
+    return current_->object();
+  }
   // An object at the limit must still be able to take the marks of its deletion.
   constexpr std::size_t kRoomForDeletion = 1024;
   const std::size_t room = object.metadata().has_deletion_timestamp() ? kRoomForDeletion : 0;

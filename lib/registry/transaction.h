@@ -21,6 +21,7 @@ struct Backend {
   std::shared_ptr<Clock> clock;
   std::size_t max_object_bytes = 0;
   std::shared_ptr<const SharedRules> shared;
+  bool has_cipher = false;
   VersionPtr version;
 
   const StoredKind& stored() const { return cache->stored(); }

@@ -14,6 +14,7 @@
 #include "keelson/runtime/kind.h"
 #include "keelson/runtime/scheme.h"
 #include "keelson/runtime/versioner.h"
+#include "keelson/storage/cipher.h"
 #include "keelson/storage/memory.h"
 #include "keelson/storage/storage.h"
 
@@ -37,20 +38,19 @@ struct RegistryOptions {
   // The recent changes that each store keeps ready for all its watchers. A watcher that is
   // further behind reads the storage's own history.
   HistoryLimits watch_history = {.max_changes = 1024, .max_bytes = std::size_t{2} << 20};
+  // With none, everything is kept in plain text.
+  Encryption encryption;
 
   // `key_prefix` with its slash.
   std::string key_root() const { return key_prefix.ends_with('/') ? key_prefix : key_prefix + '/'; }
 };
 
-// Whether kube-apiserver has encrypted a stored value.
-inline bool IsEncryptedAtRest(std::string_view value) { return value.starts_with("k8s:enc:"); }
-
 // Rules that hold for all of a registry's stores. Either may be empty.
 struct SharedRules {
   // For each creation in a namespace.
   rest::Anchor namespace_anchor;
-  // A store refuses to write while any of its stored values is encrypted. If it has never held one
-  // of any sort, nothing shows how its kind is kept, and this decides.
+  // A store with no cipher refuses to write while any of its stored values is encrypted. If it has
+  // never held one of any sort, nothing shows how its kind is kept, and this decides.
   std::function<absl::Status(const Context& ctx, const Kind& kind)> may_write_first;
 };
 
@@ -77,8 +77,14 @@ class Registry {
   // but by a weak_ptr.
   SharedRules& shared_rules();
 
-  // As given to Create. For what is stored beside the objects, such as a bitmap of ports.
+  // As given to Create, but with encryption the storage is one that does that. For what is stored
+  // beside the objects, such as a bitmap of ports.
   const RegistryOptions& options() const;
+  // The one that was given.
+  const std::shared_ptr<Storage>& given_storage() const;
+  // Has what is stored in `folder` under the key prefix encrypted as that resource is. Call it
+  // before any of that is read or written.
+  void EncryptLike(const GroupResource& resource, std::string_view folder);
 
  private:
   struct State;

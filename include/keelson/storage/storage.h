@@ -26,6 +26,10 @@ struct Record {
   Revision created = 0;
   Revision modified = 0;
   std::optional<absl::Time> expires;
+  // These two are a Registry's to set, where it encrypts. A write would keep the value under
+  // another key; and why `value` could not be decrypted.
+  bool stale = false;
+  absl::Status fault;
 };
 using RecordPtr = std::shared_ptr<const Record>;
 
