@@ -10,11 +10,15 @@
 #include "controlplane/leadership.h"
 #include "controlplane/local_nodes.h"
 #include "controlplane/storage_feed.h"
+#include "keelson/admission/builtin.h"
 #include "keelson/base/status_macros.h"
+#include "keelson/controllers/deletion.h"
 #include "keelson/legacy/routes.h"
 
 namespace keelson {
 namespace {
+
+constexpr char kControllersUser[] = "system:kube-controller-manager";
 
 // Work that only one of a cluster's servers may do at a time.
 struct LeadersTask {
@@ -25,16 +29,42 @@ struct LeadersTask {
   std::function<absl::Status(const Context&, const Client&)> work;
 };
 
-void AddLeadersTask(LeadersTask task, Assembly& assembly) {
+// Warnings of deprecated kinds are for whoever uses them.
+ClientOptions ControllersClient() {
+  return {.user_agent = "keelson-controllers", .on_warning = [](std::string_view) {}};
+}
+
+ClientOptions ServersOwn(ClientOptions client, const Assembly& assembly) {
   const RegistryOptions& stored = assembly.registry.options();
-  task.client.clock = stored.clock;
-  task.client.logger = stored.logger;
-  task.client.metrics = stored.metrics;
-  const controlplane::Leadership leadership(stored.storage, stored.key_root(), task.lease);
+  client.clock = stored.clock;
+  client.logger = stored.logger;
+  client.metrics = stored.metrics;
+  return client;
+}
+
+std::shared_ptr<http::Transport> ConnectAsMaster(const std::shared_ptr<ApiServer>& api,
+                                                 std::string name) {
+  return ConnectAs(api, {.name = std::move(name), .groups = {std::string(kMastersGroup)}});
+}
+
+void AddFedTask(std::string name, decltype(&RunGarbageCollector) run, Assembly& assembly) {
+  const RegistryOptions& stored = assembly.registry.options();
+  assembly.background.push_back(
+      {std::move(name), [run, client = ServersOwn(ControllersClient(), assembly),
+                         feed = controlplane::StorageFeed(stored.storage, stored.key_root())](
+                            const Context& ctx, const std::shared_ptr<ApiServer>& api) {
+         return run(ctx, Client(ConnectAsMaster(api, kControllersUser), client), feed);
+       }});
+}
+
+void AddLeadersTask(LeadersTask task, Assembly& assembly) {
+  const Registry& registry = assembly.registry;
+  task.client = ServersOwn(std::move(task.client), assembly);
+  const controlplane::Leadership leadership(registry.given_storage(), registry.options().key_root(),
+                                            task.lease);
   assembly.background.push_back(
       {task.name, [task, leadership](const Context& ctx, const std::shared_ptr<ApiServer>& api) {
-         const auto transport =
-             ConnectAs(api, {.name = task.user, .groups = {std::string(kMastersGroup)}});
+         const auto transport = ConnectAsMaster(api, task.user);
          return leadership.Run(ctx, transport, task.client.logger, [&](const Context& term) {
            return task.work(term, Client(transport, task.client));
          });
@@ -81,6 +111,21 @@ absl::Status AddLegacyVersions([[maybe_unused]] Assembly& assembly) {
 
 }  // namespace
 
+Extension Namespaces() {
+  return [](Assembly& assembly) {
+    KEELSON_RETURN_IF_ERROR(NamespaceObjects()(assembly));
+    AddFedTask("namespace deletion", RunNamespaceDeletion, assembly);
+    return admission::NamespaceLifecycle()(assembly);
+  };
+}
+
+Extension GarbageCollector() {
+  return [](Assembly& assembly) {
+    AddFedTask("garbage collector", RunGarbageCollector, assembly);
+    return absl::OkStatus();
+  };
+}
+
 Extension BuiltinControllers(const BuiltinControllerOptions& options) {
   return [options](Assembly& assembly) {
     const RegistryOptions& stored = assembly.registry.options();
@@ -91,11 +136,8 @@ Extension BuiltinControllers(const BuiltinControllerOptions& options) {
     const auto work = [fed](const Context& ctx, const Client& client) {
       return RunBuiltinControllers(ctx, client, fed);
     };
-    // Warnings of deprecated kinds are for whoever uses them.
-    const ClientOptions client{.user_agent = "keelson-controllers",
-                               .on_warning = [](std::string_view) {}};
     AddLeadersTask(
-        {"controllers", "keelson-controllers", "system:kube-controller-manager", client, work},
+        {"controllers", "keelson-controllers", kControllersUser, ControllersClient(), work},
         assembly);
     return absl::OkStatus();
   };

@@ -13,20 +13,21 @@
 #include "resources/autoscaling/autoscaling.h"
 #include "resources/catalog.h"
 #include "resources/certificates/signing_request.h"
-#include "resources/coordination/lease.h"
 #include "resources/core/core.h"
 #include "resources/devices/devices.h"
 #include "resources/encryption.h"
 #include "resources/flowcontrol/flow_control.h"
 #include "resources/networking/networking.h"
-#include "resources/node/runtime_class.h"
-#include "resources/policy/policy.h"
 #include "resources/scheduling/priority_class.h"
-#include "resources/storage/storage.h"
 #include "resources/workload.h"
 
 namespace keelson::resources {
 namespace {
+
+template <ResourceDefinition (*kDefine)()>
+absl::Status AddPlain(Catalog& catalog) {
+  return catalog.Add(kDefine());
+}
 
 absl::Status AddAdmissionRegistration(Catalog& catalog) {
   KEELSON_RETURN_IF_ERROR(catalog.Add(admission::MutatingWebhookConfigurations()));
@@ -38,51 +39,53 @@ absl::Status AddAdmissionRegistration(Catalog& catalog) {
 absl::Status AddOwnKinds(Catalog& catalog) {
   // A kind comes after those whose stores it needs.
   for (const auto add : {
-           AddNodes,
-           AddLimitRanges,
+           AddPlain<DefineNodes>,
+           AddPlain<DefineLimitRanges>,
            AddPriorityClasses,
            AddNamespaces,
-           AddDisruptionBudgets,
-           AddAddressResources,
+           AddPlain<DefineDisruptionBudgets>,
+           AddPlain<DefineIpAddresses>,
+           AddPlain<DefineServiceCidrs>,
            AddEndpoints,
            AddServices,
-           AddIngresses,
-           AddNetworkPolicies,
+           AddPlain<DefineIngressClasses>,
+           AddPlain<DefineIngresses>,
+           AddPlain<DefineNetworkPolicies>,
            AddPods,
            AddReplicationControllers,
            AddDeployments,
            AddReplicaSets,
            AddStatefulSets,
-           AddDaemonSets,
-           AddControllerRevisions,
-           AddJobs,
-           AddCronJobs,
+           AddPlain<DefineDaemonSets>,
+           AddPlain<DefineControllerRevisions>,
+           AddPlain<DefineJobs>,
+           AddPlain<DefineCronJobs>,
            AddAutoscalers,
-           AddPodTemplates,
+           AddPlain<DefinePodTemplates>,
            AddApiServices,
-           AddConfigMaps,
+           AddPlain<DefineConfigMaps>,
            AddExtensionAuthentication,
-           AddSecrets,
-           AddServiceAccounts,
-           AddResourceQuotas,
+           AddPlain<DefineSecrets>,
+           AddPlain<DefineServiceAccounts>,
+           AddPlain<DefineResourceQuotas>,
            AddEvents,
-           AddLeases,
+           AddPlain<DefineLeases>,
            AddComponentStatuses,
-           AddClaims,
+           AddPlain<DefineClaims>,
            AddPersistentVolumes,
-           AddStorageClasses,
-           AddVolumeAttributesClasses,
-           AddCsiDrivers,
-           AddCsiNodes,
-           AddCsiCapacities,
-           AddVolumeAttachments,
+           AddPlain<DefineStorageClasses>,
+           AddPlain<DefineVolumeAttributesClasses>,
+           AddPlain<DefineCsiDrivers>,
+           AddPlain<DefineCsiNodes>,
+           AddPlain<DefineCsiCapacities>,
+           AddPlain<DefineVolumeAttachments>,
            AddSigningRequests,
            AddAdmissionRegistration,
            AddFlowControl,
-           AddDeviceClasses,
+           AddPlain<DefineDeviceClasses>,
            AddResourceClaims,
-           AddResourceSlices,
-           AddRuntimeClasses,
+           AddPlain<DefineResourceSlices>,
+           AddPlain<DefineRuntimeClasses>,
            AddEviction,
            AddProxies,
            AddPodConnectors,

@@ -3,12 +3,13 @@
 
 #include <utility>
 
+#include "keelson/api/scheme.h"
 #include "resources/service/resolver.h"
 
 namespace keelson::resources {
 
 absl::Status Catalog::Add(ResourceDefinition definition) {
-  return assembly_.Add(std::move(definition));
+  return assembly_.Add(std::move(definition), BuiltinScheme());
 }
 
 void Catalog::AddSubresource(const Kind& parent, std::string name,

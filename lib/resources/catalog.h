@@ -10,11 +10,12 @@
 #include "keelson/rest/call.h"
 #include "keelson/server/assembly.h"
 #include "keelson/server/stores.h"
+#include "resources/definitions.h"
 
 namespace keelson::resources {
 
-// The built-in resources of one server, as they are being added. Each kind's file has a function
-// that adds its own; those that need another's store come after it.
+// The built-in resources of one server, as they are being added. A kind that is more than its
+// definition has a function that adds it; those that need another's store come after it.
 class Catalog {
  public:
   Catalog(Assembly& assembly, const BuiltinResourceOptions& options)

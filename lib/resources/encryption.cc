@@ -23,8 +23,8 @@ absl::Status MayWriteFirst(const Context& ctx, Storage& storage, const std::stri
   if (secret != nullptr && IsEncryptedAtRest(secret->value)) {
     return ForbiddenError(
         resource, "",
-        "this cluster encrypts at rest, which this server cannot do, and has none "
-        "of these to show whether it encrypts them; create one through kube-apiserver");
+        "this cluster encrypts at rest, and has none of these to show whether it encrypts them; "
+        "give this server the encryption configuration, or create one through kube-apiserver");
   }
   if (secret != nullptr || resource != GroupResource{"", "secrets"}) return absl::OkStatus();
   KEELSON_ASSIGN_OR_RETURN(const RecordPtr peer,
@@ -41,6 +41,9 @@ absl::Status MayWriteFirst(const Context& ctx, Storage& storage, const std::stri
 
 absl::Status AddEncryptionCheck(Catalog& catalog) {
   Registry& registry = catalog.assembly().registry;
+  // Then the server has been told how the cluster keeps things, and need not guess.
+  const Encryption& encryption = registry.options().encryption;
+  if (encryption && encryption({"", "secrets"}) != nullptr) return absl::OkStatus();
   registry.shared_rules().may_write_first = [storage = registry.options().storage,
                                              root = registry.options().key_root()](
                                                 const Context& ctx, const Kind& kind) {

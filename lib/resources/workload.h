@@ -21,10 +21,6 @@ absl::Status AddReplicationControllers(Catalog& catalog);
 absl::Status AddDeployments(Catalog& catalog);
 absl::Status AddReplicaSets(Catalog& catalog);
 absl::Status AddStatefulSets(Catalog& catalog);
-absl::Status AddDaemonSets(Catalog& catalog);
-absl::Status AddControllerRevisions(Catalog& catalog);
-absl::Status AddJobs(Catalog& catalog);
-absl::Status AddCronJobs(Catalog& catalog);
 
 // That `selector` selects the template's own labels; a null one selects nothing. Returns false,
 // with no error, if the selector is malformed.

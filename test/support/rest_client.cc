@@ -37,6 +37,14 @@ Answer RestClient::Send(std::string method, std::string path, const Value& body,
   return Send(std::move(request));
 }
 
+bool RestClient::Awaits(const std::string& path, int code) const {
+  const Context ctx = TestContext();
+  while (Get(path).code != code) {
+    if (!ctx.Sleep(absl::Milliseconds(2)).ok()) return false;
+  }
+  return true;
+}
+
 Value RestClient::Create(std::string path, const std::string& yaml) const {
   Answer answer = Post(std::move(path), yaml);
   INFO(answer.body);

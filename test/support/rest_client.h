@@ -52,6 +52,8 @@ class RestClient {
     return Send("DELETE", std::move(path), Yaml(options));
   }
 
+  // Whether a GET comes to be answered with that code.
+  bool Awaits(const std::string& path, int code) const;
   // The created object, or the end of the test case.
   Value Create(std::string path, const std::string& yaml) const;
   // The columns' names and the first row's cells, as a map.

@@ -1,14 +1,32 @@
 // SPDX-License-Identifier: Apache-2.0
 //
-// What CreateControlPlane adds to a Server beside its resources. Give them yourself, in
-// ServerOptions::extensions, for the options that ControlPlaneOptions does not pass on.
+// The parts of a control plane, for ServerOptions::extensions. A program links only those that it
+// names, and they may come in any order:
+//
+//   Server::Create({.resources = {devices}, .extensions = {Rbac(), Namespaces(), Events(),
+//   Secrets(),
+//                                                          GarbageCollector(), CustomResources()}})
 #pragma once
 
 #include "keelson/controllers/builtin.h"
+#include "keelson/crd/custom_resources.h"
 #include "keelson/node/agent.h"
+#include "keelson/rbac/rbac.h"
+#include "keelson/resources/kinds.h"
 #include "keelson/server/assembly.h"
 
 namespace keelson {
+
+// Serves Namespaces. Nothing is created in one that is missing or terminating, and one that is
+// deleted is emptied first, of every kind.
+Extension Namespaces();
+
+// Deletes an object once all its owners are gone, and carries out foreground and orphaning
+// deletions.
+//
+// Each of these two follows the server's storage on a thread. Servers on one storage all do the
+// work, and need no election. BuiltinControllers includes it.
+Extension GarbageCollector();
 
 // Calls RunBuiltinControllers in the background. Of several servers on one store, one does at a
 // time. Roles aggregate only with BuiltinResourceOptions::runs_controllers.

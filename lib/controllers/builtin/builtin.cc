@@ -20,8 +20,6 @@
 namespace keelson {
 namespace {
 
-constexpr int kFewestDeleters = 4;
-
 struct ObserverGroup final : MetadataObserver {
   void Changed(const GroupKind& kind, const ObjectMeta& metadata) override {
     for (const auto& member : members) member->Changed(kind, metadata);
@@ -77,7 +75,7 @@ absl::Status RunChosenControllers(const Context& ctx, const Client& client,
                                   controllers::Rivals& rivals) {
   ObserverGroup all;
   all.members.push_back(&rivals);
-  const int deleters = std::max(options.workers, kFewestDeleters);
+  const int deleters = std::max(options.workers, controllers::kFewestDeleters);
   std::optional<controllers::GarbageCollector> collector;
   if (names.contains("garbage-collector"))
     all.members.push_back(&collector.emplace(client, deleters));

@@ -12,6 +12,9 @@
 
 namespace keelson::controllers {
 
+// So that a webhook that hangs on one deletion does not hold up the others.
+inline constexpr int kFewestDeleters = 4;
+
 // What a controller is added with.
 struct Launch {
   ControllerOptions workers() const { return {.workers = options.workers}; }

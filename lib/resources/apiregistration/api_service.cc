@@ -150,7 +150,7 @@ absl::Status ReportAvailability(const Context& ctx, const Store& store, const AP
   return IsNotFound(status) ? absl::OkStatus() : status;
 }
 
-absl::Status AddApiServices(Catalog& catalog) {
+ResourceDefinition DefineApiServices() {
   ResourceDefinition definition = Resource<APIService>{
       .style = ResourceStyle::kBuiltin,
       .names = CheckPathSegmentName,
@@ -165,7 +165,11 @@ absl::Status AddApiServices(Catalog& catalog) {
   definition.status->metadata = StatusRules::Metadata::kIgnored;
   definition.strategy.qualified_finalizers = false;
   definition.strategy.storage.json = true;
-  KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
+  return definition;
+}
+
+absl::Status AddApiServices(Catalog& catalog) {
+  KEELSON_RETURN_IF_ERROR(catalog.Add(DefineApiServices()));
   Assembly& assembly = catalog.assembly();
   assembly.startup.push_back(
       {"built-in API services",

@@ -100,7 +100,8 @@ absl::Status AddExtensionAuthentication(Catalog& catalog) {
   KEELSON_RETURN_IF_ERROR(CheckAggregationOptions(options));
   Assembly& assembly = catalog.assembly();
   if (!options.request_header.authorities.empty()) {
-    KEELSON_ASSIGN_OR_RETURN(auto proxy, MakeRequestHeaderAuthenticator(options.request_header));
+    KEELSON_ASSIGN_OR_RETURN(auto proxy, MakeRequestHeaderAuthenticator(
+                                             options.request_header, options.client_authorities));
     assembly.api.authenticators.push_back(std::move(proxy));
   } else if (options.client_authorities.empty()) {
     return absl::OkStatus();

@@ -35,8 +35,8 @@ Value ControllerCell(const ControllerRevision& revision) {
 
 }  // namespace
 
-absl::Status AddControllerRevisions(Catalog& catalog) {
-  return catalog.Add(Resource<ControllerRevision>{
+ResourceDefinition DefineControllerRevisions() {
+  return Resource<ControllerRevision>{
       .style = ResourceStyle::kBuiltin,
       .write = {.validate = ValidateControllerRevision},
       .table = {NameColumn(),
@@ -44,7 +44,7 @@ absl::Status AddControllerRevisions(Catalog& catalog) {
                 {{"Revision"},
                  [](const ControllerRevision& revision) { return revision.revision(); }},
                 AgeColumn()},
-  });
+  };
 }
 
 }  // namespace keelson::resources

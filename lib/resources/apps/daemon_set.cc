@@ -103,7 +103,7 @@ Value NodeSelectorCell(const DaemonSet& set) {
 
 }  // namespace
 
-absl::Status AddDaemonSets(Catalog& catalog) {
+ResourceDefinition DefineDaemonSets() {
   using Counts = apps::v1::DaemonSetStatus;
   ResourceDefinition resource = Resource<DaemonSet>{
       .style = ResourceStyle::kBuiltin,
@@ -125,7 +125,7 @@ absl::Status AddDaemonSets(Catalog& catalog) {
                 {Wide("Selector"), SelectorCell<DaemonSet>}},
   };
   resource.strategy.write.check = RefuseBadCount;
-  return catalog.Add(std::move(resource));
+  return resource;
 }
 
 }  // namespace keelson::resources

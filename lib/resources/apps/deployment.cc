@@ -56,7 +56,7 @@ bool DeploymentChanged(const apps::v1::Deployment& now, const apps::v1::Deployme
 
 }  // namespace
 
-absl::Status AddDeployments(Catalog& catalog) {
+ResourceDefinition DefineDeployments() {
   using T = apps::v1::Deployment;
   ResourceDefinition resource = Resource<T>{
       .style = ResourceStyle::kBuiltin,
@@ -75,7 +75,12 @@ absl::Status AddDeployments(Catalog& catalog) {
                 {Wide("Selector"), SelectorCell<T>}},
   };
   resource.status->metadata = StatusRules::Metadata::kLabelsIgnored;
-  return AddScalable(catalog, std::move(resource), SelectorText<T>);
+  return resource;
+}
+
+absl::Status AddDeployments(Catalog& catalog) {
+  using T = apps::v1::Deployment;
+  return AddScalable(catalog, DefineDeployments(), SelectorText<T>);
 }
 
 }  // namespace keelson::resources

@@ -15,20 +15,22 @@ void ValidateReplicaSet(const apps::v1::ReplicaSet& set, const apps::v1::Replica
 
 }  // namespace
 
+ResourceDefinition DefineReplicaSets() {
+  using T = apps::v1::ReplicaSet;
+  return Resource<T>{
+      .style = ResourceStyle::kBuiltin,
+      .raises_generation = SpecChanged<T>,
+      .write = {.prepare = DropDisabledPodFields<T>,
+                .validate = ValidateReplicaSet,
+                .warn = WarnOfNameAndPods<T>},
+      .status = {.prepare = DropTerminatingReplicas<T>, .validate = ValidateReplicaSetStatus<T>},
+      .table = ReplicaTable<T>(SelectorCell<T>),
+  };
+}
+
 absl::Status AddReplicaSets(Catalog& catalog) {
   using T = apps::v1::ReplicaSet;
-  return AddScalable(catalog,
-                     Resource<T>{
-                         .style = ResourceStyle::kBuiltin,
-                         .raises_generation = SpecChanged<T>,
-                         .write = {.prepare = DropDisabledPodFields<T>,
-                                   .validate = ValidateReplicaSet,
-                                   .warn = WarnOfNameAndPods<T>},
-                         .status = {.prepare = DropTerminatingReplicas<T>,
-                                    .validate = ValidateReplicaSetStatus<T>},
-                         .table = ReplicaTable<T>(SelectorCell<T>),
-                     },
-                     SelectorText<T>);
+  return AddScalable(catalog, DefineReplicaSets(), SelectorText<T>);
 }
 
 }  // namespace keelson::resources

@@ -165,23 +165,25 @@ void WarnOfStatefulSet(const StatefulSet& set, const StatefulSet* old, const res
 
 }  // namespace
 
+ResourceDefinition DefineStatefulSets() {
+  return Resource<StatefulSet>{
+      .style = ResourceStyle::kBuiltin,
+      .names = CheckDnsLabel,
+      .raises_generation = SpecChanged<StatefulSet>,
+      .write = {.prepare = PrepareStatefulSet,
+                .validate = ValidateStatefulSet,
+                .warn = WarnOfStatefulSet},
+      .status = {.validate = ValidateStatefulSetStatus},
+      .table = {NameColumn(),
+                {{"Ready"}, ReadyCell<StatefulSet>},
+                AgeColumn(),
+                {Wide("Containers"), ContainersCell<StatefulSet>},
+                {Wide("Images"), ImagesCell<StatefulSet>}},
+  };
+}
+
 absl::Status AddStatefulSets(Catalog& catalog) {
-  return AddScalable(catalog,
-                     Resource<StatefulSet>{
-                         .style = ResourceStyle::kBuiltin,
-                         .names = CheckDnsLabel,
-                         .raises_generation = SpecChanged<StatefulSet>,
-                         .write = {.prepare = PrepareStatefulSet,
-                                   .validate = ValidateStatefulSet,
-                                   .warn = WarnOfStatefulSet},
-                         .status = {.validate = ValidateStatefulSetStatus},
-                         .table = {NameColumn(),
-                                   {{"Ready"}, ReadyCell<StatefulSet>},
-                                   AgeColumn(),
-                                   {Wide("Containers"), ContainersCell<StatefulSet>},
-                                   {Wide("Images"), ImagesCell<StatefulSet>}},
-                     },
-                     SelectorText<StatefulSet>);
+  return AddScalable(catalog, DefineStatefulSets(), SelectorText<StatefulSet>);
 }
 
 }  // namespace keelson::resources

@@ -277,9 +277,9 @@ Value ReferenceCell(const Autoscaler& autoscaler) {
 
 }  // namespace
 
-absl::Status AddAutoscalers(Catalog& catalog) {
+ResourceDefinition DefineAutoscalers() {
   using T = Autoscaler;
-  KEELSON_RETURN_IF_ERROR(catalog.Add(Resource<T>{
+  return Resource<T>{
       .status_subresource = true,
       .style = ResourceStyle::kBuiltin,
       .write = {.prepare = DropTolerances, .validate = ValidateAutoscaler},
@@ -290,7 +290,12 @@ absl::Status AddAutoscalers(Catalog& catalog) {
                 {{"MaxPods"}, [](const T& a) { return a.spec().max_replicas(); }},
                 {{"Replicas"}, [](const T& a) { return a.status().current_replicas(); }},
                 AgeColumn()},
-  }));
+  };
+}
+
+absl::Status AddAutoscalers(Catalog& catalog) {
+  using T = Autoscaler;
+  KEELSON_RETURN_IF_ERROR(catalog.Add(DefineAutoscalers()));
   catalog.AddView(KindOf<T>(), KindOf<autoscaling::v1::HorizontalPodAutoscaler>());
   return absl::OkStatus();
 }

@@ -93,9 +93,9 @@ Value LastScheduleCell(const CronJob& cron, absl::Time now) {
 
 }  // namespace
 
-absl::Status AddCronJobs(Catalog& catalog) {
+ResourceDefinition DefineCronJobs() {
   using T = CronJob;
-  return catalog.Add(Resource<T>{
+  return Resource<T>{
       .status_subresource = true,
       .style = ResourceStyle::kBuiltin,
       .former_version = "v1beta1",
@@ -113,7 +113,7 @@ absl::Status AddCronJobs(Catalog& catalog) {
                  [](const T& c) { return JoinContainerNames(JobOf(c).template_()); }},
                 {Wide("Images"), [](const T& c) { return JoinImages(JobOf(c).template_()); }},
                 {Wide("Selector"), [](const T& c) { return FormatSelector(JobOf(c).selector()); }}},
-  });
+  };
 }
 
 }  // namespace keelson::resources

@@ -195,7 +195,7 @@ Value JobDurationCell(const Job& job, absl::Time now) {
 
 }  // namespace
 
-absl::Status AddJobs(Catalog& catalog) {
+ResourceDefinition DefineJobs() {
   ResourceDefinition resource = Resource<Job>{
       .fields = {{"status.successful",
                   [](const Job& job) { return Cat(job.status().succeeded()); }}},
@@ -215,7 +215,7 @@ absl::Status AddJobs(Catalog& catalog) {
   rest::DeleteRules& deletion = resource.strategy.deletion;
   deletion.dependents = rest::DeleteRules::Dependents::kOrphan;
   deletion.check = WarnOfOrphans;
-  return catalog.Add(std::move(resource));
+  return resource;
 }
 
 }  // namespace keelson::resources

@@ -93,6 +93,14 @@ Value DescribeProgress(const SigningRequest& request) {
              request.status().certificate().empty() ? "" : ",Issued");
 }
 
+// What no field manager owns by a write to that route.
+std::vector<std::string> UnownedFields(std::string_view subresource) {
+  if (subresource.empty()) return {"spec", "status"};
+  return {"spec", subresource == "status" ? "status.conditions" : "status.certificate"};
+}
+
+}  // namespace
+
 ResourceDefinition DefineSigningRequests(const std::shared_ptr<Clock>& clock) {
   ResourceDefinition requests = Resource<SigningRequest>{
       .fields = {{"spec.signerName",
@@ -119,14 +127,6 @@ ResourceDefinition DefineSigningRequests(const std::shared_ptr<Clock>& clock) {
   requests.strategy.selectable_namespace = false;
   return requests;
 }
-
-// What no field manager owns by a write to that route.
-std::vector<std::string> UnownedFields(std::string_view subresource) {
-  if (subresource.empty()) return {"spec", "status"};
-  return {"spec", subresource == "status" ? "status.conditions" : "status.certificate"};
-}
-
-}  // namespace
 
 absl::Status AddSigningRequests(Catalog& catalog) {
   const std::shared_ptr<Clock> clock = catalog.assembly().api.clock;

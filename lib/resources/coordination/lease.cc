@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "resources/coordination/lease.h"
-
 #include "keelson/api/coordination/v1/types.pb.h"
 #include "keelson/server/resource.h"
+#include "resources/definitions.h"
 #include "resources/vocabulary.h"
 
 namespace keelson::resources {
@@ -44,7 +43,7 @@ void ValidateLease(const Lease& lease, const Lease* /*old*/, const Field& root) 
 
 }  // namespace
 
-absl::Status AddLeases(Catalog& catalog) {
+ResourceDefinition DefineLeases() {
   ResourceDefinition leases = Resource<Lease>{
       .style = ResourceStyle::kBuiltin,
       .create_on_update = true,
@@ -55,7 +54,7 @@ absl::Status AddLeases(Catalog& catalog) {
                 AgeColumn()},
   };
   leases.strategy.qualified_finalizers = false;
-  return catalog.Add(std::move(leases));
+  return leases;
 }
 
 }  // namespace keelson::resources

@@ -118,19 +118,19 @@ void WarnOfSecret(const Secret& secret, const Secret*, const rest::Call& call) {
 
 }  // namespace
 
-absl::Status AddConfigMaps(Catalog& catalog) {
-  return catalog.Add(Resource<ConfigMap>{
+ResourceDefinition DefineConfigMaps() {
+  return Resource<ConfigMap>{
       .style = ResourceStyle::kBuiltin,
       .write = {.validate = ValidateConfigMap},
       .table = {NameColumn(),
                 {{"Data"},
                  [](const ConfigMap& map) { return map.data_size() + map.binary_data_size(); }},
                 AgeColumn()},
-  });
+  };
 }
 
-absl::Status AddSecrets(Catalog& catalog) {
-  return catalog.Add(Resource<Secret>{
+ResourceDefinition DefineSecrets() {
+  return Resource<Secret>{
       .fields = {{"type", [](const Secret& secret) { return secret.type(); }}},
       .style = ResourceStyle::kBuiltin,
       .write = {.validate = ValidateSecret, .warn = WarnOfSecret},
@@ -138,7 +138,7 @@ absl::Status AddSecrets(Catalog& catalog) {
                 {{"Type"}, [](const Secret& secret) { return secret.type(); }},
                 {{"Data"}, [](const Secret& secret) { return secret.data_size(); }},
                 AgeColumn()},
-  });
+  };
 }
 
 }  // namespace keelson::resources

@@ -5,21 +5,13 @@
 
 namespace keelson::resources {
 
-absl::Status AddLimitRanges(Catalog& catalog);
-absl::Status AddNodes(Catalog& catalog);
-absl::Status AddClaims(Catalog& catalog);
-absl::Status AddConfigMaps(Catalog& catalog);
 absl::Status AddComponentStatuses(Catalog& catalog);
 absl::Status AddEvents(Catalog& catalog);
 absl::Status AddPersistentVolumes(Catalog& catalog);
-absl::Status AddResourceQuotas(Catalog& catalog);
-absl::Status AddSecrets(Catalog& catalog);
-absl::Status AddServiceAccounts(Catalog& catalog);
 absl::Status AddNamespaces(Catalog& catalog);
 // Needs the pods and the disruption budgets.
 absl::Status AddEviction(Catalog& catalog);
 absl::Status AddPods(Catalog& catalog);
-absl::Status AddPodTemplates(Catalog& catalog);
 // The `proxy` of services, pods and nodes. Needs those, and the endpoints.
 absl::Status AddProxies(Catalog& catalog);
 // The `log`, `exec`, `attach` and `portforward` of pods. Needs those, and the nodes.

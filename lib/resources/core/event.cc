@@ -204,7 +204,7 @@ Resource<Event>::Columns EventTable() {
 
 }  // namespace
 
-absl::Status AddEvents(Catalog& catalog) {
+ResourceDefinition DefineEvents() {
   ResourceDefinition events = Resource<Event>{
       .fields = EventFields(),
       .style = ResourceStyle::kBuiltin,
@@ -217,7 +217,11 @@ absl::Status AddEvents(Catalog& catalog) {
   strategy.write.validate = ValidateEventByVersion;
   strategy.deletion.dependents = rest::DeleteRules::Dependents::kNone;
   strategy.storage.ttl = absl::Hours(1);
-  KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(events)));
+  return events;
+}
+
+absl::Status AddEvents(Catalog& catalog) {
+  KEELSON_RETURN_IF_ERROR(catalog.Add(DefineEvents()));
   catalog.AddView(KindOf<Event>(), KindOf<events::v1::Event>(), EventViewFields());
   return absl::OkStatus();
 }

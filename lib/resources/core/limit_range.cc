@@ -111,12 +111,12 @@ void ValidateLimitRange(const core::v1::LimitRange& range, const core::v1::Limit
 
 }  // namespace
 
-absl::Status AddLimitRanges(Catalog& catalog) {
-  return catalog.Add(Resource<core::v1::LimitRange>{
+ResourceDefinition DefineLimitRanges() {
+  return Resource<core::v1::LimitRange>{
       .style = ResourceStyle::kBuiltin,
       .create_on_update = true,
       .write = {.validate = ValidateLimitRange},
-  });
+  };
 }
 
 }  // namespace keelson::resources

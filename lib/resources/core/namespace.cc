@@ -56,29 +56,6 @@ void KeepNamespaceStatus(Namespace& object, const Namespace* old) {
   *object.mutable_status() = old->status();
 }
 
-ResourceDefinition NamespaceDefinition() {
-  ResourceDefinition namespaces = Resource<Namespace>{
-      .fields = {{"status.phase", [](const Namespace& n) { return n.status().phase(); }}},
-      .style = ResourceStyle::kBuiltin,
-      .names = CheckDnsLabel,
-      .return_deleted = true,
-      .write = {.prepare = PrepareNamespace, .validate = ValidateNamespace},
-      .status = {.validate = ValidateNamespaceStatus},
-      .table = {NameColumn(),
-                {{"Status"}, [](const Namespace& n) { return n.status().phase(); }},
-                AgeColumn()},
-  };
-  rest::Strategy& strategy = namespaces.strategy;
-  strategy.selectable_namespace = false;
-  strategy.deletion.mark = [](Object& object) {
-    object.As<Namespace>().mutable_status()->set_phase("Terminating");
-  };
-  strategy.deletion.holds = [](const Object& object) {
-    return !object.As<Namespace>().spec().finalizers().empty();
-  };
-  return namespaces;
-}
-
 // Serves PUT, and not GET.
 class UpdateOnly final : public rest::Updater {
  public:
@@ -118,8 +95,31 @@ absl::Status MakeSystemNamespaces(const Context& ctx, Store& namespaces) {
 
 }  // namespace
 
+ResourceDefinition DefineNamespaces() {
+  ResourceDefinition namespaces = Resource<Namespace>{
+      .fields = {{"status.phase", [](const Namespace& n) { return n.status().phase(); }}},
+      .style = ResourceStyle::kBuiltin,
+      .names = CheckDnsLabel,
+      .return_deleted = true,
+      .write = {.prepare = PrepareNamespace, .validate = ValidateNamespace},
+      .status = {.validate = ValidateNamespaceStatus},
+      .table = {NameColumn(),
+                {{"Status"}, [](const Namespace& n) { return n.status().phase(); }},
+                AgeColumn()},
+  };
+  rest::Strategy& strategy = namespaces.strategy;
+  strategy.selectable_namespace = false;
+  strategy.deletion.mark = [](Object& object) {
+    object.As<Namespace>().mutable_status()->set_phase("Terminating");
+  };
+  strategy.deletion.holds = [](const Object& object) {
+    return !object.As<Namespace>().spec().finalizers().empty();
+  };
+  return namespaces;
+}
+
 absl::Status AddNamespaces(Catalog& catalog) {
-  KEELSON_RETURN_IF_ERROR(catalog.Add(NamespaceDefinition()));
+  KEELSON_RETURN_IF_ERROR(catalog.Add(DefineNamespaces()));
   const std::shared_ptr<Store> store = catalog.Find<Namespace>();
   for (rest::Route& route : catalog.assembly().routes) {
     if (route.service == store) route.service = store->WithoutDeleteCollection();

@@ -217,7 +217,7 @@ Value ReportedCell(const std::string& text) { return text.empty() ? "<unknown>" 
 
 }  // namespace
 
-absl::Status AddNodes(Catalog& catalog) {
+ResourceDefinition DefineNodes() {
   ResourceDefinition nodes = Resource<Node>{
       .fields = {{"spec.unschedulable",
                   [](const Node& n) -> std::string {
@@ -246,7 +246,7 @@ absl::Status AddNodes(Catalog& catalog) {
   };
   nodes.status->set_on_create = true;
   nodes.strategy.selectable_namespace = false;
-  return catalog.Add(std::move(nodes));
+  return nodes;
 }
 
 }  // namespace keelson::resources

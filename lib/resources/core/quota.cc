@@ -144,8 +144,8 @@ void KeepQuotaHolds(ResourceQuota& sent, const ResourceQuota* old) {
 
 }  // namespace
 
-absl::Status AddResourceQuotas(Catalog& catalog) {
-  return catalog.Add(Resource<ResourceQuota>{
+ResourceDefinition DefineResourceQuotas() {
+  return Resource<ResourceQuota>{
       .style = ResourceStyle::kBuiltin,
       .return_deleted = true,
       .write = {.prepare = KeepQuotaHolds, .validate = ValidateQuota},
@@ -156,7 +156,7 @@ absl::Status AddResourceQuotas(Catalog& catalog) {
                 {{"Limit"},
                  [](const ResourceQuota& q) { return FormatQuotaUse(q.status(), true); }},
                 AgeColumn()},
-  });
+  };
 }
 
 }  // namespace keelson::resources

@@ -23,7 +23,7 @@ void ValidateReplicationController(const core::v1::ReplicationController& contro
 
 }  // namespace
 
-absl::Status AddReplicationControllers(Catalog& catalog) {
+ResourceDefinition DefineReplicationControllers() {
   using T = core::v1::ReplicationController;
   ResourceDefinition resource = Resource<T>{
       .fields = {{"status.replicas", [](const T& rc) { return Cat(rc.status().replicas()); }}},
@@ -38,7 +38,12 @@ absl::Status AddReplicationControllers(Catalog& catalog) {
           ReplicaTable<T>([](const T& rc) -> Value { return FormatLabels(rc.spec().selector()); }),
   };
   resource.strategy.deletion.dependents = rest::DeleteRules::Dependents::kOrphan;
-  return AddScalable(catalog, std::move(resource),
+  return resource;
+}
+
+absl::Status AddReplicationControllers(Catalog& catalog) {
+  using T = core::v1::ReplicationController;
+  return AddScalable(catalog, DefineReplicationControllers(),
                      [](const Object& object) -> absl::StatusOr<std::string> {
                        return LabelSelector::Equal(object.As<T>().spec().selector()).ToString();
                      });

@@ -28,15 +28,15 @@ void WarnOfAccount(const ServiceAccount& account, const ServiceAccount* old,
 
 }  // namespace
 
-absl::Status AddServiceAccounts(Catalog& catalog) {
-  return catalog.Add(Resource<ServiceAccount>{
+ResourceDefinition DefineServiceAccounts() {
+  return Resource<ServiceAccount>{
       .style = ResourceStyle::kBuiltin,
       .return_deleted = true,
       .write = {.prepare = KeepOnlySecretNames, .warn = WarnOfAccount},
       .table = {NameColumn(),
                 {{"Secrets"}, [](const ServiceAccount& account) { return account.secrets_size(); }},
                 AgeColumn()},
-  });
+  };
 }
 
 }  // namespace keelson::resources

@@ -118,15 +118,18 @@ ResourceDefinition DefineClaimTemplates() {
 }  // namespace
 }  // namespace devices
 
+ResourceDefinition DefineResourceClaims() { return devices::DefineDeviceClaims(); }
+ResourceDefinition DefineResourceClaimTemplates() { return devices::DefineClaimTemplates(); }
+
 absl::Status AddResourceClaims(Catalog& catalog) {
   const auto add = [&catalog](ResourceDefinition definition) {
     GuardAdminAccess(catalog.Find<core::v1::Namespace>(), definition);
     return catalog.Add(std::move(definition));
   };
-  KEELSON_RETURN_IF_ERROR(add(devices::DefineDeviceClaims()));
+  KEELSON_RETURN_IF_ERROR(add(DefineResourceClaims()));
   // As in Kubernetes, the writer of a status owns the metadata that it sent in vain.
   catalog.assembly().routes.back().ignored_fields = {"spec"};
-  return add(devices::DefineClaimTemplates());
+  return add(DefineResourceClaimTemplates());
 }
 
 }  // namespace keelson::resources

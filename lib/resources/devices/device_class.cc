@@ -37,15 +37,15 @@ void ValidateDeviceClass(const dra::DeviceClass& object, const dra::DeviceClass*
 }  // namespace
 }  // namespace devices
 
-absl::Status AddDeviceClasses(Catalog& catalog) {
-  return catalog.Add(Resource<resource::v1::DeviceClass>{
+ResourceDefinition DefineDeviceClasses() {
+  return Resource<resource::v1::DeviceClass>{
       .style = ResourceStyle::kBuiltin,
       .former_version = "v1beta2",
       .return_deleted = true,
       .raises_generation = SpecChanged<resource::v1::DeviceClass>,
       .write = {.prepare = devices::PrepareDeviceClass, .validate = devices::ValidateDeviceClass},
       .table = {NameColumn(), AgeColumn()},
-  });
+  };
 }
 
 }  // namespace keelson::resources

@@ -56,6 +56,6 @@ ResourceDefinition DefineSlices() {
 }  // namespace
 }  // namespace devices
 
-absl::Status AddResourceSlices(Catalog& catalog) { return catalog.Add(devices::DefineSlices()); }
+ResourceDefinition DefineResourceSlices() { return devices::DefineSlices(); }
 
 }  // namespace keelson::resources

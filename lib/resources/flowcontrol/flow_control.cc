@@ -118,14 +118,19 @@ absl::Status InstallDefaults(const Context& ctx, const RegistryOptions& options,
 }  // namespace
 }  // namespace flow
 
+std::vector<ResourceDefinition> DefineFlowControl() {
+  std::vector<ResourceDefinition> both = {flow::DefineSchemas(), flow::DefineLevels()};
+  for (ResourceDefinition& one : both) one.status->metadata = StatusRules::Metadata::kIgnored;
+  return both;
+}
+
 absl::Status AddFlowControl(Catalog& catalog) {
   // Weak, because the marker holds the stores that hold this hook.
   const auto slot = std::make_shared<std::weak_ptr<flow::DanglingMarker>>();
   const auto mark = [slot](const Context& ctx) {
     if (const auto marker = slot->lock()) marker->Run(ctx);
   };
-  for (ResourceDefinition definition : {flow::DefineSchemas(), flow::DefineLevels()}) {
-    definition.status->metadata = StatusRules::Metadata::kIgnored;
+  for (ResourceDefinition& definition : DefineFlowControl()) {
     RunAfterChanges(mark, definition);
     KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(definition)));
   }

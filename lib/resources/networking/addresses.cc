@@ -88,14 +88,17 @@ Value CidrsCell(const ServiceCIDR& cidr) { return absl::StrJoin(cidr.spec().cidr
 
 }  // namespace
 
-absl::Status AddAddressResources(Catalog& catalog) {
-  KEELSON_RETURN_IF_ERROR(catalog.Add(Resource<IPAddress>{
+ResourceDefinition DefineIpAddresses() {
+  return Resource<IPAddress>{
       .style = ResourceStyle::kBuiltin,
       .names = CheckAddressName,
       .former_version = "v1beta1",
       .write = {.validate = ValidateIpAddressObject},
       .table = {NameColumn(), {{"ParentRef"}, ParentCell}},
-  }));
+  };
+}
+
+ResourceDefinition DefineServiceCidrs() {
   ResourceDefinition cidrs = Resource<ServiceCIDR>{
       .status_subresource = true,
       .style = ResourceStyle::kBuiltin,
@@ -104,7 +107,7 @@ absl::Status AddAddressResources(Catalog& catalog) {
       .table = {NameColumn(), {{"CIDRs"}, CidrsCell}, AgeColumn()},
   };
   cidrs.status->set_on_create = true;
-  return catalog.Add(std::move(cidrs));
+  return cidrs;
 }
 
 }  // namespace keelson::resources

@@ -242,25 +242,25 @@ Value SliceAddressesCell(const EndpointSlice& slice) {
 
 }  // namespace
 
-absl::Status AddEndpoints(Catalog& catalog) {
-  const bool loopback = catalog.options().allow_loopback_backends;
+ResourceDefinition DefineEndpoints(bool loopback) {
   const auto validate = [loopback](const Endpoints& now, const Endpoints* old, const Field& root) {
     ValidateEndpoints(now, old, loopback, root);
   };
-  const auto validate_slice = [loopback](const EndpointSlice& now, const EndpointSlice* old,
-                                         const Field& root) {
-    ValidateEndpointSlice(now, old, loopback, root);
-  };
-  KEELSON_RETURN_IF_ERROR(catalog.Add(Resource<Endpoints>{
+  return Resource<Endpoints>{
       .style = ResourceStyle::kBuiltin,
       .stored_under = "services/endpoints",
       .create_on_update = true,
       .write = {.validate = validate, .warn = WarnOfEndpoints},
       .table = {NameColumn(), {{"Endpoints"}, EndpointsCell}, AgeColumn()},
-  }));
-  catalog.assembly().routes.back().deprecation_warning =
-      "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice";
-  return catalog.Add(Resource<EndpointSlice>{
+  };
+}
+
+ResourceDefinition DefineEndpointSlices(bool loopback) {
+  const auto validate_slice = [loopback](const EndpointSlice& now, const EndpointSlice* old,
+                                         const Field& root) {
+    ValidateEndpointSlice(now, old, loopback, root);
+  };
+  return Resource<EndpointSlice>{
       .style = ResourceStyle::kBuiltin,
       .write = {.prepare = PrepareEndpointSlice, .validate = validate_slice, .warn = WarnOfSlice},
       .table = {NameColumn(),
@@ -268,7 +268,15 @@ absl::Status AddEndpoints(Catalog& catalog) {
                 {{"Ports"}, SlicePortsCell},
                 {{"Endpoints"}, SliceAddressesCell},
                 AgeColumn()},
-  });
+  };
+}
+
+absl::Status AddEndpoints(Catalog& catalog) {
+  const bool loopback = catalog.options().allow_loopback_backends;
+  KEELSON_RETURN_IF_ERROR(catalog.Add(DefineEndpoints(loopback)));
+  catalog.assembly().routes.back().deprecation_warning =
+      "v1 Endpoints is deprecated in v1.33+; use discovery.k8s.io/v1 EndpointSlice";
+  return catalog.Add(DefineEndpointSlices(loopback));
 }
 
 }  // namespace keelson::resources

@@ -284,8 +284,8 @@ Value ClassParametersCell(const IngressClass& ingress_class) {
 
 }  // namespace
 
-absl::Status AddIngresses(Catalog& catalog) {
-  KEELSON_RETURN_IF_ERROR(catalog.Add(Resource<IngressClass>{
+ResourceDefinition DefineIngressClasses() {
+  return Resource<IngressClass>{
       .style = ResourceStyle::kBuiltin,
       .raises_generation = SpecChanged<IngressClass>,
       .write = {.validate = ValidateIngressClass},
@@ -293,8 +293,11 @@ absl::Status AddIngresses(Catalog& catalog) {
                 {{"Controller"}, ClassControllerCell},
                 {{"Parameters"}, ClassParametersCell},
                 AgeColumn()},
-  }));
-  return catalog.Add(Resource<Ingress>{
+  };
+}
+
+ResourceDefinition DefineIngresses() {
+  return Resource<Ingress>{
       .style = ResourceStyle::kBuiltin,
       .stored_under = "ingress",
       .raises_generation = SpecChanged<Ingress>,
@@ -306,7 +309,7 @@ absl::Status AddIngresses(Catalog& catalog) {
                 {{"Address"}, IngressAddressCell},
                 {{"Ports"}, IngressPortsCell},
                 AgeColumn()},
-  });
+  };
 }
 
 }  // namespace keelson::resources

@@ -115,13 +115,13 @@ Value PodSelectorCell(const NetworkPolicy& policy) {
 
 }  // namespace
 
-absl::Status AddNetworkPolicies(Catalog& catalog) {
-  return catalog.Add(Resource<NetworkPolicy>{
+ResourceDefinition DefineNetworkPolicies() {
+  return Resource<NetworkPolicy>{
       .style = ResourceStyle::kBuiltin,
       .raises_generation = PolicyChanged,
       .write = {.validate = ValidateNetworkPolicy, .warn = WarnOfPolicy},
       .table = {NameColumn(), {{"Pod-Selector"}, PodSelectorCell}, AgeColumn()},
-  });
+  };
 }
 
 }  // namespace keelson::resources

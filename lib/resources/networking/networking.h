@@ -14,11 +14,7 @@
 namespace keelson::resources {
 
 absl::Status AddEndpoints(Catalog& catalog);
-absl::Status AddIngresses(Catalog& catalog);
-absl::Status AddNetworkPolicies(Catalog& catalog);
-// IPAddress and ServiceCIDR.
-absl::Status AddAddressResources(Catalog& catalog);
-// After AddAddressResources.
+// After the IPAddresses and the ServiceCIDRs.
 absl::Status AddServices(Catalog& catalog);
 
 // Each warns of text that is valid but not canonical, which programs may read differently.

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: Apache-2.0
-#include "resources/node/runtime_class.h"
-
 #include "base/strings.h"
 #include "keelson/api/node/v1/types.pb.h"
 #include "keelson/server/resource.h"
 #include "resources/core/pod/spec.h"
 #include "resources/core/pod/topics.h"
+#include "resources/definitions.h"
 #include "resources/node_labels.h"
 #include "resources/vocabulary.h"
 
@@ -43,6 +42,8 @@ void WarnOfRuntimeClass(const node::v1::RuntimeClass& runtime,
   }
 }
 
+}  // namespace
+
 ResourceDefinition DefineRuntimeClasses() {
   ResourceDefinition classes = Resource<node::v1::RuntimeClass>{
       .style = ResourceStyle::kBuiltin,
@@ -57,9 +58,5 @@ ResourceDefinition DefineRuntimeClasses() {
   classes.strategy.qualified_finalizers = false;
   return classes;
 }
-
-}  // namespace
-
-absl::Status AddRuntimeClasses(Catalog& catalog) { return catalog.Add(DefineRuntimeClasses()); }
 
 }  // namespace keelson::resources

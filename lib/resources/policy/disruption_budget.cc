@@ -5,7 +5,7 @@
 #include "keelson/meta/int_or_string.h"
 #include "keelson/rules/selector.h"
 #include "keelson/server/resource.h"
-#include "resources/policy/policy.h"
+#include "resources/definitions.h"
 #include "resources/vocabulary.h"
 
 namespace keelson::resources {
@@ -60,7 +60,7 @@ Value AllowedDisruptionsCell(const PodDisruptionBudget& budget) {
 
 }  // namespace
 
-absl::Status AddDisruptionBudgets(Catalog& catalog) {
+ResourceDefinition DefineDisruptionBudgets() {
   ResourceDefinition resource = Resource<PodDisruptionBudget>{
       .style = ResourceStyle::kBuiltin,
       .names = CheckPathSegmentName,
@@ -75,7 +75,7 @@ absl::Status AddDisruptionBudgets(Catalog& catalog) {
                 AgeColumn()},
   };
   resource.strategy.qualified_finalizers = false;
-  return catalog.Add(std::move(resource));
+  return resource;
 }
 
 }  // namespace keelson::resources

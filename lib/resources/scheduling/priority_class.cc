@@ -79,7 +79,7 @@ absl::Status MakeSystemClasses(const Context& ctx, Store& classes) {
 
 }  // namespace
 
-absl::Status AddPriorityClasses(Catalog& catalog) {
+ResourceDefinition DefinePriorityClasses() {
   ResourceDefinition classes = Resource<PriorityClass>{
       .style = ResourceStyle::kBuiltin,
       .raises_generation = [](const PriorityClass&, const PriorityClass&) { return false; },
@@ -93,7 +93,11 @@ absl::Status AddPriorityClasses(Catalog& catalog) {
                  [](const PriorityClass& c) { return c.preemption_policy(); }}},
   };
   classes.strategy.deletion.check = KeepSystemClasses;
-  KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(classes)));
+  return classes;
+}
+
+absl::Status AddPriorityClasses(Catalog& catalog) {
+  KEELSON_RETURN_IF_ERROR(catalog.Add(DefinePriorityClasses()));
   catalog.assembly().startup.push_back(
       {"system priority classes",
        [store = catalog.Find<PriorityClass>()](const Context& ctx, const auto&) {

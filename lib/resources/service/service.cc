@@ -85,7 +85,9 @@ Value ServicePortsCell(const Service& service) {
   return OrNone(std::move(text));
 }
 
-ResourceDefinition ServiceDefinition(bool allow_loopback) {
+}  // namespace
+
+ResourceDefinition DefineServices(bool allow_loopback) {
   const auto validate = [allow_loopback](const Service& now, const Service* old,
                                          const Field& root) {
     ValidateService(now, old, allow_loopback, root);
@@ -111,8 +113,6 @@ ResourceDefinition ServiceDefinition(bool allow_loopback) {
   };
 }
 
-}  // namespace
-
 absl::Status AddServices(Catalog& catalog) {
   const BuiltinResourceOptions& options = catalog.options();
   KEELSON_ASSIGN_OR_RETURN(auto addresses,
@@ -124,7 +124,7 @@ absl::Status AddServices(Catalog& catalog) {
       .ports = {std::move(ports), catalog.assembly().registry.options()},
       .logger = catalog.assembly().api.logger});
 
-  ResourceDefinition definition = ServiceDefinition(options.allow_loopback_backends);
+  ResourceDefinition definition = DefineServices(options.allow_loopback_backends);
   const char* const family = rules::FamilyOf(allocation->addresses.range().first());
   definition.strategy.storage.from_storage = [family](Object& object) {
     CompleteStoredSpec(*object.As<Service>().mutable_spec(), family);

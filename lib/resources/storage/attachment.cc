@@ -72,7 +72,7 @@ void DropErrorCodes(VolumeAttachment& attachment, const VolumeAttachment* old) {
 
 }  // namespace
 
-absl::Status AddVolumeAttachments(Catalog& catalog) {
+ResourceDefinition DefineVolumeAttachments() {
   ResourceDefinition definition = Resource<VolumeAttachment>{
       .style = ResourceStyle::kBuiltin,
       .require_version = true,
@@ -92,7 +92,7 @@ absl::Status AddVolumeAttachments(Catalog& catalog) {
                 AgeColumn()},
   };
   if (definition.status) definition.status->metadata = StatusRules::Metadata::kIgnored;
-  return catalog.Add(std::move(definition));
+  return definition;
 }
 
 }  // namespace keelson::resources

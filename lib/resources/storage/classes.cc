@@ -122,8 +122,8 @@ void ValidateDriverDataSize(const StringMap& data, const Field& field) {
   if (bytes > kMaxBytes) field.errors().TooLong(field.path(), kMaxBytes);
 }
 
-absl::Status AddStorageClasses(Catalog& catalog) {
-  return catalog.Add(Resource<StorageClass>{
+ResourceDefinition DefineStorageClasses() {
+  return Resource<StorageClass>{
       .style = ResourceStyle::kBuiltin,
       .return_deleted = true,
       .write = {.validate = ValidateStorageClass, .warn = WarnOfStorageClass},
@@ -135,11 +135,11 @@ absl::Status AddStorageClasses(Catalog& catalog) {
                 {{"AllowVolumeExpansion"},
                  [](const StorageClass& c) { return c.allow_volume_expansion(); }},
                 AgeColumn()},
-  });
+  };
 }
 
-absl::Status AddVolumeAttributesClasses(Catalog& catalog) {
-  return catalog.Add(Resource<VolumeAttributesClass>{
+ResourceDefinition DefineVolumeAttributesClasses() {
+  return Resource<VolumeAttributesClass>{
       .style = ResourceStyle::kBuiltin,
       .former_version = "v1beta1",
       .return_deleted = true,
@@ -147,7 +147,7 @@ absl::Status AddVolumeAttributesClasses(Catalog& catalog) {
       .table = {NameColumn(),
                 {{"DriverName"}, [](const VolumeAttributesClass& c) { return c.driver_name(); }},
                 AgeColumn()},
-  });
+  };
 }
 
 }  // namespace keelson::resources

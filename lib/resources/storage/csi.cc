@@ -118,8 +118,8 @@ void WarnOfCsiCapacity(const CSIStorageCapacity& capacity, const CSIStorageCapac
 
 }  // namespace
 
-absl::Status AddCsiDrivers(Catalog& catalog) {
-  return catalog.Add(Resource<CSIDriver>{
+ResourceDefinition DefineCsiDrivers() {
+  return Resource<CSIDriver>{
       .style = ResourceStyle::kBuiltin,
       .require_version = true,
       .return_deleted = true,
@@ -139,11 +139,11 @@ absl::Status AddCsiDrivers(Catalog& catalog) {
                    return absl::StrJoin(d.spec().volume_lifecycle_modes(), ",");
                  }},
                 AgeColumn()},
-  });
+  };
 }
 
-absl::Status AddCsiNodes(Catalog& catalog) {
-  return catalog.Add(Resource<CSINode>{
+ResourceDefinition DefineCsiNodes() {
+  return Resource<CSINode>{
       .style = ResourceStyle::kBuiltin,
       .require_version = true,
       .return_deleted = true,
@@ -152,16 +152,16 @@ absl::Status AddCsiNodes(Catalog& catalog) {
                 {{"Drivers", "integer"},
                  [](const CSINode& node) { return node.spec().drivers_size(); }},
                 AgeColumn()},
-  });
+  };
 }
 
-absl::Status AddCsiCapacities(Catalog& catalog) {
-  return catalog.Add(Resource<CSIStorageCapacity>{
+ResourceDefinition DefineCsiCapacities() {
+  return Resource<CSIStorageCapacity>{
       .style = ResourceStyle::kBuiltin,
       .former_version = "v1beta1",
       .require_version = true,
       .write = {.validate = ValidateCsiCapacity, .warn = WarnOfCsiCapacity},
-  });
+  };
 }
 
 }  // namespace keelson::resources

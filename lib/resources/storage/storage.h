@@ -6,13 +6,6 @@
 
 namespace keelson::resources {
 
-absl::Status AddStorageClasses(Catalog& catalog);
-absl::Status AddVolumeAttributesClasses(Catalog& catalog);
-absl::Status AddCsiDrivers(Catalog& catalog);
-absl::Status AddCsiNodes(Catalog& catalog);
-absl::Status AddCsiCapacities(Catalog& catalog);
-absl::Status AddVolumeAttachments(Catalog& catalog);
-
 // TooLong, if the keys and values that are handed to a driver come to more than 256 KiB.
 void ValidateDriverDataSize(const StringMap& data, const Field& field);
 

@@ -41,8 +41,7 @@ struct ThingServer {
              .api = {.authenticators = {Ok(MakeRequestHeaderAuthenticator(
                          {.authorities = proxies.certificate, .allowed_names = {"front"}}))},
                      .authorizer = witness}}))),
-        endpoint(Ok(server.Listen(TestContext(),
-                                  {.hosts = {host}, .other_authorities = proxies.certificate}))) {}
+        endpoint(Ok(server.Listen(TestContext(), {.hosts = {host}}))) {}
 
   std::uint16_t port() const {
     return static_cast<std::uint16_t>(std::stoi(endpoint.url.substr(endpoint.url.rfind(':') + 1)));

@@ -183,8 +183,7 @@ void SetPodCondition(const PodConditionChange& change, absl::Time now, Pod& pod)
   condition.clear_observed_generation();
 }
 
-absl::Status AddPods(Catalog& catalog) {
-  const std::shared_ptr<Clock> clock = catalog.assembly().api.clock;
+ResourceDefinition DefinePods(const std::shared_ptr<Clock>& clock) {
   const auto prepare = [clock](Pod& pod, const Pod* old) {
     DropDisabledFields(*pod.mutable_spec(), old != nullptr ? &old->spec() : nullptr);
     if (old == nullptr) PrepareNewPod(clock->Now(), pod);
@@ -202,7 +201,12 @@ absl::Status AddPods(Catalog& catalog) {
   };
   pods.strategy.deletion.grace_period = PodGracePeriod;
   pods.table.completed = FinalPodPhase;
-  KEELSON_RETURN_IF_ERROR(catalog.Add(std::move(pods)));
+  return pods;
+}
+
+absl::Status AddPods(Catalog& catalog) {
+  const std::shared_ptr<Clock> clock = catalog.assembly().api.clock;
+  KEELSON_RETURN_IF_ERROR(catalog.Add(DefinePods(clock)));
 
   AddSpecSubresource(catalog, "ephemeralcontainers", KeepAllButEphemeralContainers,
                      ValidatePodDebugging);

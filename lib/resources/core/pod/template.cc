@@ -28,8 +28,8 @@ void WarnOfStoredTemplate(const PodTemplate& object, const PodTemplate* old,
 
 }  // namespace
 
-absl::Status AddPodTemplates(Catalog& catalog) {
-  return catalog.Add(Resource<PodTemplate>{
+ResourceDefinition DefinePodTemplates() {
+  return Resource<PodTemplate>{
       .style = ResourceStyle::kBuiltin,
       .return_deleted = true,
       .raises_generation =
@@ -48,7 +48,7 @@ absl::Status AddPodTemplates(Catalog& catalog) {
                  [](const PodTemplate& object) {
                    return FormatLabels(object.template_().metadata().labels());
                  }}},
-  });
+  };
 }
 
 }  // namespace keelson::resources

@@ -181,8 +181,8 @@ Value ClaimModesCell(const Claim& claim) {
 
 }  // namespace
 
-absl::Status AddClaims(Catalog& catalog) {
-  return catalog.Add(Resource<Claim>{
+ResourceDefinition DefineClaims() {
+  return Resource<Claim>{
       .style = ResourceStyle::kBuiltin,
       .return_deleted = true,
       .write = {.prepare = PrepareClaim, .validate = ValidateMirroredClaim, .warn = WarnOfClaim},
@@ -197,7 +197,7 @@ absl::Status AddClaims(Catalog& catalog) {
                  [](const Claim& c) { return FormatAttributesClass(c.spec()); }},
                 AgeColumn(),
                 {Wide("VolumeMode"), [](const Claim& c) { return c.spec().volume_mode(); }}},
-  });
+  };
 }
 
 }  // namespace keelson::resources

@@ -91,8 +91,7 @@ Resource<Pv>::Columns VolumeTable() {
 
 }  // namespace
 
-absl::Status AddPersistentVolumes(Catalog& catalog) {
-  const std::shared_ptr<Clock> clock = catalog.assembly().api.clock;
+ResourceDefinition DefinePersistentVolumes(const std::shared_ptr<Clock>& clock) {
   const auto start = [clock](Pv& volume, const Pv* old) {
     if (old != nullptr) return;
     volume.mutable_status()->set_phase("Pending");
@@ -101,7 +100,7 @@ absl::Status AddPersistentVolumes(Catalog& catalog) {
   const auto stamp = [clock](Pv& volume, const Pv* old) {
     StampVolumePhase(*volume.mutable_status(), old->status(), *clock);
   };
-  return catalog.Add(Resource<Pv>{
+  return Resource<Pv>{
       .style = ResourceStyle::kBuiltin,
       .return_deleted = true,
       .write = {.prepare = start,
@@ -109,7 +108,11 @@ absl::Status AddPersistentVolumes(Catalog& catalog) {
                 .warn = WarnOfPersistentVolume},
       .status = {.prepare = stamp},
       .table = VolumeTable(),
-  });
+  };
+}
+
+absl::Status AddPersistentVolumes(Catalog& catalog) {
+  return catalog.Add(DefinePersistentVolumes(catalog.assembly().api.clock));
 }
 
 }  // namespace keelson::resources
