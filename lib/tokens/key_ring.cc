@@ -5,6 +5,7 @@
 #include <iterator>
 #include <utility>
 
+#include "base/status_code.h"
 #include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
@@ -18,10 +19,9 @@ void AddOnce(KeyPtr key, Keys& keys) {
 
 }  // namespace
 
-// No built-in resource has this name, and the group of a custom one has a dot.
 StoredKey::StoredKey(std::shared_ptr<Storage> storage, const std::string& key_root, Guard guard)
     : storage_(std::move(storage)),
-      name_(Cat(key_root, "keelson/token-signing-key")),
+      name_(Cat(key_root, kFolder, "/token-signing-key")),
       guard_(std::move(guard)) {}
 
 KeyPtr StoredKey::Remembered(const Context& ctx) {
@@ -39,7 +39,10 @@ absl::StatusOr<KeyPtr> StoredKey::Read(const Context& ctx) {
   const std::string& pem = page.records.front()->value;
   if (KeyPtr known = Remembered(ctx); known && known->private_pem == pem) return known;
 
-  const absl::StatusOr<KeyPtr> key = ReadSigningKey(pem, Cat("the stored value ", Quote(name_)));
+  const std::string what = Cat("the stored value ", Quote(name_));
+  const absl::Status& fault = page.records.front()->fault;
+  const absl::StatusOr<KeyPtr> key =
+      fault.ok() ? ReadSigningKey(pem, what) : Explained(what, fault);
   if (!key.ok()) {
     return InternalError(
         Cat(key.status().message(), "; delete it, or give the server a signing key"));
@@ -62,7 +65,15 @@ absl::StatusOr<KeyPtr> StoredKey::ReadOrMake(const Context& ctx) {
   }
 }
 
-KeyRing::KeyRing(KeyPtr signing, std::unique_ptr<StoredKey> stored, Keys verifying)
+absl::Status StoredKey::Reseal(const Context& ctx) {
+  const absl::StatusOr<RecordPtr> record = storage_->Get(ctx, name_);
+  if (!record.ok() || !(*record)->stale) {
+    return IsNotFound(record.status()) ? absl::OkStatus() : record.status();
+  }
+  return storage_->Put(ctx, name_, (*record)->value, {.expected = (*record)->modified}).status();
+}
+
+KeyRing::KeyRing(KeyPtr signing, std::shared_ptr<StoredKey> stored, Keys verifying)
     : signing_(std::move(signing)), stored_(std::move(stored)) {
   if (signing_ != nullptr) given_.push_back(signing_);
   for (KeyPtr& key : verifying) AddOnce(std::move(key), given_);

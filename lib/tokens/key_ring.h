@@ -22,6 +22,9 @@ class StoredKey {
   // Says why a secret may not be stored in plain text, if so.
   using Guard = std::function<absl::Status(const Context&)>;
 
+  // No built-in resource has this name, and the group of a custom one has a dot.
+  static constexpr std::string_view kFolder = "keelson";
+
   StoredKey(std::shared_ptr<Storage> storage, const std::string& key_root, Guard guard);
 
   // As last read, with no round trip. Null if there was none, or it has changed since.
@@ -29,6 +32,8 @@ class StoredKey {
   // Null if there is none.
   absl::StatusOr<KeyPtr> Read(const Context& ctx);
   absl::StatusOr<KeyPtr> ReadOrMake(const Context& ctx);
+  // Stores it again, if it is encrypted otherwise than a new one would be.
+  absl::Status Reseal(const Context& ctx);
 
  private:
   const std::shared_ptr<Storage> storage_;
@@ -43,7 +48,7 @@ class StoredKey {
 class KeyRing {
  public:
   // `stored` signs if `signing` is null, and is otherwise null itself.
-  KeyRing(KeyPtr signing, std::unique_ptr<StoredKey> stored, Keys verifying);
+  KeyRing(KeyPtr signing, std::shared_ptr<StoredKey> stored, Keys verifying);
 
   absl::StatusOr<KeyPtr> Signing(const Context& ctx);
   // The trusted keys that have this id, or with none all of them. Makes no key.
@@ -53,7 +58,7 @@ class KeyRing {
 
  private:
   const KeyPtr signing_;
-  const std::unique_ptr<StoredKey> stored_;
+  const std::shared_ptr<StoredKey> stored_;
   Keys given_;
 };
 

@@ -49,7 +49,7 @@ StoredKey::Guard GuardAsForSecrets(const SharedRules& rules) {
   };
 }
 
-absl::StatusOr<std::shared_ptr<KeyRing>> MakeKeyRing(Registry& registry,
+absl::StatusOr<std::shared_ptr<KeyRing>> MakeKeyRing(Assembly& assembly,
                                                      const ServiceAccountTokenOptions& options) {
   Keys verifying;
   if (!options.verifying_keys.empty()) {
@@ -57,10 +57,18 @@ absl::StatusOr<std::shared_ptr<KeyRing>> MakeKeyRing(Registry& registry,
         verifying, ReadKeys(options.verifying_keys, "the service account verifying keys"));
   }
   KeyPtr signing;
-  std::unique_ptr<StoredKey> stored;
+  std::shared_ptr<StoredKey> stored;
   if (options.signing_key.empty()) {
-    stored = std::make_unique<StoredKey>(registry.options().storage, registry.options().key_root(),
+    Registry& registry = assembly.registry;
+    registry.EncryptLike({"", "secrets"}, StoredKey::kFolder);
+    stored = std::make_shared<StoredKey>(registry.options().storage, registry.options().key_root(),
                                          GuardAsForSecrets(registry.shared_rules()));
+    // No client can rewrite it after a rotation, as they do the Secrets.
+    if (registry.options().encryption) {
+      assembly.startup.push_back(
+          {"signing key", [stored](const Context& ctx, const auto&) { return stored->Reseal(ctx); },
+           /*can_wait_for_room=*/true});
+    }
   } else {
     KEELSON_ASSIGN_OR_RETURN(
         signing, ReadSigningKey(options.signing_key, "the service account signing key"));
@@ -77,7 +85,7 @@ std::shared_ptr<Lookup> LookupIfStored(const Assembly& assembly) {
 absl::Status AddTokens(Assembly& assembly, const ServiceAccountTokenOptions& options) {
   KEELSON_RETURN_IF_ERROR(CheckOptions(options));
   KEELSON_ASSIGN_OR_RETURN(const auto accounts, assembly.FindStore<core::v1::ServiceAccount>());
-  KEELSON_ASSIGN_OR_RETURN(auto keys, MakeKeyRing(assembly.registry, options));
+  KEELSON_ASSIGN_OR_RETURN(auto keys, MakeKeyRing(assembly, options));
   Issuer issuer{.name = options.issuer,
                 .accepted_names = AllIssuers(options),
                 .api_audiences = options.api_audiences,

@@ -22,9 +22,9 @@ struct ServiceAccountTokenOptions {
   // A token must be for one of these to call this server, and by default is for all. Empty means
   // the issuers.
   std::vector<std::string> api_audiences;
-  // A private key. Without it, one is made when first needed and kept in the storage, in plain text
-  // and out of the API's reach; that is refused where kube-apiserver may encrypt Secrets at rest.
-  // With it, a stored key is neither used nor trusted.
+  // A private key. Without it, one is made when first needed and kept in the storage as Secrets
+  // are, out of the API's reach; that is refused where kube-apiserver may encrypt those and this
+  // server cannot. With it, a stored key is neither used nor trusted.
   std::string signing_key;
   // Public keys, private keys or certificates, whose tokens are accepted too.
   std::string verifying_keys;

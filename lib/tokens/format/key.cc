@@ -5,6 +5,7 @@
 #include <openssl/ec.h>
 #include <openssl/err.h>
 #include <openssl/evp.h>
+#include <openssl/param_build.h>
 #include <openssl/pem.h>
 #include <openssl/sha.h>
 #include <openssl/x509.h>
@@ -138,7 +139,63 @@ absl::StatusOr<KeyPtr> DescribeKey(EVP_PKEY& source, bool is_private, std::strin
   return std::make_shared<const Key>(std::move(key));
 }
 
+std::string BytesIn(const Value& base64url) {
+  std::string bytes;
+  return absl::WebSafeBase64Unescape(base64url.as_string(), &bytes) ? bytes : "";
+}
+
+// Null if it is malformed.
+EVP_PKEY* DecodeKey(const Value& jwk) {
+  using OwnedNumber = std::unique_ptr<BIGNUM, decltype(&BN_free)>;
+  const auto number = [&jwk](const char* name) {
+    const std::string bytes = BytesIn(jwk[name]);
+    return OwnedNumber(BN_bin2bn(reinterpret_cast<const unsigned char*>(bytes.data()),
+                                 static_cast<int>(bytes.size()), nullptr),
+                       BN_free);
+  };
+  const OwnedNumber modulus = number("n");
+  const OwnedNumber exponent = number("e");
+  const std::string point = Cat("\x04", BytesIn(jwk["x"]), BytesIn(jwk["y"]));
+  const std::unique_ptr<OSSL_PARAM_BLD, decltype(&OSSL_PARAM_BLD_free)> parts(OSSL_PARAM_BLD_new(),
+                                                                              OSSL_PARAM_BLD_free);
+  if (parts == nullptr) return nullptr;
+  const bool rsa = jwk["kty"].as_string() == "RSA";
+  if (rsa) {
+    OSSL_PARAM_BLD_push_BN(parts.get(), OSSL_PKEY_PARAM_RSA_N, modulus.get());
+    OSSL_PARAM_BLD_push_BN(parts.get(), OSSL_PKEY_PARAM_RSA_E, exponent.get());
+  } else {
+    OSSL_PARAM_BLD_push_utf8_string(parts.get(), OSSL_PKEY_PARAM_GROUP_NAME,
+                                    jwk["crv"].as_string().c_str(), 0);
+    OSSL_PARAM_BLD_push_octet_string(parts.get(), OSSL_PKEY_PARAM_PUB_KEY, point.data(),
+                                     point.size());
+  }
+  const std::unique_ptr<OSSL_PARAM, decltype(&OSSL_PARAM_free)> built(
+      OSSL_PARAM_BLD_to_param(parts.get()), OSSL_PARAM_free);
+  const std::unique_ptr<EVP_PKEY_CTX, decltype(&EVP_PKEY_CTX_free)> context(
+      EVP_PKEY_CTX_new_from_name(nullptr, rsa ? "RSA" : "EC", nullptr), EVP_PKEY_CTX_free);
+  EVP_PKEY* key = nullptr;
+  if (built != nullptr && context != nullptr && EVP_PKEY_fromdata_init(context.get()) == 1) {
+    EVP_PKEY_fromdata(context.get(), &key, EVP_PKEY_PUBLIC_KEY, built.get());
+  }
+  return key;
+}
+
 }  // namespace
+
+KeyPtr ReadPublishedKey(const Value& jwk) {
+  const absl::Cleanup forget_errors = [] { ERR_clear_error(); };
+  if (jwk.Find("use") != nullptr && jwk["use"].as_string() != "sig") return nullptr;
+  const OwnedKey decoded(DecodeKey(jwk), EVP_PKEY_free);
+  if (decoded == nullptr) return nullptr;
+  const absl::StatusOr<KeyPtr> described = DescribeKey(*decoded, /*is_private=*/false, "");
+  if (!described.ok()) return nullptr;
+  Key key = **described;
+  key.id = jwk["kid"].as_string();
+  const std::string& named = jwk["alg"].as_string();
+  if (key.algorithm == "RS256" && (named == "RS384" || named == "RS512")) key.algorithm = named;
+  return named.empty() || named == key.algorithm ? std::make_shared<const Key>(std::move(key))
+                                                 : nullptr;
+}
 
 absl::StatusOr<Keys> ReadKeys(std::string_view pem, std::string_view what) {
   if (pem.size() > kMaxPemBytes) {

@@ -14,7 +14,8 @@ struct evp_pkey_st;
 namespace keelson::tokens {
 
 struct Key {
-  // The only one that this key is used with: RS256, ES256, ES384 or ES512.
+  // The only one that this key is used with: RS256, ES256, ES384 or ES512, or for a published one
+  // also RS384 or RS512.
   std::string algorithm;
   // A digest of the public key, as kube-apiserver makes it.
   std::string id;
@@ -30,6 +31,9 @@ using Keys = std::vector<KeyPtr>;
 absl::StatusOr<Keys> ReadKeys(std::string_view pem, std::string_view what);
 // The first private one.
 absl::StatusOr<KeyPtr> ReadSigningKey(std::string_view pem, std::string_view what);
+
+// A JSON Web Key that another party signs with, under its own `kid`. Null for any other sort.
+KeyPtr ReadPublishedKey(const Value& jwk);
 
 // On P-256, which takes no time to make, unlike RSA.
 absl::StatusOr<KeyPtr> MakeSigningKey();
