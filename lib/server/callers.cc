@@ -33,12 +33,12 @@ User Administrator() {
   return {.name = "admin", .uid = "1", .groups = {std::string(kMastersGroup)}};
 }
 
-void PortAuthenticator::Open(const std::string& admin_token,
-                             std::vector<std::string> not_of_users) {
-  auto bearer = MakeBearerTokenAuthenticator({{admin_token, Administrator()}});
+void PortAuthenticator::Open(const std::string& admin_token, const std::string& users_authorities) {
+  std::map<std::string, User> users;
+  if (!admin_token.empty()) users.emplace(admin_token, Administrator());
   const std::lock_guard lock(mutex_);
-  bearer_ = std::move(bearer);
-  not_of_users_ = std::move(not_of_users);
+  bearer_ = MakeBearerTokenAuthenticator(std::move(users));
+  of_users_ = http::Fingerprints(users_authorities).value_or(std::vector<std::string>());
 }
 
 absl::StatusOr<std::optional<User>> PortAuthenticator::Authenticate(const Context& ctx,
@@ -46,7 +46,7 @@ absl::StatusOr<std::optional<User>> PortAuthenticator::Authenticate(const Contex
   const std::optional<http::PeerCertificate>& peer = request.peer_certificate;
   std::unique_lock lock(mutex_);
   const bool by_certificate =
-      peer && !peer->common_name.empty() && std::ranges::count(not_of_users_, peer->authority) == 0;
+      peer && !peer->common_name.empty() && std::ranges::count(of_users_, peer->authority) > 0;
   const std::shared_ptr<Authenticator> chosen = by_certificate ? certificates_ : bearer_;
   lock.unlock();
   return chosen->Authenticate(ctx, request);

@@ -17,9 +17,8 @@ User Administrator();
 // Accepts client certificates and the admin token. It goes last.
 class PortAuthenticator final : public Authenticator {
  public:
-  // Once the server listens. `not_of_users` are the fingerprints of authorities that the port
-  // trusts, but whose certificates name no user.
-  void Open(const std::string& admin_token, std::vector<std::string> not_of_users);
+  // Once the server listens. Either may be empty. The port may trust more authorities than these.
+  void Open(const std::string& admin_token, const std::string& users_authorities);
 
   absl::StatusOr<std::optional<User>> Authenticate(const Context& ctx,
                                                    const http::Request& request) override;
@@ -28,7 +27,7 @@ class PortAuthenticator final : public Authenticator {
   const std::shared_ptr<Authenticator> certificates_ = MakeClientCertificateAuthenticator();
   std::mutex mutex_;
   std::shared_ptr<Authenticator> bearer_ = MakeBearerTokenAuthenticator({});
-  std::vector<std::string> not_of_users_;
+  std::vector<std::string> of_users_;  // Fingerprints.
 };
 
 }  // namespace keelson

@@ -4,6 +4,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/strings/str_split.h"
+#include "base/strings.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/cel/rule_set.h"
 #include "keelson/patch/kind_converter.h"
@@ -86,6 +88,32 @@ void NameSelectableFields(const ResourceDefinition& stored, VersionDefinition& v
   version.fields.try_emplace("metadata.name", "metadata.name");
 }
 
+// As AddVersion. One that keeps its JSON is converted just as a conversion webhook does it.
+absl::Status AddServedVersion(const VersionDefinition& version, const Kind& stored,
+                              Scheme::Builder& builder) {
+  if (!version.kind.keeps_json) return AddVersion(version, stored, builder);
+  VersionDefinition typed = version;
+  Kind typed_stored = stored;
+  typed.kind.keeps_json = typed_stored.keeps_json = false;
+  KEELSON_ASSIGN_OR_RETURN(const KindConverter converter,
+                           KindConverter::Create(typed_stored, {typed}));
+  builder.Add(version.kind)
+      .AddConversion(version.kind.gvk, stored.gvk, ConversionTo(stored, converter))
+      .AddConversion(stored.gvk, version.kind.gvk, ConversionTo(version.kind, converter));
+  return absl::OkStatus();
+}
+
+absl::Status CheckScalePath(const Value& version, const std::string& path, const char* under,
+                            const char* type) {
+  const Value* schema = &version["schema"]["openAPIV3Schema"];
+  for (const absl::string_view name : absl::StrSplit(path, '.', absl::SkipEmpty())) {
+    schema = &(*schema)["properties"][ToStd(name)];
+  }
+  if (path.starts_with(under) && (*schema)["type"] == Value(type)) return absl::OkStatus();
+  return absl::InvalidArgumentError(Cat("the scale's path ", Quote(path), " must start with ",
+                                        Quote(under), " and lead to a field of type ", type));
+}
+
 }  // namespace
 
 const Value& DeclaredVersion(const Kind& stored, const Kind& version) {
@@ -95,6 +123,31 @@ const Value& DeclaredVersion(const Kind& stored, const Kind& version) {
     if (declared.messages[i] == version.prototype->GetDescriptor()) return declared.versions[i];
   }
   return *kUndeclared;
+}
+
+Value DeclaredVersion(const Kind& stored, const Kind& version,
+                      const std::optional<ScaleFields>& scale) {
+  Value entry = DeclaredVersion(stored, version);
+  if (!scale || entry.is_null()) return entry;
+  const auto own = [&](const std::string& path) {
+    return PathInVersion(*version.prototype->GetDescriptor(), *stored.prototype->GetDescriptor(),
+                         path);
+  };
+  if (own(scale->spec_replicas).empty() || own(scale->status_replicas).empty()) return entry;
+  Value& paths = entry.Ensure("subresources").Ensure("scale");
+  paths = Value::Map{{"specReplicasPath", own(scale->spec_replicas)},
+                     {"statusReplicasPath", own(scale->status_replicas)}};
+  if (!scale->label_selector.empty())
+    paths.Ensure("labelSelectorPath") = own(scale->label_selector);
+  return entry;
+}
+
+absl::Status CheckScale(const Kind& kind, const ScaleFields& scale) {
+  const Value& version = DeclaredVersion(kind, kind);
+  KEELSON_RETURN_IF_ERROR(CheckScalePath(version, scale.spec_replicas, ".spec.", "integer"));
+  KEELSON_RETURN_IF_ERROR(CheckScalePath(version, scale.status_replicas, ".status.", "integer"));
+  if (scale.label_selector.empty()) return absl::OkStatus();
+  return CheckScalePath(version, scale.label_selector, ".", "string");
 }
 
 rest::Table DeclaredTable(const Value& version, rest::Table extra) {
@@ -121,18 +174,20 @@ std::vector<VersionDefinition> ServedVersionsOf(const Kind& stored,
   return versions;
 }
 
-absl::Status AddServedVersion(const VersionDefinition& version, const Kind& stored,
-                              Scheme::Builder& builder) {
-  if (!version.kind.keeps_json) return AddVersion(version, stored, builder);
-  VersionDefinition typed = version;
-  Kind typed_stored = stored;
-  typed.kind.keeps_json = typed_stored.keeps_json = false;
-  KEELSON_ASSIGN_OR_RETURN(const KindConverter converter,
-                           KindConverter::Create(typed_stored, {typed}));
-  builder.Add(version.kind)
-      .AddConversion(version.kind.gvk, stored.gvk, ConversionTo(stored, converter))
-      .AddConversion(stored.gvk, version.kind.gvk, ConversionTo(version.kind, converter));
-  return absl::OkStatus();
+absl::StatusOr<Scheme> SchemeWith(const Scheme& base,
+                                  const std::vector<ResourceDefinition>& resources) {
+  if (resources.empty()) return base;
+  Scheme::Builder builder(base);
+  for (const ResourceDefinition& resource : resources) {
+    // A fault in the declaration says more than what it leads to here.
+    if (!resource.versions.empty()) KEELSON_RETURN_IF_ERROR(CheckDeclaration(resource.kind));
+    builder.Add(resource.kind);
+    if (resource.defaults) builder.AddDefaults(resource.kind.gvk, resource.defaults);
+    for (const VersionDefinition& version : resource.versions) {
+      KEELSON_RETURN_IF_ERROR(AddServedVersion(version, resource.kind, builder));
+    }
+  }
+  return builder.Build();
 }
 
 absl::Status CheckDeclaration(const Kind& kind) {
@@ -174,9 +229,10 @@ absl::Status AddDeclaredValidation(const Value& version, ResourceDefinition& def
   return absl::OkStatus();
 }
 
-void AddDeclaredRoutes(const Kind& stored, const Scheme& scheme, StoredResource& made) {
+void AddDeclaredRoutes(const Kind& stored, const std::optional<ScaleFields>& scale,
+                       const Scheme& scheme, StoredResource& made) {
   const Kind& kind = made.store->kind();
-  const Value& version = DeclaredVersion(stored, kind);
+  const Value version = DeclaredVersion(stored, kind, scale);
   for (rest::Route& route : made.routes) {
     if (!kind.keeps_json) break;
     // As in Kubernetes, a status write comes to own the metadata it sends, though that is dropped.
@@ -187,10 +243,13 @@ void AddDeclaredRoutes(const Kind& stored, const Scheme& scheme, StoredResource&
     if (DeclarationOf(stored).versions.size() > 1) route.converter = rest::Converter(scheme);
   }
   if (version["subresources"].Find("scale") == nullptr) return;
-  made.routes.push_back(
-      MakeScaleRoute(ScaleKindIn(scheme), made.store,
-                     custom::ScalePathsOf(version, DeclarationOf(stored).versions, kind.gvk.group),
-                     rest::Converter(scheme)));
+  Value::Array versions;
+  for (const auto* message : DeclarationOf(stored).messages) {
+    versions.push_back(DeclaredVersion(stored, KindOf(*message), scale));
+  }
+  made.routes.push_back(MakeScaleRoute(ScaleKindIn(scheme), made.store,
+                                       custom::ScalePathsOf(version, versions, kind.gvk.group),
+                                       rest::Converter(scheme)));
 }
 
 void ServeAsDeclared(const Kind& stored, std::vector<rest::Route> routes,

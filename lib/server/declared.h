@@ -13,6 +13,11 @@ namespace keelson {
 
 // The entry of the CRD of `stored` for that version of it; a null value unless it is declared.
 const Value& DeclaredVersion(const Kind& stored, const Kind& version);
+// With the `scale` that C++ asks for, if the version has its fields.
+Value DeclaredVersion(const Kind& stored, const Kind& version,
+                      const std::optional<ScaleFields>& scale);
+// InvalidArgument: a path leads to no field that fits.
+absl::Status CheckScale(const Kind& kind, const ScaleFields& scale);
 
 inline bool DeclaresStatus(const Value& version) {
   return version["subresources"].Find("status") != nullptr;
@@ -25,9 +30,9 @@ rest::Table DeclaredTable(const Value& version, rest::Table extra = {});
 std::vector<VersionDefinition> ServedVersionsOf(const Kind& stored,
                                                 std::vector<VersionDefinition> given);
 
-// As AddVersion. One that keeps its JSON is converted just as a conversion webhook does it.
-absl::Status AddServedVersion(const VersionDefinition& version, const Kind& stored,
-                              Scheme::Builder& builder);
+// With the resources' kinds, defaults and versions.
+absl::StatusOr<Scheme> SchemeWith(const Scheme& base,
+                                  const std::vector<ResourceDefinition>& resources);
 
 // InvalidArgument: a cluster would refuse the kind's CRD.
 absl::Status CheckDeclaration(const Kind& kind);
@@ -39,7 +44,8 @@ void AddDeclaredReading(ResourceDefinition& definition);
 absl::Status AddDeclaredValidation(const Value& version, ResourceDefinition& definition);
 
 // Gives the routes of a version their pruning, OpenAPI and `scale`.
-void AddDeclaredRoutes(const Kind& stored, const Scheme& scheme, StoredResource& made);
+void AddDeclaredRoutes(const Kind& stored, const std::optional<ScaleFields>& scale,
+                       const Scheme& scheme, StoredResource& made);
 
 // Adds the routes of a version to `all` with its warning, unless it is not served.
 void ServeAsDeclared(const Kind& stored, std::vector<rest::Route> routes,

@@ -13,6 +13,7 @@
 #include "keelson/server/assembly.h"
 #include "keelson/server/version.h"
 #include "server/declared.h"
+#include "server/subresources.h"
 #include "server/write_hooks.h"
 
 namespace keelson {
@@ -173,7 +174,7 @@ absl::StatusOr<std::vector<rest::Route>> RoutesOfDeclaredVersion(const ResourceD
                                                                  const VersionDefinition& version,
                                                                  const Store& store,
                                                                  const Scheme& scheme) {
-  const Value& declared = DeclaredVersion(stored.kind, version.kind);
+  const Value declared = DeclaredVersion(stored.kind, version.kind, stored.scale);
   // A status that only C++ asks for is every version's.
   const bool undeclared =
       stored.status && !DeclaresStatus(DeclaredVersion(stored.kind, stored.kind));
@@ -189,7 +190,7 @@ absl::StatusOr<std::vector<rest::Route>> RoutesOfDeclaredVersion(const ResourceD
   KEELSON_ASSIGN_OR_RETURN(StoredResource made,
                            MakeVersion(store, declared, std::move(own), rest::Converter(scheme)));
   for (rest::Route& route : made.routes) route.selector_fields = version.fields;
-  AddDeclaredRoutes(stored.kind, scheme, made);
+  AddDeclaredRoutes(stored.kind, stored.scale, scheme, made);
   return std::move(made.routes);
 }
 
@@ -231,22 +232,26 @@ absl::StatusOr<StoredResource> MakeStoredResource(Registry& registry,
   const Kind& kind = definition.kind;
   const Scheme& scheme = registry.options().scheme;
   KEELSON_RETURN_IF_ERROR(CheckDeclaration(kind));
+  if (definition.scale) KEELSON_RETURN_IF_ERROR(CheckScale(kind, *definition.scale));
   AddDeclaredReading(definition);
   KEELSON_RETURN_IF_ERROR(AddRules(definition));
   const ResourceDefinition plain = definition.versions.empty() ? ResourceDefinition() : definition;
-  KEELSON_RETURN_IF_ERROR(AddImpliedRules(DeclaredVersion(kind, kind), definition));
+  KEELSON_RETURN_IF_ERROR(
+      AddImpliedRules(DeclaredVersion(kind, kind, definition.scale), definition));
   KEELSON_ASSIGN_OR_RETURN(std::shared_ptr<Store> store,
                            registry.MakeStore(kind, definition.strategy));
   StoredResource own = WithOwnRoutes(std::move(store), definition);
-  AddDeclaredRoutes(kind, scheme, own);
+  AddDeclaredRoutes(kind, definition.scale, scheme, own);
   StoredResource result{.store = own.store};
   std::vector<rest::Route> others;
   for (const VersionDefinition& version : definition.versions) {
     KEELSON_ASSIGN_OR_RETURN(auto routes, RoutesOfVersion(plain, version, own, scheme));
     std::ranges::move(routes, std::back_inserter(others));
   }
+  const SubresourceParent parent = ParentServedBy(own.routes, scheme);
   ServeAsDeclared(kind, std::move(own.routes), result.routes);
   ServeAsDeclared(kind, std::move(others), result.routes);
+  KEELSON_RETURN_IF_ERROR(AddSubresourceRoutes(definition.subresources, parent, result.routes));
   return result;
 }
 

@@ -4,19 +4,17 @@
 #include <algorithm>
 #include <iterator>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "base/strings.h"
 #include "keelson/base/metrics.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/base/thread.h"
-#include "keelson/server/version.h"
 #include "keelson/storage/memory.h"
 #include "server/callers.h"
-#include "server/credentials.h"
 #include "server/declared.h"
 #include "server/kubeconfig.h"
+#include "server/port.h"
 #include "server/tasks.h"
 
 namespace keelson {
@@ -25,45 +23,6 @@ namespace {
 // How long a stop waits for another program's read of the storage, such as a backup.
 constexpr absl::Duration kCheckpointPatience = absl::Seconds(5);
 
-absl::StatusOr<Scheme> ExtendScheme(const Scheme& base,
-                                    const std::vector<ResourceDefinition>& resources) {
-  if (resources.empty()) return base;
-  Scheme::Builder builder(base);
-  for (const ResourceDefinition& resource : resources) {
-    // A fault in the declaration says more than what it leads to here.
-    if (!resource.versions.empty()) KEELSON_RETURN_IF_ERROR(CheckDeclaration(resource.kind));
-    builder.Add(resource.kind);
-    if (resource.defaults) builder.AddDefaults(resource.kind.gvk, resource.defaults);
-    for (const VersionDefinition& version : resource.versions) {
-      KEELSON_RETURN_IF_ERROR(AddServedVersion(version, resource.kind, builder));
-    }
-  }
-  return builder.Build();
-}
-
-absl::StatusOr<http::Credentials> ServingCertificate(const http::Credentials& authority,
-                                                     const ServeOptions& options) {
-  if (options.certificate) return *options.certificate;
-  KEELSON_ASSIGN_OR_RETURN(const http::HostPort address, http::HostPort::Parse(options.address));
-  std::vector<std::string> hosts = {"localhost", "127.0.0.1", "::1"};
-  if (!address.host.empty() && std::ranges::find(hosts, address.host) == hosts.end()) {
-    hosts.push_back(address.host);
-  }
-  hosts.insert(hosts.end(), options.hosts.begin(), options.hosts.end());
-  return http::IssueServerCertificate(authority, hosts, {.lifetime = kCertificateLifetime});
-}
-
-absl::StatusOr<std::string> ClientAuthorities(const http::Credentials& authority,
-                                              const ServeOptions& options) {
-  std::string all = Cat(authority.certificate, "\n");
-  for (const std::string* given : {&options.client_authorities, &options.other_authorities}) {
-    if (given->empty()) continue;
-    KEELSON_ASSIGN_OR_RETURN(const std::string certificates, http::CertificatesIn(*given));
-    all += certificates;
-  }
-  return all;
-}
-
 }  // namespace
 
 // In order of dependence: the port and the tasks stop before what they use.
@@ -71,14 +30,13 @@ struct Server::State {
   Registry registry;
   Logger logger;
   bool borrows_storage = false;
-  std::shared_ptr<PortAuthenticator> port_users = std::make_shared<PortAuthenticator>();
   std::shared_ptr<Readiness> readiness = std::make_shared<Readiness>();
   std::shared_ptr<ApiServer> api;
   std::shared_ptr<http::Handler> front;  // `api`, behind any middleware.
   decltype(Assembly::on_listening) on_listening;
   Thread tasks;
-  std::mutex mutex;  // Guards the rest.
-  std::optional<http::Listener> listener;
+  Port port;
+  std::mutex mutex;  // Guards `tasks` and the rest.
   bool stopped = false;
   bool told_of_failure = false;  // The last checkpoint failed, and a caller knows.
 
@@ -87,18 +45,14 @@ struct Server::State {
   absl::Status Checkpoint();
 
   absl::Status Assemble(ServerOptions options);
-  absl::StatusOr<ServerEndpoint> OpenPort(const ServeOptions& options);
   absl::Status Announce(const Context& ctx, const ServerEndpoint& endpoint,
                         const ServeOptions& options) const;
-  void ClosePort() {
-    const std::lock_guard lock(mutex);
-    listener.reset();
-  }
 };
 
 Server::State::~State() {
   if (api == nullptr || stopped) return;
   const bool known = told_of_failure;
+  port.Close();
   if (const absl::Status status = Stop(); !status.ok() && !known) {
     (logger.Enabled(LogLevel::kError) ? logger : Logger::ToStderr())
         .Log(LogLevel::kError, "the server did not stop cleanly",
@@ -107,9 +61,10 @@ Server::State::~State() {
 }
 
 absl::Status Server::State::Stop() {
+  port.Retire();
+  port.Drain();
   std::unique_lock lock(mutex);
   stopped = true;
-  listener.reset();
   tasks = {};
   lock.unlock();
   if (borrows_storage) api->Close();
@@ -148,7 +103,7 @@ absl::Status Server::State::Assemble(ServerOptions options) {
     }
   }
 
-  assembly.api.authenticators.push_back(port_users);
+  port.Join(assembly.api);
   if (assembly.api.authorizer == nullptr) assembly.api.authorizer = DefaultAuthorizer();
   for (const auto& notify : assembly.on_assembled) notify(assembly.api);
   on_listening = std::move(assembly.on_listening);
@@ -163,35 +118,6 @@ absl::Status Server::State::Assemble(ServerOptions options) {
   tasks = StartTasks(std::move(assembly.startup), std::move(assembly.background), api, readiness,
                      logger);
   return absl::OkStatus();
-}
-
-absl::StatusOr<ServerEndpoint> Server::State::OpenPort(const ServeOptions& options) {
-  const std::lock_guard lock(mutex);
-  if (listener) return absl::FailedPreconditionError("the server listens on a port already");
-  if (stopped) return absl::FailedPreconditionError("the server has stopped");
-  KEELSON_RETURN_IF_ERROR(CheckKubeconfigIsOurs(options.kubeconfig));
-  KEELSON_ASSIGN_OR_RETURN(const ServerCredentials credentials,
-                           LoadOrMakeCredentials(options.credentials_directory));
-  KEELSON_ASSIGN_OR_RETURN(http::Credentials own,
-                           ServingCertificate(credentials.authority, options));
-  KEELSON_ASSIGN_OR_RETURN(std::string authorities,
-                           ClientAuthorities(credentials.authority, options));
-  std::vector<std::string> not_of_users;
-  if (!options.other_authorities.empty()) {
-    KEELSON_ASSIGN_OR_RETURN(not_of_users, http::Fingerprints(options.other_authorities));
-  }
-  port_users->Open(credentials.admin_token, std::move(not_of_users));
-  KEELSON_ASSIGN_OR_RETURN(
-      listener, http::Listener::Create(front, {.address = options.address,
-                                               .credentials = std::move(own),
-                                               .client_authorities = std::move(authorities),
-                                               .limits = options.limits,
-                                               .logger = logger}));
-  // A file that holds the key as well must not reach a kubeconfig.
-  KEELSON_ASSIGN_OR_RETURN(
-      std::string trusted,
-      http::CertificatesIn(options.certificate.value_or(credentials.authority).certificate));
-  return ServerEndpoint{listener->url(), std::move(trusted), credentials.admin_token};
 }
 
 absl::Status Server::State::Announce(const Context& ctx, const ServerEndpoint& endpoint,
@@ -210,7 +136,7 @@ absl::StatusOr<Server> Server::Create(ServerOptions options) {
   const bool borrows_storage = options.storage != nullptr;
   if (!borrows_storage) options.storage = MakeMemoryStorage({.clock = api.clock});
   if (api.metrics == nullptr) api.metrics = std::make_shared<MetricRegistry>();
-  KEELSON_ASSIGN_OR_RETURN(api.scheme, ExtendScheme(api.scheme, options.resources));
+  KEELSON_ASSIGN_OR_RETURN(api.scheme, SchemeWith(api.scheme, options.resources));
   KEELSON_ASSIGN_OR_RETURN(
       Registry registry,
       Registry::Create({.storage = options.storage,
@@ -219,8 +145,9 @@ absl::StatusOr<Server> Server::Create(ServerOptions options) {
                         .logger = api.logger,
                         .metrics = api.metrics,
                         .key_prefix = options.key_prefix,
-                        .max_object_bytes = std::max(api.limits.max_body_bytes,
-                                                     ApiServerLimits().max_body_bytes)}));
+                        .max_object_bytes =
+                            std::max(api.limits.max_body_bytes, ApiServerLimits().max_body_bytes),
+                        .encryption = options.encryption}));
   std::unique_ptr<State> state(new State{
       .registry = std::move(registry), .logger = api.logger, .borrows_storage = borrows_storage});
   KEELSON_RETURN_IF_ERROR(state->Assemble(std::move(options)));
@@ -245,10 +172,10 @@ std::shared_ptr<http::Transport> Server::Connect(const User& user) const {
 const std::shared_ptr<ApiServer>& Server::api() const { return state_->api; }
 
 absl::StatusOr<ServerEndpoint> Server::Listen(const Context& ctx, const ServeOptions& options) {
-  KEELSON_ASSIGN_OR_RETURN(ServerEndpoint endpoint, state_->OpenPort(options));
+  KEELSON_ASSIGN_OR_RETURN(ServerEndpoint endpoint, state_->port.Open(state_->front, options));
   for (const auto& notify : state_->on_listening) notify(endpoint.certificate_authority);
   if (absl::Status status = state_->Announce(ctx, endpoint, options); !status.ok()) {
-    state_->ClosePort();
+    state_->port.Close();
     return status;
   }
   return endpoint;
@@ -259,7 +186,7 @@ absl::Status Server::Serve(const Context& ctx, const ServeOptions& options) {
     return ctx.done() ? state_->Checkpoint() : endpoint.status();
   }
   ctx.Sleep(absl::InfiniteDuration()).IgnoreError();
-  state_->ClosePort();
+  state_->port.Drain();
   return state_->Checkpoint();
 }
 

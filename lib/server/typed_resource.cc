@@ -62,10 +62,16 @@ rest::Table TableOfColumns(const std::vector<internal::UntypedColumn>& columns,
 void SetWriteHooks(const internal::UntypedResource& resource, const internal::UntypedWrite& hooks,
                    MessageOfKind message_of, rest::WriteRules& write) {
   if (resource.require_version) write.unconditional_update = false;
+  if (hooks.check) {
+    write.check = [check = hooks.check, message_of](const rest::Call& call, const Object& object,
+                                                    const Object* old) {
+      return check(message_of(object), message_of(old), call);
+    };
+  }
   if (hooks.prepare) {
-    write.prepare = [prepare = hooks.prepare, message_of](const rest::Call&, Object& object,
+    write.prepare = [prepare = hooks.prepare, message_of](const rest::Call& call, Object& object,
                                                           const Object* old) {
-      prepare(message_of(object), message_of(old));
+      prepare(message_of(object), message_of(old), call);
     };
   }
   write.validate = [always = resource.validate, on_update = resource.validate_update,
@@ -127,9 +133,10 @@ rest::Table NameAndAgeTable(std::vector<rest::Column> columns,
 ResourceDefinition internal::Define(const Kind& kind, const UntypedResource& resource) {
   const MessageOfKind message_of(kind);
   const UntypedWrite& status = resource.status;
-  ResourceDefinition result = DefinitionInStyle(
-      kind, resource.style,
-      resource.status_subresource || status.prepare || status.validate || status.warn);
+  ResourceDefinition result =
+      DefinitionInStyle(kind, resource.style,
+                        resource.status_subresource || status.check || status.prepare ||
+                            status.validate || status.warn);
   SetStrategy(resource, message_of, result.strategy);
   if (result.status) SetWriteHooks(resource, status, message_of, result.status->write);
   const Value& declared = DeclaredVersion(kind, kind);
@@ -145,6 +152,8 @@ ResourceDefinition internal::Define(const Kind& kind, const UntypedResource& res
   }
   result.versions = ServedVersionsOf(result.kind, resource.versions);
   result.rules = resource.rules;
+  result.scale = resource.scale;
+  result.subresources = resource.subresources;
   return result;
 }
 

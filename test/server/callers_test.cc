@@ -10,7 +10,8 @@ namespace {
 // Believes the header X-Remote-User of a certificate from one authority.
 struct FrontProxy final : Authenticator {
   explicit FrontProxy(const http::Credentials& authority)
-      : fingerprint(Ok(http::Fingerprints(authority.certificate)).front()) {}
+      : fingerprint(Ok(http::Fingerprints(authority.certificate)).front()),
+        pem(authority.certificate) {}
 
   absl::StatusOr<std::optional<User>> Authenticate(const Context& /*ctx*/,
                                                    const http::Request& request) override {
@@ -20,7 +21,10 @@ struct FrontProxy final : Authenticator {
     return User{.name = std::string(name)};
   }
 
+  std::string Authorities() const override { return pem; }
+
   const std::string fingerprint;
+  const std::string pem;
 };
 
 // Whom the server takes the holder of that authority's certificate for.
@@ -43,7 +47,7 @@ TEST_CASE("an embedder's authenticator is asked first, and can tell the authorit
   Server server =
       Ok(Server::Create({.api = {.authenticators = {std::make_shared<FrontProxy>(proxies)}}}));
   ServeOptions options{.client_authorities = users.certificate};
-  (names_users ? options.client_authorities : options.other_authorities) += proxies.certificate;
+  if (names_users) options.client_authorities += proxies.certificate;
   const ServerEndpoint endpoint = Ok(server.Listen(TestContext(), options));
 
   CHECK(CallerOf(endpoint, proxies, {{"X-Remote-User", "ann"}}) == "ann");

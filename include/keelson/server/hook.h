@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "absl/time/time.h"
+#include "keelson/rest/call.h"
 #include "keelson/runtime/object.h"
 
 namespace keelson {
@@ -36,6 +37,19 @@ template <MessageType T>
 struct Untyped<const T*> {
   using Type = const google::protobuf::Message*;
 };
+
+template <typename R, typename F, typename... Ps>
+inline constexpr bool kTakesAllButLast = false;
+template <typename R, typename F, typename P>
+inline constexpr bool kTakesAllButLast<R, F, P, absl::Time> = std::is_invocable_r_v<R, F&, P>;
+template <typename R, typename F, typename P, typename Q>
+inline constexpr bool kTakesAllButLast<R, F, P, Q, const rest::Call&> =
+    std::is_invocable_r_v<R, F&, P, Q>;
+
+template <typename Pointer>
+Pointer FirstOf(Pointer first, const rest::Call& /*call*/) {
+  return first;
+}
 
 // Shares a callable of any signature. Its members are compiled once, and not for each hook.
 class HookHandle {
@@ -77,8 +91,8 @@ class UntypedHook : public HookHandle {
 template <typename Signature>
 class TypedHook;
 
-// Any callable of that signature, or none. One that has no use for the time may leave out that
-// parameter. Copies share the callable.
+// Any callable of that signature, or none. One that has no use for the time, or for a Call that
+// follows the two objects, may leave out that last parameter. Copies share the callable.
 //
 // A std::function would compile some thirty functions for each kind and callable; this takes five.
 template <typename R, typename First, typename... Rest>
@@ -91,7 +105,7 @@ class TypedHook<R(First, Rest...)>
 
   template <typename F>
     requires(std::is_invocable_r_v<R, F&, First, Rest...> ||
-             (std::same_as<void(Rest...), void(absl::Time)> && std::is_invocable_r_v<R, F&, First>))
+             internal::kTakesAllButLast<R, F, First, Rest...>)
   TypedHook(F callable) {
     if constexpr (!std::is_empty_v<F> && requires { callable == nullptr; }) {
       if (callable == nullptr) return;
@@ -114,8 +128,11 @@ class TypedHook<R(First, Rest...)>
           [[maybe_unused]] typename internal::Untyped<Rest>::Type... rest) override {
       if constexpr (std::is_invocable_v<F&, First, Rest...>) {
         return static_cast<R>(hook(static_cast<First>(first), static_cast<Rest>(rest)...));
-      } else {
+      } else if constexpr (sizeof...(Rest) == 1) {
         return static_cast<R>(hook(static_cast<First>(first)));
+      } else {
+        return static_cast<R>(
+            hook(static_cast<First>(first), internal::FirstOf(static_cast<Rest>(rest)...)));
       }
     }
 

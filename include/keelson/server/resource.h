@@ -19,8 +19,10 @@
 #include "keelson/runtime/scheme.h"
 #include "keelson/runtime/version.h"
 #include "keelson/server/hook.h"
+#include "keelson/server/subresource.h"
 
 namespace keelson {
+
 // The `status` subresource. With it, a plain write leaves the object's `status` alone, and a write
 // to the subresource changes nothing else but, perhaps, metadata.
 struct StatusRules {
@@ -34,6 +36,14 @@ struct StatusRules {
   rest::WriteRules write;
 };
 
+// Where a kind of yours keeps what its `scale` subresource shows. Paths are written as in a CRD.
+struct ScaleFields {
+  std::string spec_replicas = ".spec.replicas";
+  std::string status_replicas = ".status.replicas";
+  // Of a string. An autoscaler needs it.
+  std::string label_selector;
+};
+
 // A stored resource, in full detail. Resource<T> is the short way to write one.
 struct ResourceDefinition {
   Kind kind;
@@ -45,6 +55,8 @@ struct ResourceDefinition {
   std::vector<VersionDefinition> versions;
   // For a kind that has a message. Judged after all other validation, on writes to the status too.
   std::vector<cel::Rule> rules;
+  std::optional<ScaleFields> scale;
+  std::vector<SubresourceDefinition> subresources;
 
   // The rules that Kubernetes has for a custom resource: it is kept and served as JSON, an update
   // must name a `resourceVersion`, and `generation` follows all but the metadata and the status.
@@ -106,7 +118,8 @@ struct UntypedField {
   UntypedHook<std::string, const Message&> value;
 };
 struct UntypedWrite {
-  const UntypedHook<void, Message&, const Message*>& prepare;
+  const UntypedHook<absl::Status, const Message&, const Message*, const rest::Call&>& check;
+  const UntypedHook<void, Message&, const Message*, const rest::Call&>& prepare;
   const UntypedHook<void, const Message&, const Message*, const rules::Field&>& validate;
   const UntypedHook<void, const Message&, const Message*, const rest::Call&>& warn;
 };
@@ -120,6 +133,8 @@ struct UntypedResource {
   const std::vector<UntypedField>& fields;
   const std::vector<VersionDefinition>& versions;
   const std::vector<cel::Rule>& rules;
+  const std::optional<ScaleFields>& scale;
+  const std::vector<SubresourceDefinition>& subresources;
   ResourceStyle style;
   NameRule names;
   const std::string& stored_under;
@@ -153,10 +168,13 @@ struct Resource {
   };
   using Fields = HookList<Field, internal::UntypedField>;
   // The hooks of the writes by one route, in the order in which they run. They run again when a
-  // write is retried. `old` is null for a creation.
+  // write is retried. `old` is null for a creation. The Call has the caller, and a hook with no use
+  // for it may leave it out.
   struct Write {
+    // Refuses the write with an error of any reason, such as ForbiddenError. It sees what was sent.
+    TypedHook<absl::Status(const T&, const T* old, const rest::Call&)> check;
     // Resets what the write may not set, and fills in what is derived.
-    TypedHook<void(T&, const T* old)> prepare;
+    TypedHook<void(T&, const T* old, const rest::Call&)> prepare;
     // After the resource's own `validate` and `validate_update`. `root` is the object itself.
     TypedHook<void(const T&, const T* old, const keelson::rules::Field& root)> validate;
     // Runs only if nothing was wrong so far. Warnings go to Call::Warn.
@@ -178,6 +196,10 @@ struct Resource {
   std::vector<VersionDefinition> versions;
   // As a CRD's CEL rules, and judged after the hooks. Server::Create fails if one does not compile.
   std::vector<cel::Rule> rules;
+  // Gives it the `scale` subresource, as its .proto file also can: `.scale = ScaleFields{}`.
+  std::optional<ScaleFields> scale;
+  // Each an Action, a TextStream or an Upgrade, of keelson/server/subresource.h.
+  std::vector<SubresourceDefinition> subresources;
 
   ResourceStyle style = ResourceStyle::kCustom;
   NameRule names = CheckDnsSubdomain;
@@ -201,25 +223,28 @@ struct Resource {
   Columns table;
 
   operator ResourceDefinition() const {
-    return internal::Define(KindOf<T>(), {status_subresource,
-                                          defaults,
-                                          validate,
-                                          validate_update,
-                                          columns.kept(),
-                                          fields.kept(),
-                                          versions,
-                                          rules,
-                                          style,
-                                          names,
-                                          stored_under,
-                                          former_version,
-                                          create_on_update,
-                                          require_version,
-                                          return_deleted,
-                                          raises_generation,
-                                          {write.prepare, write.validate, write.warn},
-                                          {status.prepare, status.validate, status.warn},
-                                          table.kept()});
+    return internal::Define(KindOf<T>(),
+                            {status_subresource,
+                             defaults,
+                             validate,
+                             validate_update,
+                             columns.kept(),
+                             fields.kept(),
+                             versions,
+                             rules,
+                             scale,
+                             subresources,
+                             style,
+                             names,
+                             stored_under,
+                             former_version,
+                             create_on_update,
+                             require_version,
+                             return_deleted,
+                             raises_generation,
+                             {write.check, write.prepare, write.validate, write.warn},
+                             {status.check, status.prepare, status.validate, status.warn},
+                             table.kept()});
   }
 };
 

@@ -38,13 +38,17 @@ struct ServerOptions {
   std::function<std::shared_ptr<http::Handler>(std::shared_ptr<http::Handler> api)> middleware;
   // Every storage key starts with this and a slash.
   std::string key_prefix = "/registry";
+  // What is encrypted at rest, and how: see keelson/encryption/encryption.h.
+  Encryption encryption;
 };
 
 // Where a server listens, and how its administrator gets in.
 struct ServerEndpoint {
   std::string url;
   std::string certificate_authority;  // PEM.
-  std::string admin_token;            // A bearer token in system:masters. Keep it out of logs.
+  // A bearer token in system:masters, unless ServeOptions::admin leaves it out. Keep it out of
+  // logs.
+  std::string admin_token;
 
   // A kubeconfig file's text.
   std::string Kubeconfig() const;
@@ -64,12 +68,19 @@ struct ServeOptions {
   // A certificate to serve, in place of one that the server issues for those names. The endpoint
   // and the kubeconfig then trust the certificates that it holds.
   std::optional<http::Credentials> certificate;
-  // PEM certificates of more authorities whose client certificates are accepted. The server's own
-  // always is.
+  // The same from two files, unless both paths are empty. New connections get what they hold then.
+  http::CredentialFiles certificate_files;
+  // Whether the admin token is accepted, and with it client certificates from the server's own
+  // authority. Unless it is set, they are if the server issues its certificate or writes a
+  // kubeconfig.
+  std::optional<bool> admin;
+  // PEM certificates of authorities whose client certificates name a user and its groups.
   std::string client_authorities;
-  // PEM certificates of authorities whose client certificates name no user, such as a front
-  // proxy's. The port verifies them for your authenticators: see PeerCertificate::authority.
-  std::string other_authorities;
+  // A stop first fails /readyz, and serves on for this long, so that a load balancer can turn away.
+  absl::Duration stop_delay;
+  // Then it closes the port, ends the watches, and waits this long for the requests that have
+  // begun.
+  absl::Duration stop_timeout = absl::Seconds(20);
   http::ListenerLimits limits;
   // Called on the caller's thread once the server is ready and the kubeconfig is written.
   std::function<void(const ServerEndpoint&)> on_ready;
@@ -78,8 +89,8 @@ struct ServeOptions {
 // A whole API server of whichever resources it is given: storage, registry and handler. It needs no
 // socket, and has no built-in kind; for those, see keelson/controlplane/control_plane.h.
 //
-// Thread-safe and move-only. Destruction stops it, ends its watches, and logs what Stop would have
-// returned, to standard error if there is no logger.
+// Thread-safe and move-only. Destruction stops it at once, ends its watches, and logs what Stop
+// would have returned, to standard error if there is no logger.
 class Server {
  public:
   // Does no I/O, and returns at once: the server becomes ready by itself once its storage answers.
@@ -108,17 +119,18 @@ class Server {
   // open as long as the server lives.
   //
   // InvalidArgument: the address, a certificate or a key cannot be used.
+  // NotFound, PermissionDenied: a file cannot be read.
   // Unavailable: the address cannot be bound.
   // FailedPrecondition: the server has a port already or has stopped, or the kubeconfig is
   // another's.
   // Cancelled, DeadlineExceeded: `ctx` ended first.
   absl::StatusOr<ServerEndpoint> Listen(const Context& ctx, const ServeOptions& options = {});
 
-  // Listens until `ctx` ends, which is a success, and then closes the port and checkpoints the
-  // storage. Errors are those of Listen and of Storage::Checkpoint.
+  // Listens until `ctx` ends, which is a success, and then drains the port, as `options` say, and
+  // checkpoints the storage. Errors are those of Listen and of Storage::Checkpoint.
   absl::Status Serve(const Context& ctx, const ServeOptions& options = {});
 
-  // Closes the port, joins the tasks, and checkpoints the storage, for which it waits up to 5 s.
+  // Drains the port, joins the tasks, and checkpoints the storage, for which it waits up to 5 s.
   // Errors are those of Storage::Checkpoint. Do not call it from a request or a task.
   absl::Status Stop();
 
