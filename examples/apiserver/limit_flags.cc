@@ -20,6 +20,12 @@ ABSL_FLAG(std::size_t, max_websocket_frame_bytes, kDefault.max_websocket_frame_b
 ABSL_FLAG(std::size_t, max_connections, kDefault.max_connections, "how many clients at once");
 ABSL_FLAG(std::size_t, max_requests_in_flight, kDefault.max_requests_in_flight,
           "how many requests are worked on at once; open watches do not count");
+ABSL_FLAG(std::size_t, max_streams, kDefault.max_streams,
+          "how many requests and watches an HTTP/2 client may have open on one connection");
+ABSL_FLAG(std::size_t, max_resets, kDefault.max_resets,
+          "how many of them it may withdraw unanswered in ten seconds");
+ABSL_FLAG(absl::Duration, ping_interval, kDefault.ping_interval,
+          "how long it may be silent before it is pinged, and then before it is cut off");
 ABSL_FLAG(absl::Duration, read_timeout, kDefault.read_timeout,
           "how long a TLS handshake or a request may take to arrive");
 ABSL_FLAG(absl::Duration, write_timeout, kDefault.write_timeout,
@@ -35,7 +41,10 @@ keelson::http::ListenerLimits LimitsFromFlags() {
           .max_websocket_frame_bytes = absl::GetFlag(FLAGS_max_websocket_frame_bytes),
           .max_connections = absl::GetFlag(FLAGS_max_connections),
           .max_requests_in_flight = absl::GetFlag(FLAGS_max_requests_in_flight),
+          .max_streams = absl::GetFlag(FLAGS_max_streams),
+          .max_resets = absl::GetFlag(FLAGS_max_resets),
           .read_timeout = absl::GetFlag(FLAGS_read_timeout),
           .write_timeout = absl::GetFlag(FLAGS_write_timeout),
-          .idle_timeout = absl::GetFlag(FLAGS_idle_timeout)};
+          .idle_timeout = absl::GetFlag(FLAGS_idle_timeout),
+          .ping_interval = absl::GetFlag(FLAGS_ping_interval)};
 }

@@ -14,6 +14,7 @@
 #include "keelson/node/simulated.h"
 #include "limit_flags.h"
 #include "node_flags.h"
+#include "serving_flags.h"
 #include "storage_flag.h"
 #include "token_flags.h"
 
@@ -85,20 +86,18 @@ absl::Status Run(const Context& ctx) {
   KEELSON_ASSIGN_OR_RETURN(options.builtin.node_client, NodeClientOptionsFromFlags());
   KEELSON_ASSIGN_OR_RETURN(const AggregationOptions aggregation, AggregationOptionsFromFlags());
   options.builtin.aggregation = aggregation;
-  const std::string& proxies = aggregation.request_header.authorities;
-  const http::ListenerLimits limits = LimitsFromFlags();
-  options.server.api.limits.max_body_bytes = limits.max_body_bytes;
+  ServeOptions port{.address = absl::GetFlag(FLAGS_listen),
+                    .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
+                    .credentials_directory = credentials,
+                    .client_authorities = aggregation.client_authorities,
+                    .limits = LimitsFromFlags(),
+                    .on_ready = Announce};
+  KEELSON_RETURN_IF_ERROR(ApplyServingFlags(options.server, port));
+  options.server.api.limits.max_body_bytes = port.limits.max_body_bytes;
   options.server.api.logger =
       Logger::ToStderr(absl::GetFlag(FLAGS_verbose) ? LogLevel::kDebug : LogLevel::kInfo);
   KEELSON_ASSIGN_OR_RETURN(Server server, CreateControlPlane(std::move(options)));
-  KEELSON_RETURN_IF_ERROR(server.Serve(
-      ctx, {.address = absl::GetFlag(FLAGS_listen),
-            .kubeconfig = absl::GetFlag(FLAGS_kubeconfig),
-            .credentials_directory = credentials,
-            .client_authorities = aggregation.client_authorities,
-            .other_authorities = proxies == aggregation.client_authorities ? "" : proxies,
-            .limits = limits,
-            .on_ready = Announce}));
+  KEELSON_RETURN_IF_ERROR(server.Serve(ctx, port));
   return server.Stop();
 }
 

@@ -110,8 +110,10 @@ absl::StatusOr<ServiceAccountTokenOptions> TakeServiceAccountTokens(Flags& flags
 }
 
 absl::StatusOr<AggregationOptions> TakeAggregation(Flags& flags, const ServeOptions& port) {
+  KEELSON_ASSIGN_OR_RETURN(const std::string proxies,
+                           flags.TakeFile("requestheader-client-ca-file"));
   AggregationOptions aggregation{
-      .request_header = {.authorities = port.other_authorities,
+      .request_header = {.authorities = proxies,
                          .allowed_names = flags.TakeList("requestheader-allowed-names"),
                          .username_headers = flags.TakeList("requestheader-username-headers"),
                          .uid_headers = flags.TakeList("requestheader-uid-headers"),

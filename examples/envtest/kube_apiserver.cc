@@ -147,8 +147,6 @@ absl::Status Run(const Context& ctx, std::span<char* const> arguments) {
   KEELSON_ASSIGN_OR_RETURN(const auto etcd, TakeEtcd(flags, options.server.api.logger));
   KEELSON_ASSIGN_OR_RETURN(ServeOptions serve, TakePort(flags));
   KEELSON_ASSIGN_OR_RETURN(options.builtin.aggregation, TakeAggregation(flags, serve));
-  // Where one file has both parts to play, its certificates must still name users.
-  if (serve.other_authorities == serve.client_authorities) serve.other_authorities.clear();
   KEELSON_RETURN_IF_ERROR(CheckFeatureGates(flags));
   KEELSON_RETURN_IF_ERROR(CheckRuntimeConfig(flags));
   KEELSON_RETURN_IF_ERROR(CheckRest(flags));

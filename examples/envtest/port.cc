@@ -61,7 +61,6 @@ absl::StatusOr<ServeOptions> TakePort(Flags& flags) {
                   flags.TakeLast("secure-port").value_or("6443");
   KEELSON_ASSIGN_OR_RETURN(serve.certificate, TakeCertificate(flags, host));
   KEELSON_ASSIGN_OR_RETURN(serve.client_authorities, flags.TakeFile("client-ca-file"));
-  KEELSON_ASSIGN_OR_RETURN(serve.other_authorities, flags.TakeFile("requestheader-client-ca-file"));
   return serve;
 }
 
