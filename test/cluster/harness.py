@@ -127,15 +127,17 @@ def temporary_cluster(parent: Path | None = None) -> Iterator[Cluster]:
 class EtcdMember:
     """Reached through etcd's JSON gateway, so that it is a witness independent of keelson."""
 
-    def __init__(self, cluster: Cluster) -> None:
-        self.port = cluster.free_port()
+    def __init__(
+        self, cluster: Cluster, host: str = "127.0.0.1", launcher: Sequence[str] = ()
+    ) -> None:
+        self.host, self.port, self.launcher = host, cluster.free_port(), launcher
         self.name = f"etcd-{self.port}"
-        self.url = f"http://127.0.0.1:{self.port}"
-        self.peer_url = f"http://127.0.0.1:{cluster.free_port()}"
+        self.url = f"http://{host}:{self.port}"
+        self.peer_url = f"http://{host}:{cluster.free_port()}"
         self.process: subprocess.Popen[bytes]
 
-    def stream(self, path: str, body: Json) -> Iterator[Json]:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+    def stream(self, path: str, body: Json, timeout: float = PATIENCE) -> Iterator[Json]:
+        connection = http.client.HTTPConnection(self.host, self.port, timeout=timeout)
         with contextlib.closing(connection):
             connection.request("POST", f"/v3/{path}", json.dumps(body))
             yield from map(json.loads, connection.getresponse())
@@ -148,7 +150,7 @@ class EtcdMember:
         return "leader" in status and status["leader"] == status["header"]["member_id"]
 
     def metric(self, name: str) -> float:
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
+        connection = http.client.HTTPConnection(self.host, self.port, timeout=PATIENCE)
         with contextlib.closing(connection):
             connection.request("GET", "/metrics")
             lines = connection.getresponse().read().decode().splitlines()
@@ -174,22 +176,26 @@ class Etcd:
         self.urls = ",".join(member.url for member in self.members)
 
     def start(self, *flags: str) -> "Etcd":
-        peers = ",".join(f"{member.name}={member.peer_url}" for member in self.members)
         for member in self.members:
-            member.process = self._cluster.spawn(
-                member.name,
-                "etcd",
-                f"--name={member.name}",
-                f"--data-dir={self._cluster.directory / member.name}",
-                f"--listen-client-urls={member.url}",
-                f"--advertise-client-urls={member.url}",
-                f"--listen-peer-urls={member.peer_url}",
-                f"--initial-advertise-peer-urls={member.peer_url}",
-                f"--initial-cluster={peers}",
-                *flags,
-            )
+            self.start_member(member, *flags)
         self.leader()
         return self
+
+    def start_member(self, member: EtcdMember, *flags: str) -> None:
+        peers = ",".join(f"{peer.name}={peer.peer_url}" for peer in self.members)
+        member.process = self._cluster.spawn(
+            member.name,
+            *member.launcher,
+            "etcd",
+            f"--name={member.name}",
+            f"--data-dir={self._cluster.directory / member.name}",
+            f"--listen-client-urls={member.url}",
+            f"--advertise-client-urls={member.url}",
+            f"--listen-peer-urls={member.peer_url}",
+            f"--initial-advertise-peer-urls={member.peer_url}",
+            f"--initial-cluster={peers}",
+            *flags,
+        )
 
     def kill(self) -> None:
         for member in self.members:
@@ -227,7 +233,7 @@ class ApiServer:
     def __init__(
         self, process: subprocess.Popen[bytes], port: int, authority: Path, token: Path
     ) -> None:
-        self.process, self._port, self.authority = process, port, authority
+        self.process, self.port, self.authority = process, port, authority
         self.url = f"https://127.0.0.1:{port}"
         self._tls = wait_for(str(authority), lambda: ssl.create_default_context(cafile=authority))
         self.token = token.read_text().strip().split(",")[0]
@@ -236,8 +242,16 @@ class ApiServer:
 
     def _connect(self) -> http.client.HTTPSConnection:
         return http.client.HTTPSConnection(
-            "127.0.0.1", self._port, timeout=PATIENCE, context=self._tls
+            "127.0.0.1", self.port, timeout=PATIENCE, context=self._tls
         )
+
+    def dial_http1(self) -> http.client.HTTPSConnection:
+        connection = self._connect()
+        connection.connect()
+        return connection
+
+    def credentials(self) -> dict[str, str]:
+        return dict(self._identity)
 
     def transact(
         self, method: str, path: str, body: bytes | None, headers: Mapping[str, str | None]
@@ -329,9 +343,10 @@ class Keelson(ApiServer):
         launcher: Sequence[str] = (),
         credentials: Path | None = None,
         program: Path | None = None,
+        port: int = 0,
     ) -> None:
         """A Path is that of an SQLite file, and None is memory. `program` is by default argv[1]."""
-        port = cluster.free_port()
+        port = port or cluster.free_port()
         where = f"etcd:{storage.urls}" if isinstance(storage, Etcd) else f"sqlite:{storage}"
         credentials = credentials or cluster.directory / f"keelson-{port}"
         self.log = cluster.directory / f"{credentials.name}.log"

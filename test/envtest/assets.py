@@ -49,7 +49,7 @@ def authority(stem: Path, key: tuple[str, ...] = EC) -> Path:
 
 class Caller:
     def __init__(self, port: int, trusted: Path, own: Path | None = None, token: str = "") -> None:
-        self._port = port
+        self.port = port
         self._tls = ssl.create_default_context(cafile=f"{trusted}.crt")
         if own:
             self._tls.load_cert_chain(f"{own}.crt", f"{own}.key")
@@ -59,7 +59,7 @@ class Caller:
         self, method: str, path: str, body: object = None, accept: str = "*/*"
     ) -> tuple[int, str]:
         connection = http.client.HTTPSConnection(
-            "127.0.0.1", self._port, timeout=PATIENCE, context=self._tls
+            "127.0.0.1", self.port, timeout=PATIENCE, context=self._tls
         )
         with contextlib.closing(connection):
             headers = self._identity | {"Content-Type": "application/json", "Accept": accept}

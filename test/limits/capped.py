@@ -59,7 +59,7 @@ class Capped(Keelson):
         super().__init__(cluster, cluster.directory / f"{next(self._numbers)}.db", *flags)
         self.wait_until_ready()
         self.hang_up()
-        self.address = ("127.0.0.1", self._port)
+        self.address = ("127.0.0.1", self.port)
         # A sanitizer maps terabytes of shadow, holds on to what is freed, and is many times slower.
         self.sanitized = self._memory("VmSize") > 1 << 40
         self._cap(resource.RLIMIT_CPU, MAX_CPU_SECONDS * (10 if self.sanitized else 1))
@@ -82,8 +82,7 @@ class Capped(Keelson):
         return count
 
     def connect(self) -> ssl.SSLSocket:
-        connection = self._connect()
-        connection.connect()
+        connection = self.dial_http1()
         stream, connection.sock = connection.sock, None
         return stream
 

@@ -13,6 +13,7 @@ import socket
 import ssl
 import struct
 import sys
+from collections.abc import Iterator
 
 from capped import KIB, MIB, Capped, Reply, say_what_is_left_out
 from harness import CONFIGMAPS, PATIENCE, PODS, Cluster, expect_equal, named, run, version, wait_for
@@ -60,15 +61,21 @@ def connections(cluster: Cluster) -> None:
     server.stop()
 
 
-def requests_in_flight(cluster: Cluster) -> None:
-    """A proxied request is in flight until its backend, which is this script, answers."""
-    server = Capped(cluster, "--max-requests-in-flight=4", "--allow-loopback-backends")
-    with socket.create_server(("127.0.0.1", 0)) as backend, contextlib.ExitStack() as stack:
+@contextlib.contextmanager
+def hold_proxied(server: Capped) -> Iterator[tuple[str, socket.socket]]:
+    """A path whose requests are in flight until their backend, which is this script, answers."""
+    with socket.create_server(("127.0.0.1", 0)) as backend:
         backend.settimeout(PATIENCE)
         spec = {"nodeName": "elsewhere", "containers": [{"name": "c", "image": "i"}]}
         server.must("POST", PODS, named("slow", spec=spec))
         server.must("PATCH", f"{PODS}/slow/status", {"status": {"podIP": "127.0.0.1"}})
-        proxied = f"{PODS}/slow:{backend.getsockname()[1]}/proxy/"
+        yield f"{PODS}/slow:{backend.getsockname()[1]}/proxy/", backend
+
+
+def requests_in_flight(cluster: Cluster) -> None:
+    """One user gets three quarters of them."""
+    server = Capped(cluster, "--max-requests-in-flight=4", "--allow-loopback-backends")
+    with hold_proxied(server) as (proxied, backend), contextlib.ExitStack() as stack:
         for _ in range(10):  # These do not count.
             stack.enter_context(start_watch(server, WATCH))
 
@@ -76,13 +83,14 @@ def requests_in_flight(cluster: Cluster) -> None:
             client = stack.enter_context(server.open(proxied))
             return client, stack.enter_context(backend.accept()[0])
 
-        held = [hold() for _ in range(3)]
+        held = [hold() for _ in range(2)]
         server.expect_serving()
         held.append(hold())
         with server.memory_within(16 * MIB):
             for _ in range(100):
                 refusal = server.send("POST", CONFIGMAPS, b" " * (256 * KIB))
-                refusal.expect(429, "limit of 4 requests in flight")
+                refusal.expect(429, "kept for others")
+        server.fetch("/livez").expect(200)
         for client, upstream in held:
             upstream.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 0\r\n\r\n")
             Reply.read(client).expect(200)

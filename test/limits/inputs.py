@@ -88,7 +88,7 @@ def a_compressed_body_is_not_inflated(server: Capped) -> None:
     refuses(server, lambda: server.exchange(head + body), 400, "invalid JSON at line 1")
 
 
-def header_size_and_count(server: Capped) -> None:
+def header_size(server: Capped) -> None:
     room = MIB - len(server.head("GET", "/version"))
 
     def padded(size: int) -> Reply:
@@ -96,11 +96,14 @@ def header_size_and_count(server: Capped) -> None:
         sizes = [32 * KIB] * lines + [rest]
         return server.fetch("/version", {f"H{i:02}": "x" * (n - 7) for i, n in enumerate(sizes)})
 
+    padded(room).expect(200)
+    refuses(server, lambda: padded(room + 1), 431, f"limit of {MIB} bytes", rounds=50)
+
+
+def header_count(server: Capped) -> None:
     def counted(count: int) -> Reply:
         return server.fetch("/version", {f"H{i}": "x" for i in range(count - 2)})
 
-    padded(room).expect(200)
-    refuses(server, lambda: padded(room + 1), 431, f"limit of {MIB} bytes", rounds=50)
     counted(2000).expect(200)
     refuses(server, lambda: counted(2001), 431, "over 2000 headers")
 
@@ -269,8 +272,8 @@ def it_stops_cleanly(server: Capped) -> None:
     server.stop()
 
 
-def set_up(cluster: Cluster) -> Capped:
-    server = Capped(cluster)
+def set_up(cluster: Cluster, sort: type[Capped] = Capped) -> Capped:
+    server = sort(cluster)
     say_what_is_left_out(server)
     server.must("POST", CRDS, definition("Thing"))
     wait_for("things", lambda: server.code(THINGS) == 200)
@@ -280,7 +283,8 @@ def set_up(cluster: Cluster) -> Capped:
 CASES = [
     body_size,
     a_compressed_body_is_not_inflated,
-    header_size_and_count,
+    header_size,
+    header_count,
     url_size,
     nesting_of_json_and_yaml,
     nesting_of_protobuf,
