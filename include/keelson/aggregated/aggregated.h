@@ -28,12 +28,13 @@ struct AggregatedOptions {
 
 // The cluster decides who calls and what they may do:
 //
-//   Its front proxy is believed, and its users' certificates are accepted, as its ConfigMap
+// - Its front proxy is believed, and its users' certificates are accepted, as its ConfigMap
 //   extension-apiserver-authentication says at the time. The server is not ready before it has
-//   that. A proxy's certificate never names a user, and a user's never speaks for another. Any
-//   other bearer token goes to a TokenReview, and each request to a SubjectAccessReview, but for
-//   those of system:masters and the health checks. An authorizer that the server has is asked
-//   first. Nothing is created in a namespace that the cluster lacks or is deleting.
+//   that. A proxy's certificate never names a user, and a user's never speaks for another.
+// - A bearer token that is not the server's own goes to a TokenReview.
+// - Each request goes to a SubjectAccessReview, but for those of system:masters and the health
+//   checks. An authorizer that the server has is asked first.
+// - Nothing is created in a namespace that the cluster lacks or is deleting.
 //
 // While the cluster does not answer, what has to be asked of it fails. It keeps one thread.
 Extension Aggregated(AggregatedOptions options = {});

@@ -2,8 +2,7 @@
 //
 // Kubernetes' audit log:
 //
-//   KEELSON_ASSIGN_OR_RETURN(options.api.audit, OpenAuditLog({.path = log, .policy_file =
-//   policy}));
+//   KEELSON_ASSIGN_OR_RETURN(options.api.audit, OpenAuditLog({.path = "audit.log"}));
 #pragma once
 
 #include <string>

@@ -3,9 +3,7 @@
 // The parts of a control plane, for ServerOptions::extensions. A program links only those that it
 // names, and they may come in any order:
 //
-//   Server::Create({.resources = {devices}, .extensions = {Rbac(), Namespaces(), Events(),
-//   Secrets(),
-//                                                          GarbageCollector(), CustomResources()}})
+//   .extensions = {Rbac(), Namespaces(), Events(), Secrets(), GarbageCollector()}
 #pragma once
 
 #include "keelson/controllers/builtin.h"

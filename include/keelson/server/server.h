@@ -78,8 +78,7 @@ struct ServeOptions {
   std::string client_authorities;
   // A stop first fails /readyz, and serves on for this long, so that a load balancer can turn away.
   absl::Duration stop_delay;
-  // Then it closes the port, ends the watches, and waits this long for the requests that have
-  // begun.
+  // Then it closes the port, ends the watches, and gives the requests in flight this long.
   absl::Duration stop_timeout = absl::Seconds(20);
   http::ListenerLimits limits;
   // Called on the caller's thread once the server is ready and the kubeconfig is written.

@@ -2,8 +2,7 @@
 //
 // Signs users in by an OpenID Connect provider's ID tokens:
 //
-//   Server::Create({.extensions = {Oidc({.issuer = "https://login.example.com", .audiences =
-//   {"fleet"}})}})
+//   .extensions = {Oidc({.issuer = "https://login.example.com", .audiences = {"fleet"}})}
 #pragma once
 
 #include <map>
