@@ -55,9 +55,14 @@ class Kubectl:
         return lines
 
 
-def device(name: str, **spec: object):
+def device(name: str, **spec: object) -> dict[str, object]:
     metadata = {"name": name, "labels": {"site": name}}
-    return {"apiVersion": "fleet.example.com/v1", "kind": "Device", "metadata": metadata, "spec": spec}
+    return {
+        "apiVersion": "fleet.example.com/v1",
+        "kind": "Device",
+        "metadata": metadata,
+        "spec": spec,
+    }
 
 
 def talk_to_console(kubectl: Kubectl, line: bytes) -> bytes:
@@ -95,12 +100,20 @@ def store_and_scale(kubectl: Kubectl) -> None:
     shown = kubectl("get -n field device/north -o jsonpath={.spec.workers},{.spec.enrolledBy}")
     expect_equal(shown, "5,admin", "the workers and the enroller")
     kubectl.refused("scale -n field device/north --replicas=65", "spec.workers")
-    kubectl.refused("apply -n field --server-side -f -", "conflict", device("north", model="mk2", workers=2))
+    kubectl.refused(
+        "apply -n field --server-side -f -", "conflict", device("north", model="mk2", workers=2)
+    )
 
 
 def act_and_stream(kubectl: Kubectl) -> None:
-    expect_equal(json.loads(kubectl(f"create --raw {DEVICES}/north/reboot -f -", {}))["delaySeconds"], 5, "delay")
-    kubectl.refused(f"create --raw {DEVICES}/north/reboot -f -", "delaySeconds", {"delaySeconds": -1})
+    expect_equal(
+        json.loads(kubectl(f"create --raw {DEVICES}/north/reboot -f -", {}))["delaySeconds"],
+        5,
+        "delay",
+    )
+    kubectl.refused(
+        f"create --raw {DEVICES}/north/reboot -f -", "delaySeconds", {"delaySeconds": -1}
+    )
     row = kubectl("get -n field devices --no-headers").split()[:3]
     expect_equal(row, ["north", "mk2", "1"], "the first row")
     expect_equal(kubectl(f"get --raw {DEVICES}/north/log"), "boot 1: up for 0s\n", "the log")
@@ -124,7 +137,7 @@ def grant_and_clean_up(kubectl: Kubectl) -> None:
     uid = kubectl("get -n field device/south -o jsonpath={.metadata.uid}")
     part = device("part", model="mk2")
     owner = {"apiVersion": "fleet.example.com/v1", "kind": "Device", "name": "south", "uid": uid}
-    part["metadata"]["ownerReferences"] = [owner]
+    part["metadata"] = {"name": "part", "ownerReferences": [owner]}
     kubectl("create -n field -f -", part)
     kubectl("delete -n field device/south")
     kubectl("wait -n field --for=delete device/part")
@@ -146,7 +159,18 @@ def issue(cluster: Cluster, name: str, *extensions: str) -> tuple[str, str]:
     """A certificate that is its own authority, and its key."""
     certificate, key = (str(cluster.directory / f"{name}.{part}") for part in ("crt", "key"))
     curve = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"]
-    openssl("req", "-x509", *curve, "-subj", f"/CN={name}", "-out", certificate, "-keyout", key, *extensions)
+    openssl(
+        "req",
+        "-x509",
+        *curve,
+        "-subj",
+        f"/CN={name}",
+        "-out",
+        certificate,
+        "-keyout",
+        key,
+        *extensions,
+    )
     return certificate, key
 
 
@@ -157,7 +181,9 @@ def fleet_server() -> str:
 def alone(cluster: Cluster) -> None:
     kubeconfig, log = cluster.directory / "alone.kubeconfig", cluster.directory / "alone.audit"
     flags = ["--listen=127.0.0.1:0", f"--kubeconfig={kubeconfig}", f"--audit-log-path={log}"]
-    server = cluster.spawn("alone", fleet_server(), *flags, f"--storage=sqlite:{cluster.directory}/alone.db")
+    server = cluster.spawn(
+        "alone", fleet_server(), *flags, f"--storage=sqlite:{cluster.directory}/alone.db"
+    )
     wait_for("its kubeconfig", kubeconfig.exists)
     drive(Kubectl(kubeconfig), log)
     server.terminate()

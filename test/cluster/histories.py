@@ -83,7 +83,9 @@ class Race:
             return None
         revision = int(version(page))
         self.learn(revision)
-        self.history.listings.append(Listing(floor, revision, frozenset(map(version_of, page["items"]))))
+        self.history.listings.append(
+            Listing(floor, revision, frozenset(map(version_of, page["items"])))
+        )
         return revision
 
     def swap(self, server: Keelson, read: Version, value: str | None) -> int:
@@ -112,14 +114,18 @@ class Race:
                 self.list(dice.choice(self.servers))
             elif read := self.get(dice.choice(self.servers), f"key-{dice.randrange(KEYS)}"):
                 deletes = roll < 7 and read.value is not None
-                self.swap(dice.choice(self.servers), read, None if deletes else f"<{number}:{step}>")
+                self.swap(
+                    dice.choice(self.servers), read, None if deletes else f"<{number}:{step}>"
+                )
 
     def watcher(self, number: int) -> None:
         """As an informer, which now and then moves to the other server."""
         dice, position = random.Random(SEED * 100 + CLIENTS + number), self.start
         while True:
             server, after, events = dice.choice(self.servers), position, []
-            for event in itertools.islice(server.watch(CONFIGMAPS, str(after)), dice.randrange(1, 999)):
+            for event in itertools.islice(
+                server.watch(CONFIGMAPS, str(after)), dice.randrange(1, 999)
+            ):
                 if event["type"] == "ERROR":
                     self.tally[f"watches ended by {event['object']['code']}"] += 1
                     if event["object"]["code"] == 410:
@@ -143,7 +149,9 @@ class Race:
             start = {"start_revision": (stored[-1].revision if stored else self.start) + 1}
             with contextlib.suppress(*UNREACHABLE, ValueError):
                 for reply in member.stream("watch", {"create_request": keys | start}, timeout=1):
-                    for record in (event["kv"] for event in reply.get("result", {}).get("events", [])):
+                    for record in (
+                        event["kv"] for event in reply.get("result", {}).get("events", [])
+                    ):
                         key = base64.b64decode(record["key"]).decode().removeprefix(PREFIX)
                         found = re.search(rb"<\d+:\d+>", base64.b64decode(record.get("value", "")))
                         value = found.group().decode() if found else None
@@ -173,7 +181,9 @@ class Race:
         """The last write follows every other, also one that nobody waits for any more."""
         values = (f"<{CLIENTS}:{step}>" for step in itertools.count())
         absent = Version(0, LAST, None)
-        wait_for("the last write", lambda: self.swap(self.servers[0], absent, next(values)) in (201, 409))
+        wait_for(
+            "the last write", lambda: self.swap(self.servers[0], absent, next(values)) in (201, 409)
+        )
 
 
 def race(cluster: Cluster) -> History:
@@ -200,7 +210,9 @@ def race(cluster: Cluster) -> History:
     print(f"faults and endings: {dict(state.tally)}")
     print(f"writes by code, 0 for unknown: {dict(Counter(w.code for w in history.writes))}")
     events = sum(len(watch.events) for watch in history.watched)
-    print(f"{len(history.stored)} stored, {len(history.reads)} gets, {len(history.listings)} lists,")
+    print(
+        f"{len(history.stored)} stored, {len(history.reads)} gets, {len(history.listings)} lists,"
+    )
     print(f"{events} events in {len(history.watched)} watches")
     return history
 
@@ -215,7 +227,7 @@ def the_model_refuses_the_same_history_once_it_is_spoiled(history: History) -> N
     watch = max(history.watched, key=lambda w: len(w.events))
     listing = next(one for one in history.listings if one.items)
     refused = [w._replace(code=503) if w is write else w for w in history.writes]
-    spoiled = {
+    spoiled: dict[str, dict[str, object]] = {
         "a stale read": {"reads": [read._replace(floor=history.stored[-1].revision)]},
         "a lost write": {"writes": [*history.writes, write._replace(value="lost")]},
         "a refusal that was stored": {"writes": refused},

@@ -16,7 +16,14 @@ from pathlib import Path
 from harness import PATIENCE
 
 DATA, HEADERS, RST_STREAM, SETTINGS, PING, GOAWAY, WINDOW_UPDATE, CONTINUATION = (
-    0, 1, 3, 4, 6, 7, 8, 9
+    0,
+    1,
+    3,
+    4,
+    6,
+    7,
+    8,
+    9,
 )
 END_STREAM, ACK, END_HEADERS = 1, 1, 4
 PROTOCOL_ERROR, REFUSED_STREAM, CANCEL, ENHANCE_YOUR_CALM = 1, 7, 8, 11
@@ -145,7 +152,12 @@ class Connection:
         return stream, frames
 
     def start(
-        self, method: str, path: str, headers: Mapping[str, str], body: bytes = b"", last: bool = True
+        self,
+        method: str,
+        path: str,
+        headers: Mapping[str, str],
+        body: bytes = b"",
+        last: bool = True,
     ) -> Stream:
         """Sends as much of the body as the server wants."""
         stream, frames = self.head(method, path, headers, last and not body)
@@ -157,7 +169,11 @@ class Connection:
                 continue
             flags = END_STREAM if last and size == len(rest) else 0
             self.socket.sendall(frame(DATA, flags, stream.number, bytes(rest[:size])))
-            rest, stream.window, self._window = rest[size:], stream.window - size, self._window - size
+            rest, stream.window, self._window = (
+                rest[size:],
+                stream.window - size,
+                self._window - size,
+            )
         return stream
 
     def request(
@@ -198,7 +214,8 @@ class Connection:
 
     def _on_connection(self, kind: int, flags: int, payload: bytes) -> None:
         if kind == SETTINGS and not flags & ACK:
-            self.settings |= dict(struct.iter_unpack("!HI", payload))
+            for setting, value in struct.iter_unpack("!HI", payload):
+                self.settings[setting] = value
             self._answer(frame(SETTINGS, ACK, 0))
         elif kind == PING and not flags & ACK:
             self.pings += 1

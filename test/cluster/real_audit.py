@@ -27,12 +27,16 @@ apiVersion: audit.k8s.io/v1
 kind: Policy
 rules:
 - {level: None, nonResourceURLs: ["/readyz*"]}
-- {level: None, verbs: [get], resources: [{group: "", resources: [configmaps], resourceNames: [quiet]}]}
+- level: None
+  verbs: [get]
+  resources: [{group: "", resources: [configmaps], resourceNames: [quiet]}]
 - level: RequestResponse
   resources: [{group: "", resources: [configmaps]}]
   omitStages: [RequestReceived]
   omitManagedFields: true
-- {level: Request, resources: [{group: "", resources: ["pods/*", "*/status"]}], namespaces: [default]}
+- level: Request
+  resources: [{group: "", resources: ["pods/*", "*/status"]}]
+  namespaces: [default]
 - {level: Metadata}
 """
 AS_ANN = {"Impersonate-User": "ann", "Impersonate-Group": "dev"}
@@ -68,13 +72,16 @@ def essence(event: Json) -> Json:
 
 
 def events_of(server: ApiServer, log: Path) -> list[list[Json]]:
-    for number, (method, path, body, headers) in enumerate([*REQUESTS, ("GET", "/api", None, {})]):
+    requests = REQUESTS + [("GET", "/api", None, {})]
+    for number, (method, path, body, headers) in enumerate(requests):
         server.request(method, path, body, headers | {"Audit-ID": f"r{number}", "User-Agent": "t"})
 
     def read() -> list[Json]:
         return [json.loads(line) for line in log.read_text().splitlines(True) if line[-1] == "\n"]
 
-    wait_for("the last event", lambda: sum(e["auditID"] == f"r{len(REQUESTS)}" for e in read()) == 2)
+    wait_for(
+        "the last event", lambda: sum(e["auditID"] == f"r{len(REQUESTS)}" for e in read()) == 2
+    )
     return [[essence(e) for e in read() if e["auditID"] == f"r{n}"] for n in range(len(REQUESTS))]
 
 

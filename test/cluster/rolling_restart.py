@@ -11,9 +11,10 @@ import json
 import select
 import sys
 import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import cast
 
 import http2
 from failover import LAST, Change, history
@@ -24,6 +25,7 @@ from harness import (
     Etcd,
     Json,
     Keelson,
+    T,
     expect_equal,
     named,
     run,
@@ -69,7 +71,9 @@ class Http2:
         return self._connection.goaway is None
 
     def request(self, method: str, path: str, media: str, body: bytes) -> tuple[int, bytes]:
-        stream = self._connection.request(method, path, self._headers | {"Content-Type": media}, body)
+        stream = self._connection.request(
+            method, path, self._headers | {"Content-Type": media}, body
+        )
         self._expect_clean_end(stream)
         return stream.code, bytes(stream.body)
 
@@ -112,7 +116,7 @@ class Caller:
             return self._protocol(self._outcome.servers[next(self._turns) % 2])
 
         self._outcome.connections[self.name] = self._outcome.connections.get(self.name, 0) + 1
-        return wait_for("a server", attempt)
+        return cast(Http1 | Http2, wait_for("a server", attempt))
 
     def must(self, method: str, path: str, body: Json | None, code: int) -> Json:
         media = "application/merge-patch+json" if method == "PATCH" else "application/json"
@@ -120,7 +124,9 @@ class Caller:
             if self._link is None or not self._link.usable():
                 self._link = self.dial()
             try:
-                got, reply = self._link.request(method, path, media, json.dumps(body or {}).encode())
+                got, reply = self._link.request(
+                    method, path, media, json.dumps(body or {}).encode()
+                )
             except NotSent:
                 continue
             expect_equal(got, code, f"{method} {path}: {reply[:300]!r}")
@@ -163,17 +169,20 @@ def restart_under_load(cluster: Cluster) -> Outcome:
     etcd = Etcd(cluster).start()
 
     def start(index: int, port: int = 0) -> Keelson:
-        server = Keelson(cluster, etcd, credentials=cluster.directory / f"keelson-{index}", port=port)
+        server = Keelson(
+            cluster, etcd, credentials=cluster.directory / f"keelson-{index}", port=port
+        )
         server.wait_until_ready()
         return server
 
     outcome = Outcome([start(0), start(1)])
     after = version(outcome.servers[1].get(CONFIGMAPS))
     stop = threading.Event()
-    kinds = list(itertools.product((Http1, Http2), (0, 1)))
+    protocols: list[type[Http1] | type[Http2]] = [Http1, Http2]
+    kinds = list(itertools.product(protocols, (0, 1)))
     with ThreadPoolExecutor(2 * len(kinds)) as pool:
 
-        def launch(work, role: str, argument):
+        def launch(work: Callable[..., T], role: str, argument: object) -> list[Future[T]]:
             callers = [Caller(f"{role}-{p.__name__.lower()}-{i}", p, outcome, i) for p, i in kinds]
             return [pool.submit(work, caller, argument, outcome) for caller in callers]
 

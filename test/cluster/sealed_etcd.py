@@ -115,8 +115,16 @@ def they_share_node_ports_and_everything_else(shared: Shared) -> None:
     keelson, kube = shared.keelson["aescbc"], shared.kube
     for first, second, port in ((keelson, kube, 30001), (kube, keelson, 30002)):
         first.must("POST", SERVICES, node_port_service(f"s{port}", port=port))
-        expect_equal(second.request("POST", SERVICES, node_port_service("x", port=port))[0], 422, "a port twice")
-    for group in ("/api/v1", "/apis/rbac.authorization.k8s.io/v1", "/apis/apiregistration.k8s.io/v1"):
+        expect_equal(
+            second.request("POST", SERVICES, node_port_service("x", port=port))[0],
+            422,
+            "a port twice",
+        )
+    for group in (
+        "/api/v1",
+        "/apis/rbac.authorization.k8s.io/v1",
+        "/apis/apiregistration.k8s.io/v1",
+    ):
         for resource in kube.get(group)["resources"]:
             if "watch" in resource["verbs"]:
                 path = f"{group}/{resource['name']}"

@@ -56,7 +56,9 @@ def requests_in_flight(cluster: Cluster) -> None:
         upstreams = [backend.accept()[0] for _ in held]
         with server.memory_within(16 * MIB):
             for _ in range(100):
-                refusal = connection.request("POST", CONFIGMAPS, server.signed(JSON), b" " * 256 * KIB)
+                refusal = connection.request(
+                    "POST", CONFIGMAPS, server.signed(JSON), b" " * 256 * KIB
+                )
                 reply_of(refusal).expect(429, "kept for others")
         reply_of(connection.request("GET", "/livez", {})).expect(200)
         connection.cancel(held[0])
@@ -74,7 +76,9 @@ def half_received_bodies(cluster: Cluster) -> None:
     def crowd(count: int, size: int, fitting: int) -> None:
         with server.dial() as connection:
             body, headers = b" " * size, server.signed(JSON)
-            waiting = [connection.start("POST", CONFIGMAPS, headers, body, False) for _ in range(count)]
+            waiting = [
+                connection.start("POST", CONFIGMAPS, headers, body, False) for _ in range(count)
+            ]
             connection.until(lambda: sum(stream.over() for stream in waiting) >= count - fitting)
             for stream in filter(http2.Stream.over, waiting):
                 reply_of(stream).expect(429, "too many large requests")
@@ -119,9 +123,13 @@ def readers_that_never_read(cluster: Cluster) -> None:
 
     def crowd() -> None:
         with server.dial(window=0) as connection:
-            streams = [connection.start("GET", p, server.signed()) for p in (CONFIGMAPS, WATCH) * 10]
+            streams = [
+                connection.start("GET", p, server.signed()) for p in (CONFIGMAPS, WATCH) * 10
+            ]
             connection.until(lambda: all(stream.code == 200 for stream in streams))
-            large = [connection.start("GET", f"{CONFIGMAPS}/large", server.signed()) for _ in range(500)]
+            large = [
+                connection.start("GET", f"{CONFIGMAPS}/large", server.signed()) for _ in range(500)
+            ]
             connection.until(lambda: any(stream.code == 200 for stream in large))
             server.expect_serving()
         await_clients(server, 0)
@@ -130,7 +138,9 @@ def readers_that_never_read(cluster: Cluster) -> None:
     with server.dial() as connection:  # One that reads gets all of it.
         large = [connection.start("GET", f"{CONFIGMAPS}/large", server.signed()) for _ in range(50)]
         connection.until(lambda: all(stream.over() for stream in large))
-        expect_equal({len(reply_of(stream).json()["data"]["a"]) for stream in large}, {10**6}, "sizes")
+        expect_equal(
+            {len(reply_of(stream).json()["data"]["a"]) for stream in large}, {10**6}, "sizes"
+        )
     server.stop()
 
 
@@ -145,7 +155,9 @@ def watchers_that_never_read_are_cut_off_alone(cluster: Cluster) -> None:
             for i in range(200):
                 store_100_kb(server, f"m{i}")
                 connection.until(lambda: reading.body.endswith(b"\n") or reading.over())
-                expect_equal(json.loads(reading.body)["object"]["metadata"]["name"], f"m{i}", "next")
+                expect_equal(
+                    json.loads(reading.body)["object"]["metadata"]["name"], f"m{i}", "next"
+                )
                 reading.body.clear()
             connection.until(lambda: all(watch.over() for watch in stalled))
         expect_equal({watch.ended for watch in stalled}, {False}, "whether they look complete")

@@ -272,11 +272,15 @@ def it_stops_cleanly(server: Capped) -> None:
     server.stop()
 
 
-def set_up(cluster: Cluster, sort: type[Capped] = Capped) -> Capped:
-    server = sort(cluster)
+def prepare(server: Capped) -> None:
     say_what_is_left_out(server)
     server.must("POST", CRDS, definition("Thing"))
     wait_for("things", lambda: server.code(THINGS) == 200)
+
+
+def set_up(cluster: Cluster) -> Capped:
+    server = Capped(cluster)
+    prepare(server)
     return server
 
 

@@ -5,7 +5,7 @@
 import sys
 
 import inputs
-from capped import KIB, MIB
+from capped import KIB, MIB, Reply
 from capped_http2 import CappedHttp2
 from harness import Cluster, expect_equal, run
 
@@ -13,7 +13,7 @@ from harness import Cluster, expect_equal, run
 def header_size(server: CappedHttp2) -> None:
     """The method and the path count as headers, which they are here."""
 
-    def padded(size: int):
+    def padded(size: int) -> Reply:
         return server.fetch("/version", {f"H{i:02}": "x" * (size // 32) for i in range(32)})
 
     padded(MIB - KIB).expect(200)
@@ -33,8 +33,10 @@ def url_size(server: CappedHttp2) -> None:
     server.expect_flat(too_long, rounds=20)
 
 
-def set_up(cluster: Cluster):
-    return inputs.set_up(cluster, CappedHttp2)
+def set_up(cluster: Cluster) -> CappedHttp2:
+    server = CappedHttp2(cluster)
+    inputs.prepare(server)
+    return server
 
 
 if __name__ == "__main__":

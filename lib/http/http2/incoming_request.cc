@@ -21,7 +21,7 @@ void IncomingRequest::AddHeader(std::string_view name, std::string_view value) {
   if (name == ":path" && value.size() > limits_.max_target_bytes) {
     return Refuse(LongTargetRefusal(limits_));
   }
-  if (name == ":authority") name = "host";
+  if (name == ":authority") name = "Host";
   if (!name.starts_with(':')) ++header_count_;
   head_bytes_ += name.size() + value.size() + 4;  // As HTTP/1 would spell it.
   if (auto fits = CheckHeadSize(header_count_, head_bytes_, limits_.max_header_bytes); !fits.ok()) {
@@ -30,7 +30,7 @@ void IncomingRequest::AddHeader(std::string_view name, std::string_view value) {
   Request& request = arrival_.request;
   if (name == ":method") request.method = value;
   if (name == ":path") request.target = value;
-  if (!name.starts_with(':') && (name != "host" || !request.headers.Has("host"))) {
+  if (!name.starts_with(':') && (name != "Host" || !request.headers.Has("Host"))) {
     request.headers.Add(name, ToStd(absl::StripAsciiWhitespace(ToAbsl(value))));
   }
   Refuse(arrival_.charge->RaiseTo(head_bytes_));

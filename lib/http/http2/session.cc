@@ -23,6 +23,17 @@ std::string_view TextAt(const std::uint8_t* data, std::size_t size) {
   return {reinterpret_cast<const char*>(data), size};
 }
 
+// HTTP/2 has names in lower case. Whoever walks the headers expects them as HTTP/1 spells them.
+std::string Capitalized(std::string_view name) {
+  std::string spelled(name);
+  char before = '-';
+  for (char& c : spelled) {
+    if (before == '-') c = absl::ascii_toupper(static_cast<unsigned char>(c));
+    before = c;
+  }
+  return spelled;
+}
+
 void CheckMemory(int result) {
   if (result == NGHTTP2_ERR_NOMEM) throw std::bad_alloc();
 }
@@ -66,7 +77,8 @@ auto MakeCallbacks() {
       made, [](auto*, const nghttp2_frame* frame, const std::uint8_t* name, std::size_t name_size,
                const std::uint8_t* value, std::size_t value_size, std::uint8_t, void* events) {
         return Tell(events, [&](Events& to) {
-          to.OnHeader(frame->hd.stream_id, TextAt(name, name_size), TextAt(value, value_size));
+          to.OnHeader(frame->hd.stream_id, Capitalized(TextAt(name, name_size)),
+                      TextAt(value, value_size));
         });
       });
   // nghttp2 would drop it, and a request that lost its Impersonate-User would act as its sender.
