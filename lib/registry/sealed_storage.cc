@@ -72,7 +72,8 @@ RecordPtr SealedStorage::Opened(RecordPtr stored) const {
   const std::shared_ptr<const Cipher> cipher = stored ? CipherFor(stored->key) : nullptr;
   if (cipher == nullptr) return stored;
   auto opened = Guarded([&] { return cipher->Open(stored->key, stored->value); });
-  const auto record = WithValue(*stored, opened.ok() ? std::move(opened->value) : stored->value);
+  const auto record = opened.ok() ? WithValue(*stored, std::move(opened->value))
+                                  : WithValue(*stored, stored->value);
   record->stale = opened.ok() && opened->stale;
   record->fault = opened.status();
   return record;

@@ -47,7 +47,7 @@ struct internal::UntypedMemoryResource::State {
         Registry registry,
         Registry::Create({.storage = MakeLocalStorage({.contents = {.revision = FirstRevision()}}),
                           .scheme = scheme}));
-    const auto state = std::make_shared<State>(State{std::move(registry)});
+    auto state = std::make_shared<State>(State{std::move(registry)});
     state->subresources = std::exchange(definition.subresources, {});
     definition.strategy.write.unconditional_update = true;
     definition.status.reset();

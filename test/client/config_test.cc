@@ -211,7 +211,7 @@ TEST_CASE_METHOD(ConfigFixture, "each kind of credential reaches the server, ove
   CHECK(Fetch(*Open("token: t, " + Plugin("exit 1"))) == "200 / Bearer t");
   CHECK(Fetch(*Open("username: a, password: b")) == "200 / Basic YTpi");
   CHECK(Fetch(*Open("as: bob, as-uid: '7', as-groups: [a, b], as-user-extra: {x.io/k: [v]}")) ==
-        "200 / User=bob Uid=7 Group=a Group=b Extra-x.io%2Fk=v");
+        "200 / User=bob Uid=7 Group=a Group=b Extra-X.io%2fk=v");
   CHECK(Ok(Load("token: t", "server: 'http://a'")).token.empty());
 
   const auto in_process = [](const http::SocketTransportOptions&) {

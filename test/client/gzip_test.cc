@@ -102,7 +102,7 @@ TEST_CASE("gzip is asked for, unless the kubeconfig or the request says otherwis
   CHECK(Ok(RequestBuilder(in_process, "GET").Do(TestContext())).body.empty());
 }
 
-TEST_CASE("a large reply is read from a server that compresses it, or does not") {
+TEST_CASE("a large reply is read from a server that compresses it") {
   FOR_EACH_CLUSTER(cluster);
   const std::string value(300'000, 'v');
   RequestBuilder create(cluster.client(), "POST");
@@ -114,7 +114,7 @@ TEST_CASE("a large reply is read from a server that compresses it, or does not")
   get.Namespace(cluster.namespace_name()).Resource("configmaps").Name("big");
   CHECK(Ok(get.Do(TestContext())).body.find(value) != std::string::npos);
   const ApiReply raw = Ok(get.Header("Accept-Encoding", "gzip").Do(TestContext()));
-  CHECK((raw.body.size() < value.size()) == (cluster_via == ClusterVia::kReal));
+  CHECK(raw.body.size() < value.size());
 }
 
 }  // namespace

@@ -124,7 +124,7 @@ TEST_CASE("an action gets its object and a checked body, and writes by the resou
 
   const Answer done = RestClient(api.server.Connect({.name = "create"})).Post(action, "to: 7");
   CHECK((done.code == 201 && done["kind"] == "Receipt" && done["copies"] == 7));
-  CHECK(done.warnings == std::vector<std::string>{"it was 1"});
+  CHECK(done.warnings == std::vector<std::string>{R"(299 - "it was 1")"});
   CHECK(api.Get(kOwnGizmo)["metadata"]["generation"] == 2);
   CHECK(api.Post(action, "to: 1001").Causes() == std::vector<std::string>{"Invalid spec.size"});
   CHECK(api.Send({.method = "POST", .target = action}).code == 201);

@@ -51,7 +51,8 @@ TEST_CASE("a port serves the certificate that it is given, whose key stays out o
   CHECK_THAT(MessageOf(server.Listen(TestContext(), {.client_authorities = own.key})),
              test::Contains("no PEM certificate"));
 
-  const ServerEndpoint endpoint = Ok(server.Listen(TestContext(), {.certificate = {{both, both}}}));
+  const ServerEndpoint endpoint =
+      Ok(server.Listen(TestContext(), {.certificate = {{both, both}}, .admin = true}));
 
   CHECK(endpoint.certificate_authority == own.certificate);
   CHECK(DiscoveryCode(endpoint.url, endpoint, endpoint.admin_token) == 200);
