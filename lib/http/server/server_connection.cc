@@ -245,7 +245,10 @@ ServerConnection::Then ServerConnection::ServeStream() {
   using Flow = StreamReader::State;
   const Flow flow = stream_->state();
   if (flow == Flow::kComplete) return EndStream(websocket::CloseCode::kNormal);
-  if (flow == Flow::kGoingAway) return EndStream(websocket::CloseCode::kGoingAway);
+  // A WebSocket can say why it ends, also between two pieces.
+  if (flow == Flow::kGoingAway || (writer_.upgraded() && service_.stopping())) {
+    return EndStream(websocket::CloseCode::kGoingAway);
+  }
   if (flow == Flow::kBroken) return BreakStream();
   // While there is more to send, a client that has left shows itself by a failed write.
   const bool listens = stream_->waits() || writer_.upgraded();
