@@ -25,9 +25,10 @@ class ServiceFaults final : public Storage {
  public:
   absl::StatusOr<RecordPtr> Put(const Context& ctx, std::string_view key, std::string value,
                                 const PutOptions& options) override {
-    if (fault != absl::StatusCode::kOk && key.starts_with("/registry/services/specs/")) {
+    const absl::StatusCode code = fault;
+    if (code != absl::StatusCode::kOk && key.starts_with("/registry/services/specs/")) {
       ++failed;
-      return absl::Status(fault, "injected");
+      return absl::Status(code, "injected");
     }
     return next_->Put(ctx, key, std::move(value), options);
   }
