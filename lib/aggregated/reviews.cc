@@ -9,6 +9,7 @@
 #include "base/strings.h"
 #include "keelson/api/authentication/v1/types.pb.h"
 #include "keelson/api/authorization/v1/types.pb.h"
+#include "keelson/api/users.h"
 #include "keelson/client/api.h"
 #include "keelson/meta/errors.h"
 #include "keelson/runtime/encoding.h"
@@ -56,12 +57,7 @@ class TokenReviewer final : public Authenticator {
     const auto answer = reviews_.Create(ctx.WithTimeout(kReviewTimeout), std::move(review));
     if (!answer.ok()) return ReviewFailed("TokenReview", answer.status());
     if (!answer->status().authenticated()) return User();
-    const authentication::v1::UserInfo& info = answer->status().user();
-    User user{info.username(), info.uid(), {info.groups().begin(), info.groups().end()}};
-    for (const auto& [key, values] : info.extra()) {
-      user.extra[key] = {values.items().begin(), values.items().end()};
-    }
-    return user;
+    return api::UserIn(answer->status().user());
   }
 
   const Api<TokenReview> reviews_;
@@ -72,12 +68,7 @@ class TokenReviewer final : public Authenticator {
 SubjectAccessReview ReviewOf(const User& user, const Access& access) {
   SubjectAccessReview review;
   authorization::v1::SubjectAccessReviewSpec& spec = *review.mutable_spec();
-  spec.set_user(user.name);
-  spec.set_uid(user.uid);
-  spec.mutable_groups()->Add(user.groups.begin(), user.groups.end());
-  for (const auto& [key, values] : user.extra) {
-    (*spec.mutable_extra())[key].mutable_items()->Add(values.begin(), values.end());
-  }
+  api::SetUser(user, spec);
   if (!access.is_resource()) {
     spec.mutable_non_resource_attributes()->set_verb(access.verb);
     spec.mutable_non_resource_attributes()->set_path(access.path);

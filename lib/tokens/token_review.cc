@@ -3,6 +3,7 @@
 
 #include "base/strings.h"
 #include "keelson/api/authentication/v1/types.pb.h"
+#include "keelson/api/users.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/server/stores.h"
@@ -20,13 +21,7 @@ TokenReviewStatus Accepted(Verdict verdict) {
   TokenReviewStatus status;
   status.set_authenticated(true);
   status.mutable_audiences()->Add(verdict.audiences.begin(), verdict.audiences.end());
-  authentication::v1::UserInfo& info = *status.mutable_user();
-  info.set_username(user.name);
-  info.set_uid(user.uid);
-  info.mutable_groups()->Add(user.groups.begin(), user.groups.end());
-  for (const auto& [key, values] : user.extra) {
-    (*info.mutable_extra())[key].mutable_items()->Add(values.begin(), values.end());
-  }
+  api::SetUser(user, *status.mutable_user());
   return status;
 }
 

@@ -6,6 +6,7 @@
 #include "base/strings.h"
 #include "keelson/api/authentication/v1/types.pb.h"
 #include "keelson/api/authorization/v1/types.pb.h"
+#include "keelson/api/users.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/client/api.h"
 #include "keelson/meta/errors.h"
@@ -27,12 +28,7 @@ absl::StatusOr<User> HolderOfToken(const Context& ctx, const Client& client, std
   const auto review = Api<authentication::v1::TokenReview>(client).Create(ctx, std::move(asked));
   if (!review.ok()) return ReviewError(client, "TokenReview", review.status());
   if (!review->status().authenticated()) return MakeError(Reason::kUnauthorized, "Unauthorized");
-  const authentication::v1::UserInfo& holder = review->status().user();
-  User user{holder.username(), holder.uid(), {holder.groups().begin(), holder.groups().end()}};
-  for (const auto& [key, values] : holder.extra()) {
-    user.extra[key].assign(values.items().begin(), values.items().end());
-  }
-  return user;
+  return api::UserIn(review->status().user());
 }
 
 absl::StatusOr<User> ApiCallerOf(const Context& ctx, const Client& client,
@@ -64,12 +60,7 @@ authorization::v1::SubjectAccessReview AccessReviewOf(const User& user, const st
                                                       const std::string& subresource) {
   authorization::v1::SubjectAccessReview review;
   authorization::v1::SubjectAccessReviewSpec& spec = *review.mutable_spec();
-  spec.set_user(user.name);
-  spec.set_uid(user.uid);
-  for (const std::string& group : user.groups) spec.add_groups(group);
-  for (const auto& [key, values] : user.extra) {
-    for (const std::string& value : values) (*spec.mutable_extra())[key].add_items(value);
-  }
+  api::SetUser(user, spec);
   authorization::v1::ResourceAttributes& wanted = *spec.mutable_resource_attributes();
   wanted.set_verb(verb);
   wanted.set_version("v1");

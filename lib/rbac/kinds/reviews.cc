@@ -7,6 +7,7 @@
 
 #include "keelson/api/authentication/v1/types.pb.h"
 #include "keelson/api/authorization/v1/types.pb.h"
+#include "keelson/api/users.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/errors.h"
 #include "keelson/meta/time.h"
@@ -95,11 +96,7 @@ User SubjectOf(const rest::Call& call, const authorization::v1::SelfSubjectAcces
 }
 
 User SubjectOf(const rest::Call&, const authorization::v1::SubjectAccessReviewSpec& spec) {
-  User user{spec.user(), spec.uid(), {spec.groups().begin(), spec.groups().end()}};
-  for (const auto& [key, values] : spec.extra()) {
-    user.extra[key].assign(values.items().begin(), values.items().end());
-  }
-  return user;
+  return api::UserIn(spec);
 }
 
 Access AccessOf(const authorization::v1::ResourceAttributes& asked) {
@@ -161,15 +158,6 @@ absl::Status ReviewRules(RbacPolicy& policy, const FinalAccess& access, const re
   return absl::OkStatus();
 }
 
-void Describe(const User& user, authentication::v1::UserInfo& info) {
-  info.set_username(user.name);
-  info.set_uid(user.uid);
-  info.mutable_groups()->Add(user.groups.begin(), user.groups.end());
-  for (const auto& [key, values] : user.extra) {
-    (*info.mutable_extra())[key].mutable_items()->Add(values.begin(), values.end());
-  }
-}
-
 }  // namespace
 
 void AddReviews(Assembly& assembly, const std::shared_ptr<RbacPolicy>& policy,
@@ -187,7 +175,7 @@ void AddReviews(Assembly& assembly, const std::shared_ptr<RbacPolicy>& policy,
       [clock = assembly.api.clock](const rest::Call& call, SelfSubjectReview& review) {
         review.Clear();
         *review.mutable_metadata()->mutable_creation_timestamp() = MakeTime(clock->Now());
-        Describe(call.user, *review.mutable_status()->mutable_user_info());
+        api::SetUser(call.user, *review.mutable_status()->mutable_user_info());
         return absl::OkStatus();
       });
 }

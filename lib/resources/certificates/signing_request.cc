@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/strings.h"
+#include "keelson/api/users.h"
 #include "keelson/base/status_macros.h"
 #include "keelson/meta/time.h"
 #include "keelson/server/resource.h"
@@ -26,13 +27,7 @@ void PrepareSigningRequest(const rest::Call& call, Object& object, const Object*
     spec = old->As<SigningRequest>().spec();
     return;
   }
-  spec.set_username(call.user.name);
-  spec.set_uid(call.user.uid);
-  spec.mutable_groups()->Assign(call.user.groups.begin(), call.user.groups.end());
-  spec.clear_extra();
-  for (const auto& [key, values] : call.user.extra) {
-    (*spec.mutable_extra())[key].mutable_items()->Add(values.begin(), values.end());
-  }
+  api::SetUser(call.user, spec);
 }
 
 void StampConditions(absl::Time now, SigningRequest& request, const SigningRequest& old) {
